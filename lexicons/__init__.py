@@ -1,0 +1,1 @@
+"""Lexicons shipped with scm_spacy, installed as ``scm_spacy.lexicons``."""
