@@ -1,0 +1,1 @@
+"""spaCy configs shipped with scm_spacy, installed as ``scm_spacy.configs``."""

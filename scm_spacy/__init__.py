@@ -1,0 +1,32 @@
+"""The Stereotype Content Model for text: how language casts people as warm or competent."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that importing the package costs nothing.
+_PUBLIC = {
+    "Lexicon": "lexicon.model",
+    "ScmError": "errors",
+    "ScmWarning": "errors",
+    "compare_lexicons": "lexicon.describe",
+    "coterms": "analysis.coterms",
+    "install_lexicon": "lexicon.install",
+    "lexicon_info": "lexicon.describe",
+    "load_acquisition_ages": "lexicon.kuperman",
+    "load_lexicon": "lexicon.loading",
+    "score": "analysis.post_scores",
+    "score_to_file": "analysis.post_scores",
+}
+__all__ = sorted(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_PUBLIC[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

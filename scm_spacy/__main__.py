@@ -1,0 +1,3 @@
+from scm_spacy.cli.main import main
+
+main()

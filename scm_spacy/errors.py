@@ -1,0 +1,44 @@
+"""The error and the warning that speak to users."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_log: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
+
+
+class ScmError(ValueError):
+    """A fault in the input or the options. The message names the place and the cure."""
+
+
+class ScmWarning(UserWarning):
+    """Something that does not stop the work, but bears on how to read its result."""
+
+
+def warn(message: str) -> None:
+    """Warn the user, and note the message in the record of the run, if one is under way."""
+    log = _log.get()
+    if log is not None:
+        if message in log:
+            return
+        log.append(message)
+    warnings.warn(message, ScmWarning, stacklevel=2)
+
+
+@contextmanager
+def logged_warnings() -> Iterator[list[str]]:
+    """Collect what `warn` says in this thread."""
+    log: list[str] = []
+    token = _log.set(log)
+    try:
+        yield log
+    finally:
+        _log.reset(token)
+
+
+def listing(items: Iterable[object], limit: int = 8) -> str:
+    """Quote the first few items for a message."""
+    texts = [repr(str(item)[:60]) for item in items]
+    more = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
+    return ", ".join(texts[:limit]) + more
