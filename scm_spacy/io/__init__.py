@@ -1,0 +1,1 @@
+"""Files to tables and batches of posts; atomic writes."""

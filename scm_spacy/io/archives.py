@@ -1,0 +1,179 @@
+"""Open compressed files and archives as streams, recognised by their content."""
+
+import bz2
+import lzma
+import re
+import sys
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from isal import igzip_lib
+
+from scm_spacy.errors import ScmError
+from scm_spacy.io.stream import BLOCK_BYTES, Stream
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+MAX_DEPTH = 8
+
+_DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
+    rb"\x1f\x8b": lambda: igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP),
+    rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": bz2.BZ2Decompressor,
+    rb"\xfd7zXZ\x00": lzma.LZMADecompressor,
+    # Reddit's archives need the longest window, which decoders refuse by default.
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": lambda: zstd.ZstdDecompressor(
+        options={zstd.DecompressionParameter.window_log_max: 31}
+    ),
+}
+_DAMAGE: tuple[type[Exception], ...] = (
+    OSError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+    igzip_lib.IsalError,
+)
+
+
+def unpack(stream: Stream, wanted: Callable[[str, str], bool], depth: int = 0) -> Iterator[Stream]:
+    """Yield each plain file in `stream`. Read one before asking for the next.
+
+    `wanted(archive, member)` chooses among the members of archives. Once this is exhausted,
+    `stream.cut_short` tells whether anything in it broke off.
+    """
+    if depth > MAX_DEPTH:
+        raise ScmError(f"{stream.name} is packed over {MAX_DEPTH} levels deep. Unpack it first.")
+    head = stream.peek(512)
+    decompressor = next(
+        (new for magic, new in _DECOMPRESSORS.items() if re.match(magic, head)), None
+    )
+    members: Iterator[Stream]
+    if decompressor:
+        members = iter([Stream(stream.name, _decompress(stream, decompressor))])
+    elif head[257:263] in (b"ustar\0", b"ustar "):
+        members = _tar_members(stream, wanted)
+    elif head[:4] in (b"PK\3\4", b"PK\5\6") and not is_workbook(stream):
+        members = _zip_members(stream, wanted)
+    else:
+        yield stream
+        return
+    for member in members:
+        yield from unpack(member, wanted, depth + 1)
+        if decompressor:
+            # The checksum comes last, after any padding that a tar reader leaves unread.
+            for _ in member:
+                pass
+        stream.cut_short |= member.cut_short
+
+
+def is_workbook(stream: Stream) -> bool:
+    head = stream.peek(128)
+    parts = (b"[Content_Types].xml", b"_rels/", b"docProps/", b"xl/")
+    return head.startswith(b"PK\3\4") and head[30:].startswith(parts)
+
+
+def _damaged(name: str, error: object) -> ScmError:
+    return ScmError(f"{name} is damaged ({error}). Download or copy it again.")
+
+
+def _decompress(stream: Stream, new_decompressor: Callable[[], Any]) -> Iterator[bytes]:
+    data = b""
+    # Files may be joined end to end, and padded with zeros.
+    while data := data or stream.read(BLOCK_BYTES):
+        if not (data := data.lstrip(b"\0")):
+            continue
+        decompressor = new_decompressor()
+        while not decompressor.eof:
+            starved = decompressor.needs_input and not (data := data or stream.read(BLOCK_BYTES))
+            try:
+                chunk = decompressor.decompress(data, BLOCK_BYTES)
+            except _DAMAGE as error:
+                raise _damaged(stream.name, error) from None
+            if starved and not chunk and not decompressor.eof:
+                raise EOFError
+            data = b""
+            yield chunk
+        data = decompressor.unused_data
+
+
+def _tar_members(stream: Stream, wanted: Callable[[str, str], bool]) -> Iterator[Stream]:
+    def content(source: Any, size: int) -> Iterator[bytes]:
+        # Not `extractfile`, which drops the good part of a member that is cut short.
+        while size:
+            if not (chunk := source.read(min(size, BLOCK_BYTES))):
+                raise EOFError
+            size -= len(chunk)
+            yield chunk
+
+    reader: Any = stream
+    try:
+        with tarfile.open(fileobj=reader, mode="r|", bufsize=1 << 16) as archive:
+            source: Any = archive.fileobj
+            while member := archive.next():
+                vars(archive)["members"].clear()
+                if member.isfile() and wanted(stream.name, member.name):
+                    yield Stream(f"{stream.name}/{member.name}", content(source, member.size))
+            # tarfile ends in silence at a header that is missing or damaged.
+            stream.cut_short |= source.tell() < archive.offset + tarfile.BLOCKSIZE
+            if any(source.read(BLOCK_BYTES)):
+                raise _damaged(stream.name, "a member's header is unreadable")
+    except tarfile.TarError as error:
+        if stream.peek(1):
+            raise _damaged(stream.name, error) from None
+        stream.cut_short = True
+
+
+def _zip_members(stream: Stream, wanted: Callable[[str, str], bool]) -> Iterator[Stream]:
+    def content(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
+        try:
+            with archive.open(member) as file:
+                yield from iter(lambda: file.read(BLOCK_BYTES), b"")
+        except _DAMAGE as error:
+            raise _damaged(f"{stream.name}/{member.filename}", error) from None
+        except RuntimeError as error:
+            raise ScmError(f"{stream.name}: {error}. Unpack it first.") from None
+
+    try:
+        archive = zipfile.ZipFile(stream.path) if stream.path else None
+    except zipfile.BadZipFile:
+        archive = None
+    if archive is None:
+        yield from _unindexed_zip_members(stream, wanted)
+        return
+    with archive:
+        for number, member in enumerate(archive.infolist()):
+            stream.share_read = number / len(archive.infolist())
+            if not member.is_dir() and wanted(stream.name, member.filename):
+                yield Stream(f"{stream.name}/{member.filename}", content(archive, member))
+
+
+def _unindexed_zip_members(stream: Stream, wanted: Callable[[str, str], bool]) -> Iterator[Stream]:
+    """Read a zip whose index is out of reach: one that is piped, nested or cut short."""
+    import stream_unzip
+
+    def guarded(items: Iterator[Any]) -> Iterator[Any]:
+        try:
+            yield from items
+        except stream_unzip.TruncatedDataError:
+            raise EOFError from None
+        except stream_unzip.UnzipError as error:
+            raise _damaged(stream.name, type(error).__name__) from None
+
+    try:
+        for raw_name, _, chunks in guarded(stream_unzip.stream_unzip(stream)):
+            name = raw_name.decode(errors="replace")
+            member = Stream(f"{stream.name}/{name}", guarded(chunks))
+            if not name.endswith("/") and wanted(stream.name, name):
+                yield member
+            for _ in member:
+                pass
+            if member.cut_short:
+                raise EOFError
+    except EOFError:
+        stream.cut_short = True

@@ -1,0 +1,178 @@
+"""Read dates as people and platforms write them. Times are UTC, in whole seconds."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from scm_spacy.errors import ScmError
+from scm_spacy.io.arrow import numbers_of, string_array
+from scm_spacy.io.columns import Cells
+
+Dates = np.ndarray[Any, np.dtype[np.datetime64]]
+CALENDAR_UNITS = ("year", "month", "week", "day")
+DATE_ORDERS = ("dmy", "mdy")
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MISSING = np.iinfo(np.int64).min
+_NO_DATE = {"", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
+_NUMERIC = re.compile(r"\s*(\d\d?)\s?([-/.])\s?(\d\d?)\s?\2\s?(\d{4}|\d\d)\b[,T]?(.*)")
+_TWITTER = re.compile(r"\w{3} (\w{3}) (\d\d) (\d\d:\d\d:\d\d) ([+-]\d{4}) (\d{4})")
+_MONTHS = {
+    name: f"{number:02}"
+    for number, name in enumerate("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(), 1)  # noqa: SIM905
+}
+_ZONES = {"UTC": 0, "GMT": 0, "Z": 0, "CET": 1, "CEST": 2, "EST": -5, "EDT": -4, "CST": -6}
+_ZONES |= {"CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+
+
+class DateOrderError(ScmError):
+    """Day and month cannot be told apart. Guessing would move posts to the wrong month."""
+
+
+def order_shown_by(cells: Iterable[str | None]) -> str | None:
+    """`dmy` or `mdy` if some date shows which, `?` if it matters but none does, else None."""
+    order = None
+    for cell in cells:
+        if cell and (parts := _NUMERIC.match(cell)):
+            if shown := _order(parts):
+                return shown
+            order = "?"
+    return order
+
+
+def _order(parts: re.Match[str]) -> str | None:
+    first, second = int(parts[1]), int(parts[3])
+    return "dmy" if first > 12 >= second else "mdy" if second > 12 >= first else None
+
+
+def parse_dates(cells: Cells, order: str | None) -> tuple[Dates, dict[int, ValueError]]:
+    """Return the dates, NaT where there is none, and the error for each unreadable cell."""
+    if (seconds := _parse_iso(cells)) is not None:
+        return seconds.view("M8[s]"), {}
+    known: dict[str | None, int] = {}
+    failed: dict[str | None, ValueError] = {}
+    for cell in set(cells):
+        try:
+            known[cell] = parse_date(cell, order)
+        except ValueError as error:
+            known[cell], failed[cell] = _MISSING, error
+    seconds = np.fromiter(map(known.__getitem__, cells), np.int64, len(cells))
+    errors = {i: failed[cell] for i, cell in enumerate(cells) if cell in failed} if failed else {}
+    return seconds.view("M8[s]"), errors
+
+
+def _parse_iso(cells: Cells) -> np.ndarray[Any, Any] | None:
+    """The usual case, at Arrow's speed: every cell is ISO 8601."""
+    import pyarrow as pa
+
+    if not cells or not re.match(r"\d{4}-\d\d-\d\d", cells[0] or "") or not all(cells):
+        return None
+    zone = "UTC" if re.search(r":\d\d(\.\d+)?(Z|[+-][\d:]+)$", cells[0] or "") else None
+    try:
+        parsed = string_array(cells).cast(pa.timestamp("us", zone))
+    except pa.ArrowInvalid:
+        return None
+    seconds = numbers_of(parsed, np.int64) // 1_000_000
+    return seconds if seconds.min() >= _seconds(datetime(1000, 1, 1)) else None
+
+
+def parse_date(cell: str | None, order: str | None) -> int:
+    """Seconds since 1970. Raises ValueError for anything but a whole date."""
+    text = (cell or "").strip()
+    if text.lower() in _NO_DATE:
+        return _MISSING
+    if parts := _TWITTER.fullmatch(text):
+        text = f"{parts[5]}-{_MONTHS.get(parts[1])}-{parts[2]}T{parts[3]}{parts[4]}"
+    elif parts := _NUMERIC.match(text):
+        text = _year_first(parts, order)
+    elif re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d(\d{6})?", text, re.ASCII):
+        text = f"{text[:8]}T{text[8:] or '00'}"
+    elif number := re.fullmatch(r"(\d+)([.,]\d+)?|1\.\d{9,}e\+1[58]", text, re.ASCII):
+        return _from_number(float(number[0].replace(",", ".")))
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        moment = _parse_freely(text)
+    if moment.year < 1000:
+        raise ValueError(text)
+    return _seconds(moment)
+
+
+def _year_first(parts: re.Match[str], order: str | None) -> str:
+    first, second, year, shown = int(parts[1]), int(parts[3]), int(parts[4]), _order(parts)
+    if shown and order and shown != order:
+        raise DateOrderError(
+            f"the date {parts[0]!r} is {shown}, but the dates are being read as {order}. Check "
+            "--date-order, or write the dates as 2024-01-31 if the file mixes both."
+        )
+    if not (order := shown or order) and first != second:
+        raise DateOrderError(
+            f"the date {parts[0]!r} could have the day or the month first. "
+            "Give --date-order dmy or --date-order mdy."
+        )
+    day, month = (first, second) if order == "dmy" else (second, first)
+    year += 0 if year > 99 else 2000 if year < 69 else 1900
+    return f"{date(year, month, day)} {parts[5].strip()}".strip()
+
+
+def _from_number(number: float) -> int:
+    if 20_000 <= number < 80_000:  # Days as a spreadsheet counts them, from 1954 to 2119.
+        return round((number - 25_569) * 86_400)
+    for per_second in (1, 10**3, 10**6, 10**9):
+        if 10**8 <= number / per_second < 2**32:
+            return int(number // per_second)
+    raise ValueError(number)
+
+
+def _parse_freely(text: str) -> datetime:
+    from dateutil import parser
+
+    def zone(name: str | None, offset: int | None) -> int:
+        if offset is None and name and name not in _ZONES:
+            raise ValueError(name)
+        return 3600 * _ZONES.get(name or "UTC", 0) if offset is None else offset
+
+    # With no month name and no year in front, dateutil would guess the order.
+    if len(text) > 80 or not re.search(r"^\d{4}\D|[^\W\d_]{3}", text):
+        raise ValueError(text)
+    # It reads GMT+2 as two hours behind, as POSIX does and no export does.
+    text = re.sub(r"(GMT|UTC)(?=[+-]\d)", " ", text)
+    try:
+        first, second = (
+            parser.parse(text, default=datetime(year, month, month), tzinfos=zone)
+            for year, month in ((2000, 1), (2004, 3))
+        )
+    except (ArithmeticError, TypeError):
+        raise ValueError(text) from None
+    if first != second:  # A part was missing, and came from the default.
+        raise ValueError(text)
+    return first
+
+
+def _seconds(moment: datetime) -> int:
+    aware = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return (aware - _EPOCH) // timedelta(seconds=1)
+
+
+def calendar_labels(dates: Dates, unit: str) -> Cells:
+    """`2020`, `2020-03`, `2020-W09` (ISO) or `2020-03-01`. They sort in time order."""
+    days, which = np.unique(dates.astype("M8[D]"), return_inverse=True)
+    labels = np.array([_label(day, unit) for day in days.tolist()], object)
+    return list(labels[which].tolist())
+
+
+@lru_cache(maxsize=1 << 14)
+def _label(day: object, unit: str) -> str | None:
+    if not isinstance(day, date):
+        return None
+    if unit == "week":
+        return "{}-W{:02}".format(*day.isocalendar())
+    return day.isoformat()[: {"year": 4, "month": 7, "day": 10}[unit]]
+
+
+def iso_times(dates: Dates) -> Cells:
+    return [None if text == "NaT" else f"{text}Z" for text in dates.astype(str).tolist()]

@@ -1,0 +1,161 @@
+"""Read CSV and its kin: find the separator, and carry on after a broken row."""
+
+import csv
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from scm_spacy.io.lines import (
+    DAMAGED,
+    HEAD_BYTES,
+    any_damaged,
+    blocks,
+    decode_lines,
+    is_damaged,
+)
+from scm_spacy.io.stream import Stream
+from scm_spacy.io.table import (
+    SAMPLE_ROWS,
+    Row,
+    Rows,
+    Table,
+    collect,
+    find_header,
+    has_name,
+    usual_width,
+)
+from scm_spacy.io.tally import MAX_RECORD_BYTES, Tally
+
+_SEPARATORS = "\t,;|"
+_BAD_QUOTES = 'a quoted cell is not closed as it should be. Double each " inside the text.'
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    header: list[str]
+    #: The first and last line of the header.
+    lines: tuple[int, int]
+    #: Whether the header holds one of the expected names.
+    named: bool
+    #: The share of the sampled rows that are as wide as the header.
+    fit: float
+
+
+def sniff(text: Stream, names: Collection[str]) -> Dialect:
+    """Choose the separator under which the first rows look most like a table."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+    head = text.peek(HEAD_BYTES)
+    whole = head + b"\n" if len(head) < HEAD_BYTES or b"\n" not in head else head
+    lines = decode_lines(text.name, whole[: whole.rfind(b"\n") + 1], Tally())[: 10 * SAMPLE_ROWS]
+    usual = "\t" if text.suffix == ".tsv" else ","
+
+    def merit(dialect: Dialect) -> tuple[bool, bool, float, bool]:
+        wide = len(dialect.header) > 1
+        return dialect.named, wide, round(dialect.fit, 1), dialect.separator == usual
+
+    return max((_try(lines, separator, names) for separator in _SEPARATORS), key=merit)
+
+
+def _try(lines: list[str], separator: str, names: Collection[str]) -> Dialect:
+    numbered = _Parser("", separator, 0).parse(lines, 1, Tally(), final=True)[0][:SAMPLE_ROWS]
+    rows = [row for _, row in numbered] or [[]]
+    at = find_header(rows, names)
+    header = [cell or "" for cell in rows[at]] or [""]
+    below = [row for row in rows[at + 1 :] if any(row)]
+    while len(header) > max(1, usual_width(below)) and not header[-1].strip():
+        header.pop()
+    start = numbered[at][0] if numbered else 1
+    end = start + sum(cell.count("\n") for cell in header)
+    # One column has no separator to show, so any row fits it.
+    fits = [len(row) == len(header) or len(header) == 1 for row in below] or [True]
+    return Dialect(separator, header, (start, end), has_name(header, names), sum(fits) / len(fits))
+
+
+def open_delimited(text: Stream, dialect: Dialect) -> Table:
+    def read(positions: Sequence[int]) -> Iterator[Rows]:
+        parser = _Parser(text.name, dialect.separator, len(dialect.header))
+        held: list[str] = []
+        line = dialect.lines[1] + 1
+        for block in blocks(text):
+            tally = block.tally
+            lines = decode_lines(text.name, block.data, tally)
+            held += lines[max(0, dialect.lines[1] + 1 - block.line) :]
+            # No quoted cell goes on across a line that was rejected.
+            rows, used = parser.parse(held, line, tally, final=not block.count)
+            held, line = held[used:], line + used + (not block.count)
+            yield collect(text.name, dialect.header, rows, positions, tally)
+        if held:
+            tally = Tally()
+            rows, _ = parser.parse(held, line, tally, final=True)
+            yield collect(text.name, dialect.header, rows, positions, tally)
+
+    return Table(text.name, [name.strip() for name in dialect.header], dialect.lines[0], read)
+
+
+@dataclass(frozen=True)
+class _Parser:
+    name: str
+    separator: str
+    #: The number of columns, or 0 while it is unknown.
+    width: int
+
+    def parse(
+        self, lines: list[str], first: int, tally: Tally, *, final: bool
+    ) -> tuple[list[tuple[int, Row]], int]:
+        """Return the numbered rows, and how many lines they took.
+
+        Unless `final`, the lines of a quoted cell that is still open are left for the next call.
+        """
+        rows: list[tuple[int, Row]] = []
+        damaged = any_damaged(lines)
+        at = 0
+        while at < len(lines):
+            start = at
+            feed = (lines[i] + "\n" for i in range(start, len(lines)))
+            # Spaces after a separator are dropped, so that `1, "a, b"` has two cells.
+            reader = csv.reader(feed, delimiter=self.separator, strict=True, skipinitialspace=True)
+            try:
+                for row in reader:
+                    end = start + reader.line_num
+                    if end > at + 1 and self._are_unquoted_rows(lines[at:end]):
+                        raise csv.Error
+                    if damaged and any(map(is_damaged, lines[at:end])):
+                        tally.reject(self.name, first + at, "bad_encoding", DAMAGED, lines[at])
+                    elif self.width == 1 and len(row) != 1:
+                        rows.append((first + at, [self._only_cell(row, lines[at])]))
+                    else:
+                        rows.append((first + at, row))
+                    at = end
+            except csv.Error as error:
+                still_open = "end of data" in str(error)
+                if still_open and not final and sum(map(len, lines[at:])) < MAX_RECORD_BYTES:
+                    break
+                if damaged and is_damaged(lines[at]):
+                    tally.reject(self.name, first + at, "bad_encoding", DAMAGED, lines[at])
+                elif (mended := self._mend(lines[at])) is not None:
+                    rows.append((first + at, mended))
+                else:
+                    tally.reject(self.name, first + at, "bad_quotes", _BAD_QUOTES, lines[at])
+                at += 1
+        return rows, at
+
+    def _only_cell(self, row: list[str], line: str) -> str:
+        """In a file of one column, a separator outside quotes is part of the text."""
+        return line.rstrip("\r") if any(row[1:]) else "".join(row[:1])
+
+    def _are_unquoted_rows(self, lines: list[str]) -> bool:
+        """Whether what parsed as one row is several, the first with a stray quote."""
+        tabs = {line.count("\t") for line in lines}
+        return self.separator == "\t" and self.width > 1 and tabs == {self.width - 1}
+
+    def _mend(self, line: str) -> list[str] | None:
+        """The cells of a line that is not strict CSV, if there is only one way to read it."""
+        line = line.rstrip("\r").replace("\r", " ")
+        try:
+            return next(csv.reader([line], delimiter=self.separator, strict=True), [""])
+        except csv.Error:
+            cells = line.split(self.separator)
+        # TSV is often written with no quoting at all.
+        if self.separator == "\t":
+            return cells
+        return None

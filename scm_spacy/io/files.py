@@ -1,0 +1,100 @@
+"""Turn the paths, folders and patterns that a user gives into files, and open them."""
+
+import glob
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from scm_spacy.errors import ScmError
+from scm_spacy.io.archives import unpack
+from scm_spacy.io.stream import BLOCK_BYTES, Stream
+
+PathInput = str | os.PathLike[str]
+STDIN = Path("-")
+
+_NOT_DATA = re.compile(
+    r"(readme|licen[cs]e|copying|changelog|\w*(md5|sha\d+)sums?|_success|thumbs\.db|desktop\.ini)"
+    r"(\W.*)?|(.*\.)?(run\.json|rejects\.jsonl)"
+    r"|.*\.(md|pdf|docx?|rtf|html?|css|xml|ya?ml|toml|py|r|sh|ipynb|log|md5|sha\d+|torrent|sqlite"
+    r"|png|jpe?g|gif|svg|webp|ico|mp[34]|mov|woff2?|ttf|eot)"
+    # A personal Twitter archive has dozens of .js files beside the tweets.
+    r"|(?!tweets?(-part\d+)?\.js$).*\.js",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class FileChooser:
+    """Decides which files in folders and archives hold data, and remembers the others."""
+
+    #: Paths that a run writes to, and so must not read.
+    outputs: tuple[Path, ...] = ()
+    passed_over: list[str] = field(default_factory=list)
+
+    def wanted(self, container: str, member: str) -> bool:
+        parts = PurePosixPath(member.replace("\\", "/")).parts
+        if any(re.match(r"\.[^.]|__MACOSX|~\$", part) for part in parts):
+            return False
+        if _NOT_DATA.fullmatch(parts[-1]):
+            self.passed_over.append(f"{container}/{member}")
+            return False
+        return True
+
+    def find(self, inputs: Iterable[PathInput]) -> list[Path]:
+        """The files meant by `inputs`, in order. `-` is standard input."""
+        files: list[Path] = []
+        for given in inputs:
+            path = Path(given).expanduser()
+            if path == STDIN or os.path.exists(path):  # noqa: PTH110 (Path raises on a long name)
+                found = self._within(path) if path.is_dir() else [path]
+            else:
+                matches = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+                if not matches:
+                    raise ScmError(f"{str(given)[:200]} does not exist. Check the path.")
+                found = list(dict.fromkeys(file for match in matches for file in self._met(match)))
+            if not found:
+                raise ScmError(f"{given} holds no data files. Check the path.")
+            files += found
+        return files
+
+    def _met(self, path: Path) -> list[Path]:
+        """What to read of a path that was come across, not named."""
+        resolved = path.resolve()
+        if resolved in self.outputs:
+            return []
+        if path.is_dir():
+            hidden = path.name.startswith((".", "__MACOSX"))
+            looped = path.is_symlink() and path.parent.resolve().is_relative_to(resolved)
+            return [] if hidden or looped else self._within(path)
+        return [path] if self.wanted(str(path.parent), path.name) else []
+
+    def _within(self, folder: Path) -> list[Path]:
+        return [file for path in sorted(folder.iterdir()) for file in self._met(path)]
+
+
+@contextmanager
+def open_file(path: Path) -> Iterator[Stream]:
+    try:
+        opened = nullcontext(sys.stdin.buffer) if path == STDIN else path.open("rb")
+    except OSError as error:
+        raise ScmError(f"{path} cannot be opened: {error.strerror}. Check the path.") from None
+    with opened as file:
+        chunks = iter(lambda: file.read(BLOCK_BYTES), b"")
+        if path == STDIN:
+            yield Stream("standard input", chunks)
+        else:
+            yield Stream(str(path), chunks, path if path.is_file() else None)
+
+
+def whole_members(path: PathInput) -> Iterator[Stream]:
+    """Each data file in a file, folder or archive that is of use only if it is complete."""
+    chooser = FileChooser()
+    for file in chooser.find([path]):
+        with open_file(file) as stream:
+            yield from unpack(stream, chooser.wanted)
+            if stream.cut_short:
+                raise ScmError(f"{file} is cut short. Download or copy it again.")

@@ -1,0 +1,49 @@
+"""Read a pandas DataFrame as a table, and write one as CSV."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from scm_spacy.io.columns import Cells, to_cells, without_surrogates
+from scm_spacy.io.table import BATCH_ROWS, Rows, Table
+from scm_spacy.io.writers import csv_writer
+
+
+def open_frame(frame: pd.DataFrame) -> Table:
+    def read(positions: Sequence[int]) -> Iterator[Rows]:
+        for start in range(0, len(frame), BATCH_ROWS):
+            part = frame.iloc[start : start + BATCH_ROWS]
+            lines = list(range(start + 1, start + len(part) + 1))
+            yield Rows(lines, [_cells(part.iloc[:, position]) for position in positions])
+
+    return Table("the DataFrame", [str(name) for name in frame.columns], 0, read)
+
+
+def _cells(column: pd.Series) -> Cells:
+    cells = to_cells(column.astype(object).where(column.notna(), None).tolist())
+    try:
+        "".join(filter(None, cells)).encode()
+    except UnicodeEncodeError:
+        return [cell and without_surrogates(cell) for cell in cells]
+    return cells
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    parts = range(0, max(len(frame), 1), 16 * BATCH_ROWS)
+    batches = (_batch(frame.iloc[start : start + parts.step]) for start in parts)
+    first = next(batches)
+    with csv_writer(path, first.schema) as write:
+        for batch in chain([first], batches):
+            write(batch)
+
+
+def _batch(frame: pd.DataFrame) -> pa.RecordBatch:
+    arrays = []
+    for _, column in frame.items():
+        array = pa.array(column)
+        array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+        arrays.append(array if pd.api.types.is_numeric_dtype(column) else array.cast(pa.string()))
+    return pa.RecordBatch.from_arrays(arrays, list(frame.columns))

@@ -1,0 +1,97 @@
+"""Split JSON that is not a record to a line: arrays, indented objects and `tweets.js`."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import NoReturn
+
+from scm_spacy.errors import ScmError
+from scm_spacy.io.stream import BLOCK_BYTES, Stream
+from scm_spacy.io.table import BATCH_ROWS
+from scm_spacy.io.tally import MAX_RECORD_BYTES, TOO_LARGE, Tally
+
+ASSIGNMENT = re.compile(rb"\s*(?:var )?[\w.]+\s*=\s*(?=\[)")
+_BETWEEN = re.compile(r"[ \t\r\n,;\[\]]*")
+_DECODER = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
+
+
+def document_blocks(text: Stream) -> Iterator[tuple[list[int], bytes, Tally]]:
+    """Yield the records, rewritten one to a line, with the line that each started on."""
+    splitter = _Splitter(text)
+    lines: list[int] = []
+    records: list[str] = []
+    size = 0
+    for line, record in splitter.records():
+        lines.append(line)
+        records.append(record.replace("\n", " ") + "\n")
+        size += len(record)
+        if size >= BLOCK_BYTES or len(lines) >= BATCH_ROWS:
+            yield lines, "".join(records).encode("latin-1"), splitter.tally
+            lines, records, size, splitter.tally = [], [], 0, Tally()
+    yield lines, "".join(records).encode("latin-1"), splitter.tally
+
+
+class _Splitter:
+    def __init__(self, text: Stream) -> None:
+        self.text, self.tally = text, Tally()
+        # Latin-1 keeps the bytes as they are, wherever a block ends.
+        self.buffer, self.at, self.line = "", 0, 1
+        if assignment := ASSIGNMENT.match(text.peek(256)):
+            self.line += text.read(assignment.end()).count(b"\n")
+
+    def records(self) -> Iterator[tuple[int, str]]:
+        depth = 0
+        while self.at < len(self.buffer) or self._refill():
+            between = _BETWEEN.match(self.buffer, self.at)
+            gap = self._take(between.end() if between else self.at)
+            depth += gap.count("[") - gap.count("]")
+            if self.at < len(self.buffer):
+                line = self.line
+                if record := self._record(gap):
+                    yield line, record
+        self.text.cut_short |= depth > 0
+
+    def _record(self, gap: str) -> str | None:
+        while True:
+            try:
+                return self._take(_DECODER.raw_decode(self.buffer, self.at)[1])
+            except RecursionError:
+                self._fail("the record is nested too deeply.")
+            except json.JSONDecodeError as error:
+                if error.pos < len(self.buffer) - 16 and not error.msg.startswith("Unterminated"):
+                    self._skip(gap, error)
+                    return None
+            if len(self.buffer) - self.at > MAX_RECORD_BYTES:
+                self._fail(TOO_LARGE)
+            if not self._refill():
+                self._reject("cut_off", "the file ends inside this record.", len(self.buffer))
+                return None
+
+    def _skip(self, gap: str, error: json.JSONDecodeError) -> None:
+        """Reject a broken record, if the indentation shows where the next one starts."""
+        line = self.line + self.buffer.count("\n", self.at, error.pos)
+        problem = f"the record is not valid JSON ({error.msg}, on line {line})."
+        indent = gap.rpartition("\n")[2] if "\n" in gap else ""
+        boundary = re.compile(rf"\n(?:{re.escape(indent)}\{{|\])")
+        while not (found := boundary.search(self.buffer, self.at)):
+            if len(self.buffer) - self.at > MAX_RECORD_BYTES or not self._refill():
+                self._fail(f"{problem} Mend it, or save the posts with one on each line.")
+        self._reject("bad_json", f"{problem} Mend or remove it.", found.start())
+
+    def _take(self, end: int) -> str:
+        taken, self.at = self.buffer[self.at : end], end
+        self.line += taken.count("\n")
+        return taken
+
+    def _refill(self) -> bool:
+        rest = self.buffer[self.at :]
+        more = self.text.read(max(BLOCK_BYTES, min(len(rest), MAX_RECORD_BYTES // 4)))
+        self.buffer, self.at = rest + more.decode("latin-1"), 0
+        return bool(more)
+
+    def _reject(self, reason: str, message: str, end: int) -> None:
+        line = self.line
+        self.tally.reject(self.text.name, line, reason, message, self._take(end).encode("latin-1"))
+
+    def _fail(self, message: str) -> NoReturn:
+        raise ScmError(f"{self.text.name}, line {self.line}: {message}")

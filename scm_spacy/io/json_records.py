@@ -1,0 +1,84 @@
+"""Parse JSON records with care, and name their columns."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgspec
+
+from scm_spacy.io.columns import without_surrogates
+from scm_spacy.io.lines import DAMAGED, decode_lines, is_damaged
+from scm_spacy.io.platforms.base import Record
+from scm_spacy.io.tally import Tally
+
+MAX_NESTING = 200
+#: What the fast parser raises for a record that it does not accept.
+NOT_ACCEPTED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+TOO_DEEP = f"the record is nested over {MAX_NESTING} levels deep. Remove it."
+
+
+class BadRecord(Exception):
+    """Its arguments are a reason and a message."""
+
+
+def parse_line(line: str) -> list[Record]:
+    """The object on a line, or the objects in an array on it.
+
+    This accepts what Python writes but JSON forbids: NaN, and half of an emoji.
+    """
+    if is_damaged(line):
+        raise BadRecord("bad_encoding", DAMAGED)
+    try:
+        try:
+            value = msgspec.json.decode(line)
+        except msgspec.DecodeError:
+            value = json.loads(line.lstrip("\ufeff"), strict=False, parse_constant=lambda _: None)
+            value = json.loads(without_surrogates(json.dumps(value, ensure_ascii=False)))
+    except RecursionError:
+        raise BadRecord("too_deep", TOO_DEEP) from None
+    except ValueError as error:
+        cause = f"{error.msg}, column {error.pos + 1}" if hasattr(error, "pos") else error  # type: ignore[attr-defined]
+        message = f"the line is not valid JSON ({cause}). Mend or remove it."
+        raise BadRecord("bad_json", message) from None
+    records = value if isinstance(value, list) else [value]
+    if not records or not all(isinstance(record, dict) for record in records):
+        message = 'the record is not a JSON object. Write each post as {"text": "..."}.'
+        raise BadRecord("wrong_shape", message)
+    return records
+
+
+def sample_records(data: bytes) -> list[Record]:
+    """The readable records in a block of lines."""
+    records = []
+    for line in decode_lines("", data, Tally()):
+        try:
+            records += parse_line(line) if line.strip() else []
+        except BadRecord:
+            continue
+    return records
+
+
+def column_paths(records: Iterable[Record]) -> dict[str, list[str]]:
+    """The dotted name of each value in the records, with the keys that lead to it."""
+    paths = {".".join(path): list(path) for record in records for path in _leaves(record, ())}
+    # A key that is null in some records and an object in others is no column.
+    parents = {".".join(path[:depth]) for path in paths.values() for depth in range(1, len(path))}
+    return {name: path for name, path in paths.items() if name not in parents}
+
+
+def _leaves(record: Record, parent: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    for key, value in record.items():
+        if isinstance(value, dict) and len(parent) < 4:
+            yield from _leaves(value, (*parent, key))
+        else:
+            yield (*parent, key)
+
+
+def wrapper_key(record: Record) -> str | None:
+    """The key of the list in a record such as `{"count": 2, "posts": [{…}, {…}]}`."""
+
+    def holds_records(value: Any) -> bool:
+        return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
+
+    keys = [key for key, value in record.items() if holds_records(value)]
+    return keys[0] if len(keys) == 1 else None

@@ -1,0 +1,161 @@
+"""Decide which columns hold a post's text, id, author, date and other fields."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from scm_spacy.errors import ScmError, listing
+from scm_spacy.io.columns import find_column, plain_name
+from scm_spacy.io.dates import CALENDAR_UNITS
+
+#: The usual names of each field's column, best first.
+FIELDS = {
+    name: [plain_name(column) for column in columns.split()]
+    for name, columns in {
+        "text": "text tweet tweet_text body content raw_content message post post_text comment "
+        "comment_text sentence",
+        "id": "id_str tweet_id status_id post_id id comment_id message_id entry_id",
+        "author": "author_id user.id_str user_id author user username screen_name user.screen_name "
+        "author.username author.name author.handle handle",
+        "date": "created_at created_utc date datetime timestamp tweet_created created posted_at "
+        "published_at time",
+        "language": "language lang",
+        "place": "place place.full_name geo.full_name city",
+        "country": "country_code country place.country_code geo.country_code",
+        "reply_to": "reply_to referenced_tweets.replied_to.id in_reply_to_status_id_str "
+        "in_reply_to_status_id in_reply_to_tweet_id in_reply_to_id parent_id",
+        "conversation": "conversation conversation_id link_id thread_id",
+        "retweet": "retweet is_retweet referenced_tweets.retweeted.id retweeted_status.id_str "
+        "retweeted_status.id",
+    }.items()
+}
+# Where a flattened tweet has these, its `text` may be cut short. Best first.
+_FULL_TEXTS = [
+    plain_name(parent + column)
+    for parent in ("retweeted_status.", "")
+    for column in ("extended_tweet.full_text", "note_tweet.text", "full_text", "text")
+]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to read of each post, beside its text and id."""
+
+    #: Columns that the user chose for `text`, `id`, `author` and `date`.
+    chosen: dict[str, str] = field(default_factory=dict)
+    #: Fields to read where there is a column for them.
+    optional: tuple[str, ...] = ()
+    #: Fields that must be there, each with the option that needs it.
+    required: dict[str, str] = field(default_factory=dict)
+    #: Columns, fields or calendar units to carry along, each with the option that asks for it.
+    carried: dict[str, str] = field(default_factory=dict)
+    date_order: str | None = None
+
+    @property
+    def text_names(self) -> set[str]:
+        """Plain names that mark the header of a table of posts."""
+        if "text" in self.chosen:
+            return {plain_name(self.chosen["text"])}
+        return {*FIELDS["text"], *_FULL_TEXTS, "selftext"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where one file keeps what was requested."""
+
+    #: `twarc-csv`, `reddit`, a platform, or `table`.
+    source: str
+    #: The columns of each field. The first that has a value counts.
+    fields: dict[str, list[str]]
+    #: The column of each carried name.
+    carried: dict[str, str]
+    #: Carried names that are made from a field.
+    derived: dict[str, str]
+    date_order: str | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        used = [column for columns in self.fields.values() for column in columns]
+        return list(dict.fromkeys([*used, *self.carried.values()]))
+
+
+def find_layout(file: str, header: Sequence[str], request: Request, source: str = "") -> Layout:
+    """`source` names a platform, whose header starts with the fields themselves."""
+    plain = {plain_name(name) for name in header}
+    kind = source or _kind_of_table(plain)
+
+    def column(name: str) -> str | None:
+        position = find_column(file, header, name)
+        return None if position is None else header[position]
+
+    def missing(name: str, option: str) -> ScmError:
+        return ScmError(
+            f"{file} has no column {name!r} for {option}. Its columns are {listing(header, 30)}."
+        )
+
+    def columns_of(name: str) -> list[str]:
+        if name in request.chosen:
+            if (chosen := column(request.chosen[name])) is None:
+                raise missing(request.chosen[name], f"--{name}-column")
+            return [name] if source and name == "text" and chosen in _OWN_TEXT else [chosen]
+        if source:
+            return [name]
+        if name == "text":
+            return _text_columns(file, header, kind)
+        usual = next((usual for usual in FIELDS[name] if usual in plain), None)
+        return [found] if usual and (found := column(usual)) else []
+
+    carried, derived, required = {}, {}, dict(request.required)
+    for name, option in request.carried.items():
+        unit = name.lower()
+        alias = next((key for key, usual in FIELDS.items() if plain_name(name) in usual), None)
+        if unit in CALENDAR_UNITS and ("date" in request.chosen or not column(name)):
+            derived[name], required["date"] = unit, f"{option} {name}"
+        elif (found := column(name)) and not (source and found in FIELDS):
+            carried[name] = found
+        elif alias and columns_of(alias):
+            derived[name], required[alias] = alias, option
+        else:
+            raise missing(name, option)
+
+    wanted = ["text", "id", "retweet", *request.optional, *required]
+    for name in request.chosen:
+        columns_of(name)
+    fields = {name: used for name in wanted if (used := columns_of(name))}
+    for name, option in required.items():
+        if name not in fields:
+            cure = f"Name it with --{name}-column. " if name == "date" else ""
+            raise ScmError(
+                f"{file} has no {name} column, which {option} needs. {cure}"
+                f"Its columns are {listing(header, 30)}."
+            )
+    if source:
+        fields["cut_short"] = ["cut_short"]
+    elif kind == "reddit" and "text" not in request.chosen and (title := column("title")):
+        fields["title"] = [title]
+    return Layout(kind, fields, carried, derived, request.date_order)
+
+
+_OWN_TEXT = ("full_text", "content", "commit.record.text", "data.text", "tweet.full_text")
+
+
+def _kind_of_table(plain: set[str]) -> str:
+    if plain_name("referenced_tweets.replied_to.id") in plain:
+        return "twarc-csv"
+    if "selftext" in plain or ("body" in plain and plain & {"subreddit", "linkid", "createdutc"}):
+        return "reddit"
+    return "table"
+
+
+def _text_columns(file: str, header: Sequence[str], kind: str) -> list[str]:
+    def named(names: Sequence[str]) -> list[str]:
+        return [column for name in names for column in header if plain_name(column) == name]
+
+    if kind == "reddit":
+        return named(["body", "selftext"])
+    full, usual = named(_FULL_TEXTS), named(FIELDS["text"])
+    candidates = usual if len(named(["text"])) else [*full[:1], *usual]
+    if len(candidates) == 1:
+        return full or usual
+    problem = f"could have its text in any of {listing(candidates)}" if candidates else ""
+    problem = problem or f"has no usual name for the text among {listing(header, 30)}"
+    raise ScmError(f"{file} {problem}. Name the column with --text-column.")

@@ -1,0 +1,158 @@
+"""Text files as blocks of whole UTF-8 lines, whatever their encoding and line ends."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from scm_spacy.errors import ScmError
+from scm_spacy.io.stream import Stream
+from scm_spacy.io.tally import MAX_RECORD_BYTES, TOO_LARGE, Tally
+
+HEAD_BYTES = 1 << 18
+# Work on a block takes memory by the line, and a megabyte can hold a million empty ones.
+_MAX_BLOCK_LINES = 1 << 15
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+@dataclass(frozen=True)
+class Block:
+    """`count` lines, each ended by a line feed, of which the first has the number `line`."""
+
+    line: int
+    count: int
+    data: bytes
+    tally: Tally
+
+
+def as_text(stream: Stream) -> Stream:
+    """The same text with no byte-order mark, not in UTF-16 or UTF-32, and with line feeds."""
+    head = stream.peek(HEAD_BYTES)
+    encoding = next((name for mark, name in _MARKS if head.startswith(mark)), None)
+    even, odd = head[0::2].count(0), head[1::2].count(0)
+    if encoding is None and max(even, odd) > len(head) / 4 > 4 * min(even, odd):
+        encoding = "utf-16-le" if odd > even else "utf-16-be"
+    if encoding:
+        stream = Stream(stream.name, _transcoded(stream, encoding))
+    while stream.peek(3) == codecs.BOM_UTF8:
+        stream.read(3)
+    head = stream.peek(HEAD_BYTES)
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ScmError(f"{stream.name} is an old or locked Excel file. Save it as .xlsx or CSV.")
+    if len(re.findall(rb"[\0-\x08\x0e-\x1a]", head[:4096])) > max(4, len(head[:4096]) / 20):
+        raise ScmError(
+            f"{stream.name} is not text, nor any other format that can be read. "
+            "Give CSV, TSV, xlsx, JSON, JSON lines, Parquet or plain text."
+        )
+    if head.count(b"\r") - head.count(b"\r\n") > head.count(b"\n") or (
+        b"\r" in head.partition(b"\n")[0].rstrip(b"\r") and stream.suffix in (".csv", ".tsv")
+    ):
+        stream = Stream(stream.name, _with_line_feeds(stream))
+    return stream
+
+
+def _transcoded(stream: Stream, encoding: str) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
+    for block in stream.blocks_or_eof():
+        yield decoder.decode(block).encode()
+    yield decoder.decode(b"", final=True).encode()
+
+
+def _with_line_feeds(stream: Stream) -> Iterator[bytes]:
+    for block in stream.blocks_or_eof():
+        if block.endswith(b"\r") and stream.peek(1) == b"\n":
+            stream.read(1)
+        yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def blocks(text: Stream) -> Iterator[Block]:
+    """Split text at line ends. A line that is too long, or was cut off, is rejected."""
+    line, held, size = 1, list[bytes](), 0
+    for chunk in text:
+        first = chunk.find(b"\n")
+        size += len(chunk) if first < 0 else first
+        if size > MAX_RECORD_BYTES:
+            held = held[:1]
+            if first >= 0:
+                yield _rejected(text, line, "too_large", TOO_LARGE, held[0])
+                line, held, chunk = line + 1, [], chunk[first + 1 :]
+        if first < 0:
+            held.append(chunk)
+            continue
+        last = chunk.rfind(b"\n") + 1
+        for block in _divided(line, b"".join([*held, memoryview(chunk)[:last]])):
+            line += block.count
+            yield block
+        held, size = [chunk[last:] or b""], len(chunk) - last
+    if size > MAX_RECORD_BYTES:
+        yield _rejected(text, line, "too_large", TOO_LARGE, held[0])
+    elif size and text.cut_short:
+        message = "the file breaks off inside this record. Download or copy it again."
+        yield _rejected(text, line, "cut_off", message, b"".join(held))
+    elif rest := b"".join(held).removesuffix(b"\x1a"):
+        yield Block(line, 1, rest + b"\n", Tally())
+
+
+def _divided(line: int, data: bytes) -> Iterator[Block]:
+    feeds = np.frombuffer(data, np.uint8) == ord("\n")
+    count = int(np.count_nonzero(feeds))
+    starts = [0]
+    if count > _MAX_BLOCK_LINES:
+        starts += (np.flatnonzero(feeds)[_MAX_BLOCK_LINES - 1 : -1 : _MAX_BLOCK_LINES] + 1).tolist()
+    for done, start, end in zip(
+        range(0, count, _MAX_BLOCK_LINES), starts, [*starts[1:], len(data)], strict=False
+    ):
+        yield Block(line + done, min(count - done, _MAX_BLOCK_LINES), data[start:end], Tally())
+
+
+def _rejected(text: Stream, line: int, reason: str, message: str, record: bytes) -> Block:
+    tally = Tally()
+    tally.reject(text.name, line, reason, message, record)
+    return Block(line, 0, b"", tally)
+
+
+def decode_lines(name: str, data: bytes, tally: Tally) -> list[str]:
+    """Decode whole lines, and drop their line feeds.
+
+    Where most lines beyond ASCII are not UTF-8, those are read as Windows-1252. Otherwise a bad
+    line is damaged UTF-8, and keeps its bad bytes as surrogates for `is_damaged` to find.
+    """
+    try:
+        return data.decode().split("\n")[:-1]
+    except UnicodeDecodeError:
+        lines = data.decode(errors="surrogateescape").split("\n")[:-1]
+    bad = [i for i, line in enumerate(lines) if is_damaged(line)]
+    # A line that also has sound characters beyond ASCII is not Windows-1252.
+    legacy = [i for i in bad if len(_SOUND.findall(lines[i])) < len(_ESCAPED.findall(lines[i]))]
+    if 2 * len(legacy) > sum(not line.isascii() for line in lines):
+        tally.warnings.append(
+            f"{name} is not UTF-8, and was read as Windows-1252. If it is in another encoding, "
+            "save it as UTF-8."
+        )
+        for i in legacy:
+            lines[i] = lines[i].encode(errors="surrogateescape").decode("cp1252", "surrogateescape")
+    return lines
+
+
+_ESCAPED = re.compile("[\udc80-\udcff]")
+_SOUND = re.compile("[^\0-\x7f\udc80-\udcff]")
+DAMAGED = "the line holds bytes that are not UTF-8. Save the file as UTF-8."
+
+
+def is_damaged(line: str) -> bool:
+    return not line.isascii() and _ESCAPED.search(line) is not None
+
+
+def any_damaged(lines: list[str]) -> bool:
+    try:
+        "".join(lines).encode()
+    except UnicodeEncodeError:
+        return True
+    return False

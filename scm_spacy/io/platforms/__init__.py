@@ -1,0 +1,12 @@
+"""The JSON records of social platforms, each turned into posts."""
+
+from scm_spacy.io.platforms import bluesky, mastodon, twitter
+from scm_spacy.io.platforms.base import Platform, Record
+
+PLATFORMS = {
+    platform.name: platform for platform in (bluesky.PLATFORM, mastodon.PLATFORM, twitter.PLATFORM)
+}
+
+
+def platform_of(record: Record) -> Platform | None:
+    return next((platform for platform in PLATFORMS.values() if platform.claims(record)), None)

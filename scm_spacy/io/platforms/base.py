@@ -1,0 +1,55 @@
+"""What a platform's reader provides."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypedDict
+
+Record = dict[str, Any]
+Id = str | int | None
+Text = str | None
+
+
+class Post(NamedTuple):
+    text: Text
+    id: Id
+    author: Id
+    date: Id
+    language: Text = None
+    place: Text = None
+    country: Text = None
+    reply_to: Id = None
+    conversation: Id = None
+    retweet: bool = False
+    cut_short: bool = False
+    #: The part of the record in which `--keep` and `--by` look up dotted paths.
+    record: Record | None = None
+
+
+@dataclass(frozen=True)
+class Platform:
+    name: str
+    #: Whether a record has a key that only this platform uses.
+    claims: Callable[[Record], bool]
+    #: The keys that `posts` reads, with their types. The parser skips all others, for speed.
+    schema: Any
+    #: The posts in a record: none for a notice such as a like, None for a record of another kind.
+    posts: Callable[[Record], list[Post] | None]
+
+
+def schema(**keys: Any) -> Any:
+    """The type of a JSON object, or null, in which any of `keys` may stand."""
+    return TypedDict("Record", keys, total=False) | None  # type: ignore[operator]
+
+
+def list_of(item: Any) -> Any:
+    """The type of a JSON array of `item`, or null."""
+    return list[item] | None
+
+
+def dig(record: Any, *keys: str) -> Any:
+    """The value under nested keys, or None."""
+    for key in keys:
+        if not isinstance(record, dict):
+            return None
+        record = record.get(key)
+    return record

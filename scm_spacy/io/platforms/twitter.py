@@ -1,0 +1,121 @@
+"""Twitter: API v1.1, API v2 (pages, stream and flattened), and personal archives.
+
+One reader takes them all, since collections often mix them.
+"""
+
+from scm_spacy.io.platforms.base import Id, Platform, Post, Record, Text, dig, list_of, schema
+
+#: Keys that show a record to be more than a flat row, so that its `text` may be cut short.
+TELLTALES = ("extended_tweet", "retweeted_status", "referenced_tweets", "note_tweet")
+_NOTICES = {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect"}
+_NOTICES |= {"warning", "errors", "meta", "data", "statuses"}
+
+_PLACE = {"id": Id, "full_name": Text, "country_code": Text}
+_TEXTS = {
+    "id": Id,
+    "text": Text,
+    "full_text": Text,
+    "truncated": bool | None,
+    "extended_tweet": schema(full_text=Text),
+    "note_tweet": schema(text=Text),
+}
+_TWEET = _TEXTS | {
+    "id_str": Text,
+    "created_at": Id,
+    "lang": Text,
+    "user": schema(id=Id, id_str=Text),
+    "author_id": Id,
+    "place": schema(**_PLACE),
+    "geo": schema(place_id=Id, **_PLACE),
+    "in_reply_to_status_id": Id,
+    "in_reply_to_status_id_str": Text,
+    "conversation_id": Id,
+    "retweeted_status": schema(**_TEXTS),
+    "referenced_tweets": list_of(schema(type=Text, **_TEXTS)),
+}
+_ONE = schema(**_TWEET)
+_SCHEMA = schema(
+    **_TWEET,
+    **dict.fromkeys(_NOTICES - {"data", "statuses"}, object),
+    tweet=_ONE,
+    data=list_of(_ONE) | _ONE,
+    statuses=list_of(_ONE),
+    includes=schema(
+        tweets=list_of(schema(**_TEXTS)),
+        places=list_of(schema(**_PLACE)),
+    ),
+)
+
+
+def _claims(record: Record) -> bool:
+    inner = record.get("data") or record.get("statuses") or record.get("tweet")
+    inner = inner[0] if isinstance(inner, list) else inner
+    return (
+        (isinstance(inner, dict) and _is_tweet(inner) and ("id" in inner or "id_str" in inner))
+        or ("id_str" in record and isinstance(record.get("user"), dict))
+        or any(isinstance(record.get(key), dict | list) for key in TELLTALES)
+        or any(key in record for key in ("__twarc", "edit_history_tweet_ids"))
+        or (len(record) == 1 and isinstance(record.get("delete", record.get("limit")), dict))
+    )
+
+
+def _is_tweet(record: Record) -> bool:
+    return "text" in record or "full_text" in record
+
+
+def _posts(record: Record) -> list[Post] | None:
+    if _is_tweet(record):
+        return [_post(record, {}, {})]
+    found = record.get("data") or record.get("statuses") or record.get("tweet")
+    if not found:
+        return [] if _NOTICES.intersection(record) else None
+    tweets = found if isinstance(found, list) else [found]
+    if not all(tweet and _is_tweet(tweet) for tweet in tweets):
+        return None
+    originals, places = (
+        {item.get("id"): item for item in dig(record, "includes", key) or () if item}
+        for key in ("tweets", "places")
+    )
+    return [_post(tweet, originals, places) for tweet in tweets]
+
+
+def _post(tweet: Record, originals: dict[Id, Record], places: dict[Id, Record]) -> Post:
+    get = tweet.get
+    original = get("retweeted_status")
+    reply_to = get("in_reply_to_status_id_str") or get("in_reply_to_status_id")
+    for reference in filter(None, get("referenced_tweets") or ()):
+        if reference.get("type") == "retweeted":
+            original = originals.get(reference.get("id"), reference)
+        elif reference.get("type") == "replied_to":
+            reply_to = reference.get("id")
+    text, cut_short = _full_text(original) if original else (None, False)
+    if not text:
+        text, cut_short = _full_text(tweet)
+        cut_short |= bool(original and text and text.endswith("…"))
+    user, place = get("user") or {}, get("place") or get("geo") or {}
+    place = places.get(place.get("place_id")) or place
+    return Post(
+        text,
+        get("id_str") or get("id"),
+        user.get("id_str") or user.get("id") or get("author_id"),
+        get("created_at"),
+        get("lang"),
+        place.get("full_name"),
+        place.get("country_code"),
+        reply_to,
+        get("conversation_id"),
+        bool(original),
+        cut_short,
+        tweet,
+    )
+
+
+def _full_text(tweet: Record) -> tuple[Text, bool]:
+    """The longest text that a tweet holds, and whether even that is cut short."""
+    longer = tweet.get("extended_tweet") or tweet.get("note_tweet") or tweet
+    if text := longer.get("full_text") or (longer is not tweet and longer.get("text")):
+        return text, False
+    return tweet.get("full_text") or tweet.get("text"), bool(tweet.get("truncated"))
+
+
+PLATFORM = Platform("twitter", _claims, _SCHEMA, _posts)

@@ -1,0 +1,97 @@
+"""Recognise any file of posts by its content, and cut it into shards."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
+from scm_spacy.errors import warn
+from scm_spacy.io.dates import order_shown_by
+from scm_spacy.io.delimited import open_delimited, sniff
+from scm_spacy.io.json_files import is_json, json_shards
+from scm_spacy.io.json_shard import JsonShard
+from scm_spacy.io.layout import Request, find_layout
+from scm_spacy.io.lines import DAMAGED, any_damaged, as_text, blocks, decode_lines, is_damaged
+from scm_spacy.io.posts import ColumnShard
+from scm_spacy.io.stream import Stream
+from scm_spacy.io.table import Rows, Table
+from scm_spacy.io.tables import open_binary_table
+
+#: About a megabyte of one file, as plain data that any worker can `read` into posts.
+Shard = ColumnShard | JsonShard
+
+_DATE_LOOKAHEAD_SHARDS = 32
+
+
+def file_shards(stream: Stream, request: Request) -> Iterator[Shard]:
+    names = request.text_names
+    if table := open_binary_table(stream, names):
+        yield from table_shards(table, request)
+        return
+    text = as_text(stream)
+    if not text.peek(1):
+        warn(f"{stream.name} is empty.")
+    elif is_json(text):
+        yield from _with_date_order(json_shards(text, request))
+    else:
+        dialect = sniff(text, names)
+        wide = len(dialect.header) > 1
+        claimed = text.suffix in (".csv", ".tsv", ".tab", ".psv") or "text" in request.chosen
+        if claimed or (dialect.named and wide and dialect.fit >= 0.5):
+            yield from table_shards(open_delimited(text, dialect), request)
+        else:
+            if wide and dialect.fit == 1 and dialect.separator == "\t":
+                warn(
+                    f"{stream.name} was read as a post on each line, though its lines have tabs. "
+                    "If it is a table, give it a header and name the text with --text-column."
+                )
+            yield from table_shards(_plain_text(text), request)
+    stream.cut_short |= text.cut_short
+
+
+def table_shards(table: Table, request: Request) -> Iterator[Shard]:
+    layout = find_layout(table.name, table.header, request)
+    names = layout.columns
+    return _with_date_order(
+        ColumnShard(
+            table.name, layout, rows.lines, dict(zip(names, rows.columns, strict=True)), rows.tally
+        )
+        for rows in table.read([table.header.index(name) for name in names])
+    )
+
+
+def _plain_text(text: Stream) -> Table:
+    """A post on each line. An empty line is an empty post, so that ids are line numbers."""
+
+    def read(_: object) -> Iterator[Rows]:
+        for block in blocks(text):
+            lines = decode_lines(text.name, block.data.replace(b"\r\n", b"\n"), block.tally)
+            numbered = dict(enumerate(lines, block.line))
+            if any_damaged(lines):
+                for number in [number for number, line in numbered.items() if is_damaged(line)]:
+                    line = numbered.pop(number)
+                    block.tally.reject(text.name, number, "bad_encoding", DAMAGED, line)
+            yield Rows(list(numbered), [list(numbered.values())], block.tally)
+
+    return Table(text.name, ["text"], 0, read)
+
+
+def _with_date_order(shards: Iterator[Shard]) -> Iterator[Shard]:
+    """Read ahead until a date such as 24/02/2015 shows how to read 01/02/2015."""
+    held: list[Shard] = []
+    order = None
+    for shard in shards:
+        held.append(shard)
+        if "date" not in shard.layout.fields or shard.layout.date_order:
+            break
+        dates = shard.to_columns().field("date")
+        order = order_shown_by(dates) if any(dates) else "?"
+        if order != "?" or len(held) == _DATE_LOOKAHEAD_SHARDS:
+            break
+    shown = None if order == "?" else order
+    for shard in chain(_drained(held), shards):
+        yield replace(shard, layout=replace(shard.layout, date_order=shown)) if shown else shard
+
+
+def _drained(held: list[Shard]) -> Iterator[Shard]:
+    while held:
+        yield held.pop(0)

@@ -1,0 +1,83 @@
+"""A table from any kind of file, and how its header is found."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from scm_spacy.io.columns import Cells, plain_name
+from scm_spacy.io.tally import Tally
+
+BATCH_ROWS = 8192
+SAMPLE_ROWS = 100
+_MAX_TITLE_ROWS = 30
+
+Row = Sequence[str | None]
+
+
+@dataclass
+class Rows:
+    """Some rows of a table: the line that each starts on, and the chosen columns."""
+
+    lines: list[int]
+    columns: list[Cells]
+    tally: Tally = field(default_factory=Tally)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    header: list[str]
+    header_line: int
+    #: Reads the columns at the given positions, once.
+    read: Callable[[Sequence[int]], Iterator[Rows]]
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    widths = Counter(len(row) for row in rows if any(row))
+    return max(widths, key=lambda width: (widths[width], width), default=1)
+
+
+def has_name(row: Row, names: Collection[str]) -> bool:
+    return any(cell and plain_name(cell) in names for cell in row)
+
+
+def find_header(rows: Sequence[Row], names: Collection[str]) -> int:
+    """The position of the header among the first rows, below any titles and notes.
+
+    `names` are plain names of which the header is likely to hold one.
+    """
+    filled = [sum(bool(cell and cell.strip()) for cell in row) for row in rows]
+    top = range(min(len(rows), _MAX_TITLE_ROWS))
+    # Only emptier rows may stand above the header, or a cell of data could pass for one.
+    named = [i for i in top if has_name(rows[i], names) and filled[i] > max(filled[:i], default=0)]
+    if named and filled[named[0]] == 1 and len(named) > 1:
+        named = named[1:]  # The first was a title, such as "Tweets".
+    width = usual_width(rows)
+    full = (i for i in top if filled[i] > width / 2)
+    return named[0] if named else next(full, next((i for i in top if filled[i]), 0))
+
+
+def collect(
+    name: str,
+    header: list[str],
+    rows: Sequence[tuple[int, Row]],
+    positions: Sequence[int],
+    tally: Tally,
+) -> Rows:
+    """Keep the numbered rows that fit the header, and account for the others."""
+    width, kept = len(header), []
+    for line, row in rows:
+        if width > 1 and not any(row):
+            tally.skip("empty_row")
+        elif len(row) < width or any(row[width:]):
+            message = (
+                f"the row has {len(row)} cells, but the header has {width}. Put quotes around "
+                "text that holds a separator or a line break."
+            )
+            tally.reject(name, line, "wrong_cell_count", message, " | ".join(map(str, row)))
+        elif width > 1 and row[-1] == header[-1] and list(row[1:]) == header[1:]:
+            tally.skip("repeated_header")
+        else:
+            kept.append((line, row))
+    columns = [[row[position] for _, row in kept] for position in positions]
+    return Rows([line for line, _ in kept], columns, tally)

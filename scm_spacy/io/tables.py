@@ -1,0 +1,69 @@
+"""The one table reader, for posts, lexicons and targets alike."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from scm_spacy.errors import ScmError, warn
+from scm_spacy.io.archives import is_workbook
+from scm_spacy.io.delimited import open_delimited, sniff
+from scm_spacy.io.files import PathInput, whole_members
+from scm_spacy.io.lines import as_text
+from scm_spacy.io.stream import Stream
+from scm_spacy.io.table import Table
+from scm_spacy.io.workbook import open_workbook
+
+
+@dataclass(frozen=True)
+class WholeTable:
+    """A table in memory, with its cells stripped of spaces."""
+
+    name: str
+    header: list[str]
+    header_line: int
+    lines: list[int]
+    columns: list[list[str]]
+
+    def headed(self, header: list[str]) -> "WholeTable":
+        """The same table, where what was taken for the header is the first row."""
+        columns = [[first, *rest] for first, rest in zip(self.header, self.columns, strict=True)]
+        return WholeTable(self.name, header, 0, [self.header_line, *self.lines], columns)
+
+
+def open_binary_table(stream: Stream, names: Collection[str]) -> Table | None:
+    """Open Parquet or xlsx. For anything else, return None and leave the stream unread."""
+    if stream.peek(5) == b"PAR1\x15" or (stream.peek(4) == b"PAR1" and stream.suffix != ".txt"):
+        from scm_spacy.io.parquet import open_parquet
+
+        return open_parquet(stream)
+    return open_workbook(stream, names) if is_workbook(stream) else None
+
+
+def open_table(stream: Stream, names: Collection[str]) -> Table:
+    """Open a table whose header is likely to hold one of the plain `names`."""
+    if table := open_binary_table(stream, names):
+        return table
+    text = as_text(stream)
+    return open_delimited(text, sniff(text, names))
+
+
+def read_whole(table: Table) -> WholeTable:
+    """Read a table of which no row may be lost."""
+    lines: list[int] = []
+    columns: list[list[str]] = [[] for _ in table.header]
+    for rows in table.read(range(len(table.header))):
+        if rows.tally.rejects:
+            raise ScmError(str(min(rows.tally.rejects, key=lambda reject: reject.line)))
+        for message in rows.tally.warnings:
+            warn(message)
+        lines += rows.lines
+        for column, cells in zip(columns, rows.columns, strict=True):
+            column += [cell.strip() if cell else "" for cell in cells]
+    return WholeTable(table.name, table.header, table.header_line, lines, columns)
+
+
+def read_only_table(path: PathInput, names: Collection[str]) -> WholeTable:
+    """Read the one table at `path`."""
+    tables = [read_whole(open_table(member, names)) for member in whole_members(path)]
+    if len(tables) != 1:
+        raise ScmError(f"{path} holds {len(tables)} tables. Give the one that is meant.")
+    return tables[0]

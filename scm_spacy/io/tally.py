@@ -1,0 +1,48 @@
+"""The account of every record that did not become a post."""
+
+from dataclasses import dataclass, field
+
+MAX_RECORD_BYTES = 32 << 20
+MAX_TEXT_LENGTH = 1_000_000
+TOO_LARGE = (
+    f"the record is over the limit of {MAX_RECORD_BYTES >> 20} MiB. "
+    "Save the posts with one on each line."
+)
+
+
+@dataclass(frozen=True)
+class Reject:
+    """A record that cannot be read. `message` gives the cause and the cure."""
+
+    file: str
+    line: int
+    reason: str
+    message: str
+    #: The start of the record.
+    record: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}: {self.message}"
+
+
+@dataclass
+class Tally:
+    rejects: list[Reject] = field(default_factory=list)
+    #: Sound records that were passed over, by reason.
+    skipped: dict[str, int] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def reject(
+        self, file: str, line: int, reason: str, message: str, record: str | bytes = ""
+    ) -> None:
+        start = record[:500]
+        if isinstance(start, str):
+            start = start.encode(errors="replace")
+        self.rejects.append(Reject(file, line, reason, message, start.decode(errors="replace")))
+
+    def skip(self, reason: str, count: int = 1) -> None:
+        if count:
+            self.skipped[reason] = self.skipped.get(reason, 0) + count
+
+    def copy(self) -> "Tally":
+        return Tally(list(self.rejects), dict(self.skipped), list(self.warnings))
