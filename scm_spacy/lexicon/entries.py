@@ -1,0 +1,94 @@
+"""Make a lexicon from rated terms, and one lexicon from several."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.lexicon.model import WCTS, Array, Lexicon, Source
+
+# `scm score` writes these columns for itself.
+_TAKEN = ("id", "words")
+_ENDINGS = ("high", "low", "matched", "mean")
+
+
+def normal_form(term: str) -> str:
+    spaced = " ".join(term.split()).lower()
+    return spaced if spaced.isascii() else unicodedata.normalize("NFC", spaced).replace("’", "'")
+
+
+def from_rows(
+    name: str, terms: Sequence[str], dimensions: Sequence[str], values: Array, source: Source
+) -> Lexicon:
+    """Where a term is listed twice, the lower-case entry wins, and otherwise the first."""
+    rows: dict[str, int] = {}
+    clashes = []
+    for row in np.flatnonzero(~np.isnan(values).all(axis=1)).tolist():
+        term = normal_form(terms[row])
+        if (known := rows.setdefault(term, row)) != row:
+            if not np.array_equal(values[known], values[row], equal_nan=True):
+                clashes.append(term)
+            if terms[row].islower() and not terms[known].islower():
+                rows[term] = row
+    if clashes:
+        warn(
+            f"{source.file} lists terms twice with different values: "
+            f"{listing(dict.fromkeys(clashes))}. The lower-case entry is used, or else the first."
+        )
+    if not rows:
+        raise ScmError(f"{source.file} has no rated terms.")
+    return Lexicon(name, tuple(rows), tuple(dimensions), values[list(rows.values())], (source,))
+
+
+def averaged(terms: Sequence[str], values: Array) -> tuple[list[str], Array]:
+    """The mean of each term's rows, where a term may rightly have several, such as its senses."""
+    distinct, which = np.unique([normal_form(term) for term in terms], return_inverse=True)
+    sums, counts = np.zeros((2, len(distinct), values.shape[1]))
+    np.add.at(sums, which, np.nan_to_num(values))
+    np.add.at(counts, which, ~np.isnan(values))
+    return distinct.tolist(), sums / np.where(counts, counts, np.nan)
+
+
+def merge(parts: Sequence[Lexicon]) -> Lexicon:
+    """Join lexicons by term and dimension. Where two rate the same, the later wins."""
+    if any("warmth" in part.dimensions for part in parts):
+        parts = [_with_warmth(part) for part in parts]
+    merged = _with_warmth(parts[0] if len(parts) == 1 else _joined(parts))
+    order = sorted(merged.dimensions, key=lambda name: WCTS.index(name) if name in WCTS else 4)
+    taken = {*_TAKEN, *(f"{name}_{ending}" for name in order for ending in _ENDINGS)}
+    if clash := taken.intersection(order):
+        raise ScmError(
+            f"{merged.name}: the dimension {listing(sorted(clash))} has the name of an output "
+            "column. Rename or remove it."
+        )
+    values = np.stack([merged.column(name) for name in order], axis=1)
+    return replace(merged, dimensions=tuple(order), values=values)
+
+
+def _joined(parts: Sequence[Lexicon]) -> Lexicon:
+    terms = tuple(dict.fromkeys(term for part in parts for term in part.terms))
+    dimensions = tuple(dict.fromkeys(name for part in parts for name in part.dimensions))
+    row_of = {term: row for row, term in enumerate(terms)}
+    values = np.full((len(terms), len(dimensions)), np.nan)
+    for part in parts:
+        rows = [row_of[term] for term in part.terms]
+        for name in part.dimensions:
+            old, new = values[rows, dimensions.index(name)], part.column(name)
+            if changed := np.count_nonzero(np.abs(old - new) > 1e-3):
+                warn(f"{part.name} replaces the {name} of {changed:,} terms of an earlier lexicon.")
+            values[rows, dimensions.index(name)] = np.where(np.isnan(new), old, new)
+    name = "+".join(dict.fromkeys(part.name for part in parts))
+    sources = tuple(source for part in parts for source in part.sources)
+    return Lexicon(name, terms, dimensions, values, sources)
+
+
+def _with_warmth(lexicon: Lexicon) -> Lexicon:
+    """Words of Warmth, section 3: the larger in size of trust and sociability, which wins ties."""
+    if set(lexicon.dimensions) & {"warmth", "trust", "sociability"} != {"trust", "sociability"}:
+        return lexicon
+    trust, sociability = lexicon.column("trust"), lexicon.column("sociability")
+    by_trust = (np.abs(trust) > np.abs(sociability) + 1e-9) | np.isnan(sociability)
+    values = np.column_stack([lexicon.values, np.where(by_trust, trust, sociability)])
+    return replace(lexicon, dimensions=(*lexicon.dimensions, "warmth"), values=values)

@@ -1,0 +1,139 @@
+"""Recognise the layout of a lexicon file: its terms, its dimensions and its scale."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.io.columns import find_column, plain_name
+from scm_spacy.io.tables import WholeTable
+from scm_spacy.lexicon import citations
+from scm_spacy.lexicon.model import WCTS
+from scm_spacy.lexicon.numbers import is_missing, to_number
+from scm_spacy.lexicon.scale import SEVEN_POINT, UNIT, Scale
+
+TERM_NAMES = (
+    "term",
+    "word",
+    "englishword",
+    "originalword",
+    "phrase",
+    "lemma",
+    "token",
+    "terms",
+    "words",
+    "adjective",
+    "trait",
+    "entry",
+    "item",
+)
+OWN_TABLE = "own table"
+
+_VAD = ["valence", "arousal", "dominance"]
+# Columns of numbers that describe a rating, and are not one.
+_NOT_DIMENSIONS = re.compile(
+    r"|id|index|row|rank|unnamed_\d+|n_\w+|(\w+_)?(n|count|sd|std|se|var|class|freq|frequency)"
+)
+# Words of Warmth's files of one dimension differ only in their names.
+_NAMED_DIMENSIONS = {"trust|moral": "trust", "social|sociab": "sociability", "warmth": "warmth"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    table: WholeTable
+    term: int
+    #: The position of each dimension's column.
+    dimensions: dict[str, int]
+    #: None where the layout does not fix it.
+    scale: Scale | None
+    citation: str = ""
+
+
+def find_layout(table: WholeTable, language: str | None) -> Layout:
+    file = PurePath(table.name).name.lower()
+    if len(table.header) > 1 and all(to_number(cell) is not None for cell in table.header[1:]):
+        table = table.headed(_absent_header(table, file))
+    plain = [plain_name(name) for name in table.header]
+    term = next((plain.index(name) for name in TERM_NAMES if name in plain), None)
+    if "ratingmean" in plain and "dunno" in plain:
+        raise ScmError(
+            f"{table.name} holds ages of acquisition, not ratings to score with. "
+            "Read it with scm_spacy.load_acquisition_ages."
+        )
+    if term is None:
+        term = next((i for i, cells in enumerate(table.columns) if not _is_numeric(cells)), 0)
+
+    if {"mean", "ordinalclass"} <= set(plain):
+        dimensions = {_dimension_in_name(table, file): plain.index("mean")}
+        return Layout("nrc-warmth", table, term, dimensions, SEVEN_POINT, citations.WORDS_OF_WARMTH)
+    dimensions = _dimension_columns(table, term)
+    if "warmthw" in plain or "nrc-wcst" in file:
+        return Layout("nrc-wcst", table, term, dimensions, UNIT, citations.WCST)
+    translated = plain[1:4] == _VAD and ("englishword" in plain or "languages" in file)
+    if not (translated or "nrc-vad" in file or (not table.header_line and "vad" in file)):
+        return Layout(OWN_TABLE, table, term, dimensions, None)
+    if translated and language:
+        term = find_column(table.name, table.header, language)
+    if term is None:
+        raise ScmError(f"{table.name} has no {language!r}, only {listing(table.header[4:], 200)}.")
+    negative = any(
+        cell.startswith(("-", "−")) for i in dimensions.values() for cell in table.columns[i]
+    )
+    if re.search(r"v2", file) or (table.header_line and negative and not translated):
+        return Layout("nrc-vad", table, term, dimensions, UNIT, citations.VAD_2)
+    scale = UNIT if negative or "bipolarscale" in table.name.lower() else Scale(0, 1)
+    name = "nrc-vad-translated" if translated and language else "nrc-vad-v1"
+    return Layout(name, table, term, dimensions, scale, citations.VAD_1)
+
+
+def _absent_header(table: WholeTable, file: str) -> list[str]:
+    named = [name for name in _VAD if name in file]
+    if "vad" in file and len(table.header) == 4:
+        return ["term", *_VAD]
+    if "vad" in file and len(table.header) == 2 and len(named) == 1:
+        return ["term", *named]
+    raise ScmError(
+        f"{table.name}, line {table.header_line}: the file has no header. Add a first line that "
+        "names the columns, such as: term, warmth, competence."
+    )
+
+
+def _dimension_in_name(table: WholeTable, file: str) -> str:
+    for pattern, dimension in _NAMED_DIMENSIONS.items():
+        if re.search(pattern, file):
+            return dimension
+    raise ScmError(
+        f"{table.name} is a Words of Warmth file, but only its name can tell what it rates. "
+        "Put warmth, trust or sociability in the name."
+    )
+
+
+def _is_numeric(cells: list[str]) -> bool:
+    sample = [cell for cell in cells if not is_missing(cell)][:200]
+    return 2 * sum(to_number(cell) is not None for cell in sample) >= max(1, len(sample))
+
+
+def _dimension_columns(table: WholeTable, term: int) -> dict[str, int]:
+    dimensions: dict[str, int] = {}
+    for position, column in enumerate(table.header):
+        name = re.sub(r"\W+", "_", re.sub(r"\(\w\)", "", column).casefold()).strip("_")
+        name = "competence" if name == "dominance" else name
+        cells = table.columns[position]
+        if position == term or _NOT_DIMENSIONS.fullmatch(name) or all(map(is_missing, cells)):
+            continue
+        if name in dimensions:
+            first = table.header[dimensions[name]]
+            if {plain_name(first), plain_name(column)} != {"competence", "dominance"}:
+                raise ScmError(f"{table.name} has two columns for {name}. Remove or rename one.")
+            warn(f"{table.name} has both competence and dominance. Dominance is not read.")
+            if plain_name(column) == "dominance":
+                continue
+        if name in WCTS or _is_numeric(cells):
+            dimensions[name] = position
+    if not dimensions:
+        raise ScmError(
+            f"{table.name} has no ratings. A lexicon has a header, a column of terms, and a "
+            f"column of numbers for each dimension; this has {listing(table.header)}."
+        )
+    return dimensions

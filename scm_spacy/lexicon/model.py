@@ -1,0 +1,109 @@
+"""A lexicon: terms with values from −1 to 1 on named dimensions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+import xxhash
+
+from scm_spacy.errors import ScmError
+from scm_spacy.lexicon.thresholds import ordinal_classes
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Array = np.ndarray[Any, Any]
+FORMAT_VERSION = 1
+WCTS = ("warmth", "competence", "trust", "sociability")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file that went into a lexicon."""
+
+    file: str
+    layout: str
+    #: The scale that the file was read on, such as "-3 to 3".
+    scale: str
+    citation: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Lexicon:
+    """`values` has a row per term and a column per dimension, with NaN where there is no rating."""
+
+    name: str
+    terms: tuple[str, ...]
+    dimensions: tuple[str, ...]
+    values: Array
+    sources: tuple[Source, ...]
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    def __repr__(self) -> str:
+        return f"<Lexicon {self.name}: {len(self):,} terms; {', '.join(self.dimensions)}>"
+
+    def column(self, dimension: str) -> Array:
+        return self.values[:, self.dimensions.index(dimension)]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The values, indexed by term."""
+        import pandas as pd
+
+        return pd.DataFrame(
+            self.values, pd.Index(self.terms, name="term"), self.dimensions, copy=True
+        )
+
+    def classes(self) -> pd.DataFrame:
+        """The seven ordinal classes of Words of Warmth, from −3 to 3, indexed by term."""
+        return self.to_frame().apply(ordinal_classes).astype("Int8")
+
+    @cached_property
+    def hash(self) -> str:
+        """A digest of the terms and values alone, whatever file or order they came in."""
+        rows = sorted(range(len(self)), key=self.terms.__getitem__)
+        digest = xxhash.xxh3_128(msgspec.json.encode([self.dimensions, sorted(self.terms)]))
+        rounded = np.nan_to_num(self.values[rows], nan=2) * 1e9
+        digest.update(rounded.round().astype("<i8").tobytes())
+        return digest.hexdigest()
+
+    def describe(self) -> dict[str, Any]:
+        """What a run records of its lexicon."""
+        return {
+            "name": self.name,
+            "hash": self.hash,
+            "terms": len(self),
+            "dimensions": list(self.dimensions),
+            "sources": [asdict(source) for source in self.sources],
+        }
+
+    def to_data(self) -> dict[str, Any]:
+        """The stored form, fit for JSON."""
+        values = np.where(np.isnan(self.values), None, self.values.astype(object))  # type: ignore[call-overload]
+        return {
+            "version": FORMAT_VERSION,
+            "name": self.name,
+            "sources": [asdict(source) for source in self.sources],
+            "terms": self.terms,
+            "values": dict(zip(self.dimensions, values.T.tolist(), strict=True)),
+        }
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> Lexicon:
+        if data["version"] > FORMAT_VERSION:
+            raise ScmError(
+                f"The lexicon {data['name']} was saved by a newer scm_spacy. Upgrade it."
+            )
+        return cls(
+            data["name"],
+            tuple(data["terms"]),
+            tuple(data["values"]),
+            np.array(list(data["values"].values()), float).T,
+            tuple(Source(**source) for source in data["sources"]),
+        )

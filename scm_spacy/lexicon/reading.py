@@ -1,0 +1,71 @@
+"""Read the lexicon in a file, folder or zip."""
+
+from pathlib import Path, PurePath
+
+import numpy as np
+
+from scm_spacy.errors import ScmError
+from scm_spacy.io.files import whole_members
+from scm_spacy.io.tables import WholeTable, open_table, read_whole
+from scm_spacy.lexicon.downloads import choose_files
+from scm_spacy.lexicon.entries import averaged, from_rows
+from scm_spacy.lexicon.layouts import OWN_TABLE, TERM_NAMES, Layout, find_layout
+from scm_spacy.lexicon.model import Array, Lexicon, Source
+from scm_spacy.lexicon.nicolas import read_nicolas
+from scm_spacy.lexicon.numbers import read_numbers
+from scm_spacy.lexicon.scale import Scale
+
+
+def read_path(path: Path, scale: Scale | None, language: str | None) -> list[Lexicon]:
+    """A lexicon for each file that is used, to be merged."""
+    names, tables = [], {}
+    for member in whole_members(path):
+        names.append(member.name)
+        if member.name == str(path):  # A lone file is read at once, since it may be a pipe.
+            tables[member.name] = read_whole(open_table(member, TERM_NAMES))
+    chosen = choose_files(str(path), names, translated=language is not None)
+    for member in () if tables else whole_members(path):
+        if member.name in chosen:
+            tables[member.name] = read_whole(open_table(member, TERM_NAMES))
+    return [from_table(tables[name], scale, language) for name in chosen]
+
+
+def from_table(table: WholeTable, scale: Scale | None, language: str | None = None) -> Lexicon:
+    if nicolas := read_nicolas(table):
+        return nicolas
+    layout = find_layout(table, language)
+    table, terms = layout.table, layout.table.columns[layout.term]
+    values = np.stack([read_numbers(table, at) for at in layout.dimensions.values()], axis=1)
+    scale = _checked_scale(layout, values, scale)
+    values = scale.to_unit(values)
+    if layout.name == "nrc-vad-translated":
+        values[[term in ("", "NO TRANSLATION") for term in terms]] = np.nan
+        terms, values = averaged(terms, values)
+    elif language:
+        raise ScmError(f"--language is for the translated NRC VAD file, which {table.name} is not.")
+    elif "" in terms:
+        for row in np.flatnonzero(~np.isnan(values).all(axis=1) & (np.array(terms) == "")):
+            raise ScmError(f"{table.name}, line {table.lines[row]}: the term is empty. Fill it in.")
+    name = PurePath(table.name).name.split(".")[0] if layout.name == OWN_TABLE else layout.name
+    source = Source(table.name, layout.name, str(scale), layout.citation)
+    return from_rows(name, terms, list(layout.dimensions), values, source)
+
+
+def _checked_scale(layout: Layout, values: Array, given: Scale | None) -> Scale:
+    table, names = layout.table, list(layout.dimensions)
+
+    def cell(flat: np.intp) -> str:
+        row, column = divmod(int(flat), len(names))
+        return f"{values[row, column]:g} ({names[column]}, line {table.lines[row]})"
+
+    scale = layout.scale or given or Scale.evident_from(np.nanmin(values), np.nanmax(values))
+    if scale is None:
+        raise ScmError(
+            f"{table.name}: the values run from {cell(np.nanargmin(values))} to "
+            f"{cell(np.nanargmax(values))}, which does not show their scale. Give the lowest and "
+            "the highest possible rating, as in --scale 1:9 or --scale=-1:1."
+        )
+    for flat in np.flatnonzero((values < scale.low) | (values > scale.high)):
+        cure = "Download the file again." if layout.scale else "Correct it, or --scale."
+        raise ScmError(f"{table.name}: the value {cell(flat)} is outside {scale}. {cure}")
+    return scale
