@@ -1,0 +1,175 @@
+"""A lexicon compiled for the scan."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.lexicon.loading import LexiconInput, load_lexicon
+from scm_spacy.lexicon.model import Lexicon
+from scm_spacy.lexicon.scale import ScaleInput
+from scm_spacy.lexicon.thresholds import ThresholdInput, poles_of, resolve_thresholds
+from scm_spacy.matching import table as t
+from scm_spacy.matching.lemmas import Lemmas, english_lemmas, inflections_of
+from scm_spacy.matching.options import MatchOptions
+from scm_spacy.matching.scan import Matches, add_matches, find_matches
+from scm_spacy.matching.scores import Counts
+from scm_spacy.matching.terms import Terms, read_terms
+from scm_spacy.matching.units import Array
+from scm_spacy.matching.words import Words
+
+
+@dataclass(frozen=True)
+class Layer:
+    """The dimensions that rate the same terms, and the table of those terms.
+
+    Each layer is matched on its own. Otherwise a phrase rated only for competence would hide
+    the warmth of its words, and adding a lexicon would change the scores from another.
+    """
+
+    dimensions: tuple[int, ...]
+    table: Array
+
+
+class Matcher:
+    """Finds and counts a lexicon's terms. It holds no state, so threads may share it.
+
+    `unlisted` are terms to treat as absent from the lexicon, beside the stop words.
+    `inflections` replaces the installed lemma table.
+    """
+
+    def __init__(
+        self,
+        lexicon: Lexicon,
+        options: MatchOptions,
+        thresholds: Mapping[str, float],
+        *,
+        unlisted: Sequence[str] = (),
+        inflections: Mapping[str, str] | None = None,
+    ) -> None:
+        self.lexicon, self.options, self.thresholds = lexicon, options, dict(thresholds)
+        self.inflections = inflections
+        self.values = np.ascontiguousarray(lexicon.values.T)
+        self.poles = np.stack(
+            [poles_of(lexicon.column(name), thresholds[name]) for name in lexicon.dimensions]
+        )
+        terms = read_terms(lexicon.terms)
+        #: Terms that hold punctuation, which no text can match.
+        self.unmatchable = [lexicon.terms[i] for i in np.flatnonzero(terms.lengths == 0)]
+        stops = read_terms([*options.stop_words, *unlisted]).keys
+        usable = (terms.lengths > 0) & ~np.isin(terms.keys, stops)
+        if not options.phrases:
+            usable &= np.array([" " not in term for term in lexicon.terms])
+        groups: dict[bytes, list[int]] = {}
+        for dimension, values in enumerate(self.values):
+            groups.setdefault((usable & ~np.isnan(values)).tobytes(), []).append(dimension)
+        self.layers = [
+            Layer(tuple(dimensions), self._compile(terms, np.frombuffer(rated, np.bool_), stops))
+            for rated, dimensions in groups.items()
+        ]
+
+    @classmethod
+    def load(
+        cls,
+        lexicon: "LexiconInput | None",
+        options: MatchOptions,
+        *,
+        scale: ScaleInput | None = None,
+        thresholds: ThresholdInput | None = None,
+        unlisted: Sequence[str] = (),
+    ) -> "Matcher":
+        loaded = load_lexicon(lexicon, scale=scale)
+        limits = resolve_thresholds(loaded.dimensions, thresholds)
+        matcher = cls(loaded, options, limits, unlisted=unlisted)
+        if len(matcher.unmatchable) == len(loaded):
+            raise ScmError(f"No term of {loaded.name} is a word or phrase. Check its term column.")
+        if matcher.unmatchable:
+            warn(
+                f"{len(matcher.unmatchable):,} terms of {loaded.name} hold punctuation or a "
+                f"wildcard, so they never match: {listing(matcher.unmatchable)}."
+            )
+        return matcher
+
+    def settings(self) -> dict[str, Any]:
+        """All that decides the counts, in brief."""
+        # Matches name terms by row, so the order of the terms counts too.
+        order = xxhash.xxh3_64_hexdigest("\n".join(self.lexicon.terms).encode())
+        lexicon = (self.lexicon.hash, order, xxhash.xxh3_64_hexdigest(self.values.tobytes()))
+        return {"lexicon": lexicon, "thresholds": self.thresholds, **vars(self.options)}
+
+    def to_data(self) -> dict[str, Any]:
+        """Plain data from which `from_data` rebuilds this matcher with no other file."""
+        inflections = self.inflections
+        if inflections is None:
+            inflections = inflections_of(self.lexicon.terms) if self.options.lemmas else {}
+        return {
+            "lexicon": self.lexicon.to_data(),
+            "options": vars(self.options),
+            "thresholds": self.thresholds,
+            "inflections": inflections,
+        }
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> "Matcher":
+        options: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in data["options"].items()
+        }
+        return cls(
+            Lexicon.from_data(data["lexicon"]),
+            MatchOptions(**options),
+            data["thresholds"],
+            inflections=data["inflections"],
+        )
+
+    def match(self, words: Words, left_out: Array | None = None) -> list[Matches]:
+        """The matches of each layer."""
+        if left_out is None:
+            left_out = np.zeros(len(words.keys), np.bool_)
+        negation = min(self.options.negation, len(words.keys))
+        return [find_matches(words, layer.table, left_out, negation) for layer in self.layers]
+
+    def count(
+        self, words: Words, matches: list[Matches], left_out: Array | None = None
+    ) -> tuple[Counts, Array]:
+        """The counts of each text, and the sums of the lexicon values of its matches."""
+        bounds = words.first
+        if left_out is not None:
+            bounds = bounds - np.searchsorted(np.flatnonzero(left_out), bounds).astype(np.int32)
+        shape = (len(self.values), len(bounds) - 1)
+        matched, high, low = np.empty((3, *shape), np.int32)
+        total = np.empty(shape)
+        for layer, found in zip(self.layers, matches, strict=True):
+            for d in layer.dimensions:
+                rated = (found.first, found.entries, found.negated, self.values[d], self.poles[d])
+                add_matches(*rated, matched[d], high[d], low[d], total[d])
+        return Counts.of_posts(np.diff(bounds), matched, high, low), total
+
+    def _compile(self, terms: Terms, rated: Array, stops: Array) -> Array:
+        rows = np.flatnonzero(rated)
+        keys, first, repeats = np.unique(terms.keys[rows], return_index=True, return_counts=True)
+        entries = rows[first] + 1
+        twins = rows[np.isin(terms.keys[rows], keys[repeats > 1]) & (terms.lengths[rows] > 1)]
+        prefixes = terms.prefixes[rated[terms.prefix_terms]]
+        additions: list[tuple[Array, Array | int]] = [
+            (keys, entries),
+            (prefixes, t.GOES_ON),
+            (terms.keys[twins], t.HAS_SPELLINGS),
+            (terms.spellings[twins], twins + 1),
+        ]
+        if self.options.lemmas and len(keys):
+            given = self.inflections
+            lemmas = english_lemmas() if given is None else Lemmas.from_words(given)
+            place = np.searchsorted(keys, lemmas.lemmas) % len(keys)
+            known = (keys[place] == lemmas.lemmas) & ~np.isin(lemmas.forms, stops)
+            additions.append((lemmas.forms[known], entries[place[known]] | t.BY_LEMMA))
+        if self.options.negation:
+            additions.append((read_terms(self.options.negators).keys, t.NEGATOR))
+            additions.append((read_terms(["but"]).keys, t.ENDS_SCOPE))
+        table = t.new_table(sum(len(added) for added, _ in additions))
+        for added, values in additions:
+            t.put(table, added, values)
+        return table

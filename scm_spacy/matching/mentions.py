@@ -1,0 +1,113 @@
+"""Find the posts that mention each target."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scm_spacy.errors import ScmError
+from scm_spacy.matching import table as t
+from scm_spacy.matching.terms import read_terms
+from scm_spacy.matching.units import Array, at, chain_keys, kernel, key_of
+from scm_spacy.matching.words import BREAK, CAMEL, Words
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """Text `t` mentions the targets `targets[first[t]:first[t + 1]]`, each named once."""
+
+    first: Array
+    targets: Array
+    #: For each word of the batch, whether it is part of a target's term.
+    covered: Array
+
+
+class TargetFinder:
+    """Matches target terms as listed: with `'s` and in hashtags, but not by lemma."""
+
+    def __init__(self, targets: Mapping[str, Sequence[str]]) -> None:
+        self.names = tuple(targets)
+        self.terms = [term.removeprefix("#") for terms in targets.values() for term in terms]
+        owners = np.repeat(np.arange(len(targets)), [len(terms) for terms in targets.values()])
+        terms = read_terms(self.terms)
+        for index in np.flatnonzero(terms.lengths == 0):
+            raise ScmError(
+                f"The term {self.terms[index]!r} of target {self.names[owners[index]]!r} can never "
+                "match. A term is words joined by spaces or hyphens: punctuation, URLs and "
+                "@handles are not words."
+            )
+        keys, entries = np.unique(terms.keys, return_inverse=True)
+        self._table = t.new_table(len(keys) + len(terms.prefixes))
+        t.put(self._table, keys, np.arange(len(keys)) + 1)
+        t.put(self._table, terms.prefixes, t.GOES_ON)
+        # Several targets may share a term.
+        order = np.argsort(entries, kind="stable")
+        self._owners = owners[order]
+        self._first_owner = np.searchsorted(entries[order], np.arange(len(keys) + 1))
+
+    def find(self, words: Words) -> Mentions:
+        text = (words.first, words.keys, words.stems, words.joins)
+        found = _occurrences(*text, words.units, words.starts, words.ends, self._table)
+        covered = np.zeros(len(words.keys), np.bool_)
+        first = np.zeros(len(words.first), np.int32)
+        targets = _assign(found, self._first_owner, self._owners, first, covered)
+        return Mentions(first, targets, covered)
+
+
+@kernel
+def _occurrences(
+    first: Array,
+    keys: Array,
+    stems: Array,
+    joins: Array,
+    units: Array,
+    starts: Array,
+    ends: Array,
+    table: Array,
+) -> Array:
+    """Every occurrence of a term, overlaps included, as rows of text, entry, start and end."""
+    found = [(0, 0, 0, 0)][:0]
+    for text in range(len(first) - 1):
+        stop = np.int64(first[text + 1])
+        for word in range(np.int64(first[text]), stop):
+            key, stem, end = keys[at(word)], stems[at(word)], word + 1
+            while True:
+                value = t.get(table, key)
+                if value & t.ENTRY:
+                    found.append((text, (value & t.ENTRY) - 1, word, end))
+                if stem != key and t.get(table, stem) & t.ENTRY:
+                    found.append((text, (t.get(table, stem) & t.ENTRY) - 1, word, end))
+                if not value & t.GOES_ON or end == stop or joins[end] == BREAK:
+                    break
+                key, stem, end = chain_keys(key, keys[end]), chain_keys(key, stems[end]), end + 1
+
+            # The term `metoo` is mentioned by #MeToo as much as by #metoo.
+            end = word + 1
+            if end < stop and joins[at(end)] == CAMEL and joins[at(word)] != CAMEL:
+                while end < stop and joins[end] == CAMEL:
+                    end += 1
+                entry = t.get(table, key_of(units, starts[word], ends[end - 1])) & t.ENTRY
+                if entry:
+                    found.append((text, entry - 1, word, end))
+    rows = np.empty((len(found), 4), np.int64)
+    for i, row in enumerate(found):
+        rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3] = row
+    return rows
+
+
+@kernel
+def _assign(found: Array, first_owner: Array, owners: Array, first: Array, covered: Array) -> Array:
+    targets = [0][:0]
+    last_text = np.full(len(owners), -1)
+    for i in range(len(found)):
+        text, entry = found[i, 0], found[i, 1]
+        for word in range(found[i, 2], found[i, 3]):
+            covered[word] = True
+        for target in owners[first_owner[entry] : first_owner[entry + 1]]:
+            if last_text[target] != text:
+                last_text[target] = text
+                targets.append(target)
+                first[text + 1] += 1
+    for text in range(1, len(first)):
+        first[text] += first[text - 1]
+    return np.array(targets, np.int32)

@@ -1,0 +1,55 @@
+"""The settings that decide what counts as a match."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from scm_spacy.errors import ScmError, listing
+from scm_spacy.lexicon.word_lists import read_word_list
+from scm_spacy.matching.terms import read_terms
+
+#: A file with a word on each line, the words themselves, or "english" for the bundled list.
+WordList = str | os.PathLike[str] | Iterable[str]
+
+
+@dataclass(frozen=True)
+class MatchOptions:
+    """Settings as plain data, with word lists read, so that they can be saved and compared."""
+
+    phrases: bool = True
+    lemmas: bool = True
+    negation: int = 0
+    negators: tuple[str, ...] = ()
+    stop_words: tuple[str, ...] = ()
+
+    @classmethod
+    def resolve(
+        cls,
+        *,
+        phrases: bool = True,
+        lemmas: bool = True,
+        negation: int = 0,
+        negators: WordList | None = None,
+        stop_words: WordList | None = None,
+    ) -> "MatchOptions":
+        if isinstance(negation, bool) or not isinstance(negation, int) or negation < 0:
+            raise ScmError(
+                f"--negation is {negation!r}. Give the number of words that a negator reaches, "
+                "such as 3, or 0 for none."
+            )
+        if negators is not None and not negation:
+            raise ScmError("--negators has no effect without --negation N. Give both.")
+        negating = _words(negators or "english", "negators") if negation else ()
+        lengths = read_terms(negating).lengths
+        if wrong := [word for word, length in zip(negating, lengths, strict=True) if length != 1]:
+            raise ScmError(f"--negators: each must be a single word, unlike {listing(wrong)}.")
+        stops = () if stop_words is None else _words(stop_words, "stop_words")
+        return cls(phrases, lemmas, negation, negating, stops)
+
+
+def _words(source: WordList, bundled: str) -> tuple[str, ...]:
+    if source == "english":
+        source = Path(__file__).with_name(f"{bundled}.txt")
+    words = read_word_list(source) if isinstance(source, str | os.PathLike) else source
+    return tuple(sorted(set(words)))

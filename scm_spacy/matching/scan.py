@@ -1,0 +1,132 @@
+"""Last step of the scan: find a lexicon's terms among the words, and count them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scm_spacy.matching import table as t
+from scm_spacy.matching.terms import spelling_key
+from scm_spacy.matching.units import Array, at, chain_keys, kernel
+from scm_spacy.matching.words import BREAK, Words
+
+
+@dataclass(frozen=True)
+class Matches:
+    """The matches in a batch of texts. Text `t` has the matches `first[t]` to `first[t + 1]`."""
+
+    first: Array
+    #: The row of each match's term in the lexicon.
+    entries: Array
+    negated: Array
+    #: Each match's range of words.
+    starts: Array
+    ends: Array
+
+
+def find_matches(words: Words, table: Array, left_out: Array, negation: int) -> Matches:
+    """Match from left to right, longest first. No match takes in a word that is `left_out`."""
+    first = np.empty_like(words.first)
+    arrays = [np.empty(len(words.keys), dtype) for dtype in ("i4", "?", "i4", "i4")]
+    values = _look_up(table, words.keys)
+    text = (words.first, words.keys, words.stems, words.joins)
+    count = _match(*text, values, table, left_out, negation, first, *arrays)
+    return Matches(first, *(array[:count] for array in arrays))
+
+
+@kernel
+def _look_up(table: Array, keys: Array) -> Array:
+    # A loop of its own, so that the processor overlaps the waits for memory.
+    values = np.empty(len(keys), np.int64)
+    for i in range(len(keys)):
+        values[i] = t.get(table, keys[i])
+    return values
+
+
+@kernel
+def _match(
+    first_word: Array,
+    keys: Array,
+    stems: Array,
+    joins: Array,
+    values: Array,
+    table: Array,
+    left_out: Array,
+    negation: int,
+    first: Array,
+    entries: Array,
+    negated: Array,
+    starts: Array,
+    ends: Array,
+) -> int:
+    negators = np.empty(len(keys) if negation else 0, np.int32)
+    oldest = newest = 0  # negators[oldest:newest] are those whose scope is open
+    n = first[0] = 0
+    for text in range(len(first) - 1):
+        word, stop = np.int64(first_word[text]), first_word[text + 1]
+        while word < stop:
+            value, end = values[at(word)], word + 1
+            entry = value & t.ENTRY
+            if stems[at(word)] != keys[at(word)] and (value & t.BY_LEMMA or not entry):
+                entry = t.get(table, stems[at(word)]) & t.ENTRY or entry
+            if left_out[at(word)]:
+                entry = 0
+            elif value & t.GOES_ON:
+                key, last = keys[at(word)], word + 1
+                while last < stop and joins[at(last)] != BREAK and not left_out[at(last)]:
+                    whole = chain_keys(key, keys[at(last)])
+                    found = t.get(table, whole)
+                    goes_on, listed = found & t.GOES_ON, whole
+                    if not found & t.ENTRY and stems[at(last)] != keys[at(last)]:
+                        listed = chain_keys(key, stems[at(last)])
+                        found = t.get(table, listed)
+                    key, last = whole, last + 1
+                    if found & t.HAS_SPELLINGS:
+                        found = t.get(table, spelling_key(listed, joins, word, last)) or found
+                    if found & t.ENTRY:
+                        entry, end = found & t.ENTRY, last
+                    if not goes_on:
+                        break
+
+            flip = False
+            if negation:
+                if joins[word] == BREAK or value & t.ENDS_SCOPE:
+                    oldest = newest
+                while oldest < newest and word - negators[oldest] > negation:
+                    oldest += 1
+                flip = (newest - oldest) % 2 == 1
+                if value & t.NEGATOR and end == word + 1:
+                    negators[newest] = word
+                    newest, entry = newest + 1, 0
+                for inner in range(word + 1, end):
+                    if values[inner] & t.ENDS_SCOPE:
+                        oldest = newest
+            # Written for every word and kept only for a match, which avoids a branch.
+            entries[at(n)], negated[at(n)], starts[at(n)], ends[at(n)] = entry - 1, flip, word, end
+            n += entry != 0
+            word = end
+        first[text + 1] = n
+    return n
+
+
+@kernel
+def add_matches(
+    first: Array,
+    entries: Array,
+    negated: Array,
+    values: Array,
+    poles: Array,
+    matched: Array,
+    high: Array,
+    low: Array,
+    total: Array,
+) -> None:
+    """Count the matches of each text on one dimension, given each entry's value and pole."""
+    for text in range(len(first) - 1):
+        highs, lows, sum_ = 0, 0, 0.0
+        for match in range(first[text], first[text + 1]):
+            entry, sign = at(entries[at(match)]), 1 - 2 * negated[at(match)]
+            highs += poles[entry] * sign > 0
+            lows += poles[entry] * sign < 0
+            sum_ += values[entry] * sign
+        matched[text] = first[text + 1] - first[text]
+        high[text], low[text], total[text] = highs, lows, sum_

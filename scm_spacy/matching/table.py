@@ -1,0 +1,52 @@
+"""A hash table from the keys of words and phrases to what is known about them."""
+
+from typing import Any
+
+import numpy as np
+
+from scm_spacy.matching.units import Array, inline, kernel
+
+# A value holds an entry's number plus one in its low bits, and flags above.
+ENTRY = (1 << 32) - 1
+#: The entry is that of the word's lemma, not of the word as written.
+BY_LEMMA = 1 << 32
+#: Some listed phrase goes on from here.
+GOES_ON = 1 << 33
+#: The phrase is listed both with and without hyphens.
+HAS_SPELLINGS = 1 << 34
+NEGATOR = 1 << 35
+ENDS_SCOPE = 1 << 36
+
+
+def new_table(capacity: int) -> Array:
+    """An empty table with room for `capacity` keys: rows of key and value, under half full."""
+    return np.zeros((1 << (2 * capacity + 1).bit_length(), 2), np.uint64)
+
+
+def put(table: Array, keys: Array, values: Array | int) -> None:
+    """Add flags, or entries. A key keeps the first entry that it is given."""
+    _put(table, np.array(keys, np.uint64), np.full(len(keys), values, np.int64))
+
+
+@inline
+def _slot(table: Array, key: Any) -> Any:
+    mask = np.uint64(len(table) - 1)
+    slot = (key >> np.uint64(36)) & mask
+    while table[slot, 0] != key and table[slot, 0] != 0:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
+@inline
+def get(table: Array, key: Any) -> Any:
+    """The value of a key, or 0."""
+    return np.int64(table[_slot(table, key), 1])
+
+
+@kernel
+def _put(table: Array, keys: Array, values: Array) -> None:
+    for i in range(len(keys)):
+        slot = _slot(table, keys[i])
+        known = np.int64(table[slot, 1])
+        if not (known & ENTRY and values[i] & ENTRY):
+            table[slot, 0], table[slot, 1] = keys[i], known | values[i]
