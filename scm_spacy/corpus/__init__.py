@@ -1,0 +1,1 @@
+"""Apply a scorer to every post of the inputs, shard by shard, on threads or Dask."""

@@ -1,0 +1,84 @@
+"""Filters that leave posts out. All are off unless asked for, and each is counted."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from scm_spacy.errors import ScmError
+from scm_spacy.io.arrow import Array
+from scm_spacy.io.posts import RETWEET, Posts
+from scm_spacy.io.tally import Tally
+
+
+@dataclass(frozen=True)
+class Filters:
+    languages: tuple[str, ...] = ()
+    #: The first and the last year, month, day or second to keep, as ISO 8601 in UTC.
+    since: str | None = None
+    until: str | None = None
+    drop_retweets: bool = False
+    drop_duplicate_ids: bool = False
+    drop_duplicate_texts: bool = False
+
+    def __post_init__(self) -> None:
+        start, end = self._range()
+        if start is not None and end is not None and start >= end:
+            raise ScmError(f"--since {self.since} is after --until {self.until}. Swap them.")
+
+    @property
+    def required(self) -> dict[str, str]:
+        """The fields that the filters need, each with its option."""
+        needs = [
+            ("language", "--language", self.languages),
+            ("date", "--since", self.since),
+            ("date", "--until", self.until),
+            ("id", "--drop-duplicate-ids", self.drop_duplicate_ids),
+        ]
+        return {field: option for field, option, asked in needs if asked}
+
+    def apply(self, posts: Posts, tally: Tally) -> Posts:
+        """Apply the filters that judge a post alone. A post counts under the first it fails."""
+        keep = np.ones(len(posts.texts), np.bool_)
+        for reason, passes in self._tests(posts):
+            tally.skip(reason, int(np.count_nonzero(keep & ~passes)))
+            keep &= passes
+        return posts if keep.all() else posts.select(keep)
+
+    def _tests(self, posts: Posts) -> Iterator[tuple[str, Array]]:
+        if self.languages:
+            tags = posts.fields.get("language", [])
+            wanted = {tag for tag in set(tags) if tag and _is_among(tag, self.languages)}
+            yield "other_language", np.array([tag in wanted for tag in tags], np.bool_)
+        start, end = self._range()
+        if posts.dates is not None and (self.since or self.until):
+            yield "no_date", ~np.isnat(posts.dates)
+            if start is not None:
+                yield "outside_dates", posts.dates >= start
+            if end is not None:
+                yield "outside_dates", posts.dates < end
+        if self.drop_retweets:
+            yield "retweet", posts.flags & RETWEET == 0
+
+    def _range(self) -> tuple[np.datetime64 | None, np.datetime64 | None]:
+        start = _period(self.since, "--since") if self.since else None
+        # Adding one to a month gives the next month, so the whole period is kept.
+        end = _period(self.until, "--until") + 1 if self.until else None
+        return start, end
+
+
+def _is_among(tag: str, languages: Iterable[str]) -> bool:
+    """`en` takes in `EN` and `en-GB`."""
+    parts = re.split("[-_]", tag.strip().lower())
+    wanted = (re.split("[-_]", language.lower()) for language in languages)
+    return any(parts[: len(start)] == start for start in wanted)
+
+
+def _period(text: str, option: str) -> np.datetime64:
+    try:
+        if found := re.fullmatch(r"(\d{4}(-\d\d){0,2}([T ]\d\d(:\d\d){1,2})?)(Z|\+00:00)?", text):
+            return np.datetime64(found[1])
+    except ValueError:
+        pass
+    raise ScmError(f"{option} is {text!r}. Write 2024, 2024-01, 2024-01-31 or 2024-01-31T08:00.")

@@ -1,0 +1,93 @@
+"""The inputs of a run, as one sequence of shards."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.io.archives import unpack
+from scm_spacy.io.files import STDIN, FileChooser, PathInput, open_file
+from scm_spacy.io.layout import Request
+from scm_spacy.io.shards import Shard, file_shards, table_shards
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+#: Files, folders, patterns or `-` for standard input; or a DataFrame; or a Series of texts.
+PostsInput: TypeAlias = "PathInput | Iterable[PathInput] | pd.DataFrame | pd.Series"
+
+
+class Inputs:
+    def __init__(self, given: PostsInput, outputs: Iterable[Path] = ()) -> None:
+        self._chooser = FileChooser(tuple(path.resolve() for path in outputs))
+        self.frame: Any = None
+        self.files: list[Path] = []
+        #: The share of the input that was read, where its size is known.
+        self.share_read: float | None = None
+        #: The files, grouped by how each was read.
+        self.layouts: list[dict[str, Any]] = []
+        if hasattr(given, "iloc"):
+            self.frame = given.to_frame("text") if given.ndim == 1 else given  # type: ignore[union-attr,operator]
+            return
+        paths: Any = [given] if isinstance(given, str | os.PathLike) else given
+        self.files = self._chooser.find(paths)
+        if not self.files:
+            raise ScmError("No input was given.")
+        seen = set(self._chooser.outputs)
+        for file in self.files:
+            if file.resolve() in self._chooser.outputs:
+                raise ScmError(f"{file} is both an input and the output. Give another -o.")
+            if file.resolve() in seen:
+                warn(f"{file} is given more than once, so its posts count more than once.")
+            seen.add(file.resolve())
+
+    def shards(self, request: Request, on_cut_short: Callable[[str], None]) -> Iterator[Shard]:
+        file = None
+        source = self._file_shards(request, on_cut_short) if self.files else self._frame(request)
+        for shard in source:
+            if shard.file != file:
+                file = shard.file
+                self._note_layout(shard)
+            yield shard
+        if passed_over := self._chooser.passed_over:
+            warn(f"Not read, since they do not look like posts: {listing(passed_over)}.")
+
+    def _frame(self, request: Request) -> Iterator[Shard]:
+        from scm_spacy.io.frames import open_frame
+
+        for shard in table_shards(open_frame(self.frame), request):
+            self.share_read = shard.to_columns().lines[-1] / len(self.frame)
+            yield shard
+
+    def _file_shards(
+        self, request: Request, on_cut_short: Callable[[str], None]
+    ) -> Iterator[Shard]:
+        sizes = [
+            file.stat().st_size if file != STDIN and file.is_file() else 0 for file in self.files
+        ]
+        done, total = 0, sum(sizes)
+        for file, size in zip(self.files, sizes, strict=True):
+            with open_file(file) as stream:
+                for member in unpack(stream, self._chooser.wanted):
+                    for shard in file_shards(member, request):
+                        if size:
+                            share = stream.share_read
+                            read = stream.bytes_read if share is None else share * size
+                            self.share_read = (done + read) / total
+                        yield shard
+                if stream.cut_short:
+                    on_cut_short(stream.name)
+            done += size
+
+    def _note_layout(self, shard: Shard) -> None:
+        layout = shard.layout
+        columns = {name: used for name, used in layout.fields.items() if name != "cut_short"}
+        about = {"format": layout.source, "columns": columns, "date_order": layout.date_order}
+        for known in self.layouts:
+            if known.items() >= about.items():
+                known["files"].append(shard.file)
+                return
+        self.layouts.append({**about, "files": [shard.file]})

@@ -1,0 +1,118 @@
+"""The account of a run: records read = posts + each named reason."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from scm_spacy.errors import ScmError, warn
+from scm_spacy.io.arrow import Array
+from scm_spacy.io.posts import FLAGS
+from scm_spacy.io.tally import Reject, Tally
+
+_SHOWN_REJECTS = 20
+# One broken line may be all that a small file holds, which is no reason to stop a large run.
+_FEWEST_FATAL_REJECTS = 3
+
+
+class Ledger:
+    """`rejects` is the file that gets a line for each record that cannot be read."""
+
+    def __init__(self, *, strict: bool, rejects: Path | None) -> None:
+        self.posts = 0
+        self._strict, self._path = strict, rejects
+        self._skipped: Counter[str] = Counter()
+        self._rejected: Counter[str] = Counter()
+        self._flags: Counter[str] = Counter(dict.fromkeys(FLAGS, 0))
+        self._first_rejects: list[Reject] = []
+        self._readable = 0
+        self._file = ""
+        self._file_records = self._file_rejects = 0
+        self._file_reject: Reject | None = None
+
+    def add_shard(self, file: str, numbered: int, tally: Tally) -> None:
+        if file != self._file:
+            self._close_file()
+            self._file = file
+        rejects = sorted(tally.rejects, key=lambda reject: reject.line)
+        if rejects and self._strict:
+            raise ScmError(str(rejects[0]))
+        for message in tally.warnings:
+            warn(message)
+        records = numbered + tally.skipped.get("not_a_post", 0)
+        self._readable += records - len(rejects)
+        self._file_records += records
+        self._file_rejects += len(rejects)
+        self._skipped.update(tally.skipped)
+        if rejects:
+            self._rejected.update(reject.reason for reject in rejects)
+            self._file_reject = self._file_reject or rejects[0]
+            self._first_rejects += rejects[: _SHOWN_REJECTS - len(self._first_rejects)]
+            if self._path:
+                with self._path.open("ab") as lines:
+                    lines.write(msgspec.json.Encoder().encode_lines(rejects))
+
+    def add_skipped(self, reason: str, count: int) -> None:
+        self._skipped += Counter({reason: count})
+
+    def add_posts(self, flags: Array) -> None:
+        self.posts += len(flags)
+        self._flags.update(
+            {name: int(np.count_nonzero(flags & bit)) for name, bit in FLAGS.items()}
+        )
+
+    def cut_short(self, file: str) -> None:
+        message = f"{file} is cut short. Download or copy it again to get the rest."
+        if self._strict:
+            raise ScmError(message)
+        warn(f"{message} The part before the break was read.")
+
+    def close(self) -> None:
+        self._close_file()
+        if rejected := self._rejected.total():
+            if rejected > self._readable:
+                raise _mostly_unreadable(
+                    "the input", rejected, self._readable, self._first_rejects[0]
+                )
+            where = f", and are listed in {self._path.name}" if self._path else ""
+            warn(
+                f"{rejected:,} unreadable records were left out{where}. "
+                f"The first is {self._first_rejects[0]}"
+            )
+        if self._flags["cut_short"]:
+            warn(
+                f"{self._flags['cut_short']:,} posts are cut short, and the input lacks their "
+                "full text. They were scored on what is there."
+            )
+        if self._flags["no_text"] > max(self.posts / 2, 10):
+            warn("Most posts have no text. Check the text column, or name it with --text-column.")
+        if self._readable and not self.posts:
+            warn("No posts are left to score. See the counts for the reasons.")
+
+    def counts(self) -> dict[str, Any]:
+        return {
+            "records": self.posts + self._skipped.total() + self._rejected.total(),
+            "posts": self.posts,
+            "skipped": dict(sorted(self._skipped.items())),
+            "rejected": dict(sorted(self._rejected.items())),
+            "among_posts": dict(self._flags),
+        }
+
+    def first_rejects(self) -> list[dict[str, Any]]:
+        return [vars(reject) for reject in self._first_rejects]
+
+    def _close_file(self) -> None:
+        rejects, readable = self._file_rejects, self._file_records - self._file_rejects
+        if self._file_reject and rejects >= _FEWEST_FATAL_REJECTS and rejects > readable:
+            raise _mostly_unreadable(self._file, rejects, readable, self._file_reject)
+        self._file_records = self._file_rejects = 0
+        self._file_reject = None
+
+
+def _mostly_unreadable(what: str, rejects: int, readable: int, first: Reject) -> ScmError:
+    return ScmError(
+        f"Most of {what} is unreadable ({rejects:,} of {rejects + readable:,} records). "
+        f"The first fault is {first}"
+    )

@@ -1,0 +1,112 @@
+"""Where the shard function runs: on threads, or on a Dask cluster."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from scm_spacy.corpus.job import Job, ShardResult, run_shard
+from scm_spacy.corpus.versions import versions
+from scm_spacy.errors import ScmError
+from scm_spacy.io.shards import Shard
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Parsing holds the GIL, so more threads than this add memory and no speed.
+_DEFAULT_THREADS = 4
+_MAX_IN_FLIGHT = 64
+
+
+@dataclass(frozen=True)
+class Pool:
+    run: Callable[[Shard], ShardResult]
+    threads: int
+
+
+@contextmanager
+def open_pool(job: Job, workers: int | None, scheduler: str | None) -> Iterator[Pool]:
+    if workers is not None and workers < 1:
+        raise ScmError(f"--workers is {workers}. Give 1 or more.")
+    if scheduler is None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        yield Pool(partial(run_shard, job), workers or min(cores or 1, _DEFAULT_THREADS))
+    else:
+        with _dask_pool(job, workers, scheduler) as pool:
+            yield pool
+
+
+@contextmanager
+def _dask_pool(job: Job, workers: int | None, scheduler: str) -> Iterator[Pool]:
+    """Shards travel to the workers, which therefore need no access to the files."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise ScmError("--scheduler needs Dask. Install scm_spacy with its `dask` extra.") from None
+    try:
+        client = Client(scheduler, set_as_default=False, timeout=10)
+    except (OSError, ValueError) as error:
+        raise ScmError(
+            f"No Dask scheduler answers at {scheduler} ({error}). Check --scheduler."
+        ) from None
+
+    def run(shard: Shard) -> ShardResult:
+        try:
+            result: ShardResult = client.submit(
+                _run_boxed, shared, _Box(shard), pure=False
+            ).result()
+        except (KilledWorker, CancelledError) as error:
+            raise ScmError(
+                f"The Dask cluster lost a shard of {shard.file} ({error}). Run the same command "
+                "again: it goes on from the finished shards."
+            ) from None
+        return result
+
+    with client:
+        # A task and not scattered data, so that the scheduler can remake it if a worker dies.
+        shared = client.submit(_share, _Box(job), versions(), pure=False)
+        threads = sum(client.nthreads().values())
+        yield Pool(run, workers or min(max(2 * threads, 8), _MAX_IN_FLIGHT))
+
+
+class _Box:
+    """Keeps Dask from walking through a dataclass in search of tasks."""
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+
+def _share(job: _Box, expected: dict[str, str]) -> tuple[Job, dict[str, str]]:
+    return job.content, expected
+
+
+def _run_boxed(shared: tuple[Job, dict[str, str]], shard: _Box) -> ShardResult:
+    job, expected = shared
+    for name in ("scm_spacy", "unicode", "regex"):
+        if versions()[name] != expected[name]:
+            raise ScmError(
+                f"A Dask worker has {name} {versions()[name]}, not {expected[name]}, and could "
+                "score differently. Start the workers in this environment."
+            )
+    return run_shard(job, shard.content)
+
+
+def map_in_order(
+    function: Callable[[T], R], items: Iterable[T], threads: int
+) -> Generator[R, None, None]:
+    """Like `map`, with a bounded number of items under way, so that memory stays flat."""
+    waiting: deque[Future[R]] = deque()
+    executor = ThreadPoolExecutor(threads)
+    try:
+        for item in items:
+            waiting.append(executor.submit(function, item))
+            if len(waiting) > threads + 4:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        executor.shutdown(cancel_futures=True)

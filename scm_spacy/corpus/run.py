@@ -1,0 +1,103 @@
+"""One pass of a scorer over the inputs."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from scm_spacy.corpus.checkpoints import Checkpoints
+from scm_spacy.corpus.duplicates import Seen
+from scm_spacy.corpus.inputs import Inputs
+from scm_spacy.corpus.job import Job, ShardResult
+from scm_spacy.corpus.ledger import Ledger
+from scm_spacy.corpus.pools import map_in_order, open_pool
+from scm_spacy.corpus.progress import show_progress
+from scm_spacy.errors import ScmError, listing
+from scm_spacy.io.arrow import Array, number_array, numbers_of
+from scm_spacy.io.layout import Request
+from scm_spacy.io.shards import Shard
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Some posts, in input order."""
+
+    #: Row numbers, from 1, counted through all inputs and before any filter.
+    numbers: Array
+    flags: Array
+    scores: pa.RecordBatch
+
+
+@dataclass(frozen=True)
+class Execution:
+    """How a run is carried out. None of it changes a score."""
+
+    strict: bool = False
+    workers: int | None = None
+    scheduler: str | None = None
+    progress: bool = False
+    #: Where to save finished shards, and the records that cannot be read.
+    checkpoints: Path | None = None
+    rejects: Path | None = None
+
+
+class Run:
+    """Iterate over it once for the scores, then ask for its `record`."""
+
+    def __init__(self, inputs: Inputs, request: Request, job: Job, execution: Execution) -> None:
+        self._inputs, self._request, self._job, self._execution = inputs, request, job, execution
+        self._ledger = Ledger(strict=execution.strict, rejects=execution.rejects)
+        self._seen = {"duplicate_id": Seen(), "duplicate_text": Seen()}
+        self._shards = {"total": 0, "resumed": 0}
+
+    def __iter__(self) -> Iterator[Scored]:
+        how, ledger, numbered = self._execution, self._ledger, 0
+        saved = Checkpoints(how.checkpoints, self._job) if how.checkpoints else None
+        shards = self._inputs.shards(self._request, ledger.cut_short)
+
+        def work(shard: Shard) -> tuple[str, ShardResult, bool]:
+            result, resumed = saved.result(shard, pool.run) if saved else (pool.run(shard), False)
+            return shard.file, result, resumed
+
+        with (
+            open_pool(self._job, how.workers, how.scheduler) as pool,
+            show_progress(how.progress) as report,
+            closing(map_in_order(work, shards, pool.threads)) as results,
+        ):
+            for file, result, resumed in results:
+                self._shards["total"] += 1
+                self._shards["resumed"] += resumed
+                ledger.add_shard(file, result.numbered, result.tally)
+                posts, scores = self._without_duplicates(result.posts, result.scores)
+                rows = numbers_of(posts["row"], np.int32).astype(np.int64)
+                scored = Scored(rows + numbered + 1, numbers_of(posts["flags"], np.uint8), scores)
+                numbered += result.numbered
+                ledger.add_posts(scored.flags)
+                report(ledger.posts, self._inputs.share_read)
+                if len(rows):
+                    yield scored
+        ledger.close()
+        if self._inputs.files and not ledger.counts()["records"]:
+            raise ScmError(f"There are no posts in {listing(self._inputs.files)}. Check the path.")
+
+    def record(self) -> dict[str, Any]:
+        return {
+            "inputs": self._inputs.layouts,
+            "counts": self._ledger.counts(),
+            "first_rejects": self._ledger.first_rejects(),
+            "shards": self._shards,
+        }
+
+    def _without_duplicates(
+        self, posts: pa.RecordBatch, scores: pa.RecordBatch
+    ) -> tuple[pa.RecordBatch, pa.RecordBatch]:
+        for reason, seen in self._seen.items():
+            if reason in posts.schema.names:
+                new = seen.first_sightings(posts[reason])
+                self._ledger.add_skipped(reason, len(new) - int(np.count_nonzero(new)))
+                posts, scores = posts.filter(number_array(new)), scores.filter(number_array(new))
+        return posts, scores

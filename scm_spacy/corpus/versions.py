@@ -1,0 +1,20 @@
+"""The versions of everything that a score depends on."""
+
+import platform
+import unicodedata
+from functools import cache
+from importlib.metadata import version
+
+import scm_spacy
+
+_PACKAGES = ("numba", "numpy", "pyarrow", "regex", "scipy", "simplemma")
+
+
+@cache
+def versions() -> dict[str, str]:
+    return {
+        "scm_spacy": scm_spacy.__version__,
+        "python": platform.python_version(),
+        "unicode": unicodedata.unidata_version,
+        **{name: version(name) for name in _PACKAGES},
+    }
