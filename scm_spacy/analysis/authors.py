@@ -1,0 +1,72 @@
+"""Count distinct authors exactly, in memory that does not grow with the corpus."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from scm_spacy.matching.units import Array
+
+TOP_AUTHORS = 5
+
+_RECORD = np.dtype([("author", "<u8"), ("group", "<u4")])
+_HELD_RECORDS = 1 << 18
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+class AuthorLog:
+    """Notes the author and group of every post, on disk, in 256 parts split by author."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._held: list[Array] = []
+
+    def add(self, authors: Array, groups: Array) -> None:
+        records = np.empty(len(authors), _RECORD)
+        records["author"], records["group"] = authors, groups
+        self._held.append(records)
+        if sum(map(len, self._held)) >= _HELD_RECORDS:
+            self._spill()
+
+    def count(self, cells: int, targets: int) -> tuple[Array, Array]:
+        """Authors in each group, and for each target the posts by its most active authors.
+
+        Group `cell * targets + target` is one target in one cell.
+        """
+        authors = np.zeros(cells * targets, np.int64)
+        top = np.zeros((targets, TOP_AUTHORS), np.int64)
+        for records in self._parts():
+            groups, _ = _distinct(records["author"], records["group"])
+            np.add.at(authors, groups, 1)
+            owners, posts = _distinct(records["author"], records["group"] % targets)
+            rising = posts > top[owners, 0]
+            for target in np.unique(owners[rising]):
+                top[target] = np.sort([*top[target], *posts[rising & (owners == target)]])[
+                    -TOP_AUTHORS:
+                ]
+        return authors, top.sum(axis=1)
+
+    def _parts(self) -> Iterator[Array]:
+        if not any(self._folder.glob("authors-*")):
+            yield np.concatenate([np.empty(0, _RECORD), *self._held])
+            return
+        self._spill()
+        for path in self._folder.glob("authors-*"):
+            yield np.fromfile(path, _RECORD)
+
+    def _spill(self) -> None:
+        records = np.concatenate([np.empty(0, _RECORD), *self._held])
+        self._held = []
+        parts = (records["author"] >> 56).astype(np.uint8)
+        ordered = records.view("V12")[np.argsort(parts, kind="stable")]
+        for part, chunk in enumerate(np.split(ordered, np.bincount(parts).cumsum()[:-1])):
+            with (self._folder / f"authors-{part}").open("ab") as file:
+                file.write(chunk.tobytes())
+
+
+def _distinct(authors: Array, groups: Array) -> tuple[Array, Array]:
+    """The group of each distinct pair of author and group, and how often the pair occurs."""
+    keys = authors + groups * _ODD
+    order = np.argsort(keys)
+    starts = np.flatnonzero(np.diff(keys[order], prepend=keys[order[:1]] + 1))
+    return groups[order[starts]], np.diff(starts, append=len(keys))

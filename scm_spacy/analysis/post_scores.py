@@ -1,0 +1,128 @@
+"""Score each post: `scm score`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from scm_spacy.analysis.settings import Settings, as_list, write_record
+from scm_spacy.corpus.inputs import Inputs, PostsInput
+from scm_spacy.corpus.job import Job
+from scm_spacy.corpus.run import Execution, Run, Scored
+from scm_spacy.corpus.workspace import workspace
+from scm_spacy.errors import ScmError, listing, logged_warnings
+from scm_spacy.io.arrow import number_array, string_array
+from scm_spacy.io.files import PathInput
+from scm_spacy.io.posts import Posts
+from scm_spacy.io.writers import writer_for
+from scm_spacy.matching.matcher import Matcher
+from scm_spacy.matching.scores import ratio
+from scm_spacy.matching.words import find_words
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def score(
+    posts: PostsInput, *, keep: str | Sequence[str] | None = None, **options: Any
+) -> pd.DataFrame:
+    """Return a row for each post, in input order. `options` are the fields of `Settings`.
+
+    The columns are `id`, those named in `keep`, `words`, and for each dimension `warmth`,
+    `warmth_high`, `warmth_low`, `warmth_matched` and `warmth_mean`. Rows of a DataFrame keep
+    their index. The record of the run is in `.attrs["run"]`.
+    """
+    settings, inputs = Settings(**options), Inputs(posts)
+    with logged_warnings() as warnings:
+        scorer = PostScorer.create(settings, keep)
+        run = scorer.run(inputs, settings, settings.execution())
+        parts = list(run)
+    table = pa.Table.from_batches([_with_ids(part) for part in parts], scorer.schema)
+    frame: pd.DataFrame = table.to_pandas()
+    if inputs.frame is not None and parts:
+        frame.index = inputs.frame.index[np.concatenate([part.numbers for part in parts]) - 1]
+    frame.attrs["run"] = settings.record("score", run, scorer.matcher, warnings, keep=scorer.keep)
+    return frame
+
+
+def score_to_file(
+    posts: PostsInput, output: PathInput, *, keep: str | Sequence[str] | None = None, **options: Any
+) -> dict[str, Any]:
+    """Write the rows of `score` to a .csv, .jsonl or .parquet file, in flat memory.
+
+    A broken run resumes when called again. Returns the record of the run, which is also saved
+    as `OUTPUT.run.json`; unreadable records go to `OUTPUT.rejects.jsonl`.
+    """
+    settings, path = Settings(**options), Path(output).expanduser()
+    writer = writer_for(path)
+    if path.is_dir():
+        raise ScmError(f"The output {path} is a folder. Give the name of a file.")
+    record_name, rejects = f"{path.name}.run.json", f"{path.name}.rejects.jsonl"
+    with logged_warnings() as warnings:
+        inputs = Inputs(posts, [path])
+        scorer = PostScorer.create(settings, keep)
+        with workspace(path.with_name(f".{path.name}.scm-work"), path) as space:
+            run = scorer.run(inputs, settings, settings.execution(space, rejects))
+            with writer(space.drafts / path.name, scorer.schema) as write:
+                for part in run:
+                    write(_with_ids(part))
+            record = settings.record("score", run, scorer.matcher, warnings, keep=scorer.keep)
+            write_record(record, space.drafts / record_name)
+            space.publish(path.parent, record_name, [rejects])
+    return record
+
+
+@dataclass(frozen=True)
+class PostScorer:
+    matcher: Matcher
+    denominator: str
+    keep: tuple[str, ...]
+
+    @classmethod
+    def create(cls, settings: Settings, keep: str | Sequence[str] | None) -> PostScorer:
+        kept = tuple(dict.fromkeys(name for name in as_list(keep) if name != "id"))
+        scorer = cls(settings.matcher(), settings.denominator, kept)
+        if clash := [name for name in kept if scorer.schema.names.count(name) > 1]:
+            raise ScmError(f"--keep {listing(clash)} would hide a column of scores. Rename it.")
+        return scorer
+
+    @property
+    def schema(self) -> pa.Schema:
+        fields = [(name, pa.string()) for name in ("id", *self.keep)] + [("words", pa.int32())]
+        for name in self.matcher.lexicon.dimensions:
+            counts = [(f"{name}_{count}", pa.int32()) for count in ("high", "low", "matched")]
+            fields += [(name, pa.float64()), *counts, (f"{name}_mean", pa.float64())]
+        return pa.schema(fields)
+
+    def run(self, inputs: Inputs, settings: Settings, execution: Execution) -> Run:
+        request = settings.request(dict.fromkeys(self.keep, "--keep"))
+        return Run(inputs, request, Job(self, settings.filters()), execution)
+
+    def settings(self) -> dict[str, Any]:
+        return {**self.matcher.settings(), "denominator": self.denominator, "keep": self.keep}
+
+    def __call__(self, posts: Posts) -> pa.RecordBatch:
+        words = find_words(posts.texts)
+        counts, totals = self.matcher.count(words, self.matcher.match(words))
+        scores, means = counts.scores(self.denominator), ratio(totals, counts.matched)
+        numbers = [counts.words]
+        for columns in zip(scores, counts.high, counts.low, counts.matched, means, strict=True):
+            numbers += columns
+        texts = [posts.carried[name] for name in self.keep]
+        arrays = [*map(string_array, texts), *map(number_array, numbers)]
+        if "id" not in posts.fields:
+            return pa.RecordBatch.from_arrays(arrays, schema=self.schema.remove(0))
+        ids = string_array(posts.fields["id"])
+        return pa.RecordBatch.from_arrays([ids, *arrays], schema=self.schema)
+
+
+def _with_ids(part: Scored) -> pa.RecordBatch:
+    """Where the input has no ids, the row number stands in."""
+    if part.scores.schema.names[0] == "id":
+        return part.scores
+    return part.scores.add_column(0, "id", string_array(list(map(str, part.numbers.tolist()))))

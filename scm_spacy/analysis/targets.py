@@ -1,0 +1,96 @@
+"""Read the targets of a study: each a name, and the terms that mention it."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TypeAlias
+
+from scm_spacy.errors import ScmError
+from scm_spacy.io.columns import plain_name
+from scm_spacy.io.tables import WholeTable, read_only_table
+from scm_spacy.lexicon.word_lists import read_lines, split_terms
+
+#: `{"nurse": ["nurse", "nurses"]}`, `"nurse=nurse,nurses"`, a file, or a list of any of these.
+OneInput: TypeAlias = str | os.PathLike[str] | Mapping[str, str | Iterable[str]]
+TargetsInput: TypeAlias = OneInput | Iterable[OneInput]
+
+ALL, REST = "(all)", "(rest)"
+
+_NAMES = ("target", "targets", "name", "group", "label")
+_TERMS = ("term", "terms", "word", "words")
+_HOW = "Write a target as nurse=nurse,nurses."
+
+
+def read_targets(given: TargetsInput) -> dict[str, list[str]]:
+    """A name that comes twice gets the terms of both."""
+    targets: dict[str, list[str]] = {}
+    for one in [given] if isinstance(given, str | os.PathLike | Mapping) else given:
+        for place, name, terms in _entries(one):
+            if not name or not terms:
+                raise ScmError(f"{place}: the target has no {'terms' if name else 'name'}. {_HOW}")
+            if name in (ALL, REST):
+                raise ScmError(f"{place}: the name {name} is taken. Choose another.")
+            targets[name] = list(dict.fromkeys([*targets.get(name, ()), *terms]))
+    if not targets:
+        raise ScmError("There are no targets. Give --target nurse=nurse,nurses or --targets FILE.")
+    return targets
+
+
+def _entries(given: OneInput) -> Iterator[tuple[str, str, list[str]]]:
+    if isinstance(given, Mapping):
+        for name, terms in given.items():
+            listed = split_terms(terms) if isinstance(terms, str) else terms
+            if not isinstance(listed, Iterable):
+                raise ScmError(f"Target {name!r}: give its terms as a list of strings.")
+            yield f"Target {name!r}", str(name).strip(), [str(term).strip() for term in listed]
+    elif isinstance(given, str) and ("=" in given or not ("." in given or os.sep in given)):
+        yield _from_line(f"--target {given!r}", given)
+    else:
+        yield from _from_file(Path(given))
+
+
+def _from_line(place: str, line: str) -> tuple[str, str, list[str]]:
+    """With no name given, the first term is the name."""
+    name, named, rest = line.strip('"').partition("=")
+    terms = split_terms(rest if named else name)
+    return place, name.strip() if named else "".join(terms[:1]), terms
+
+
+def _from_file(path: Path) -> Iterator[tuple[str, str, list[str]]]:
+    suffix = path.suffix.lower()
+    lines = [] if suffix in (".xlsx", ".parquet") else read_lines(path)
+    if lines and lines[0][1].startswith("{"):
+        try:
+            mapping = json.loads("\n".join(line for _, line in lines))
+        except ValueError as error:
+            raise ScmError(f"{path} is not valid JSON ({error}).") from None
+        yield from _entries(mapping)
+        return
+    headed = any(
+        len(cells := split_terms(line)) > 1 and plain_name(cells[0]) in _NAMES + _TERMS
+        for _, line in lines[:10]
+    )
+    named = bool(lines) and all("=" in line for _, line in lines)
+    if not named and (headed or suffix in (".csv", ".tsv", ".xlsx", ".parquet")):
+        yield from _from_table(read_only_table(path, _NAMES + _TERMS))
+    else:
+        yield from (_from_line(f"{path}, line {number}", line) for number, line in lines)
+
+
+def _from_table(table: WholeTable) -> Iterator[tuple[str, str, list[str]]]:
+    plain = [plain_name(name) for name in table.header]
+    names, terms = (
+        next((table.columns[plain.index(name)] for name in usual if name in plain), None)
+        for usual in (_NAMES, _TERMS)
+    )
+    if len(plain) == 1:
+        names = terms = names or terms
+    if names is None or terms is None:
+        raise ScmError(
+            f"{table.name}, line {table.header_line}: a table of targets needs a header with the "
+            "columns `target` and `terms`."
+        )
+    for line, name, cell in zip(table.lines, names, terms, strict=True):
+        if name or cell:
+            yield f"{table.name}, line {line}", name, split_terms(cell)

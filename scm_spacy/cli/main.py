@@ -1,0 +1,63 @@
+"""The `scm` command."""
+
+import gc
+import os
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+import scm_spacy
+from scm_spacy.cli import lexicon, posts
+from scm_spacy.cli.printing import say
+from scm_spacy.errors import ScmError, ScmWarning
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(posts.score)
+app.command()(posts.coterms)
+app.add_typer(lexicon.app, name="lexicon")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"scm_spacy {scm_spacy.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _scm(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Measure warmth and competence in text, by the Stereotype Content Model."""
+
+
+def main() -> None:
+    show_other = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any, **named: Any) -> None:
+        if issubclass(category, ScmWarning):
+            say(f"Warning: {message}")
+        else:
+            show_other(message, category, *place, **named)
+
+    warnings.showwarning = show
+    warnings.simplefilter("always", ScmWarning)
+    # A run makes millions of short-lived objects and next to no cycles.
+    gc.set_threshold(200_000)
+    # Idle BLAS threads spin, and take a core from the workers at start-up.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="scm")
+    except (ScmError, OSError) as error:
+        say(f"Error: {error}")
+        sys.exit(1)
+    finally:
+        gc.freeze()  # Spares the interpreter a last collection as it exits.

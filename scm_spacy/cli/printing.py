@@ -1,0 +1,60 @@
+"""Results go to standard output, and everything else to standard error."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CONTROL = re.compile(r"[\0-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def _harmless(text: str) -> str:
+    """Users' text must not send commands to the terminal."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def say(message: str) -> None:
+    print(_harmless(message), file=sys.stderr)
+
+
+def show(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    print(_harmless(text).encode(encoding, "backslashreplace").decode(encoding))
+
+
+def show_table(table: pd.DataFrame) -> None:
+    show(table.to_string(index=False, float_format="{:.3f}".format, na_rep="-"))
+
+
+def show_json(table: pd.DataFrame) -> None:
+    print(table.to_json(orient="records", indent=2, double_precision=15))
+
+
+def say_lexicon(about: Mapping[str, Any]) -> None:
+    say(f"Lexicon {about['name']}: {about['terms']:,} terms; {', '.join(about['dimensions'])}.")
+    for source in about["sources"]:
+        say(f"  {source['file']} ({source['layout']}), read on the scale {source['scale']}.")
+    for citation in dict.fromkeys(source["citation"] for source in about["sources"]):
+        if citation:
+            say(f"  {citation}")
+
+
+def say_run(record: Mapping[str, Any]) -> None:
+    say_lexicon(record["lexicon"])
+    counts = record["counts"]
+    reasons = [
+        f" + {count:,} {kind} ({reason.replace('_', ' ')})"
+        for kind in ("skipped", "rejected")
+        for reason, count in counts[kind].items()
+    ]
+    say(f"{counts['records']:,} records read = {counts['posts']:,} posts{''.join(reasons)}.")
+    notes = [f"{n:,} {note.replace('_', ' ')}" for note, n in counts["among_posts"].items() if n]
+    if notes:
+        say(f"Among the posts: {', '.join(notes)}.")
+    if resumed := record["shards"]["resumed"]:
+        say(f"Resumed: {resumed:,} of {record['shards']['total']:,} shards were already done.")
