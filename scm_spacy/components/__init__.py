@@ -1,0 +1,1 @@
+"""spaCy factories and extensions."""

@@ -1,0 +1,84 @@
+"""The `._.scm_*` attributes. Getters are module-level, so that any process can load them."""
+
+import numpy as np
+from spacy.tokens import Doc, Span, Token
+
+from scm_spacy.components.annotations import KEY, VERSION, Annotation, unpack
+from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.matching.scores import Counts
+
+Scores = dict[str, float | None]
+
+_WCTS = ("warmth", "competence", "trust", "sociability")
+
+
+def register_extensions() -> None:
+    for kind in (Doc, Span, Token):
+        kind.set_extension("scm_wcts", getter=wcts, force=True)
+        kind.set_extension("scm_wcts_from", method=wcts, force=True)
+    for kind in (Doc, Span):
+        kind.set_extension("scm_matches", getter=matches, force=True)
+        kind.set_extension("scm_matches_from", method=matches, force=True)
+
+
+def wcts(text: Doc | Span | Token, component: str | None = None) -> Scores:
+    """The score of a Doc or Span, or the lexicon value of the match that covers a Token."""
+    scores: Scores = dict.fromkeys(_WCTS)
+    if (annotation := _annotation(text, component)) is None:
+        return scores
+    words, places, values, poles = unpack(annotation)
+    start, end = _range(text, annotation)
+    if isinstance(text, Token):
+        # A token such as #KindHonest holds several matches, and takes their mean.
+        values = values[(places["start"] < end) & (places["end"] > start)]
+        rated = np.count_nonzero(~np.isnan(values), axis=0)
+        found = np.nansum(values, axis=0) / np.where(rated, rated, np.nan)
+    else:
+        inside = (places["start"] >= start) & (places["end"] <= end)
+        total = np.count_nonzero((words[:, 0] >= start) & (words[:, 1] <= end))
+        kinds = (~np.isnan(values[inside]), poles[inside] > 0, poles[inside] < 0)
+        counts = Counts.of_posts(np.array([total]), *(kind.sum(axis=0)[:, None] for kind in kinds))
+        found = counts.scores(annotation["denominator"])[:, 0]
+    for dimension, value in zip(annotation["dimensions"], found.tolist(), strict=True):
+        scores[dimension] = None if value != value else value
+    return scores
+
+
+def matches(text: Doc | Span, component: str | None = None) -> list[Span]:
+    """The matches, widened to whole tokens. Each is labelled with its term in the lexicon."""
+    if (annotation := _annotation(text, component)) is None:
+        return []
+    start, end = _range(text, annotation)
+    places = unpack(annotation)[1].tolist()
+    found = dict.fromkeys(zip(places, annotation["terms"], strict=True))
+    spans = (
+        text.doc.char_span(first, last, term, alignment_mode="expand")
+        for (first, last, _), term in found
+        if start <= first and last <= end
+    )
+    return [span for span in spans if span is not None]
+
+
+def _range(text: Doc | Span | Token, annotation: Annotation) -> tuple[int, int]:
+    if isinstance(text, Token):
+        return text.idx, text.idx + len(text)
+    return (text.start_char, text.end_char) if isinstance(text, Span) else (0, annotation["length"])
+
+
+def _annotation(text: Doc | Span | Token, component: str | None) -> Annotation | None:
+    """That of the named component, or else of the first that ran."""
+    doc = text.doc
+    length = doc[-1].idx + len(doc[-1].text_with_ws) if len(doc) else 0
+    stored: dict[str, Annotation] = doc.user_data.get(KEY, {})
+    if any(annotation["version"] > VERSION for annotation in stored.values()):
+        raise ScmError("This Doc was scored by a newer scm_spacy. Upgrade it.")
+    stored = {name: kept for name, kept in stored.items() if kept["length"] == length}
+    if not stored:
+        warn(
+            "This Doc has no lexicon scores. Run it through a pipeline with scm_lexicon; to keep "
+            "scores in a DocBin, give store_user_data=True."
+        )
+        return None
+    if component is not None and component not in stored:
+        raise ScmError(f"This Doc was scored by {listing(stored)}, not by {component!r}.")
+    return stored[component or next(iter(stored))]
