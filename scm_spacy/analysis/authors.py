@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scm_spacy.matching.units import Array
+from scm_spacy.compiled import Array
 
 TOP_AUTHORS = 5
 

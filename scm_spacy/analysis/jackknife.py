@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from scm_spacy.matching.units import Array
+from scm_spacy.compiled import Array
 
 BUCKETS = 1024
 LEVEL = 0.95

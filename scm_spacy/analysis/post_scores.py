@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -91,11 +92,15 @@ class PostScorer:
             raise ScmError(f"--keep {listing(clash)} would hide a column of scores. Rename it.")
         return scorer
 
-    @property
+    @cached_property
     def schema(self) -> pa.Schema:
-        fields = [(name, pa.string()) for name in ("id", *self.keep)] + [("words", pa.int32())]
+        fields = [pa.field(name, pa.string()) for name in ("id", *self.keep)]
+        fields.append(pa.field("words", pa.int32(), nullable=False))
         for name in self.matcher.lexicon.dimensions:
-            counts = [(f"{name}_{count}", pa.int32()) for count in ("high", "low", "matched")]
+            counts = [
+                pa.field(f"{name}_{count}", pa.int32(), nullable=False)
+                for count in ("high", "low", "matched")
+            ]
             fields += [(name, pa.float64()), *counts, (f"{name}_mean", pa.float64())]
         return pa.schema(fields)
 
@@ -114,11 +119,10 @@ class PostScorer:
         for columns in zip(scores, counts.high, counts.low, counts.matched, means, strict=True):
             numbers += columns
         texts = [posts.carried[name] for name in self.keep]
-        arrays = [*map(string_array, texts), *map(number_array, numbers)]
+        arrays = [*texts, *map(number_array, numbers)]
         if "id" not in posts.fields:
             return pa.RecordBatch.from_arrays(arrays, schema=self.schema.remove(0))
-        ids = string_array(posts.fields["id"])
-        return pa.RecordBatch.from_arrays([ids, *arrays], schema=self.schema)
+        return pa.RecordBatch.from_arrays([posts.fields["id"], *arrays], schema=self.schema)
 
 
 def _with_ids(part: Scored) -> pa.RecordBatch:

@@ -8,8 +8,8 @@ import pandas as pd
 
 from scm_spacy.analysis.jackknife import ratio_estimates
 from scm_spacy.analysis.totals import Totals
+from scm_spacy.compiled import Array
 from scm_spacy.matching.scores import ratio
-from scm_spacy.matching.units import Array
 
 COLUMNS = (
     "target",

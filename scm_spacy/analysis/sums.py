@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from scm_spacy.matching.units import Array, at, inline, kernel
+from scm_spacy.compiled import Array, at, inline, kernel
 
 _NARROW_LIMIT = np.iinfo(np.int32).max
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)

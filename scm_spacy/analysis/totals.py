@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import xxhash
 
 from scm_spacy.analysis.authors import AuthorLog
+from scm_spacy.analysis.clusters import name_hashes
 from scm_spacy.analysis.jackknife import BUCKETS
 from scm_spacy.analysis.sums import KeyedSums
+from scm_spacy.compiled import Array
 from scm_spacy.corpus.run import Scored
-from scm_spacy.io.arrow import numbers_of
+from scm_spacy.io.arrow import number_array, numbers_of
 from scm_spacy.io.posts import RETWEET
 from scm_spacy.matching.scores import Counts
-from scm_spacy.matching.units import Array
 
 MISSING = "(missing)"
 
@@ -67,8 +67,9 @@ class Totaller:
 
         authors = numbers_of(batch["author"], np.uint64)
         clusters = np.where(authors, authors, numbers_of(batch["id"], np.uint64))
-        for i in np.flatnonzero(clusters == 0):
-            clusters[i] = xxhash.xxh3_64_intdigest(b"%d" % scored.numbers[i])
+        if not clusters.all():
+            numbers = number_array(scored.numbers).cast(pa.string())
+            clusters = np.where(clusters, clusters, name_hashes(numbers))
         buckets = (clusters % BUCKETS).astype(np.int64)
         columns = numbers_of(batch["counts"].flatten(), np.int32).reshape(size, -1).T
         counts = Counts.of_posts(columns[0], *np.split(columns[1:], 3))

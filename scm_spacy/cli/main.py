@@ -1,7 +1,6 @@
 """The `scm` command."""
 
 import gc
-import os
 import sys
 import warnings
 from typing import Annotated, Any
@@ -11,6 +10,7 @@ import typer
 import scm_spacy
 from scm_spacy.cli import lexicon, posts
 from scm_spacy.cli.printing import say
+from scm_spacy.cli.tuning import tune_process
 from scm_spacy.errors import ScmError, ScmWarning
 
 app = typer.Typer(
@@ -50,10 +50,7 @@ def main() -> None:
 
     warnings.showwarning = show
     warnings.simplefilter("always", ScmWarning)
-    # A run makes millions of short-lived objects and next to no cycles.
-    gc.set_threshold(200_000)
-    # Idle BLAS threads spin, and take a core from the workers at start-up.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_process()
     try:
         app(prog_name="scm")
     except (ScmError, OSError) as error:

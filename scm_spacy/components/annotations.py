@@ -11,9 +11,6 @@ import numpy as np
 KEY = "scm_lexicon"
 VERSION = 1
 
-#: A match's range of characters, and whether it is negated.
-PLACE = np.dtype([("start", "<i4"), ("end", "<i4"), ("negated", "?")])
-
 
 class Annotation(TypedDict):
     version: int
@@ -21,22 +18,15 @@ class Annotation(TypedDict):
     length: int
     dimensions: tuple[str, ...]
     denominator: str
-    #: Each word's start and end, as little-endian int32.
+    #: As `TextScanner` returns them, little-endian.
     words: bytes
-    #: For each match: its term, its PLACE, and per dimension its value (little-endian float64,
-    #: NaN if it has none) and its pole (int8), both after any negation.
     terms: list[str]
-    places: bytes
-    values: bytes
-    poles: bytes
+    matches: bytes
 
 
-def unpack(annotation: Annotation) -> tuple[np.ndarray[Any, Any], ...]:
-    """The words, places, values and poles as arrays."""
+def unpack(annotation: Annotation) -> list[np.ndarray[Any, Any]]:
+    """The ranges of the words; and the ranges, values and poles of the matches."""
     width = len(annotation["dimensions"])
-    return (
-        np.frombuffer(annotation["words"], "<i4").reshape(-1, 2),
-        np.frombuffer(annotation["places"], PLACE),
-        np.frombuffer(annotation["values"], "<f8").reshape(-1, width),
-        np.frombuffer(annotation["poles"], np.int8).reshape(-1, width),
-    )
+    matches = np.frombuffer(annotation["matches"], "<f8").reshape(-1, 2 + 2 * width)
+    words = np.frombuffer(annotation["words"], "<i4").reshape(-1, 2)
+    return [words, matches[:, :2].astype(int), matches[:, 2 : 2 + width], matches[:, 2 + width :]]

@@ -30,11 +30,11 @@ def wcts(text: Doc | Span | Token, component: str | None = None) -> Scores:
     start, end = _range(text, annotation)
     if isinstance(text, Token):
         # A token such as #KindHonest holds several matches, and takes their mean.
-        values = values[(places["start"] < end) & (places["end"] > start)]
+        values = values[(places[:, 0] < end) & (places[:, 1] > start)]
         rated = np.count_nonzero(~np.isnan(values), axis=0)
         found = np.nansum(values, axis=0) / np.where(rated, rated, np.nan)
     else:
-        inside = (places["start"] >= start) & (places["end"] <= end)
+        inside = (places[:, 0] >= start) & (places[:, 1] <= end)
         total = np.count_nonzero((words[:, 0] >= start) & (words[:, 1] <= end))
         kinds = (~np.isnan(values[inside]), poles[inside] > 0, poles[inside] < 0)
         counts = Counts.of_posts(np.array([total]), *(kind.sum(axis=0)[:, None] for kind in kinds))
@@ -49,11 +49,12 @@ def matches(text: Doc | Span, component: str | None = None) -> list[Span]:
     if (annotation := _annotation(text, component)) is None:
         return []
     start, end = _range(text, annotation)
-    places = unpack(annotation)[1].tolist()
-    found = dict.fromkeys(zip(places, annotation["terms"], strict=True))
+    places = map(tuple, unpack(annotation)[1].tolist())
+    # Dimensions that rate different terms are matched apart, and may find the same term.
+    found = sorted(set(zip(places, annotation["terms"], strict=True)))
     spans = (
         text.doc.char_span(first, last, term, alignment_mode="expand")
-        for (first, last, _), term in found
+        for (first, last), term in found
         if start <= first and last <= end
     )
     return [span for span in spans if span is not None]

@@ -1,8 +1,13 @@
-"""Save each finished shard, so that a broken run can go on from where it stopped."""
+"""Save each finished shard, so that a broken run can go on from where it stopped.
 
+A file holds a checksum, the length of a JSON header, the header, and two Arrow record batches.
+"""
+
+import struct
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import pyarrow as pa
@@ -14,15 +19,7 @@ from scm_spacy.io.shards import Shard
 from scm_spacy.io.tally import Tally
 
 FORMAT_VERSION = 1
-_CHECKSUM_BYTES = 8
-
-
-class _Saved(msgspec.Struct):
-    version: int
-    numbered: int
-    tally: Tally
-    posts: memoryview
-    scores: memoryview
+_PREFIX = struct.Struct("<16sQ")
 
 
 class Checkpoints:
@@ -33,43 +30,42 @@ class Checkpoints:
 
     def __init__(self, folder: Path, job: Job) -> None:
         self._folder = folder
-        self._job = msgspec.json.encode(
-            [FORMAT_VERSION, versions(), job.filters, job.scorer.settings()]
-        )
+        about = [FORMAT_VERSION, versions(), job.filters, job.scorer.settings()]
+        self._job = _digest([msgspec.json.encode(about)])
 
     def result(self, shard: Shard, run: Callable[[Shard], ShardResult]) -> tuple[ShardResult, bool]:
         """Load the shard's result, or `run` and save it. Also say whether it was loaded."""
-        key = xxhash.xxh3_128(self._job)
-        key.update(msgspec.msgpack.encode(shard))
-        path = self._folder / f"{key.hexdigest()}.shard"
+        path = self._folder / f"{_digest([self._job, *shard.content()]).hex()}.shard"
         with suppress(FileNotFoundError):
-            data = memoryview(path.read_bytes())
-            # The checksum exposes a file left unfinished by a kill, a full disk or a power cut.
-            if data[:_CHECKSUM_BYTES] == xxhash.xxh3_64_digest(data[_CHECKSUM_BYTES:]):
-                return _from_bytes(data[_CHECKSUM_BYTES:]), True
+            if saved := _load(path.read_bytes()):
+                return saved, True
         result = run(shard)
-        body = _to_bytes(result)
+        header = msgspec.json.encode([result.numbered, result.tally])
+        parts = [header + b" " * (-len(header) % 8)]  # Arrow expects aligned memory.
+        for batch in (result.posts, result.scores):
+            sink = pa.BufferOutputStream()
+            with pa.ipc.new_stream(sink, batch.schema) as writer:
+                writer.write_batch(batch)
+            parts.append(sink.getvalue())
         with path.open("wb") as file:
-            file.write(xxhash.xxh3_64_digest(body))
-            file.write(body)
+            file.writelines([_PREFIX.pack(_digest(parts), len(parts[0])), *parts])
         return result, False
 
 
-def _to_bytes(result: ShardResult) -> bytes:
-    def stream(batch: pa.RecordBatch) -> memoryview:
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, batch.schema) as writer:
-            writer.write_batch(batch)
-        return memoryview(sink.getvalue())
-
-    batches = stream(result.posts), stream(result.scores)
-    return msgspec.msgpack.encode(_Saved(FORMAT_VERSION, result.numbered, result.tally, *batches))
+def _digest(parts: list[Any]) -> bytes:
+    digest = xxhash.xxh3_128()
+    for part in parts:
+        digest.update(part)
+    return digest.digest()
 
 
-def _from_bytes(data: memoryview) -> ShardResult:
-    saved = msgspec.msgpack.decode(data, type=_Saved)
-    # Copying gives Arrow the aligned memory that it expects.
-    posts, scores = (
-        pa.ipc.open_stream(bytes(part)).read_next_batch() for part in (saved.posts, saved.scores)
-    )
-    return ShardResult(saved.numbered, saved.tally, posts, scores)
+def _load(data: bytes) -> ShardResult | None:
+    """None for a file left unfinished by a kill, a full disk or a power cut."""
+    body = memoryview(data)[_PREFIX.size :]
+    checksum, length = _PREFIX.unpack_from(data) if body else (b"", 0)
+    if checksum != _digest([body]):
+        return None
+    numbered, tally = msgspec.json.decode(body[:length], type=tuple[int, Tally])
+    source = pa.BufferReader(pa.py_buffer(body[length:]))
+    (posts,), (scores,) = (list(pa.ipc.open_stream(source)) for _ in range(2))
+    return ShardResult(numbered, tally, posts, scores)

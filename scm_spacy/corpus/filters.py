@@ -48,7 +48,7 @@ class Filters:
 
     def _tests(self, posts: Posts) -> Iterator[tuple[str, Array]]:
         if self.languages:
-            tags = posts.fields.get("language", [])
+            tags = posts.fields["language"].to_pylist()
             wanted = {tag for tag in set(tags) if tag and _is_among(tag, self.languages)}
             yield "other_language", np.array([tag in wanted for tag in tags], np.bool_)
         start, end = self._range()

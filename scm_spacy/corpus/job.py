@@ -43,11 +43,17 @@ class ShardResult:
 def run_shard(job: Job, shard: Shard) -> ShardResult:
     posts, tally = shard.read()
     numbered = len(posts.texts) + len(tally.rejects)
-    posts = job.filters.apply(posts, tally)
+    if len(posts.texts):
+        posts = job.filters.apply(posts, tally)
+    if not len(posts.texts):
+        nothing = pa.RecordBatch.from_arrays([], [])
+        return ShardResult(numbered, tally, nothing, nothing)
     about = {"row": number_array(posts.rows.astype(np.int32)), "flags": number_array(posts.flags)}
     if job.filters.drop_duplicate_ids:
-        about["duplicate_id"] = digests(posts.fields.get("id", []))
+        about["duplicate_id"] = digests(posts.fields["id"].to_pylist())
     if job.filters.drop_duplicate_texts:
-        about["duplicate_text"] = digests([" ".join(text.split()) for text in posts.texts])
+        about["duplicate_text"] = digests(
+            [text and " ".join(text.split()) for text in posts.texts.to_pylist()]
+        )
     batch = pa.RecordBatch.from_arrays(list(about.values()), list(about))
     return ShardResult(numbered, tally, batch, job.scorer(posts))

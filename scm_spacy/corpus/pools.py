@@ -104,7 +104,7 @@ def map_in_order(
     try:
         for item in items:
             waiting.append(executor.submit(function, item))
-            if len(waiting) > threads + 4:
+            if len(waiting) > threads + 14:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

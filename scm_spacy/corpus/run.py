@@ -73,13 +73,13 @@ class Run:
                 self._shards["resumed"] += resumed
                 ledger.add_shard(file, result.numbered, result.tally)
                 posts, scores = self._without_duplicates(result.posts, result.scores)
-                rows = numbers_of(posts["row"], np.int32).astype(np.int64)
-                scored = Scored(rows + numbered + 1, numbers_of(posts["flags"], np.uint8), scores)
+                if len(posts):
+                    rows = numbers_of(posts["row"], np.int32).astype(np.int64)
+                    flags = numbers_of(posts["flags"], np.uint8)
+                    ledger.add_posts(flags)
+                    yield Scored(rows + numbered + 1, flags, scores)
                 numbered += result.numbered
-                ledger.add_posts(scored.flags)
                 report(ledger.posts, self._inputs.share_read)
-                if len(rows):
-                    yield scored
         ledger.close()
         if self._inputs.files and not ledger.counts()["records"]:
             raise ScmError(f"There are no posts in {listing(self._inputs.files)}. Check the path.")

@@ -31,7 +31,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
         options={zstd.DecompressionParameter.window_log_max: 31}
     ),
 }
-_DAMAGE: tuple[type[Exception], ...] = (
+_DAMAGE: Any = (
     OSError,
     zipfile.BadZipFile,
     zlib.error,

@@ -4,12 +4,14 @@
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
 Array = np.ndarray[Any, Any]
+#: An Arrow array of type `string`.
+Strings: TypeAlias = pa.Array
 
 
 def _bits(flags: Array) -> pa.Buffer:
@@ -20,23 +22,48 @@ def number_array(values: Array) -> pa.Array:
     """NaN becomes null."""
     if values.dtype == np.bool_:
         return pa.Array.from_buffers(pa.bool_(), len(values), [None, _bits(values)])
-    valid = _bits(~np.isnan(values)) if values.dtype.kind == "f" else None
+    valid = _bits(values == values) if values.dtype.kind == "f" else None
     data = pa.py_buffer(np.ascontiguousarray(values))
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, data])
 
 
-def string_array(cells: Sequence[str | None]) -> pa.Array:
+def string_array(cells: Sequence[str | None]) -> Strings:
     texts: Any = cells
     valid = None
     if not all(cells):
-        valid = _bits(np.array([cell is not None for cell in cells]))
+        valid = np.array([cell is not None for cell in cells])
         texts = [cell or "" for cell in cells]
-    joined = "".join(texts)
-    lengths = map(len, texts) if joined.isascii() else map(len, map(str.encode, texts))
+    if all(map(str.isascii, texts)):
+        data = "".join(texts).encode()
+    else:
+        texts = list(map(str.encode, texts))
+        data = b"".join(texts)
     offsets = np.zeros(len(cells) + 1, np.int32)
-    np.cumsum(np.fromiter(lengths, np.int32, len(cells)), out=offsets[1:])
-    buffers = [valid, pa.py_buffer(offsets), pa.py_buffer(joined.encode())]
-    return pa.Array.from_buffers(pa.string(), len(cells), buffers)
+    np.cumsum(np.fromiter(map(len, texts), np.int32, len(cells)), out=offsets[1:])
+    return strings_from(offsets, data, valid)
+
+
+def strings_from(offsets: Array, data: Array | bytes, valid: Array | None) -> Strings:
+    buffers = [None if valid is None else _bits(valid), pa.py_buffer(offsets), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
+
+
+def bytes_of(strings: Strings) -> tuple[Array, Array]:
+    """Offsets and UTF-8 data: string `i` is `data[offsets[i]:offsets[i + 1]]`. Null is empty."""
+    _, offsets, data = strings.buffers()
+    arrays = (
+        np.frombuffer(offsets or bytes(4), np.int32)[strings.offset :][: len(strings) + 1],
+        np.frombuffer(data or b"", np.uint8),
+    )
+    for array in arrays:
+        array.flags.writeable = False  # One type for Numba, whatever the source.
+    return arrays
+
+
+def holds_any(strings: Strings, characters: bytes) -> bool:
+    """A quick test for ASCII characters, to spare looking at each string."""
+    data = bytes_of(strings)[1].tobytes()
+    return any(character in data for character in characters)
 
 
 def list_array(first: Array, values: Array) -> pa.Array:

@@ -7,10 +7,10 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from scm_spacy.errors import ScmError
-from scm_spacy.io.arrow import numbers_of, string_array
-from scm_spacy.io.columns import Cells
+from scm_spacy.io.arrow import Strings, number_array, numbers_of, string_array
 
 Dates = np.ndarray[Any, np.dtype[np.datetime64]]
 CALENDAR_UNITS = ("year", "month", "week", "day")
@@ -49,10 +49,11 @@ def _order(parts: re.Match[str]) -> str | None:
     return "dmy" if first > 12 >= second else "mdy" if second > 12 >= first else None
 
 
-def parse_dates(cells: Cells, order: str | None) -> tuple[Dates, dict[int, ValueError]]:
+def parse_dates(column: Strings, order: str | None) -> tuple[Dates, dict[int, ValueError]]:
     """Return the dates, NaT where there is none, and the error for each unreadable cell."""
-    if (seconds := _parse_iso(cells)) is not None:
+    if (seconds := _parse_iso(column)) is not None:
         return seconds.view("M8[s]"), {}
+    cells = column.to_pylist()
     known: dict[str | None, int] = {}
     failed: dict[str | None, ValueError] = {}
     for cell in set(cells):
@@ -65,15 +66,13 @@ def parse_dates(cells: Cells, order: str | None) -> tuple[Dates, dict[int, Value
     return seconds.view("M8[s]"), errors
 
 
-def _parse_iso(cells: Cells) -> np.ndarray[Any, Any] | None:
+def _parse_iso(column: Strings) -> np.ndarray[Any, Any] | None:
     """The usual case, at Arrow's speed: every cell is ISO 8601."""
-    import pyarrow as pa
-
-    if not cells or not re.match(r"\d{4}-\d\d-\d\d", cells[0] or "") or not all(cells):
+    if not len(column) or column.null_count:
         return None
-    zone = "UTC" if re.search(r":\d\d(\.\d+)?(Z|[+-][\d:]+)$", cells[0] or "") else None
+    zone = "UTC" if re.search(r":\d\d(\.\d+)?(Z|[+-][\d:]+)$", column[0].as_py()) else None
     try:
-        parsed = string_array(cells).cast(pa.timestamp("us", zone))
+        parsed = column.cast(pa.timestamp("us", zone))
     except pa.ArrowInvalid:
         return None
     seconds = numbers_of(parsed, np.int64) // 1_000_000
@@ -158,11 +157,10 @@ def _seconds(moment: datetime) -> int:
     return (aware - _EPOCH) // timedelta(seconds=1)
 
 
-def calendar_labels(dates: Dates, unit: str) -> Cells:
+def calendar_labels(dates: Dates, unit: str) -> Strings:
     """`2020`, `2020-03`, `2020-W09` (ISO) or `2020-03-01`. They sort in time order."""
     days, which = np.unique(dates.astype("M8[D]"), return_inverse=True)
-    labels = np.array([_label(day, unit) for day in days.tolist()], object)
-    return list(labels[which].tolist())
+    return string_array([_label(day, unit) for day in days.tolist()]).take(number_array(which))
 
 
 @lru_cache(maxsize=1 << 14)
@@ -174,5 +172,6 @@ def _label(day: object, unit: str) -> str | None:
     return day.isoformat()[: {"year": 4, "month": 7, "day": 10}[unit]]
 
 
-def iso_times(dates: Dates) -> Cells:
-    return [None if text == "NaT" else f"{text}Z" for text in dates.astype(str).tolist()]
+def iso_times(dates: Dates) -> Strings:
+    texts = dates.astype(str).tolist()
+    return string_array([None if text == "NaT" else f"{text}Z" for text in texts])

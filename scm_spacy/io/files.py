@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from scm_spacy.errors import ScmError
 from scm_spacy.io.archives import unpack
-from scm_spacy.io.stream import BLOCK_BYTES, Stream
+from scm_spacy.io.stream import Stream
 
 PathInput = str | os.PathLike[str]
 STDIN = Path("-")
@@ -83,11 +83,10 @@ def open_file(path: Path) -> Iterator[Stream]:
     except OSError as error:
         raise ScmError(f"{path} cannot be opened: {error.strerror}. Check the path.") from None
     with opened as file:
-        chunks = iter(lambda: file.read(BLOCK_BYTES), b"")
         if path == STDIN:
-            yield Stream("standard input", chunks)
+            yield Stream("standard input", file.read)
         else:
-            yield Stream(str(path), chunks, path if path.is_file() else None)
+            yield Stream(str(path), file.read, path if path.is_file() else None)
 
 
 def whole_members(path: PathInput) -> Iterator[Stream]:

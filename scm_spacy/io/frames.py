@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from scm_spacy.io.columns import Cells, to_cells, without_surrogates
+from scm_spacy.io.arrow import Strings, string_array
+from scm_spacy.io.columns import to_cells, without_surrogates
 from scm_spacy.io.table import BATCH_ROWS, Rows, Table
 from scm_spacy.io.writers import csv_writer
 
@@ -22,13 +23,12 @@ def open_frame(frame: pd.DataFrame) -> Table:
     return Table("the DataFrame", [str(name) for name in frame.columns], 0, read)
 
 
-def _cells(column: pd.Series) -> Cells:
+def _cells(column: pd.Series) -> Strings:
     cells = to_cells(column.astype(object).where(column.notna(), None).tolist())
     try:
-        "".join(filter(None, cells)).encode()
+        return string_array(cells)
     except UnicodeEncodeError:
-        return [cell and without_surrogates(cell) for cell in cells]
-    return cells
+        return string_array([cell and without_surrogates(cell) for cell in cells])
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:

@@ -8,13 +8,19 @@ from dataclasses import replace
 from scm_spacy.errors import ScmError
 from scm_spacy.io.columns import plain_name
 from scm_spacy.io.json_documents import ASSIGNMENT, document_blocks
-from scm_spacy.io.json_records import BadRecord, column_paths, sample_records, wrapper_key
-from scm_spacy.io.json_shard import JsonShard, checked_posts
+from scm_spacy.io.json_records import (
+    BadRecord,
+    checked_posts,
+    column_paths,
+    sample_records,
+    wrapper_key,
+)
+from scm_spacy.io.json_shard import JsonShard
 from scm_spacy.io.layout import FIELDS, Layout, Request, find_layout
 from scm_spacy.io.lines import HEAD_BYTES, blocks
 from scm_spacy.io.platforms import PLATFORMS, platform_of
 from scm_spacy.io.platforms.base import Post, Record
-from scm_spacy.io.stream import Stream
+from scm_spacy.io.stream import BLOCK_BYTES, Stream
 from scm_spacy.io.tally import Tally
 
 _START = re.compile(rb'\s*(?:\[\s*)*\{\s*"[^"\n]*"\s*:')
@@ -51,12 +57,15 @@ def _is_document(text: Stream) -> bool:
 
 def json_shards(text: Stream, request: Request) -> Iterator[JsonShard]:
     unknown = Layout("table", {"text": ["text"]}, {}, {})
-    shard = JsonShard(text.name, unknown, {"text": ["text"]}, None, 1, 0, b"", Tally())
+    shard = JsonShard(text.name, unknown, {"text": ("text",)}, None, 1, 0, b"", Tally())
     parts: Iterator[tuple[list[int] | int, int, bytes, Tally]]
     if _is_document(text):
         parts = ((lines, len(lines), data, tally) for lines, data, tally in document_blocks(text))
     else:
-        parts = ((block.line, block.count, block.data, block.tally) for block in blocks(text))
+        # Full records are mostly passed over, so it takes more of them to be worth a shard.
+        wide = text.peek(HEAD_BYTES).count(b"\n") < HEAD_BYTES / 1000
+        found = blocks(text, 8 * BLOCK_BYTES if wide else BLOCK_BYTES)
+        parts = ((block.line, block.count, block.data, block.tally) for block in found)
     for lines, count, data, tally in parts:
         # Until a block has a readable record there is no layout, and only rejects come of it.
         if shard.layout is unknown:

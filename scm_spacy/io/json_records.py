@@ -8,10 +8,9 @@ import msgspec
 
 from scm_spacy.io.columns import without_surrogates
 from scm_spacy.io.lines import DAMAGED, decode_lines, is_damaged
-from scm_spacy.io.platforms.base import Record
-from scm_spacy.io.tally import Tally
+from scm_spacy.io.platforms.base import Platform, Post, Record
+from scm_spacy.io.tally import MAX_NESTING, Tally
 
-MAX_NESTING = 200
 #: What the fast parser raises for a record that it does not accept.
 NOT_ACCEPTED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 TOO_DEEP = f"the record is nested over {MAX_NESTING} levels deep. Remove it."
@@ -40,11 +39,33 @@ def parse_line(line: str) -> list[Record]:
         cause = f"{error.msg}, column {error.pos + 1}" if hasattr(error, "pos") else error  # type: ignore[attr-defined]
         message = f"the line is not valid JSON ({cause}). Mend or remove it."
         raise BadRecord("bad_json", message) from None
+    if line.count("[") + line.count("{") > MAX_NESTING and _is_too_deep(value):
+        raise BadRecord("too_deep", TOO_DEEP)
     records = value if isinstance(value, list) else [value]
     if not records or not all(isinstance(record, dict) for record in records):
         message = 'the record is not a JSON object. Write each post as {"text": "..."}.'
         raise BadRecord("wrong_shape", message)
     return records
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(MAX_NESTING):
+        inner = (v for item in level for v in (item.values() if isinstance(item, dict) else item))
+        level = [item for item in inner if isinstance(item, dict | list)]
+    return bool(level)
+
+
+def checked_posts(platform: Platform, record: Record) -> list[Post]:
+    try:
+        msgspec.convert(record, platform.schema)
+    except msgspec.ValidationError as error:
+        message = f"the record is not as {platform.name} writes it ({error}). Mend or remove it."
+        raise BadRecord("wrong_shape", message) from None
+    if (posts := platform.posts(record or {})) is None:
+        message = f"the record is no post or notice from {platform.name}, unlike the others."
+        raise BadRecord("wrong_shape", message)
+    return posts
 
 
 def sample_records(data: bytes) -> list[Record]:
@@ -58,9 +79,9 @@ def sample_records(data: bytes) -> list[Record]:
     return records
 
 
-def column_paths(records: Iterable[Record]) -> dict[str, list[str]]:
+def column_paths(records: Iterable[Record]) -> dict[str, tuple[str, ...]]:
     """The dotted name of each value in the records, with the keys that lead to it."""
-    paths = {".".join(path): list(path) for record in records for path in _leaves(record, ())}
+    paths = {".".join(path): path for record in records for path in _leaves(record, ())}
     # A key that is null in some records and an object in others is no column.
     parents = {".".join(path[:depth]) for path in paths.values() for depth in range(1, len(path))}
     return {name: path for name, path in paths.items() if name not in parents}

@@ -3,21 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
 import msgspec
+import numpy as np
+import pyarrow as pa
 
-from scm_spacy.io.columns import Cells, to_cells
-from scm_spacy.io.json_records import NOT_ACCEPTED, TOO_DEEP, BadRecord, parse_line
+from scm_spacy.io.arrow import Strings, number_array, string_array
+from scm_spacy.io.columns import to_cells
+from scm_spacy.io.json_records import NOT_ACCEPTED, BadRecord, checked_posts, parse_line
+from scm_spacy.io.json_shortcut import Shortcut, read_ordinary
 from scm_spacy.io.layout import Layout
 from scm_spacy.io.lines import decode_lines
-from scm_spacy.io.platforms import PLATFORMS, platform_of, twitter
+from scm_spacy.io.platforms import PLATFORMS, platform_of
 from scm_spacy.io.platforms.base import Platform, Post, Record, dig
 from scm_spacy.io.posts import ColumnShard, Posts
 from scm_spacy.io.tally import Tally
-
-_Scalar = str | int | float | bool | None
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class JsonShard:
     file: str
     layout: Layout
     #: The keys that lead to each column, but for a platform's own fields.
-    paths: dict[str, list[str]]
+    paths: dict[str, tuple[str, ...]]
     #: The key of the list of posts, where each record wraps several.
     wrapper: str | None
     #: The number of each line, or of the first if they follow on.
@@ -36,58 +39,56 @@ class JsonShard:
     data: bytes
     tally: Tally
 
+    def content(self) -> list[Any]:
+        """Buffers that differ between any two shards that could read differently."""
+        return [msgspec.msgpack.encode(replace(self, data=b"")), self.data]
+
     def read(self) -> tuple[Posts, Tally]:
         return self.to_columns().read()
 
     def to_columns(self) -> ColumnShard:
-        first = self.lines
-        lines: Sequence[int] = range(first, first + self.count) if isinstance(first, int) else first
+        numbers = (
+            self.lines + np.arange(self.count)
+            if isinstance(self.lines, int)
+            else np.array(self.lines, int)
+        )
+        quick = self._shortcut()
+        if quick and len(quick.taken) == self.count:
+            return ColumnShard(self.file, self.layout, numbers, quick.columns, self.tally)
+        if quick:
+            bounds = list(pairwise(quick.bounds.tolist()))
+            rest = np.setdiff1d(np.arange(self.count), quick.taken).tolist()
+            lines = {i: self.data[bounds[i][0] : bounds[i][1] - 1] for i in rest}
+        else:
+            lines = dict(enumerate(self.data.split(b"\n")[:-1]))
         tally = self.tally.copy()
-        platform = PLATFORMS.get(self.layout.source)
-        layout = self.layout
-        columns = None if platform or self.wrapper else self._uniform_columns()
-        if columns is None:
-            lines, posts = self._posts(lines, platform, tally)
-            columns = {name: to_cells(self._column(posts, name)) for name in layout.columns}
-            if not platform and any(isinstance(post, Post) for post in posts):
-                for flag in ("retweet", "cut_short"):
-                    columns[f"({flag})"] = ["true" * getattr(post, flag, False) for post in posts]
-                    used = [f"({flag})", *layout.fields.get(flag, ())]
-                    layout = replace(layout, fields=layout.fields | {flag: used})
-        return ColumnShard(self.file, layout, lines, columns, tally)
+        places, posts = self._posts(lines, numbers.tolist(), tally)
+        layout, columns = self._columns(posts)
+        if quick:
+            places = [*quick.taken.tolist(), *places]
+            order = number_array(np.argsort(places, kind="stable"))
+            absent = pa.nulls(len(quick.taken), pa.string())
+            for name, column in columns.items():
+                columns[name] = pa.concat_arrays([quick.columns.get(name, absent), column]).take(
+                    order
+                )
+        return ColumnShard(self.file, layout, numbers[sorted(places)], columns, tally)
 
-    def _uniform_columns(self) -> dict[str, Cells] | None:
-        """The fast path: every line is a flat record with values of the expected types."""
-        texts = {self.paths[column][0] for column in self.layout.fields["text"]}
-        keys = tuple(dict.fromkeys(path[0] for path in self.paths.values()))
-        nested = frozenset(path[0] for path in self.paths.values() if len(path) > 1)
-        if texts & nested:
+    def _shortcut(self) -> Shortcut | None:
+        if self.wrapper or self.layout.source in PLATFORMS.keys() - {"twitter"}:
             return None
-        for scalar in (str | None, _Scalar):
-            try:
-                rows = _row_decoder(keys, nested, scalar).decode_lines(self.data)
-            except NOT_ACCEPTED:
-                continue
-            if len(rows) != self.count:
-                return None
-            columns = {}
-            for name, (key, *inner) in self.paths.items():
-                values = list(map(attrgetter(f"_{keys.index(key)}"), rows))
-                values = [dig(value, *inner) for value in values] if inner else values
-                columns[name] = to_cells(values) if inner or scalar is _Scalar else values
-            # A record with no text may be a notice, or of another layout.
-            texts_found = [columns[column] for column in self.layout.fields["text"]]
-            return columns if len(texts_found) > 1 or None not in texts_found[0] else None
-        return None
+        return read_ordinary(self.data, self.count, self.layout, self.paths)
 
     def _posts(
-        self, numbers: Sequence[int], platform: Platform | None, tally: Tally
+        self, lines: dict[int, bytes], numbers: list[int], tally: Tally
     ) -> tuple[list[int], list[Post | Record]]:
-        decode = _platform_decoder(platform.name).decode if platform and not self.paths else None
+        """The posts in some lines of the block, and the place in the block of each one's line."""
+        platform = PLATFORMS.get(self.layout.source)
+        decode = _decoder(platform.name).decode if platform and not self.paths else None
         decoded: list[str] = []
-        lines: list[int] = []
+        places: list[int] = []
         posts: list[Post | Record] = []
-        for i, line in enumerate(self.data.split(b"\n")[:-1]):
+        for i, line in lines.items():
             found: Sequence[Post | Record] | None = None
             if decode and platform:
                 try:
@@ -95,19 +96,21 @@ class JsonShard:
                 except NOT_ACCEPTED:
                     found = None
             if found is None:
-                decoded = decoded or decode_lines(self.file, self.data, tally)
-                if not decoded[i].strip():
+                if not (text := line.decode() if line.isascii() else None):
+                    decoded = decoded or decode_lines(self.file, self.data, tally)
+                    text = decoded[i]
+                if not text.strip():
                     continue
                 try:
-                    found = self._parse_with_care(decoded[i], platform)
+                    found = self._parse_with_care(text, platform)
                 except BadRecord as bad:
                     tally.reject(self.file, numbers[i], bad.args[0], bad.args[1], line)
                     continue
             if not found:
                 tally.skip("not_a_post")
-            lines += [numbers[i]] * len(found)
+            places += [i] * len(found)
             posts += found
-        return lines, posts
+        return places, posts
 
     def _parse_with_care(self, line: str, platform: Platform | None) -> list[Post | Record]:
         records = parse_line(line)
@@ -130,52 +133,31 @@ class JsonShard:
                 posts.append(record)
         return posts
 
-    def _column(self, posts: list[Any], name: str) -> list[Any]:
+    def _columns(self, posts: list[Any]) -> tuple[Layout, dict[str, Strings]]:
+        layout = self.layout
+        values = {name: self._values(posts, name) for name in layout.columns}
+        if layout.source not in PLATFORMS and any(isinstance(post, Post) for post in posts):
+            for flag in ("retweet", "cut_short"):
+                values[f"({flag})"] = [getattr(post, flag, None) or None for post in posts]
+                used = [f"({flag})", *layout.fields.get(flag, ())]
+                layout = replace(layout, fields=layout.fields | {flag: used})
+        return layout, {name: string_array(to_cells(column)) for name, column in values.items()}
+
+    def _values(self, posts: list[Any], name: str) -> list[Any]:
         path = self.paths.get(name)
-        if self.layout.source in PLATFORMS:
-            if path is None:
-                return list(map(attrgetter(name), posts))
-            return [dig(post.record, *path) for post in posts]
+        if path is None:
+            return list(map(attrgetter(name), posts))
         # Among flat records, one from a platform still gives its full text and its own fields.
         field = next((key for key, used in self.layout.fields.items() if name in used), "")
+        own = "" if self.layout.source in PLATFORMS else field
         return [
-            (getattr(post, field, None) or dig(post.record, *self.paths[name]))
+            (getattr(post, own, None) or dig(post.record, *path))
             if isinstance(post, Post)
-            else dig(post, *self.paths[name])
+            else dig(post, *path)
             for post in posts
         ]
 
 
-def checked_posts(platform: Platform, record: Record) -> list[Post]:
-    try:
-        msgspec.convert(record, platform.schema)
-    except msgspec.ValidationError as error:
-        message = f"the record is not as {platform.name} writes it ({error}). Mend or remove it."
-        raise BadRecord("wrong_shape", message) from None
-    except RecursionError:
-        raise BadRecord("too_deep", TOO_DEEP) from None
-    if (posts := platform.posts(record or {})) is None:
-        message = f"the record is no post or notice from {platform.name}, unlike the others."
-        raise BadRecord("wrong_shape", message)
-    return posts
-
-
 @cache
-def _platform_decoder(name: str) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(PLATFORMS[name].schema)
-
-
-@cache
-def _row_decoder(
-    keys: tuple[str, ...], nested: frozenset[str], scalar: Any
-) -> msgspec.json.Decoder[Any]:
-    # A tweet's telltale keys may only be null, so that one leaves the fast path.
-    types = {key: Any if key in nested else scalar for key in keys}
-    types |= {key: None for key in twitter.TELLTALES if key not in keys}
-    row = msgspec.defstruct(
-        "Row",
-        [(f"_{i}", kind, None) for i, kind in enumerate(types.values())],
-        rename={f"_{i}": key for i, key in enumerate(types)},
-        gc=False,
-    )
-    return msgspec.json.Decoder(row)
+def _decoder(platform: str) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(PLATFORMS[platform].schema)

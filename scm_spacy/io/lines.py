@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scm_spacy.errors import ScmError
-from scm_spacy.io.stream import Stream
+from scm_spacy.io.stream import BLOCK_BYTES, Stream
 from scm_spacy.io.tally import MAX_RECORD_BYTES, TOO_LARGE, Tally
 
 HEAD_BYTES = 1 << 18
@@ -72,10 +72,10 @@ def _with_line_feeds(stream: Stream) -> Iterator[bytes]:
         yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
-def blocks(text: Stream) -> Iterator[Block]:
+def blocks(text: Stream, block_bytes: int = BLOCK_BYTES) -> Iterator[Block]:
     """Split text at line ends. A line that is too long, or was cut off, is rejected."""
     line, held, size = 1, list[bytes](), 0
-    for chunk in text:
+    while chunk := text.read(block_bytes):
         first = chunk.find(b"\n")
         size += len(chunk) if first < 0 else first
         if size > MAX_RECORD_BYTES:
@@ -90,7 +90,7 @@ def blocks(text: Stream) -> Iterator[Block]:
         for block in _divided(line, b"".join([*held, memoryview(chunk)[:last]])):
             line += block.count
             yield block
-        held, size = [chunk[last:] or b""], len(chunk) - last
+        held, size = [chunk[last:]], len(chunk) - last
     if size > MAX_RECORD_BYTES:
         yield _rejected(text, line, "too_large", TOO_LARGE, held[0])
     elif size and text.cut_short:
@@ -101,11 +101,15 @@ def blocks(text: Stream) -> Iterator[Block]:
 
 
 def _divided(line: int, data: bytes) -> Iterator[Block]:
-    feeds = np.frombuffer(data, np.uint8) == ord("\n")
-    count = int(np.count_nonzero(feeds))
+    array = np.frombuffer(data, np.uint8)
+    # In slices that stay in the processor's cache; `bytes.count` is several times slower.
+    slices = (array[start : start + HEAD_BYTES] for start in range(0, len(data), HEAD_BYTES))
+    count = sum(int(np.count_nonzero(part == ord("\n"))) for part in slices)
     starts = [0]
     if count > _MAX_BLOCK_LINES:
-        starts += (np.flatnonzero(feeds)[_MAX_BLOCK_LINES - 1 : -1 : _MAX_BLOCK_LINES] + 1).tolist()
+        starts += (
+            np.flatnonzero(array == ord("\n"))[_MAX_BLOCK_LINES - 1 : -1 : _MAX_BLOCK_LINES] + 1
+        ).tolist()
     for done, start, end in zip(
         range(0, count, _MAX_BLOCK_LINES), starts, [*starts[1:], len(data)], strict=False
     ):

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 import pyarrow as pa
 
 from scm_spacy.errors import ScmError
-from scm_spacy.io.columns import Cells, to_cells
+from scm_spacy.io.arrow import Strings, string_array
+from scm_spacy.io.columns import to_cells
 from scm_spacy.io.stream import BLOCK_BYTES, Stream
 from scm_spacy.io.table import BATCH_ROWS, Rows, Table
 
@@ -55,7 +56,7 @@ def _leaves(fields: Iterable[pa.Field], parent: tuple[str, ...] = ()) -> Iterato
             yield (*parent, field.name)
 
 
-def _cells(batch: pa.RecordBatch, path: tuple[str, ...]) -> Cells:
+def _cells(batch: pa.RecordBatch, path: tuple[str, ...]) -> Strings:
     column = batch.column(path[0])
     for name in path[1:]:
         column = column.flatten()[column.type.get_field_index(name)]
@@ -63,7 +64,10 @@ def _cells(batch: pa.RecordBatch, path: tuple[str, ...]) -> Cells:
         column = column.dictionary_decode()
     if pa.types.is_timestamp(column.type):
         # Dropping the zone leaves UTC.
-        column = column.cast(pa.timestamp("s"), safe=False).cast(pa.string())
-    elif pa.types.is_integer(column.type):
-        column = column.cast(pa.string())
-    return to_cells(column.to_pylist())
+        return column.cast(pa.timestamp("s"), safe=False).cast(pa.string())
+    if pa.types.is_integer(column.type) or column.type in (pa.string(), pa.large_string()):
+        column.validate(full=True)
+        # A null under a struct may still have its bytes.
+        if len(path) == 1:
+            return column.cast(pa.string())
+    return string_array(to_cells(column.to_pylist()))

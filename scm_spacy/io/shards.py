@@ -4,7 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
+import numpy as np
+
 from scm_spacy.errors import warn
+from scm_spacy.io.arrow import string_array
 from scm_spacy.io.dates import order_shown_by
 from scm_spacy.io.delimited import open_delimited, sniff
 from scm_spacy.io.json_files import is_json, json_shards
@@ -53,7 +56,11 @@ def table_shards(table: Table, request: Request) -> Iterator[Shard]:
     names = layout.columns
     return _with_date_order(
         ColumnShard(
-            table.name, layout, rows.lines, dict(zip(names, rows.columns, strict=True)), rows.tally
+            table.name,
+            layout,
+            np.array(rows.lines, int),
+            dict(zip(names, rows.columns, strict=True)),
+            rows.tally,
         )
         for rows in table.read([table.header.index(name) for name in names])
     )
@@ -70,7 +77,7 @@ def _plain_text(text: Stream) -> Table:
                 for number in [number for number, line in numbered.items() if is_damaged(line)]:
                     line = numbered.pop(number)
                     block.tally.reject(text.name, number, "bad_encoding", DAMAGED, line)
-            yield Rows(list(numbered), [list(numbered.values())], block.tally)
+            yield Rows(list(numbered), [string_array(list(numbered.values()))], block.tally)
 
     return Table(text.name, ["text"], 0, read)
 
@@ -83,7 +90,7 @@ def _with_date_order(shards: Iterator[Shard]) -> Iterator[Shard]:
         held.append(shard)
         if "date" not in shard.layout.fields or shard.layout.date_order:
             break
-        dates = shard.to_columns().field("date")
+        dates = shard.to_columns().field("date").to_pylist()
         order = order_shown_by(dates) if any(dates) else "?"
         if order != "?" or len(held) == _DATE_LOOKAHEAD_SHARDS:
             break

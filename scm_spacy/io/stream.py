@@ -1,7 +1,7 @@
 """Bytes read once from start to end, with a look ahead."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
@@ -15,17 +15,25 @@ _COMPRESSED = {".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd"}
 class Stream:
     """A file, standard input, or a member of an archive.
 
-    `chunks` raises EOFError where the data breaks off; the stream then ends, and is `cut_short`.
+    `chunks` is an iterable of bytes, or a file's `read`. It raises EOFError where the data breaks
+    off; the stream then ends, and is `cut_short`.
     `path` is set when the bytes are those of a regular file.
     """
 
-    def __init__(self, name: str, chunks: Iterable[bytes], path: Path | None = None) -> None:
+    def __init__(
+        self, name: str, chunks: Iterable[bytes] | Callable[[int], bytes], path: Path | None = None
+    ) -> None:
         self.name, self.path = name, path
         self.cut_short = False
         self.bytes_read = 0
         #: The share of the file that was read, from a reader that opens `path` by itself.
         self.share_read: float | None = None
-        self._chunks = iter(chunks)
+        if callable(chunks):
+            self._next = chunks
+        else:
+            filled = filter(None, chunks)
+            self._next = lambda _: next(filled, b"")
+        self._ended = False
         self._ahead = b""
 
     @property
@@ -39,11 +47,11 @@ class Stream:
         parts = [self._ahead] if self._ahead else []
         held = len(self._ahead)
         try:
-            while held < size and (chunk := next(self._chunks, None)) is not None:
-                parts.append(chunk)
-                held += len(chunk)
+            while held < size and not self._ended:
+                parts.append(self._next(size - held))
+                held, self._ended = held + len(parts[-1]), not parts[-1]
         except EOFError:
-            self.cut_short = True
+            self.cut_short = self._ended = True
         self._ahead = b"".join(parts)
         return self._ahead[:size]
 

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from scm_spacy.io.columns import Cells, plain_name
+from scm_spacy.io.arrow import Strings, string_array
+from scm_spacy.io.columns import plain_name
 from scm_spacy.io.tally import Tally
 
 BATCH_ROWS = 8192
@@ -19,7 +20,7 @@ class Rows:
     """Some rows of a table: the line that each starts on, and the chosen columns."""
 
     lines: list[int]
-    columns: list[Cells]
+    columns: list[Strings]
     tally: Tally = field(default_factory=Tally)
 
 
@@ -79,5 +80,5 @@ def collect(
             tally.skip("repeated_header")
         else:
             kept.append((line, row))
-    columns = [[row[position] for _, row in kept] for position in positions]
+    columns = [string_array([row[position] for _, row in kept]) for position in positions]
     return Rows([line for line, _ in kept], columns, tally)

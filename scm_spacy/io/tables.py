@@ -57,7 +57,7 @@ def read_whole(table: Table) -> WholeTable:
             warn(message)
         lines += rows.lines
         for column, cells in zip(columns, rows.columns, strict=True):
-            column += [cell.strip() if cell else "" for cell in cells]
+            column += [cell.strip() if cell else "" for cell in cells.to_pylist()]
     return WholeTable(table.name, table.header, table.header_line, lines, columns)
 
 

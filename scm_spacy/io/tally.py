@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 MAX_RECORD_BYTES = 32 << 20
-MAX_TEXT_LENGTH = 1_000_000
+MAX_TEXT_BYTES = 4 << 20
+MAX_NESTING = 200
 TOO_LARGE = (
     f"the record is over the limit of {MAX_RECORD_BYTES >> 20} MiB. "
     "Save the posts with one on each line."

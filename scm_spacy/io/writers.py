@@ -10,12 +10,13 @@ import numpy as np
 import pyarrow as pa
 
 from scm_spacy.errors import ScmError
-from scm_spacy.io.arrow import string_array
+from scm_spacy.io.arrow import bytes_of, string_array
 
 Write = Callable[[pa.RecordBatch], None]
 Writer = Callable[[Path, pa.Schema], AbstractContextManager[Write]]
 
-_ROW_GROUP_ROWS = 1 << 17
+_ROW_GROUP_BYTES = 16 << 20
+_ROW_GROUP_BATCHES = 512
 _FORMULA_STARTS = "=+-@\t\r"
 _NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
@@ -42,8 +43,8 @@ def inert(text: str) -> str:
 def _inert_column(column: pa.Array) -> pa.Array:
     if column.type != pa.string():
         return column
-    data = np.frombuffer(column.buffers()[2] or b"", np.uint8)
-    if not np.isin(data, list(_FORMULA_STARTS.encode())).any():
+    offsets, data = bytes_of(column)
+    if not np.isin(data[offsets[:-1][np.diff(offsets) > 0]], list(_FORMULA_STARTS.encode())).any():
         return column
     return string_array([text and inert(text) for text in column.to_pylist()])
 
@@ -79,15 +80,20 @@ def _parquet_writer(path: Path, schema: pa.Schema) -> Iterator[Write]:
     import pyarrow.parquet as pq
 
     held: list[pa.RecordBatch] = []
+    size = 0
 
     def flush() -> None:
+        nonlocal size
         if held:
             writer.write_table(pa.Table.from_batches(held, schema))
-            held.clear()
+        held.clear()
+        size = 0
 
     def write(batch: pa.RecordBatch) -> None:
+        nonlocal size
         held.append(batch)
-        if sum(map(len, held)) >= _ROW_GROUP_ROWS or sum(b.nbytes for b in held) >= 32 << 20:
+        size += batch.get_total_buffer_size()
+        if size >= _ROW_GROUP_BYTES or len(held) >= _ROW_GROUP_BATCHES:
             flush()
 
     # Dictionaries and statistics would more than double the time for little gain in size.

@@ -11,8 +11,8 @@ import numpy as np
 import platformdirs
 import xxhash
 
+from scm_spacy.compiled import Array
 from scm_spacy.io.atomic import replacing
-from scm_spacy.matching.units import Array
 
 
 @cache

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scm_spacy.compiled import Array
 from scm_spacy.matching import units as u
 from scm_spacy.matching.cache import cached_arrays
 
@@ -29,14 +30,14 @@ class Characters(NamedTuple):
     """Lookup tables for `fold`."""
 
     #: The unit of each code point. For kind EXPANDS, its code is an index into `expansions`.
-    table: u.Array
+    table: Array
     #: Runs of units, each ended by a 0.
-    expansions: u.Array
+    expansions: Array
     #: Names of HTML entities, sorted, one per row, padded with zeros; and their code points.
-    entity_names: u.Array
-    entity_codes: u.Array
+    entity_names: Array
+    entity_codes: Array
     #: The code points meant by `&#0;` to `&#159;`.
-    numeric_entities: u.Array
+    numeric_entities: Array
 
 
 @cache
@@ -50,7 +51,7 @@ def characters() -> Characters:
     return Characters(**cached_arrays(f"characters-{characters_version()}", _build))
 
 
-def _build() -> dict[str, u.Array]:
+def _build() -> dict[str, Array]:
     import html
 
     import regex

@@ -1,12 +1,12 @@
 """First step of the scan: decode HTML entities, and fold case, composition and style."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
+from scm_spacy.compiled import Array, at, empty, inline, kernel, wide
+from scm_spacy.io.arrow import Strings, bytes_of
 from scm_spacy.matching import units as u
 from scm_spacy.matching.characters import ENTITY_LENGTH, characters
-from scm_spacy.matching.units import Array, at, code_of, inline, kernel, kind_of
+from scm_spacy.matching.units import code_of, kind_of
 
 _END = u.pack(u.END)
 _EMOJI = u.pack(u.EMOJI)
@@ -14,27 +14,26 @@ _AMPERSAND, _HASH, _STAR, _SEMICOLON = map(ord, "&#*;")
 _LONGEST_EXPANSION = 18
 
 
-def fold(texts: Sequence[str]) -> tuple[Array, Array]:
-    """Return the units of all the texts, and the offset in its own text of each unit.
+def fold(texts: Strings) -> Array:
+    """Return the units of all the texts.
 
     An END unit comes first and follows each text, so kernels can look at a unit's neighbours
     with no test of bounds.
     """
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    chars = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
-    size = len(chars) + len(chars) // 16 + len(texts) + 64
+    bounds, data = bytes_of(texts)
+    size = len(data) + len(data) // 16 + len(texts) + 64
     while True:
-        units, offsets = np.empty(size, np.uint32), np.empty(size, np.int32)
-        used = _fold(chars, lengths, *characters(), units, offsets)
+        units, offsets = empty(size, np.uint32), np.empty(0, np.int32)
+        used = fold_into(data, bounds, *characters(), units, offsets)
         if used:
-            return units[:used], offsets[:used]
+            return units[:used]
         size *= 2
 
 
 @kernel
-def _fold(
-    chars: Array,
-    lengths: Array,
+def fold_into(
+    data: Array,
+    bounds: Array,
     table: Array,
     expansions: Array,
     entity_names: Array,
@@ -43,39 +42,55 @@ def _fold(
     units: Array,
     offsets: Array,
 ) -> int:
-    """Fill `units` and `offsets`. Return how many were used, or 0 if they are too short."""
-    units[0], offsets[0] = _END, 0
-    n, i = 1, 0
-    for length in lengths:
-        first, end = i, i + length
-        if n + length + 1 > len(units):
+    """Fill `units` from valid UTF-8. Return how many were used, or 0 if there is no room.
+
+    Unless it is empty, `offsets` gets the place in its own text of each unit's character.
+    """
+    units[0], n = _END, 1
+    for text in range(len(bounds) - 1):
+        i, end = wide(bounds[text]), wide(bounds[text + 1])
+        origin = i  # Byte `i` starts character `i - origin`.
+        if n + end - i + 1 > len(units):
             return 0
-        while i < end:
-            char, offset = chars[at(i)], i - first
-            i += 1
-            if char < 128 and char != _AMPERSAND:
-                units[at(n)], offsets[at(n)] = table[char], offset
-                n += 1
-                continue
-            if char == _AMPERSAND:
-                char, i = _entity(chars, i, end, entity_names, entity_codes, numeric_entities)
-            unit = table[char]
+        while True:
+            run = i
+            while i < end and data[at(i)] < 128 and data[at(i)] != _AMPERSAND:
+                units[at(n)] = table[data[at(i)]]
+                n, i = n + 1, i + 1
+            if len(offsets):
+                for j in range(run, i):
+                    offsets[at(n - i + j)] = j - origin
+            if i == end:
+                break
+            before, offset = n, i - origin
+            if data[at(i)] == _AMPERSAND:
+                char, i = _entity(data, i + 1, end, entity_names, entity_codes, numeric_entities)
+            else:
+                more = 1 + (data[at(i)] >= 0xE0) + (data[at(i)] >= 0xF0)
+                char = data[at(i)] & (0x3F >> more)
+                for j in range(i + 1, i + 1 + more):
+                    char = char << 6 | (data[at(j)] & 0x3F)
+                i, origin = i + 1 + more, origin + more
+            unit = table[at(char)]
             if kind_of(unit) != u.EXPANDS:
-                n = _append(units, offsets, n, unit, offset)
-                continue
-            if n + _LONGEST_EXPANSION + end - i + 1 > len(units):
+                n = _append(units, n, unit)
+            elif n + _LONGEST_EXPANSION + end - i + 1 > len(units):
                 return 0
-            j = code_of(unit)
-            while expansions[j]:
-                n = _append(units, offsets, n, expansions[j], offset)
-                j += 1
-        units[at(n)], offsets[at(n)] = _END, length
-        n += 1
+            else:
+                j = code_of(unit)
+                while expansions[j]:
+                    n, j = _append(units, n, expansions[j]), j + 1
+            if len(offsets):
+                for j in range(before, n):
+                    offsets[j] = offset
+        if len(offsets):
+            offsets[n] = end - origin
+        units[at(n)], n = _END, n + 1
     return n
 
 
 @inline
-def _append(units: Array, offsets: Array, n: int, unit: int, offset: int) -> int:
+def _append(units: Array, n: int, unit: int) -> int:
     kind, before = kind_of(unit), units[n - 1]
     if kind == u.KEYCAP:
         code = code_of(before)
@@ -87,7 +102,7 @@ def _append(units: Array, offsets: Array, n: int, unit: int, offset: int) -> int
         while rank and units[j - 1] >> u.RANK_SHIFT > rank and n - j < 30:
             units[j] = units[j - 1]
             j -= 1
-        units[j], offsets[n] = unit, offset
+        units[j] = unit
         n += 1
     return n
 
@@ -123,7 +138,7 @@ def _number(chars: Array, start: int, stop: int) -> int:
     start += base == 16
     code = 0 if start < stop else -1
     for i in range(start, stop):
-        char = chars[i]
+        char = wide(chars[i])
         digit = char - 48 if 48 <= char <= 57 else (char | 32) - 87 if char >= 65 else 99
         if not 0 <= digit < base or (char > 57 and digit < 10):
             return -1
@@ -138,8 +153,8 @@ def _named(chars: Array, start: int, stop: int, names: Array, codes: Array) -> i
         middle, order = (low + high) // 2, 0
         for j in range(ENTITY_LENGTH):
             # Adding 1 keeps a NUL in the text apart from the padding.
-            ours = chars[start + j] + 1 if start + j < stop else 0
-            theirs = names[middle, j] + 1 if names[middle, j] else 0
+            ours = wide(chars[start + j]) + 1 if start + j < stop else 0
+            theirs = wide(names[middle, j]) + 1 if names[middle, j] else 0
             order = ours - theirs
             if order or not theirs:
                 break

@@ -7,10 +7,10 @@ from importlib.metadata import version
 
 import numpy as np
 
+from scm_spacy.compiled import Array
 from scm_spacy.matching.cache import cached_arrays
 from scm_spacy.matching.characters import characters_version
 from scm_spacy.matching.terms import read_terms
-from scm_spacy.matching.units import Array
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Second step of the scan: blank out URLs and @handles, which are not words."""
 
+from scm_spacy.compiled import Array, at, inline, kernel
 from scm_spacy.matching import units as u
-from scm_spacy.matching.units import Array, at, code_of, inline, kernel, kind_of
+from scm_spacy.matching.units import code_of, kind_of
 
 
 def _label(text: str) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import xxhash
 
+from scm_spacy.compiled import Array
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.lexicon.loading import LexiconInput, load_lexicon
 from scm_spacy.lexicon.model import Lexicon
@@ -18,7 +19,6 @@ from scm_spacy.matching.options import MatchOptions
 from scm_spacy.matching.scan import Matches, add_matches, find_matches
 from scm_spacy.matching.scores import Counts
 from scm_spacy.matching.terms import Terms, read_terms
-from scm_spacy.matching.units import Array
 from scm_spacy.matching.words import Words
 
 
@@ -30,8 +30,9 @@ class Layer:
     the warmth of its words, and adding a lexicon would change the scores from another.
     """
 
-    dimensions: tuple[int, ...]
+    dimensions: Array
     table: Array
+    sieve: Array
 
 
 class Matcher:
@@ -52,9 +53,10 @@ class Matcher:
     ) -> None:
         self.lexicon, self.options, self.thresholds = lexicon, options, dict(thresholds)
         self.inflections = inflections
-        self.values = np.ascontiguousarray(lexicon.values.T)
+        self.values = np.array(lexicon.values, order="C")
         self.poles = np.stack(
-            [poles_of(lexicon.column(name), thresholds[name]) for name in lexicon.dimensions]
+            [poles_of(lexicon.column(name), thresholds[name]) for name in lexicon.dimensions],
+            axis=1,
         )
         terms = read_terms(lexicon.terms)
         #: Terms that hold punctuation, which no text can match.
@@ -64,10 +66,12 @@ class Matcher:
         if not options.phrases:
             usable &= np.array([" " not in term for term in lexicon.terms])
         groups: dict[bytes, list[int]] = {}
-        for dimension, values in enumerate(self.values):
+        for dimension, values in enumerate(self.values.T):
             groups.setdefault((usable & ~np.isnan(values)).tobytes(), []).append(dimension)
         self.layers = [
-            Layer(tuple(dimensions), self._compile(terms, np.frombuffer(rated, np.bool_), stops))
+            Layer(
+                np.array(dimensions), *self._compile(terms, np.frombuffer(rated, np.bool_), stops)
+            )
             for rated, dimensions in groups.items()
         ]
 
@@ -130,7 +134,10 @@ class Matcher:
         if left_out is None:
             left_out = np.zeros(len(words.keys), np.bool_)
         negation = min(self.options.negation, len(words.keys))
-        return [find_matches(words, layer.table, left_out, negation) for layer in self.layers]
+        return [
+            find_matches(words, layer.table, layer.sieve, left_out, negation)
+            for layer in self.layers
+        ]
 
     def count(
         self, words: Words, matches: list[Matches], left_out: Array | None = None
@@ -139,16 +146,14 @@ class Matcher:
         bounds = words.first
         if left_out is not None:
             bounds = bounds - np.searchsorted(np.flatnonzero(left_out), bounds).astype(np.int32)
-        shape = (len(self.values), len(bounds) - 1)
-        matched, high, low = np.empty((3, *shape), np.int32)
-        total = np.empty(shape)
+        shape = (len(self.lexicon.dimensions), len(bounds) - 1)
+        counts, totals = np.empty((3, *shape), np.int32), np.empty(shape)
         for layer, found in zip(self.layers, matches, strict=True):
-            for d in layer.dimensions:
-                rated = (found.first, found.entries, found.negated, self.values[d], self.poles[d])
-                add_matches(*rated, matched[d], high[d], low[d], total[d])
-        return Counts.of_posts(np.diff(bounds), matched, high, low), total
+            rated = (layer.dimensions, self.values, self.poles)
+            add_matches(found.first, found.entries, found.negated, *rated, counts, totals)
+        return Counts.of_posts(np.diff(bounds), *counts), totals
 
-    def _compile(self, terms: Terms, rated: Array, stops: Array) -> Array:
+    def _compile(self, terms: Terms, rated: Array, stops: Array) -> tuple[Array, Array]:
         rows = np.flatnonzero(rated)
         keys, first, repeats = np.unique(terms.keys[rows], return_index=True, return_counts=True)
         entries = rows[first] + 1
@@ -172,4 +177,4 @@ class Matcher:
         table = t.new_table(sum(len(added) for added, _ in additions))
         for added, values in additions:
             t.put(table, added, values)
-        return table
+        return table, t.phrase_sieve(np.concatenate([terms.keys[terms.lengths > 1], prefixes]))

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scm_spacy.compiled import Array, allocating_kernel, at, wide
 from scm_spacy.errors import ScmError
 from scm_spacy.matching import table as t
 from scm_spacy.matching.terms import read_terms
-from scm_spacy.matching.units import Array, at, chain_keys, kernel, key_of
+from scm_spacy.matching.units import chain_keys, key_of
 from scm_spacy.matching.words import BREAK, CAMEL, Words
 
 
@@ -54,7 +55,7 @@ class TargetFinder:
         return Mentions(first, targets, covered)
 
 
-@kernel
+@allocating_kernel
 def _occurrences(
     first: Array,
     keys: Array,
@@ -68,8 +69,8 @@ def _occurrences(
     """Every occurrence of a term, overlaps included, as rows of text, entry, start and end."""
     found = [(0, 0, 0, 0)][:0]
     for text in range(len(first) - 1):
-        stop = np.int64(first[text + 1])
-        for word in range(np.int64(first[text]), stop):
+        stop = wide(first[text + 1])
+        for word in range(wide(first[text]), stop):
             key, stem, end = keys[at(word)], stems[at(word)], word + 1
             while True:
                 value = t.get(table, key)
@@ -95,7 +96,7 @@ def _occurrences(
     return rows
 
 
-@kernel
+@allocating_kernel
 def _assign(found: Array, first_owner: Array, owners: Array, first: Array, covered: Array) -> Array:
     targets = [0][:0]
     last_text = np.full(len(owners), -1)

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scm_spacy.compiled import Array, at, empty, kernel, wide
 from scm_spacy.matching import table as t
 from scm_spacy.matching.terms import spelling_key
-from scm_spacy.matching.units import Array, at, chain_keys, kernel
+from scm_spacy.matching.units import chain_keys
 from scm_spacy.matching.words import BREAK, Words
 
 
@@ -23,27 +24,32 @@ class Matches:
     ends: Array
 
 
-def find_matches(words: Words, table: Array, left_out: Array, negation: int) -> Matches:
+def find_matches(
+    words: Words, table: Array, sieve: Array, left_out: Array, negation: int
+) -> Matches:
     """Match from left to right, longest first. No match takes in a word that is `left_out`."""
     first = np.empty_like(words.first)
-    arrays = [np.empty(len(words.keys), dtype) for dtype in ("i4", "?", "i4", "i4")]
-    values = _look_up(table, words.keys)
+    values, negators, *arrays = (
+        empty(len(words.keys), dtype) for dtype in ("i8", "i4", "i4", "?", "i4", "i4")
+    )
+    look_up(table, sieve, words.keys, words.stems, values)
     text = (words.first, words.keys, words.stems, words.joins)
-    count = _match(*text, values, table, left_out, negation, first, *arrays)
+    count = match_into(*text, values, table, left_out, negation, negators, first, *arrays)
     return Matches(first, *(array[:count] for array in arrays))
 
 
 @kernel
-def _look_up(table: Array, keys: Array) -> Array:
+def look_up(table: Array, sieve: Array, keys: Array, stems: Array, values: Array) -> None:
     # A loop of its own, so that the processor overlaps the waits for memory.
-    values = np.empty(len(keys), np.int64)
     for i in range(len(keys)):
         values[i] = t.get(table, keys[i])
-    return values
+    for i in range(1, len(keys)):
+        possible = sieve[chain_keys(keys[i - 1], keys[i]) >> np.uint64(t.SIEVE_SHIFT)]
+        values[i - 1] &= ~t.GOES_ON | t.GOES_ON * (possible | (stems[i] != keys[i]))
 
 
 @kernel
-def _match(
+def match_into(
     first_word: Array,
     keys: Array,
     stems: Array,
@@ -52,17 +58,17 @@ def _match(
     table: Array,
     left_out: Array,
     negation: int,
+    negators: Array,
     first: Array,
     entries: Array,
     negated: Array,
     starts: Array,
     ends: Array,
 ) -> int:
-    negators = np.empty(len(keys) if negation else 0, np.int32)
     oldest = newest = 0  # negators[oldest:newest] are those whose scope is open
     n = first[0] = 0
     for text in range(len(first) - 1):
-        word, stop = np.int64(first_word[text]), first_word[text + 1]
+        word, stop = wide(first_word[text]), first_word[text + 1]
         while word < stop:
             value, end = values[at(word)], word + 1
             entry = value & t.ENTRY
@@ -113,20 +119,22 @@ def add_matches(
     first: Array,
     entries: Array,
     negated: Array,
+    dimensions: Array,
     values: Array,
     poles: Array,
-    matched: Array,
-    high: Array,
-    low: Array,
-    total: Array,
+    counts: Array,
+    totals: Array,
 ) -> None:
-    """Count the matches of each text on one dimension, given each entry's value and pole."""
+    """Fill in each text's matched, high and low `counts`, and its sum of `values`."""
     for text in range(len(first) - 1):
-        highs, lows, sum_ = 0, 0, 0.0
-        for match in range(first[text], first[text + 1]):
-            entry, sign = at(entries[at(match)]), 1 - 2 * negated[at(match)]
-            highs += poles[entry] * sign > 0
-            lows += poles[entry] * sign < 0
-            sum_ += values[entry] * sign
-        matched[text] = first[text + 1] - first[text]
-        high[text], low[text], total[text] = highs, lows, sum_
+        start, end = wide(first[text]), wide(first[text + 1])
+        for dimension in dimensions:
+            d, net, polar, total = at(dimension), 0, 0, 0.0
+            for match in range(start, end):
+                entry = at(entries[at(match)])
+                pole, value = poles[entry, d], values[entry, d]
+                if negated[at(match)]:
+                    pole, value = -pole, -value
+                net, polar, total = net + pole, polar + (pole & 1), total + value
+            counts[0, d, text], totals[d, text] = end - start, total
+            counts[1, d, text], counts[2, d, text] = (polar + net) >> 1, (polar - net) >> 1

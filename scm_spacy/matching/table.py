@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from scm_spacy.matching.units import Array, inline, kernel
+from scm_spacy.compiled import Array, inline, kernel
 
 # A value holds an entry's number plus one in its low bits, and flags above.
 ENTRY = (1 << 32) - 1
@@ -17,6 +17,8 @@ HAS_SPELLINGS = 1 << 34
 NEGATOR = 1 << 35
 ENDS_SCOPE = 1 << 36
 
+SIEVE_SHIFT = 46
+
 
 def new_table(capacity: int) -> Array:
     """An empty table with room for `capacity` keys: rows of key and value, under half full."""
@@ -28,11 +30,18 @@ def put(table: Array, keys: Array, values: Array | int) -> None:
     _put(table, np.array(keys, np.uint64), np.full(len(keys), values, np.int64))
 
 
+def phrase_sieve(keys: Array) -> Array:
+    """A small table that rules out most pairs of words without a look in the large one."""
+    sieve = np.zeros(1 << (64 - SIEVE_SHIFT), np.bool_)
+    sieve[keys >> SIEVE_SHIFT] = True
+    return sieve
+
+
 @inline
 def _slot(table: Array, key: Any) -> Any:
     mask = np.uint64(len(table) - 1)
     slot = (key >> np.uint64(36)) & mask
-    while table[slot, 0] != key and table[slot, 0] != 0:
+    while min(table[slot, 0], table[slot, 0] ^ key) != 0:  # Neither empty nor the key.
         slot = (slot + np.uint64(1)) & mask
     return slot
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from scm_spacy.compiled import Array, kernel
 from scm_spacy.matching import units as u
-from scm_spacy.matching.units import Array, chain_keys, kernel, kind_of
+from scm_spacy.matching.units import chain_keys, kind_of
 from scm_spacy.matching.words import BREAK, HYPHENATED, find_words
 
 

@@ -5,14 +5,11 @@ its kind in bits 21 to 24 and, for a combining mark, its rank in canonical order
 A *key* is a 64-bit hash of a word's code points.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
 
-Array = np.ndarray[Any, Any]
-F = TypeVar("F", bound=Callable[..., Any])
+from scm_spacy.compiled import Array, at, inline
 
 KIND_SHIFT = 21
 RANK_SHIFT = 25
@@ -28,24 +25,8 @@ SEED = np.uint64(0xCBF29CE484222325)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def kernel(function: F) -> F:
-    """Compile a function to run without the GIL, and cache the machine code on disk."""
-    return cast(F, numba.njit(cache=True, nogil=True)(function))
-
-
-def inline(function: F) -> F:
-    """Compile a helper into the kernels that call it."""
-    return cast(F, numba.njit(inline="always")(function))
-
-
 def pack(kind: int, code: int = 0, rank: int = 0) -> int:
     return rank << RANK_SHIFT | kind << KIND_SHIFT | code
-
-
-@inline
-def at(index: Any) -> Any:
-    """An index known not to be negative, which spares Numba's wrap-around test."""
-    return np.uint64(index)
 
 
 @inline

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scm_spacy.compiled import Array, at, empty, inline, kernel
+from scm_spacy.io.arrow import Strings, string_array
 from scm_spacy.matching import units as u
 from scm_spacy.matching.fold import fold
 from scm_spacy.matching.links import blank_links
-from scm_spacy.matching.units import Array, at, code_of, extend_key, inline, kernel, kind_of
+from scm_spacy.matching.units import code_of, extend_key, kind_of
 
 # What stands between a word and the one before it. A phrase may cross all but BREAK.
 BREAK, SPACED, HYPHENATED, CAMEL = range(4)
@@ -29,31 +31,24 @@ class Words:
     starts: Array
     ends: Array
     units: Array
-    offsets: Array
-
-    def spans(self) -> Array:
-        """The character range of each word in its own text, shape (words, 2)."""
-        # A word runs up to the next unit, so it takes in what folding dropped, such as a skin tone.
-        ends = np.maximum(self.offsets[self.ends], self.offsets[self.ends - 1] + 1)
-        return np.stack([self.offsets[self.starts], ends], axis=1)
 
 
-def find_words(texts: Sequence[str]) -> Words:
-    units, offsets = fold(texts)
+def find_words(texts: Sequence[str] | Strings) -> Words:
+    units = fold(string_array(texts) if isinstance(texts, Sequence) else texts)
     blank_links(units)
     first = np.empty(len(texts) + 1, np.int32)
     size = len(units) // 4 + 16
     while True:
-        arrays = [np.empty(size, dtype) for dtype in ("u8", "u8", "u1", "i4", "i4")]
-        count = _split(units, first, *arrays)
+        arrays = [empty(size, dtype) for dtype in ("u8", "u8", "u1", "i4", "i4")]
+        count = split_into(units, first, *arrays)
         if count >= 0:
             keys, stems, joins, starts, ends = (array[:count] for array in arrays)
-            return Words(first, keys, stems, joins, starts, ends, units, offsets)
+            return Words(first, keys, stems, joins, starts, ends, units)
         size *= 4
 
 
 @kernel
-def _split(
+def split_into(
     units: Array, first: Array, keys: Array, stems: Array, joins: Array, starts: Array, ends: Array
 ) -> int:
     """Fill the arrays and return the number of words, or -1 if the arrays are too short."""

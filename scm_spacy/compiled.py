@@ -1,0 +1,55 @@
+"""Numba decorators, and memory, for the loops that run over every byte.
+
+Numba's cache notices a change only in the file that defines a kernel. After editing a helper or
+a constant in another file, delete the `__pycache__` folders.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+import pyarrow as pa
+from numpy.typing import DTypeLike
+
+Array = np.ndarray[Any, Any]
+F = TypeVar("F", bound=Callable[..., Any])
+
+_QUICK_LOAD_TESTED = [(0, 68)]
+
+
+def kernel(function: F) -> F:
+    """Compile a function that allocates nothing, to run without the GIL or reference counts."""
+    compiled = numba.njit(cache=True, nogil=True, _nrt=False)(function)
+    if numba.version_info.short in _QUICK_LOAD_TESTED and hasattr(compiled, "_cache"):
+        # Before it loads cached code, Numba imports all that it would need to compile, which is
+        # a third of our start-up. These kernels call none of it.
+        compiled._cache.load_overload = compiled._cache._load_overload
+    return cast(F, compiled)
+
+
+def allocating_kernel(function: F) -> F:
+    """Compile a function that makes arrays or lists, to run without the GIL."""
+    return cast(F, numba.njit(cache=True, nogil=True)(function))
+
+
+def inline(function: F) -> F:
+    """Compile a helper into the kernels that call it."""
+    return cast(F, numba.njit(inline="always")(function))
+
+
+@inline
+def at(index: Any) -> Any:
+    """An index known not to be negative, which spares Numba's wrap-around test."""
+    return np.uint64(index)
+
+
+@inline
+def wide(number: Any) -> Any:
+    """A 64-bit integer. In Numba, `int` leaves a narrow or unsigned one as it is."""
+    return np.int64(number)
+
+
+def empty(size: int, dtype: DTypeLike) -> Array:
+    """Like `np.empty`, from Arrow's pool, which reuses memory where malloc asks for new pages."""
+    return np.frombuffer(pa.allocate_buffer(size * np.dtype(dtype).itemsize), dtype)

@@ -1,0 +1,104 @@
+"""Read the ordinary lines of a block straight into columns, and say which lines those were.
+
+Tests hold the result equal to that of the careful reader, which takes all other lines.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from scm_spacy.io.arrow import Array, Strings, strings_from
+from scm_spacy.io.json_spans import FALSE, INTEGER, OBJECT, STRING, TRUE, Path, Spans
+from scm_spacy.io.layout import Layout
+from scm_spacy.io.platforms.twitter import TELLTALES
+
+
+def _paths(names: str) -> list[Path]:
+    return [tuple(name.split(".")) for name in names.split()]
+
+
+_ORIGINAL = "retweeted_status"
+_OWN_TEXTS = _paths("extended_tweet.full_text full_text text")
+_ORIGINAL_TEXTS = [(_ORIGINAL, *path) for path in _OWN_TEXTS]
+#: Where a tweet that is on a line by itself keeps each field.
+_TWEET = {
+    "text": _ORIGINAL_TEXTS + _OWN_TEXTS,
+    "id": _paths("id_str id"),
+    "author": _paths("user.id_str user.id author_id"),
+    "date": _paths("created_at"),
+    "language": _paths("lang"),
+    "place": _paths("place.full_name"),
+    "country": _paths("place.country_code"),
+    "reply_to": _paths("in_reply_to_status_id_str in_reply_to_status_id"),
+    "conversation": _paths("conversation_id"),
+}
+_TWEET_PARTS = _paths(f"user place extended_tweet {_ORIGINAL} {_ORIGINAL}.extended_tweet")
+_TRUNCATED = _paths(f"truncated {_ORIGINAL}.truncated")
+_UNUSUAL = _paths(
+    f"referenced_tweets note_tweet {_ORIGINAL}.note_tweet geo.full_name geo.country_code"
+)
+
+
+@dataclass(frozen=True)
+class Shortcut:
+    #: The places in the block of the lines that were read.
+    taken: Array
+    columns: dict[str, Strings]
+    #: Where each line of the block starts, and where the last one ends.
+    bounds: Array
+
+
+def read_ordinary(
+    data: bytes, count: int, layout: Layout, paths: dict[str, Path]
+) -> Shortcut | None:
+    if layout.source == "twitter":
+        spans, ordinary = _scan_tweets(data, count, list(paths.values()))
+        sources = _TWEET
+    else:
+        telltales: list[Path] = [(key,) for key in TELLTALES]
+        spans = Spans(data, count, [*paths.values(), *telltales])
+        # A record with no text may be a notice, or of another layout.
+        texts = [spans.kinds(paths[column]) == STRING for column in layout.fields["text"]]
+        ordinary = spans.sound & np.any(texts, axis=0)
+        for path in telltales:
+            ordinary &= spans.is_among(path)
+        sources = {}
+    for path in paths.values():
+        ordinary &= spans.is_among(path, STRING, INTEGER, TRUE, FALSE)
+    taken = np.flatnonzero(ordinary)
+    columns = {}
+    for name in layout.columns:
+        if name in paths or name in sources:
+            columns[name] = spans.first([paths[name]] if name in paths else sources[name], taken)
+        else:  # No ordinary tweet is cut short.
+            flags = (spans.kinds((_ORIGINAL,))[taken] == OBJECT) & (name == "retweet")
+            offsets = np.cumsum([0, *flags.tolist()], dtype=np.int32) * 4
+            columns[name] = strings_from(offsets, b"true" * int(flags.sum()), None)
+    try:
+        for column in columns.values():
+            column.validate(full=True)
+    except pa.ArrowInvalid:  # Not UTF-8.
+        return None
+    return Shortcut(taken, columns, spans.bounds)
+
+
+def _scan_tweets(data: bytes, count: int, further: list[Path]) -> tuple[Spans, Array]:
+    fields = [path for paths in _TWEET.values() for path in paths]
+    spans = Spans(data, count, [*fields, *_TRUNCATED, *_UNUSUAL, *further])
+    ordinary = spans.sound.copy()
+    for path in fields:
+        is_id = path[-1].endswith("id")
+        ordinary &= spans.is_among(path, STRING, INTEGER) if is_id else spans.is_among(path, STRING)
+    for paths, kinds in ((_TWEET_PARTS, [OBJECT]), (_TRUNCATED, [TRUE, FALSE]), (_UNUSUAL, [])):
+        for path in paths:
+            ordinary &= spans.is_among(path, *kinds)
+
+    def is_whole(texts: list[Path], truncated: Path) -> Array:
+        extended, full, short = map(spans.has_text, texts)
+        return np.asarray(extended | full | (short & (spans.kinds(truncated) != TRUE)))
+
+    retweets = spans.kinds((_ORIGINAL,)) == OBJECT
+    own, original = is_whole(_OWN_TEXTS, _TRUNCATED[0]), is_whole(_ORIGINAL_TEXTS, _TRUNCATED[1])
+    is_tweet = spans.has_text(("text",)) | spans.has_text(("full_text",))
+    return spans, ordinary & is_tweet & np.where(retweets, original, own)

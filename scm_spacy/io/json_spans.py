@@ -1,0 +1,281 @@
+"""Find chosen values in JSON lines without making Python objects.
+
+Parsers that build objects hold the GIL, and so cannot use a second core. This one only checks
+the syntax and notes where values lie. It takes no decisions: a line that is wrong, or in any way
+unusual, is marked and left to a real parser.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numba import extending, types
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from scm_spacy.compiled import Array, at, empty, inline, kernel
+from scm_spacy.io.arrow import Strings, strings_from
+from scm_spacy.io.json_strings import copy_values, hex_value
+from scm_spacy.io.tally import MAX_NESTING
+
+Path = tuple[str, ...]
+
+# What was found under a key. OTHER is an array, or a number that is not a plain integer.
+ABSENT, NULL, STRING, INTEGER, TRUE, FALSE, OBJECT, OTHER = range(8)
+
+_QUOTE, _BACKSLASH, _FEED, _COMMA, _COLON, _MINUS, _ZERO, _NINE = b'"\\\n,:-09'
+_OPEN_OBJECT, _CLOSE_OBJECT, _OPEN_ARRAY, _CLOSE_ARRAY = b"{}[]"
+_ESCAPES = tuple(b'"\\/bfnrt')
+_ONES, _HIGHS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
+
+
+class Spans:
+    """The values under `paths` in each of `count` lines."""
+
+    def __init__(self, data: bytes, count: int, paths: Iterable[Path]) -> None:
+        self._data = np.frombuffer(data, np.uint8)
+        self._nodes, keys = _key_tree(tuple(paths))
+        shape = (len(self._nodes), count)
+        self._kinds = np.zeros(shape, np.uint8)
+        self._starts, self._ends = empty(2 * self._kinds.size, np.int32).reshape(2, *shape)
+        #: Where each line starts, and where the last one ends.
+        self.bounds = np.zeros(count + 1, np.int32)
+        #: Whether each line is one object in strict JSON.
+        self.sound = np.empty(count, np.bool_)
+        found = (self._kinds, self._starts, self._ends)
+        _scan(
+            self._data, *keys, np.empty(MAX_NESTING + 1, np.int64), *found, self.bounds, self.sound
+        )
+
+    def kinds(self, path: Path) -> Array:
+        return np.asarray(self._kinds[self._nodes[path]])
+
+    def is_among(self, path: Path, *kinds: int) -> Array:
+        """Whether the value is absent, null, or of one of `kinds`."""
+        allowed = np.zeros(OTHER + 1, np.bool_)
+        allowed[[ABSENT, NULL, *kinds]] = True
+        return allowed.take(self.kinds(path))
+
+    def has_text(self, path: Path) -> Array:
+        node = self._nodes[path]
+        return np.asarray((self._kinds[node] == STRING) & (self._ends[node] > self._starts[node]))
+
+    def first(self, paths: Sequence[Path], lines: Array) -> Strings:
+        """In each of `lines`, the first scalar under `paths` that is not empty, as text."""
+        nodes = np.array([self._nodes[path] for path in paths])
+        starts, ends = np.empty((2, len(lines)), np.int32)
+        valid = np.empty(len(lines), np.bool_)
+        size = _choose(self._kinds, self._starts, self._ends, nodes, lines, starts, ends, valid)
+        offsets, data = np.zeros(len(lines) + 1, np.int32), empty(size, np.uint8)
+        copy_values(self._data, starts, ends, offsets, data)
+        return strings_from(offsets, data[: offsets[-1]], valid)
+
+
+@lru_cache(maxsize=64)
+def _key_tree(paths: tuple[Path, ...]) -> tuple[dict[Path, int], tuple[Array, Array, Array]]:
+    """Number the keys, with the record as 0, and chain those that share a parent and a length."""
+    inner = (path[:depth] for path in paths for depth in range(1, len(path) + 1))
+    nodes = {path: node for node, path in enumerate(dict.fromkeys([(), *inner]))}
+    names = [path[-1].encode() if path else b"" for path in nodes]
+    width = max(map(len, names)) + 1
+    firsts, nexts = np.zeros((len(nodes), width), np.int64), np.zeros(len(nodes), np.int64)
+    for path, node in list(nodes.items())[1:]:
+        place = nodes[path[:-1]], len(names[node])
+        nexts[node], firsts[place] = firsts[place], node
+    return nodes, (firsts, nexts, np.array([list(name.ljust(width)) for name in names], np.uint8))
+
+
+@kernel
+def _scan(
+    data: Array,
+    firsts: Array,
+    nexts: Array,
+    names: Array,
+    stack: Array,
+    kinds: Array,
+    starts: Array,
+    ends: Array,
+    bounds: Array,
+    sound: Array,
+) -> None:
+    # Every loop stops at a line feed, and the data ends in one.
+    i = 0
+    for line in range(len(sound)):
+        i = _skip_space(data, i)
+        ok = data[at(i)] == _OPEN_OBJECT
+        # The stack holds the node of each open object: -1 if it is of no interest, -2 for an array.
+        depth = node = 0
+        while ok:
+            byte, start, kind = data[at(i)], i, OTHER
+            if byte == _QUOTE:
+                i, start, kind = _string_end(data, i + 1)[0], i + 1, STRING
+            elif byte in (_OPEN_OBJECT, _OPEN_ARRAY):
+                kind = OBJECT if byte == _OPEN_OBJECT else OTHER
+                depth += 1
+                stack[at(depth)] = node if kind == OBJECT else -2
+                i = i + 1 if depth < MAX_NESTING else -1
+            else:
+                i, kind = _scalar_end(data, i)
+            if i < 0:
+                i, ok = start, False
+                break
+            if node > 0:
+                ok = kinds[at(node), line] == ABSENT
+                kinds[at(node), line], starts[at(node), line] = kind, start
+                ends[at(node), line] = i - (kind == STRING)
+
+            # Close what ends here, and pass the comma before the next value.
+            i = _skip_space(data, i)
+            opened = byte in (_OPEN_OBJECT, _OPEN_ARRAY)
+            while depth and data[at(i)] == (
+                _CLOSE_ARRAY if stack[at(depth)] == -2 else _CLOSE_OBJECT
+            ):
+                i, depth, opened = _skip_space(data, i + 1), depth - 1, False
+            if depth == 0 or not (opened or data[at(i)] == _COMMA):
+                ok = ok and depth == 0 and data[at(i)] == _FEED
+                break
+            i = i if opened else _skip_space(data, i + 1)
+            parent, node = stack[at(depth)], -1
+            if parent != -2:
+                end, escaped = _string_end(data, i + 1) if data[at(i)] == _QUOTE else (-1, False)
+                if end < 0 or (escaped and parent >= 0):
+                    ok = False
+                    break
+                if parent >= 0:
+                    node = _child(data, i + 1, end - i - 2, parent, firsts, nexts, names)
+                i = _skip_space(data, end)
+                if data[at(i)] != _COLON:
+                    ok = False
+                    break
+                i = _skip_space(data, i + 1)
+        while data[at(i)] != _FEED:
+            i += 1
+        i += 1
+        sound[line], bounds[line + 1] = ok, i
+
+
+@inline
+def _skip_space(data: Array, i: int) -> int:
+    while data[at(i)] <= 32 and (data[at(i)] == 32 or data[at(i)] == 9 or data[at(i)] == 13):
+        i += 1
+    return i
+
+
+@extending.intrinsic
+def _eight_bytes(context: Any, data: Any, index: Any) -> Any:
+    def load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        pointer = context.get_value_type(types.uint64).as_pointer()
+        return builder.load(builder.bitcast(builder.gep(start, [arguments[1]]), pointer), align=1)
+
+    return types.uint64(data, index), load
+
+
+@inline
+def _marks(word: Any, byte: int) -> Any:
+    """Sets the high bit of the first byte of `word` that equals `byte`, and of none before."""
+    difference = word ^ (_ONES * np.uint64(byte))
+    return (difference - _ONES) & ~difference & _HIGHS
+
+
+@inline
+def _string_end(data: Array, i: int) -> tuple[int, bool]:
+    """The place after a string's closing quote, or -1; and whether the string has escapes."""
+    escaped = False
+    while True:
+        while i + 8 <= len(data):
+            word = _eight_bytes(data, i)
+            marks = _marks(word, _QUOTE) | _marks(word, _BACKSLASH) | _marks(word, _FEED)
+            if marks:
+                i += int(trailing_zeros(marks) & 63) >> 3
+                break
+            i += 8
+        byte = data[at(i)]
+        i += 1
+        if byte == _QUOTE:
+            break
+        if byte == _BACKSLASH:
+            escaped = True
+            if data[at(i)] in _ESCAPES:
+                i += 1
+            elif data[at(i)] == ord("u") and hex_value(data, i + 1) >= 0:
+                i += 5
+            else:
+                byte = _FEED
+        if byte == _FEED:
+            i = -1
+            break
+    return i, escaped
+
+
+@inline
+def _digits_end(data: Array, i: int) -> int:
+    """The end of one or more digits, or -1."""
+    end = i
+    while _ZERO <= data[at(end)] <= _NINE:
+        end += 1
+    return end if end > i else -1
+
+
+@inline
+def _scalar_end(data: Array, start: int) -> tuple[int, int]:
+    """The end, or -1, and the kind of a number, `true`, `false` or `null`."""
+    if data[at(start)] > _NINE:
+        word, end = 0, start
+        while end - start < 6 and ord("a") <= data[at(end)] <= ord("z"):
+            word, end = word << 8 | data[at(end)], end + 1
+        kind = (
+            NULL if word == _NULL else TRUE if word == _TRUE else FALSE if word == _FALSE else OTHER
+        )
+        return -1 if kind == OTHER else end, kind
+    first = start + (data[at(start)] == _MINUS)
+    end = first + 1 if data[at(first)] == _ZERO else _digits_end(data, first)
+    kind = OTHER if first > start and data[at(first)] == _ZERO else INTEGER
+    if end > 0 and data[at(end)] == ord("."):
+        end, kind = _digits_end(data, end + 1), OTHER
+    if end > 0 and data[at(end)] | 32 == ord("e"):
+        signed = data[at(end + 1)] == _MINUS or data[at(end + 1)] == ord("+")
+        end, kind = _digits_end(data, end + 1 + signed), OTHER
+    return end, kind
+
+
+_NULL, _TRUE, _FALSE = (int.from_bytes(word, "big") for word in (b"null", b"true", b"false"))
+
+
+@inline
+def _child(
+    data: Array, start: int, length: int, parent: int, firsts: Array, nexts: Array, names: Array
+) -> int:
+    node = firsts[at(parent), at(length)] if length < names.shape[1] else 0
+    while node:
+        same = 0
+        while same < length and data[at(start + same)] == names[at(node), at(same)]:
+            same += 1
+        if same == length:
+            break
+        node = nexts[at(node)]
+    return node if node else -1
+
+
+@kernel
+def _choose(
+    kinds: Array,
+    all_starts: Array,
+    all_ends: Array,
+    nodes: Array,
+    lines: Array,
+    starts: Array,
+    ends: Array,
+    valid: Array,
+) -> int:
+    size = 0
+    for row in range(len(lines)):
+        line = at(lines[row])
+        starts[row], ends[row], valid[row] = 0, 0, False
+        for node in nodes:
+            valid[row] = STRING <= kinds[node, line] <= FALSE
+            if valid[row] and all_ends[node, line] > all_starts[node, line]:
+                starts[row], ends[row] = all_starts[node, line], all_ends[node, line]
+                break
+        size += ends[row] - starts[row]
+    return size
