@@ -1,0 +1,173 @@
+"""Measure speed and memory as ratios within one run. Exits with 1 if a target is missed."""
+
+import argparse
+import json
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks import corpus
+from benchmarks.measure import Sheet, Timing, side_by_side, time_once
+
+SAMPLE = Path(__file__).parents[2] / "examples" / "invented_posts.csv"
+GIB = 1024
+
+
+@dataclass
+class Bench:
+    folder: Path
+    texts: list[str]
+    size: int
+    rounds: int
+    sheet: Sheet
+
+    @property
+    def lexicon(self) -> Path:
+        return self.folder / "lexicon.tsv"
+
+    def posts(self, count: int) -> Path:
+        path = self.folder / f"posts-{count}.jsonl"
+        if not path.exists():
+            corpus.write_posts(path, self.texts, count)
+        return path
+
+    def score(self, posts: Path, *options: str) -> list[object]:
+        output = self.folder / "scores.parquet"
+        return ["scm", "score", posts, "--lexicon", self.lexicon, "-o", output, *options]
+
+    def coterms(self, posts: Path) -> list[object]:
+        targets = [f"--target={word}" for word in corpus.targets(self.texts, 20)]
+        options = ["--by=year", "--by=country", "--lexicon", self.lexicon]
+        return ["scm", "coterms", posts, *targets, *options, "-o", self.folder / "study"]
+
+    def peer(self, name: str, posts: Path, count: int) -> list[object]:
+        script = Path(__file__).with_name("peers.py")
+        return [sys.executable, script, name, posts, self.lexicon, count]
+
+
+def speed(bench: Bench) -> None:
+    """Whole processes on the same file."""
+    size, posts, sheet = bench.size, bench.posts(bench.size), bench.sheet
+    commands = {
+        "scm score, to Parquet": bench.score(posts),
+        "scm coterms, 20 targets by year and country": bench.coterms(posts),
+        "plain loop": bench.peer("plain", posts, size),
+        "only reading (pyarrow, all cores)": bench.peer("read_only", posts, size),
+    }
+    timings = side_by_side(commands, bench.rounds)
+    for name, timing in timings.items():
+        sheet.row(name, timing, size)
+    for name, label in (("spacy_dict", "spacy.blank and a dict"), ("vader", "VADER")):
+        start, part = (time_once(bench.peer(name, posts, count)) for count in (1, size // 30))
+        whole = Timing(start.seconds + 30 * (part.seconds - start.seconds), part.mib)
+        sheet.row(f"{label} (from 1/30 of the posts)", whole, size)
+    ours, coterms, plain, _ = timings.values()
+    sheet.target("scm score, times the plain loop", plain.seconds / ours.seconds, least=6)
+    sheet.target("coterms time / score time", coterms.seconds / ours.seconds, most=2)
+    sheet.target("peak memory, GiB", max(ours.mib, coterms.mib) / GIB, most=1)
+
+
+def memory(bench: Bench) -> None:
+    """Peak memory at a tenth of the size and at the full size."""
+    for name, command in (("score", bench.score), ("coterms", bench.coterms)):
+        small, large = (time_once(command(bench.posts(bench.size // part))) for part in (10, 1))
+        bench.sheet.row(f"scm {name}, {bench.size // 10:,} posts", small)
+        bench.sheet.row(f"scm {name}, {bench.size:,} posts", large)
+        bench.sheet.target("growth in memory", large.mib / small.mib, most=1.5)
+    exact = time_once(bench.score(bench.posts(bench.size), "--drop-duplicate-texts"))
+    bench.sheet.row(f"scm score --drop-duplicate-texts, {bench.size:,}", exact)
+
+
+def full_tweets(bench: Bench) -> None:
+    """Full Twitter v1.1 records."""
+    path, count = bench.folder / "tweets.jsonl", bench.size // 3
+    corpus.write_full_tweets(path, bench.texts, count)
+    print(f"  {count:,} records of {path.stat().st_size / count:,.0f} bytes on average")
+    commands = {
+        "scm score": bench.score(path),
+        "scm score, gzipped": bench.score(Path(f"{path}.gz")),
+        "json.loads loop, with no scoring": bench.peer("json_loads", path, count),
+    }
+    timings = side_by_side(commands, bench.rounds)
+    for name, timing in timings.items():
+        bench.sheet.row(name, timing, count)
+    ours, _, loop = timings.values()
+    bench.sheet.target("scm score, times the loop", loop.seconds / ours.seconds, least=5)
+    path.unlink()
+
+
+def component(bench: Bench) -> None:
+    """Time in nlp.pipe, on posts that the tokenizer has not seen."""
+    count = min(len(bench.texts), bench.size) if len(bench.texts) > 10_000 else 50_000
+    timed = time_once(bench.peer("component", bench.posts(count), count))
+    blank, scoring = map(float, timed.output.split())
+    bench.sheet.row("blank pipeline", Timing(blank, timed.mib), count)
+    bench.sheet.row("with scm_lexicon", Timing(scoring, timed.mib), count)
+    bench.sheet.target("added time, %", 100 * (scoring / blank - 1), most=25)
+
+
+def startup(bench: Bench) -> None:
+    """A hundred posts, against spaCy's start with spacy-transformers installed."""
+    commands: dict[str, list[object]] = {
+        "scm score": bench.score(bench.posts(100)),
+        'spacy.blank("en")': [sys.executable, "-c", "import spacy; spacy.blank('en')"],
+    }
+    timings = side_by_side(commands, 2 * bench.rounds + 1)
+    for name, timing in timings.items():
+        bench.sheet.row(name, timing)
+    ours, theirs = timings.values()
+    bench.sheet.target("share of spaCy's start", ours.seconds / theirs.seconds, most=1 / 3)
+
+
+def linear(bench: Bench) -> None:
+    """Time at three sizes, the largest ten times the full size."""
+    sizes = [bench.size, 3 * bench.size, 10 * bench.size]
+    for name, command in (("score", bench.score), ("coterms", bench.coterms)):
+        timings = [time_once(command(bench.posts(size))) for size in sizes]
+        for size, timing in zip(sizes, timings, strict=True):
+            bench.sheet.row(f"scm {name}, {size:,} posts", timing, size)
+        growth = timings[-1].seconds / timings[0].seconds / 10
+        bench.sheet.target("time per post, largest / smallest", growth, most=1.2)
+
+
+PARTS = {part.__name__: part for part in (speed, memory, full_tweets, component, startup, linear)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
+    parser.add_argument("tweets", nargs="*", help="real posts to cycle, in any format scm reads")
+    parser.add_argument("--posts", type=int, default=3_100_000, help="the full size")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", nargs="+", choices=PARTS, help="default: all but linear")
+    parser.add_argument("--folder", help="where to make the files (7 GB; 25 GB with linear)")
+    arguments = parser.parse_args()
+    if not arguments.tweets:
+        print("No tweets were given, so the invented sample is used. It flatters every tool.")
+    with TemporaryDirectory(dir=arguments.folder) as name:
+        folder = Path(name)
+        # In a child process, because each timed process inherits this one's peak memory.
+        time_once(
+            [
+                "scm",
+                "score",
+                *(arguments.tweets or [SAMPLE]),
+                "--keep=text",
+                "-o",
+                folder / "texts.jsonl",
+            ]
+        )
+        with (folder / "texts.jsonl").open(encoding="utf-8") as file:
+            texts = [json.loads(line)["text"] or "" for line in file]
+        bench = Bench(folder, texts, arguments.posts, arguments.rounds, Sheet())
+        corpus.write_lexicon(bench.lexicon, texts)
+        time_once(bench.coterms(bench.posts(100)))  # Compiles the kernels, which is done once.
+        print(f"{len(texts):,} texts, {arguments.posts:,} posts, {os.cpu_count()} cores")
+        for part in arguments.only or [part for part in PARTS if part != "linear"]:
+            print(f"\n{part}. {PARTS[part].__doc__}", flush=True)
+            PARTS[part](bench)
+    sys.exit(bench.sheet.missed > 0)
+
+
+main()

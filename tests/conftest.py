@@ -1,0 +1,69 @@
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+WARMTH = {"kind": 1, "honest": 0.67, "tea": 0, "rude": -0.67, "cold": -0.67, "cold fish": -1}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_folders(tmp_path_factory):
+    """Keep the tests out of the user's data and cache folders."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SCM_SPACY_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("SCM_SPACY_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text, as UTF-8, or bytes to a new file, and return its path."""
+
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def lexicon_with(write):
+    """Make a file of the small warmth lexicon, with further terms."""
+
+    def lexicon_with(added, name="warmth.tsv"):
+        rows = "".join(f"{term}\t{value}\n" for term, value in (WARMTH | added).items())
+        return write(name, f"term\twarmth\n{rows}")
+
+    return lexicon_with
+
+
+@pytest.fixture
+def lexicon(lexicon_with):
+    return lexicon_with({})
+
+
+@pytest.fixture
+def scm(tmp_path):
+    """Run the command in a new process."""
+
+    def scm(*arguments, status=0, stdin=b""):
+        command = [sys.executable, "-m", "scm_spacy", *map(str, arguments)]
+        done = subprocess.run(command, input=stdin, capture_output=True, cwd=tmp_path, check=False)
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stderr
+        return done
+
+    return scm
