@@ -28,23 +28,25 @@ class AuthorLog:
         if sum(map(len, self._held)) >= _HELD_RECORDS:
             self._spill()
 
-    def count(self, cells: int, targets: int) -> tuple[Array, Array]:
-        """Authors in each group, and for each target the posts by its most active authors.
+    def count(self, cells: int, targets: int) -> tuple[Array, Array, Array]:
+        """Authors in each group; and for each target, its authors and the posts by the most active.
 
         Group `cell * targets + target` is one target in one cell.
         """
         authors = np.zeros(cells * targets, np.int64)
+        pooled = np.zeros(targets, np.int64)
         top = np.zeros((targets, TOP_AUTHORS), np.int64)
         for records in self._parts():
             groups, _ = _distinct(records["author"], records["group"])
             np.add.at(authors, groups, 1)
             owners, posts = _distinct(records["author"], records["group"] % targets)
+            np.add.at(pooled, owners, 1)
             rising = posts > top[owners, 0]
             for target in np.unique(owners[rising]):
                 top[target] = np.sort([*top[target], *posts[rising & (owners == target)]])[
                     -TOP_AUTHORS:
                 ]
-        return authors, top.sum(axis=1)
+        return authors, pooled, top.sum(axis=1)
 
     def _parts(self) -> Iterator[Array]:
         if not any(self._folder.glob("authors-*")):

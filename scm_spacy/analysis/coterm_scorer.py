@@ -1,58 +1,88 @@
 """What a worker finds out about each post for a co-term study."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from scm_spacy.analysis.clusters import name_hashes
+from scm_spacy.analysis.design import Design, variant_matchers
 from scm_spacy.analysis.settings import Settings
+from scm_spacy.analysis.term_codes import TermCodes
+from scm_spacy.compiled import Array
 from scm_spacy.io.arrow import list_array, number_array
 from scm_spacy.io.posts import Posts
+from scm_spacy.matching.matcher import Matcher
 from scm_spacy.matching.mentions import TargetFinder
+from scm_spacy.matching.scan import Matches
+from scm_spacy.matching.windows import Windows
 from scm_spacy.matching.words import find_words
 
 
 class CotermScorer:
-    """Gives each post its `author` and `id` hashes (0 for none), `targets`, `counts` and cell."""
+    """Gives each post:
 
-    def __init__(
-        self,
-        settings: Settings,
-        targets: Mapping[str, Sequence[str]],
-        by: Sequence[str],
-        *,
-        keep_targets: bool,
-    ) -> None:
-        self.targets, self.by, self.keep_targets = dict(targets), list(by), keep_targets
-        self.finder = TargetFinder(targets)
+    - `author` and `id`, as hashes that are 0 for none; `by0`, `by1`, …; and its `targets`;
+    - `counts`: words, matched, high and low, under each matcher in turn;
+    - `terms`: the codes of its matches;
+    - with a window, `window_counts`, `window_terms` and the `window_sizes` of the latter, for
+      each of its targets in turn;
+    - for examples, its `text`.
+    """
+
+    def __init__(self, settings: Settings, design: Design) -> None:
+        self.design, self.finder = design, TargetFinder(design.targets)
         # Unlisting a target's term also stops its other forms from scoring as its lemma.
-        self.matcher = settings.matcher(() if keep_targets else self.finder.terms)
-
-    def own_settings(self) -> dict[str, Any]:
-        return {"targets": self.targets, "by": self.by, "keep_targets": self.keep_targets}
+        unlisted = [] if design.keep_targets else self.finder.terms
+        self.matcher = settings.matcher(unlisted)
+        self.variants = variant_matchers(self.matcher, unlisted) if design.robustness else {}
+        self.codes = TermCodes(self.matcher)
 
     def settings(self) -> dict[str, Any]:
-        return self.matcher.settings() | self.own_settings()
+        return self.matcher.settings() | vars(self.design)
 
     def __call__(self, posts: Posts) -> pa.RecordBatch:
-        words = find_words(posts.texts)
+        design, words = self.design, find_words(posts.texts)
         mentions = self.finder.find(words)
-        left_out = None if self.keep_targets else mentions.covered
-        counts, _ = self.matcher.count(words, self.matcher.match(words, left_out), left_out)
-        rows = np.vstack([counts.words, counts.matched, counts.high, counts.low]).T
+        left_out = None if design.keep_targets else mentions.covered
         nobody = pa.nulls(len(posts.texts), pa.string())
         authors = name_hashes(posts.fields.get("author", nobody))
-        ids = (
-            np.zeros_like(authors) if authors.all() else name_hashes(posts.fields.get("id", nobody))
-        )
+        ids = name_hashes(nobody if authors.all() else posts.fields.get("id", nobody))
         columns = {
             "author": number_array(authors),
             "id": number_array(ids),
             "targets": list_array(mentions.first, mentions.targets),
-            "counts": list_array(np.arange(len(rows) + 1) * rows.shape[1], rows.ravel()),
         }
-        for i, name in enumerate(self.by):
+        for i, name in enumerate(design.by):
             columns[f"by{i}"] = posts.carried[name].dictionary_encode(null_encoding="encode")
+        if design.examples:
+            columns["text"] = posts.texts
+
+        matchers = [self.matcher, *self.variants.values()]
+        matches = [matcher.match(words, left_out) for matcher in matchers]
+        lengths = words.lengths(left_out)
+        columns["counts"] = _counts(matchers, matches, lengths, np.arange(len(lengths) + 1))
+        columns["terms"] = list_array(*self.codes.of(matches[0]))
+        if design.window:
+            windows = Windows(words, mentions, design.window)
+            near = [[windows.matches(layer) for layer in layers] for layers in matches]
+            first, codes = self.codes.of(near[0])
+            columns["window_counts"] = _counts(
+                matchers, near, windows.lengths(left_out), mentions.first
+            )
+            columns["window_terms"] = list_array(first[mentions.first], codes)
+            columns["window_sizes"] = list_array(mentions.first, np.diff(first))
         return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
+
+
+def _counts(
+    matchers: list[Matcher], matches: list[list[Matches]], lengths: Array, first: Array
+) -> pa.Array:
+    parts = []
+    for matcher, layers in zip(matchers, matches, strict=True):
+        counts, _ = matcher.count(lengths, layers)
+        parts += [counts.words, counts.matched, counts.high, counts.low]
+    rows = np.vstack(parts).T
+    # No count exceeds the words, so a tweet's fit in a byte each, which keeps saved shards small.
+    narrow = rows.astype(np.min_scalar_type(lengths.max(initial=0)), order="C")
+    return list_array(first * rows.shape[1], narrow.ravel())

@@ -113,7 +113,7 @@ class PostScorer:
 
     def __call__(self, posts: Posts) -> pa.RecordBatch:
         words = find_words(posts.texts)
-        counts, totals = self.matcher.count(words, self.matcher.match(words))
+        counts, totals = self.matcher.count(words.lengths(), self.matcher.match(words))
         scores, means = counts.scores(self.denominator), ratio(totals, counts.matched)
         numbers = [counts.words]
         for columns in zip(scores, counts.high, counts.low, counts.matched, means, strict=True):

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
-from scm_spacy.errors import ScmError
+from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.columns import plain_name
 from scm_spacy.io.tables import WholeTable, read_only_table
 from scm_spacy.lexicon.word_lists import read_lines, split_terms
 
-#: `{"nurse": ["nurse", "nurses"]}`, `"nurse=nurse,nurses"`, a file, or a list of any of these.
+#: `{"nurse": ["nurse", "nurses"]}`, `"nurse=nurse,nurses"`, a file, or a bundled list's name.
 OneInput: TypeAlias = str | os.PathLike[str] | Mapping[str, str | Iterable[str]]
 TargetsInput: TypeAlias = OneInput | Iterable[OneInput]
 
@@ -37,6 +37,13 @@ def read_targets(given: TargetsInput) -> dict[str, list[str]]:
     return targets
 
 
+def bundled_lists() -> dict[str, Path]:
+    """The files of targets for the case studies of Words of Warmth."""
+    return {
+        path.stem: path for path in sorted(Path(__file__).with_name("target_lists").glob("*.txt"))
+    }
+
+
 def _entries(given: OneInput) -> Iterator[tuple[str, str, list[str]]]:
     if isinstance(given, Mapping):
         for name, terms in given.items():
@@ -44,6 +51,8 @@ def _entries(given: OneInput) -> Iterator[tuple[str, str, list[str]]]:
             if not isinstance(listed, Iterable):
                 raise ScmError(f"Target {name!r}: give its terms as a list of strings.")
             yield f"Target {name!r}", str(name).strip(), [str(term).strip() for term in listed]
+    elif str(given) in bundled_lists() and not Path(given).is_file():
+        yield from _from_file(bundled_lists()[str(given)])
     elif isinstance(given, str) and ("=" in given or not ("." in given or os.sep in given)):
         yield _from_line(f"--target {given!r}", given)
     else:
@@ -58,6 +67,8 @@ def _from_line(place: str, line: str) -> tuple[str, str, list[str]]:
 
 
 def _from_file(path: Path) -> Iterator[tuple[str, str, list[str]]]:
+    if not path.exists():
+        raise ScmError(f"--targets {path} is neither a file nor one of {listing(bundled_lists())}.")
     suffix = path.suffix.lower()
     lines = [] if suffix in (".xlsx", ".parquet") else read_lines(path)
     if lines and lines[0][1].startswith("{"):

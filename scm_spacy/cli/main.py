@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import scm_spacy
-from scm_spacy.cli import lexicon, posts
+from scm_spacy.cli import lexicon, posts, words
 from scm_spacy.cli.printing import say
 from scm_spacy.cli.tuning import tune_process
 from scm_spacy.errors import ScmError, ScmWarning
@@ -21,6 +21,9 @@ app = typer.Typer(
 )
 app.command()(posts.score)
 app.command()(posts.coterms)
+app.command()(posts.targets)
+app.command()(words.lookup)
+lexicon.app.command()(words.acquisition)
 app.add_typer(lexicon.app, name="lexicon")
 
 

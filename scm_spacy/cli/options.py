@@ -32,28 +32,36 @@ def _column(field: str) -> Any:
     return _option("Columns", f"The {field} column, if its name is unusual.", metavar="NAME")
 
 
+Lexicons = Annotated[
+    list[str] | None,
+    _scoring(
+        "A file, folder, zip or installed name. Repeat it to merge several. The default, "
+        "open-v1, is model-labelled: use Words of Warmth for published results.",
+        metavar="PATH|NAME",
+    ),
+]
+Thresholds = Annotated[
+    list[str] | None,
+    _scoring(
+        "Where terms become high or low, on -1 to 1: 0.4, or warmth=0.4. Repeatable. "
+        "The default is 0.5, and 0.33 for competence.",
+        metavar="[DIM=]VALUE",
+    ),
+]
+Plane = Annotated[
+    str | None,
+    Option(metavar="UP,ACROSS", help="The dimensions to plot, if not warmth,competence."),
+]
+
+
 def _shared(
     *,
-    lexicon: Annotated[
-        list[str] | None,
-        _scoring(
-            "A file, folder, zip or installed name. Repeat it to merge several. The default, "
-            "open-v1, is model-labelled: use Words of Warmth for published results.",
-            metavar="PATH|NAME",
-        ),
-    ] = None,
+    lexicon: Lexicons = None,
     scale: Scale = None,
     denominator: Annotated[
         str, _scoring("matched (the default), words, polar or posts.", metavar="NAME")
     ] = "matched",
-    threshold: Annotated[
-        list[str] | None,
-        _scoring(
-            "Where terms become high or low, on -1 to 1: 0.4, or warmth=0.4. Repeatable. "
-            "The default is 0.5, and 0.33 for competence.",
-            metavar="[DIM=]VALUE",
-        ),
-    ] = None,
+    threshold: Thresholds = None,
     negation: Annotated[
         int, _scoring("Flip matches within N words after a negator.", metavar="N")
     ] = 0,
@@ -111,7 +119,7 @@ def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def wrapped(**options: Any) -> None:
-        command(**options | {"threshold": _thresholds(options["threshold"] or [])})
+        command(**options | {"threshold": parse_thresholds(options["threshold"])})
 
     own = list(inspect.signature(command).parameters.values())[:-1]
     shared = inspect.signature(_shared).parameters.values()
@@ -120,9 +128,9 @@ def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
     return wrapped
 
 
-def _thresholds(given: list[str]) -> dict[str, float]:
+def parse_thresholds(given: list[str] | None) -> dict[str, float]:
     thresholds = {}
-    for text in given:
+    for text in given or ():
         dimension, _, value = text.rpartition("=")
         try:
             thresholds[dimension.strip().lower() or "*"] = float(value)

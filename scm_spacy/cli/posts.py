@@ -1,13 +1,14 @@
-"""`scm score` and `scm coterms`."""
+"""`scm score`, `scm coterms` and `scm targets`."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 import scm_spacy
-from scm_spacy.cli.options import Json, Posts, with_shared_options
+from scm_spacy.cli.options import Json, Plane, Posts, with_shared_options
 from scm_spacy.cli.printing import say, say_run, show_json, show_table
+from scm_spacy.errors import ScmError, listing
 
 _SHOWN_ROWS = 60
 
@@ -38,7 +39,11 @@ def coterms(
         Option(metavar="NAME=TERM,...", help="A target, as nurse=nurse,nurses. Repeatable."),
     ] = None,
     targets: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="A file of targets. Repeatable.")
+        list[Path] | None,
+        Option(
+            metavar="FILE",
+            help="A file of targets, or a list that `scm targets` prints. Repeatable.",
+        ),
     ] = None,
     by: Annotated[
         list[str] | None,
@@ -47,6 +52,19 @@ def coterms(
     keep_targets: Annotated[
         bool, Option("--keep-targets", help="Count the targets' own terms too.")
     ] = False,
+    window: Annotated[
+        int | None, Option(metavar="N", help="Score only N words on each side of a target.")
+    ] = None,
+    robustness: Annotated[
+        bool, Option("--robustness", help="Repeat every test under other settings.")
+    ] = False,
+    examples: Annotated[
+        int, Option(metavar="N", help="Quote N posts for each top term, with handles masked.")
+    ] = 0,
+    top_words: Annotated[
+        int | None, Option(metavar="N", help="Terms to list for each score in words.csv.")
+    ] = None,
+    plane: Plane = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -54,16 +72,26 @@ def coterms(
     named = [text if "=" in text else f"{text.split(',')[0]}={text}" for text in target or []]
     given = [*named, *(targets or [])]
     scores = scm_spacy.coterms(
-        posts, given, by=by, output=output, keep_targets=keep_targets, **options
+        posts,
+        given,
+        by=by,
+        output=output,
+        keep_targets=keep_targets,
+        window=window,
+        robustness=robustness,
+        examples=examples,
+        top_words=top_words,
+        plane=plane,
+        **options,
     )
-    record = scores.attrs["run"]
+    record = scores.attrs.pop("run")
     say_run(record)
     if as_json:
         show_json(scores)
     else:
         keys = ["target", *record["settings"]["by"]]
         rows = scores.drop_duplicates(keys)[[*keys, "posts"]].reset_index(drop=True)
-        for dimension, part in scores.groupby("dimension", sort=False):
+        for dimension, part in scores.groupby("dimension", observed=True):
             marks = part["thin"].map({True: "*", False: " "})
             cells = part["score"].map("{:.3f}".format).replace("nan", "-") + marks
             rows.insert(len(rows.columns), dimension, cells.to_numpy(), allow_duplicates=True)
@@ -73,4 +101,15 @@ def coterms(
         if scores["thin"].any():
             say("* Thin: too few authors or matches to rely on.")
     if output:
-        say(f"Wrote {output}.")
+        say(f"Wrote {output}. Start with {output / 'report.html'}.")
+
+
+def targets(
+    name: Annotated[str, Argument(help="social-groups, genders, professions or pronouns.")],
+) -> None:
+    """Print a bundled list of targets, to save and edit."""
+    from scm_spacy.analysis.targets import bundled_lists
+
+    if name not in bundled_lists():
+        raise ScmError(f"There is no list {name!r}, only {listing(bundled_lists())}.")
+    print(bundled_lists()[name].read_text("utf-8"), end="")

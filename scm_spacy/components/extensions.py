@@ -24,10 +24,10 @@ def register_extensions() -> None:
 def wcts(text: Doc | Span | Token, component: str | None = None) -> Scores:
     """The score of a Doc or Span, or the lexicon value of the match that covers a Token."""
     scores: Scores = dict.fromkeys(_WCTS)
-    if (annotation := _annotation(text, component)) is None:
+    if (annotation := annotation_of(text, component)) is None:
         return scores
     words, places, values, poles = unpack(annotation)
-    start, end = _range(text, annotation)
+    start, end = character_range(text, annotation)
     if isinstance(text, Token):
         # A token such as #KindHonest holds several matches, and takes their mean.
         values = values[(places[:, 0] < end) & (places[:, 1] > start)]
@@ -46,9 +46,9 @@ def wcts(text: Doc | Span | Token, component: str | None = None) -> Scores:
 
 def matches(text: Doc | Span, component: str | None = None) -> list[Span]:
     """The matches, widened to whole tokens. Each is labelled with its term in the lexicon."""
-    if (annotation := _annotation(text, component)) is None:
+    if (annotation := annotation_of(text, component)) is None:
         return []
-    start, end = _range(text, annotation)
+    start, end = character_range(text, annotation)
     places = map(tuple, unpack(annotation)[1].tolist())
     # Dimensions that rate different terms are matched apart, and may find the same term.
     found = sorted(set(zip(places, annotation["terms"], strict=True)))
@@ -60,13 +60,13 @@ def matches(text: Doc | Span, component: str | None = None) -> list[Span]:
     return [span for span in spans if span is not None]
 
 
-def _range(text: Doc | Span | Token, annotation: Annotation) -> tuple[int, int]:
+def character_range(text: Doc | Span | Token, annotation: Annotation) -> tuple[int, int]:
     if isinstance(text, Token):
         return text.idx, text.idx + len(text)
     return (text.start_char, text.end_char) if isinstance(text, Span) else (0, annotation["length"])
 
 
-def _annotation(text: Doc | Span | Token, component: str | None) -> Annotation | None:
+def annotation_of(text: Doc | Span | Token, component: str | None) -> Annotation | None:
     """That of the named component, or else of the first that ran."""
     doc = text.doc
     length = doc[-1].idx + len(doc[-1].text_with_ws) if len(doc) else 0

@@ -139,19 +139,14 @@ class Matcher:
             for layer in self.layers
         ]
 
-    def count(
-        self, words: Words, matches: list[Matches], left_out: Array | None = None
-    ) -> tuple[Counts, Array]:
-        """The counts of each text, and the sums of the lexicon values of its matches."""
-        bounds = words.first
-        if left_out is not None:
-            bounds = bounds - np.searchsorted(np.flatnonzero(left_out), bounds).astype(np.int32)
-        shape = (len(self.lexicon.dimensions), len(bounds) - 1)
+    def count(self, lengths: Array, matches: list[Matches]) -> tuple[Counts, Array]:
+        """The counts of texts with these `lengths` in words, and the sums of their values."""
+        shape = (len(self.lexicon.dimensions), len(lengths))
         counts, totals = np.empty((3, *shape), np.int32), np.empty(shape)
         for layer, found in zip(self.layers, matches, strict=True):
             rated = (layer.dimensions, self.values, self.poles)
             add_matches(found.first, found.entries, found.negated, *rated, counts, totals)
-        return Counts.of_posts(np.diff(bounds), *counts), totals
+        return Counts.of_posts(lengths, *counts), totals
 
     def _compile(self, terms: Terms, rated: Array, stops: Array) -> tuple[Array, Array]:
         rows = np.flatnonzero(rated)

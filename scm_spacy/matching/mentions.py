@@ -21,6 +21,8 @@ class Mentions:
     targets: Array
     #: For each word of the batch, whether it is part of a target's term.
     covered: Array
+    #: A row for each occurrence: its place in `targets`, and its range of words.
+    places: Array
 
 
 class TargetFinder:
@@ -51,8 +53,8 @@ class TargetFinder:
         found = _occurrences(*text, words.units, words.starts, words.ends, self._table)
         covered = np.zeros(len(words.keys), np.bool_)
         first = np.zeros(len(words.first), np.int32)
-        targets = _assign(found, self._first_owner, self._owners, first, covered)
-        return Mentions(first, targets, covered)
+        targets, places = _assign(found, self._first_owner, self._owners, first, covered)
+        return Mentions(first, targets, covered, places)
 
 
 @allocating_kernel
@@ -97,18 +99,21 @@ def _occurrences(
 
 
 @allocating_kernel
-def _assign(found: Array, first_owner: Array, owners: Array, first: Array, covered: Array) -> Array:
-    targets = [0][:0]
-    last_text = np.full(len(owners), -1)
+def _assign(
+    found: Array, first_owner: Array, owners: Array, first: Array, covered: Array
+) -> tuple[Array, Array]:
+    targets, places = [0][:0], [0][:0]
+    last_text, last_place = np.full(len(owners), -1), np.full(len(owners), -1)
     for i in range(len(found)):
         text, entry = found[i, 0], found[i, 1]
         for word in range(found[i, 2], found[i, 3]):
             covered[word] = True
         for target in owners[first_owner[entry] : first_owner[entry + 1]]:
             if last_text[target] != text:
-                last_text[target] = text
+                last_text[target], last_place[target] = text, len(targets)
                 targets.append(target)
                 first[text + 1] += 1
+            places.extend([last_place[target], found[i, 2], found[i, 3]])
     for text in range(1, len(first)):
         first[text] += first[text - 1]
-    return np.array(targets, np.int32)
+    return np.array(targets, np.int32), np.array(places).reshape(-1, 3)

@@ -32,6 +32,14 @@ class Words:
     ends: Array
     units: Array
 
+    def lengths(self, left_out: Array | None = None) -> Array:
+        """The number of words in each text."""
+        if left_out is None:
+            return np.diff(self.first)
+        return np.diff(self.first - np.searchsorted(np.flatnonzero(left_out), self.first)).astype(
+            "i4"
+        )
+
 
 def find_words(texts: Sequence[str] | Strings) -> Words:
     units = fold(string_array(texts) if isinstance(texts, Sequence) else texts)

@@ -1,0 +1,101 @@
+"""Differences between cells and trends over time, in a target's distance from its baseline."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+
+import numpy as np
+import pandas as pd
+
+from scm_spacy.analysis.jackknife import Estimates, Side, estimate
+from scm_spacy.analysis.periods import timeline
+from scm_spacy.analysis.tables import by_dimension, difference_columns, labels, with_adjusted_p
+from scm_spacy.analysis.totals import MISSING, Cell, Totals
+from scm_spacy.analysis.trends import trends
+from scm_spacy.compiled import Array
+
+#: Up to this many values of a column are compared in every pair.
+ALL_PAIRS_UP_TO = 12
+
+
+@dataclass(frozen=True)
+class _Series:
+    """The cells that differ only in the `--by` column at `across`."""
+
+    across: int
+    cells: Array
+    #: Where that column is one of time, the number of each cell's period.
+    times: Array | None
+
+
+def change_table(totals: Totals, denominator: str) -> pd.DataFrame:
+    """A `difference` is the row's cell less the cell that has `versus` in the column `across`.
+
+    A `trend` is the slope for each unit of time, from the period `versus` to the row's.
+    """
+    present = totals.by_group.posts.reshape(-1, totals.slots)[:, 1 : len(totals.targets)] > 0
+    # Rows of across, cell, other cell and target.
+    compared, sloped = [np.empty((0, 4), int)], [np.empty((0, 4), int)]
+    timed: list[tuple[Array, Array, Array]] = []
+    for series in _series(totals):
+        pairs = np.array(list(_pairs(series, totals)))
+        pair, target = np.nonzero(present[pairs[:, 0]] & present[pairs[:, 1]])
+        compared.append(
+            np.column_stack([np.full_like(pair, series.across), pairs[pair], target + 1])
+        )
+        if series.times is not None:
+            seen = present[series.cells]
+            target = np.flatnonzero(seen.sum(axis=0) > 1)
+            first, last = (
+                cells[flags[:, target].argmax(axis=0)]
+                for cells, flags in ((series.cells, seen), (series.cells[::-1], seen[::-1]))
+            )
+            sloped.append(
+                np.column_stack([np.full_like(target, series.across), last, first, target + 1])
+            )
+            timed.append((series.cells * totals.slots, series.times, target + 1))
+
+    _, cell, other, target = np.concatenate(compared).T
+    ours, theirs = cell * totals.slots, other * totals.slots
+    sides = [Side(1, ours + target), Side(-1, ours), Side(-1, theirs + target), Side(1, theirs)]
+    across, cell, other, target = np.concatenate(compared + sloped).T
+    order = np.lexsort((across, target))
+    parts = []
+    for fractions in totals.fractions(denominator):
+        found = [np.array(list(vars(estimate(fractions, sides)).values()))]
+        found += [trends(fractions, *series) for series in timed]
+        parts.append(difference_columns(Estimates(*np.hstack(found)[:, order])))
+    values = [value for cell_values in totals.cells for value in cell_values]
+    keys = {
+        "target": labels(totals.targets, target[order]),
+        "comparison": labels(["difference", "trend"], (order >= len(ours)).astype(int)),
+        "across": labels(totals.by, across[order]),
+        **totals.cell_labels(cell[order]),
+        "versus": labels(values, (other * len(totals.by) + across)[order]),
+    }
+    return with_adjusted_p(by_dimension(keys, totals.dimensions, parts))
+
+
+def _series(totals: Totals) -> Iterator[_Series]:
+    for across, name in enumerate(totals.by):
+        time = timeline(name, (cell[across] for cell in totals.cells))
+        alike: dict[Cell, list[int]] = {}
+        for number, cell in enumerate(totals.cells):
+            if cell[across] != MISSING:
+                alike.setdefault(cell[:across] + cell[across + 1 :], []).append(number)
+        for cells in alike.values():
+            times = np.array([time[1][totals.cells[n][across]] for n in cells]) if time else None
+            if len(cells) > 1:
+                yield _Series(across, np.array(cells), times)
+
+
+def _pairs(series: _Series, totals: Totals) -> Iterator[tuple[int, int]]:
+    """With many values, each period meets the one before, and any other value the largest."""
+    cells = series.cells.tolist()
+    if series.times is not None:
+        pairs = combinations(cells, 2) if len(cells) <= ALL_PAIRS_UP_TO else pairwise(cells)
+        return ((later, earlier) for earlier, later in pairs)
+    if len(cells) <= ALL_PAIRS_UP_TO:
+        return combinations(cells, 2)
+    largest = cells[totals.by_group.posts[series.cells * totals.slots].argmax()]
+    return ((cell, largest) for cell in cells if cell != largest)

@@ -1,0 +1,28 @@
+"""Differences within a cell: between two targets, and between a target and the other posts."""
+
+import numpy as np
+import pandas as pd
+
+from scm_spacy.analysis.jackknife import Side, estimate
+from scm_spacy.analysis.tables import by_dimension, difference_columns, labels, with_adjusted_p
+from scm_spacy.analysis.targets import REST
+from scm_spacy.analysis.totals import Totals
+
+
+def contrast_table(totals: Totals, denominator: str) -> pd.DataFrame:
+    """A row wherever both targets have posts. The difference is `target` less `versus`."""
+    count = len(totals.targets)
+    present = totals.by_group.posts.reshape(-1, totals.slots)[:, :count].T > 0
+    # Target 0, all posts, stands for the rest once the target's own posts are taken out.
+    pairs = np.array([(a, b % count) for a in range(1, count) for b in range(a + 1, count + 1)])
+    pair, cell = np.nonzero(present[pairs[:, 0]] & present[pairs[:, 1]])
+    target, versus = pairs[pair].T
+    ours, theirs = cell * totals.slots + target, cell * totals.slots + versus
+    sides = [Side(1, ours), Side(-1, theirs, np.where(versus, -1, totals.whole_posts(ours)))]
+    parts = [difference_columns(estimate(part, sides)) for part in totals.fractions(denominator)]
+    keys = {
+        "target": labels(totals.targets, target),
+        "versus": labels([REST, *totals.targets[1:]], versus),
+        **totals.cell_labels(cell),
+    }
+    return with_adjusted_p(by_dimension(keys, totals.dimensions, parts))

@@ -1,0 +1,54 @@
+"""Unpack what the workers found into passages, and say which group each counts toward."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from scm_spacy.compiled import Array
+from scm_spacy.io.arrow import numbers_of
+
+
+@dataclass(frozen=True)
+class Passages:
+    """A passage is a whole post, or the window around one target in a post."""
+
+    #: Shape (passages, columns), as `CotermScorer` orders them.
+    counts: Array
+    #: Passage `p` has the term codes `terms[first_term[p]:first_term[p + 1]]`.
+    first_term: Array
+    terms: Array
+    #: Each use of a passage: which passage, of which post, and toward which slot of `Totals`.
+    used: Array
+    posts: Array
+    slots: Array
+
+    @classmethod
+    def of(cls, batch: pa.RecordBatch, targets: int) -> "Passages":
+        every = np.arange(len(batch))
+        mentioning = np.repeat(every, _values(batch["targets"].value_lengths()))
+        named = _flat(batch["targets"]).astype(np.int64) + 1
+        counts = [_flat(batch["counts"]).reshape(len(batch), -1)]
+        sizes, terms = [_values(batch["terms"].value_lengths())], [_flat(batch["terms"])]
+        # A post counts once toward all posts, and once toward each target that it mentions.
+        uses = [(every, every, np.zeros_like(every)), (mentioning, mentioning, named)]
+        if "window_counts" in batch.schema.names:
+            counts.append(_flat(batch["window_counts"]).reshape(-1, counts[0].shape[1]))
+            sizes.append(_flat(batch["window_sizes"]))
+            terms.append(_flat(batch["window_terms"]))
+            windows = len(batch) + np.arange(len(named))
+            uses[1:] = [(windows, mentioning, named), (mentioning, mentioning, named + targets)]
+        return cls(
+            np.concatenate(counts, dtype=np.int32),
+            np.cumsum(np.concatenate([[0], *sizes])),
+            np.concatenate(terms, dtype=np.int32),
+            *(np.concatenate(column) for column in zip(*uses, strict=True)),
+        )
+
+
+def _values(array: pa.Array) -> Array:
+    return numbers_of(array, array.type.to_pandas_dtype())
+
+
+def _flat(lists: pa.Array) -> Array:
+    return _values(lists.flatten())

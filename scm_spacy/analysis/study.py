@@ -1,0 +1,151 @@
+"""A co-term study: one pass over the posts, and the tables that come of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from scm_spacy.analysis.authors import TOP_AUTHORS
+from scm_spacy.analysis.changes import change_table
+from scm_spacy.analysis.contrasts import contrast_table
+from scm_spacy.analysis.coterm_scorer import CotermScorer
+from scm_spacy.analysis.design import Design
+from scm_spacy.analysis.robustness import robustness_table
+from scm_spacy.analysis.scores import score_table
+from scm_spacy.analysis.settings import Settings
+from scm_spacy.analysis.totaller import Evidence, Totaller
+from scm_spacy.analysis.totals import Totals
+from scm_spacy.analysis.word_shifts import words_table
+from scm_spacy.corpus.inputs import Inputs
+from scm_spacy.corpus.job import Job
+from scm_spacy.corpus.run import Run
+from scm_spacy.corpus.workspace import Workspace
+from scm_spacy.errors import listing, warn
+
+REJECTS = "rejects.jsonl"
+# Below this many posts a target is thin in any case, and a few authors always dominate.
+_FEWEST_POSTS_TO_WARN = 20
+
+
+@dataclass(frozen=True, repr=False)
+class Study:
+    """The results of `scm_spacy.study`. Each table is worked out when it is first asked for."""
+
+    #: What `run.json` holds: settings, versions, lexicon, counts and warnings.
+    record: dict[str, Any]
+    _evidence: Evidence
+    _design: Design
+
+    def __repr__(self) -> str:
+        posts = self.record["counts"]["posts"]
+        return f"<Study of {listing(self._design.targets)} in {posts:,} posts>"
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        return score_table(self._evidence.totals, self._evidence.authors, self._denominator)
+
+    @cached_property
+    def contrasts(self) -> pd.DataFrame:
+        return contrast_table(self._evidence.totals, self._denominator)
+
+    @cached_property
+    def changes(self) -> pd.DataFrame:
+        return change_table(self._evidence.totals, self._denominator)
+
+    @cached_property
+    def words(self) -> pd.DataFrame:
+        evidence = self._evidence
+        if not evidence.terms.by_cell:
+            return self.overall_words
+        return words_table(
+            evidence.totals, evidence.terms, self._denominator, self._design.top_words
+        )
+
+    @cached_property
+    def overall_scores(self) -> pd.DataFrame:
+        """The scores as they would be with no `by`."""
+        return score_table(self._overall, self._evidence.pooled_authors, self._denominator)
+
+    @cached_property
+    def overall_words(self) -> pd.DataFrame:
+        """The words as they would be with no `by`."""
+        terms = self._evidence.terms.pooled()
+        return words_table(self._overall, terms, self._denominator, self._design.top_words)
+
+    @cached_property
+    def examples(self) -> pd.DataFrame | None:
+        """None unless the study was run with `examples`."""
+        return self._evidence.examples.table(self.overall_words) if self._design.examples else None
+
+    @cached_property
+    def robustness(self) -> pd.DataFrame | None:
+        """None unless the study was run with `robustness`."""
+        if not self._design.robustness:
+            return None
+        return robustness_table(self._evidence.totals, self._evidence.variants, self._denominator)
+
+    def scores_by(self, column: str, rename: Callable[[str], str] = str) -> pd.DataFrame:
+        """The scores by one of the `by` columns alone, without the count of authors.
+
+        Values that `rename` gives the same name are pooled.
+        """
+        totals = self._evidence.totals.pooled([column], rename)
+        table = score_table(totals, np.zeros(totals.size, int), self._denominator)
+        return table.drop(columns="authors")
+
+    @cached_property
+    def _overall(self) -> Totals:
+        return self._evidence.totals.pooled([])
+
+    @property
+    def _denominator(self) -> str:
+        return str(self.record["settings"]["denominator"])
+
+
+def run_study(
+    inputs: Inputs,
+    scorer: CotermScorer,
+    settings: Settings,
+    warnings: list[str],
+    space: Workspace | None = None,
+) -> Study:
+    """`warnings` is the log that goes into the record of the run."""
+    design = scorer.design
+    with TemporaryDirectory(dir=space and space.scratch) as scratch:
+        request = settings.request(dict.fromkeys(design.by, "--by"), optional=("author",))
+        run = Run(
+            inputs, request, Job(scorer, settings.filters()), settings.execution(space, REJECTS)
+        )
+        totaller = Totaller(scorer, settings.denominator, Path(scratch))
+        for scored in run:
+            totaller.add(scored)
+        evidence = totaller.finish()
+        _warn_of_imbalance(evidence)
+    record = settings.record("coterms", run, scorer.matcher, warnings, **vars(design))
+    return Study(record, evidence, design)
+
+
+def _warn_of_imbalance(evidence: Evidence) -> None:
+    totals = evidence.totals
+    posts = totals.by_group.posts.reshape(-1, totals.slots).sum(axis=0)
+
+    def names(chosen: Any) -> str:
+        return listing(
+            name for name, flag in zip(totals.targets[1:], chosen[1:], strict=False) if flag
+        )
+
+    large = posts >= _FEWEST_POSTS_TO_WARN
+    if unmentioned := names(posts == 0):
+        warn(f"No post mentions {unmentioned}. Terms match as listed, so list plurals too.")
+    if retweeted := names(large & (2 * evidence.retweets > posts)):
+        warn(f"Retweets are most of the posts on {retweeted}. Compare with --drop-retweets.")
+    if narrow := names(large & (2 * evidence.top_author_posts > posts)):
+        warn(
+            f"{TOP_AUTHORS} authors or fewer wrote most of the posts on {narrow}, so the scores "
+            "speak mainly of them."
+        )

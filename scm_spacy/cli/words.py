@@ -1,0 +1,58 @@
+"""`scm lookup` and `scm lexicon acquisition`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import scm_spacy
+from scm_spacy.cli.options import Json, Lexicons, Plane, Scale, Thresholds, parse_thresholds
+from scm_spacy.cli.printing import say, say_lexicon, show_json, show_table
+
+Plot = Annotated[
+    Path | None,
+    Option(
+        "--output", "-o", help="Plot to a .png, .svg or .pdf file; with no ending, to all three."
+    ),
+]
+
+
+def lookup(
+    words: Annotated[list[str], Argument(metavar="WORD...", help="Words, or phrases in quotes.")],
+    output: Plot = None,
+    lexicon: Lexicons = None,
+    scale: Scale = None,
+    lemmas: Annotated[bool, Option(help="Look up an unlisted word by its lemma.")] = True,
+    plane: Plane = None,
+    as_json: Json = False,
+) -> None:
+    """Show the lexicon's own scores for some words, and plot them."""
+    table = scm_spacy.lookup(words, lexicon=lexicon, scale=scale, lemmas=lemmas)
+    say_lexicon(table.attrs["lexicon"])
+    (show_json if as_json else show_table)(table)
+    if output:
+        from scm_spacy.report.dimensions import plane_dimensions
+
+        chosen = plane_dimensions(plane, table.attrs["lexicon"]["dimensions"])
+        _save(scm_spacy.plot_plane(table, y=chosen[0], x=chosen[-1]), output)
+
+
+def acquisition(
+    ages: Annotated[Path, Argument(help="The file of Kuperman et al. (2012), as xlsx or CSV.")],
+    output: Plot = None,
+    lexicon: Lexicons = None,
+    scale: Scale = None,
+    threshold: Thresholds = None,
+    as_json: Json = False,
+) -> None:
+    """Show the shares of high, neutral and low words by the age at which they are learned."""
+    limits = parse_thresholds(threshold)
+    table = scm_spacy.acquisition(ages, lexicon=lexicon, scale=scale, threshold=limits)
+    say_lexicon(table.attrs["lexicon"])
+    (show_json if as_json else show_table)(table)
+    if output:
+        _save(scm_spacy.plot_acquisition(table), output)
+
+
+def _save(figure: object, output: Path) -> None:
+    say(f"Wrote {', '.join(map(str, scm_spacy.save_figure(figure, output)))}.")

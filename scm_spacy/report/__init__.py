@@ -1,0 +1,1 @@
+"""Figures, HTML and methods text, from result objects."""

@@ -1,0 +1,75 @@
+"""Place the labels of points so that none covers another, or a point."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+from scm_spacy.compiled import Array
+
+_MARKER = 2.5
+_NEAR = 8.0
+_ANGLES = np.radians([45, 135, -45, -135, 0, 180, 90, -90, 22, 158, -22, -158, 68, 112, -68, -112])
+_DISTANCES = np.concatenate([np.arange(4.0, 60, 4), np.arange(60.0, 500, 9)])
+
+
+def place_labels(
+    axes: Axes, names: Sequence[str], points: Array, colours: Sequence[str], avoid: Array
+) -> None:
+    """Give each label the nearest free place. The axes' limits and position must be final.
+
+    `points` and `avoid` are rows of x and y. Boxes are left, bottom, right and top, in points.
+    """
+    scale = 72 / axes.figure.dpi
+    spots, others = (axes.transData.transform(xy.reshape(-1, 2)) * scale for xy in (points, avoid))
+    frame = axes.bbox.extents * scale
+    marks = np.vstack([spots, others])
+    taken = np.hstack([marks - _MARKER, marks + _MARKER])
+    taken = np.vstack([taken, *(text.get_window_extent().extents * scale for text in axes.texts)])
+    directions = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+    distances = np.repeat(_DISTANCES, len(directions))
+    directions = np.tile(directions, (len(_DISTANCES), 1))
+    font = FontProperties()
+    # Labels in a crowd choose first.
+    crowding = (np.linalg.norm(spots[:, None] - spots, axis=2) < 30).sum(axis=1)
+    for i in np.argsort(-crowding, kind="stable"):
+        width = text_to_path.get_text_width_height_descent(names[i], font, False)[0]
+        half = np.array([0.53 * width + 1, 0.66 * font.get_size_in_points()])
+        offsets = directions * distances[:, None] + half * np.clip(2 * directions, -1, 1)
+        boxes = np.hstack([spots[i] + offsets - half, spots[i] + offsets + half])
+        inside = (boxes[:, :2] >= frame[:2]).all(axis=1) & (boxes[:, 2:] <= frame[2:]).all(axis=1)
+        best = int(np.argmin(_overlaps(boxes, taken) + 1000 * ~inside))
+        taken = np.vstack([taken, boxes[best]])
+        if distances[best] > _NEAR:
+            edge = np.clip(spots[i], boxes[best, :2], boxes[best, 2:])
+            line = axes.transData.inverted().transform(np.array([spots[i], edge]) / scale)
+            axes.plot(
+                *line.T,
+                color="0.45",
+                linewidth=0.4,
+                linestyle=":",
+                zorder=2,
+                scalex=False,
+                scaley=False,
+            )
+        axes.annotate(
+            names[i],
+            tuple(points[i]),
+            tuple(offsets[best]),
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            color=colours[i],
+            zorder=5,
+        )
+
+
+def _overlaps(boxes: Array, taken: Array) -> Array:
+    """How many of `taken` each box meets."""
+    left, bottom, right, top = boxes.T[:, :, None]
+    meets = (
+        (left < taken[:, 2]) & (right > taken[:, 0]) & (bottom < taken[:, 3]) & (top > taken[:, 1])
+    )
+    return np.asarray(meets.sum(axis=1))

@@ -1,0 +1,120 @@
+"""The methods paragraph, written from the record of a run."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from scm_spacy.analysis.jackknife import BUCKETS
+
+_FORMULAS = {
+    "matched": "the number of high matches less the number of low matches, divided by all matches",
+    "words": "the number of high matches less the number of low matches, divided by all words",
+    "polar": "the number of high matches less the number of low matches, divided by their sum",
+    "posts": "the share of posts with a high match less the share with a low match",
+}
+_REFERENCES = [
+    "Benjamini, Y. and Hochberg, Y. (1995). Controlling the false discovery rate: a practical and "
+    "powerful approach to multiple testing. Journal of the Royal Statistical Society B, "
+    "57, 289–300.",
+    "Fiske, S., Cuddy, A., Glick, P. and Xu, J. (2002). A model of (often mixed) stereotype "
+    "content: competence and warmth respectively follow from perceived status and competition. "
+    "Journal of Personality and Social Psychology, 82, 878–902.",
+    "Mohammad, S. M. (2025). Words of Warmth: Trust and Sociability Norms for over 26k English "
+    "Words.",
+]
+
+
+def references(record: Mapping[str, Any]) -> list[str]:
+    cited = (source["citation"] for source in record["lexicon"]["sources"])
+    return [*_REFERENCES, *(f"Lexicon: {text}" for text in dict.fromkeys(cited) if text)]
+
+
+def methods(record: Mapping[str, Any], authors: int | None) -> str:
+    """`authors` is the number of distinct authors, where any are known."""
+    parts = (
+        _corpus(record, authors),
+        _matching(record),
+        _scores(record),
+        _inference(record, authors),
+    )
+    return " ".join(sentence for part in parts for sentence in part if sentence)
+
+
+def _series(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def _corpus(record: Mapping[str, Any], authors: int | None) -> list[str]:
+    counts, filters = record["counts"], record["settings"]["filters"]
+    limits = [
+        f"tagged with the language {' or '.join(filters['languages'])}"
+        * bool(filters["languages"]),
+        f"from {filters['since']}" * bool(filters["since"]),
+        f"up to the end of {filters['until']}" * bool(filters["until"]),
+    ]
+    dropped = {
+        "retweets": "drop_retweets",
+        "repeated ids": "drop_duplicate_ids",
+        "repeated texts": "drop_duplicate_texts",
+    }
+    removed = [name for name, option in dropped.items() if filters[option]]
+    writers = f" by {authors:,} authors" if authors else ""
+    rejected = sum(counts["rejected"].values())
+    return [
+        f"We measured word use in {counts['posts']:,} posts{writers} "
+        "under the Stereotype Content Model (Fiske et al. 2002), by the co-term method of Mohammad "
+        f"(2025) as implemented in scm_spacy {record['versions']['scm_spacy']}.",
+        f"We kept posts {', '.join(filter(None, limits))}." * any(limits),
+        f"We removed {_series(removed)}." * bool(removed),
+        f"Of {counts['records']:,} records, {rejected:,} could not be read." * bool(rejected),
+    ]
+
+
+def _matching(record: Mapping[str, Any]) -> list[str]:
+    lexicon, settings = record["lexicon"], record["settings"]
+    by_model = any("model-labelled" in source["citation"] for source in lexicon["sources"])
+    limits = [f"±{value:.3g} for {name}" for name, value in settings["thresholds"].items()]
+    return [
+        f"Words were matched against the lexicon {lexicon['name']} ({lexicon['terms']:,} terms), "
+        f"ignoring case, {'with' if settings['phrases'] else 'without'} its phrases and "
+        f"{'with' if settings['lemmas'] else 'without'} a fallback to lemmas.",
+        "It holds model-labelled ratings, made by a language model and not by people." * by_model,
+        f"On a scale from −1 to 1, terms counted as high or low from {_series(limits)}.",
+        f"A match within {settings['negation']} words after a negator had its sign flipped."
+        if settings["negation"]
+        else "Negation was not taken into account.",
+        f"A list of {len(settings['stop_words']):,} stop words was not scored."
+        * bool(settings["stop_words"]),
+    ]
+
+
+def _scores(record: Mapping[str, Any]) -> list[str]:
+    settings = record["settings"]
+    scope = (
+        f"the {settings['window']} words on each side of its mentions"
+        if settings["window"]
+        else "those posts"
+    )
+    own = "counted" if settings["keep_targets"] else "left out of all counts"
+    cell = f" with the same {_series(settings['by'])}" if settings["by"] else ""
+    return [
+        f"A post belonged to each of the {len(settings['targets'])} targets that it mentioned, and "
+        f"a target's score, pooled over {scope}, is {_FORMULAS[settings['denominator']]}.",
+        f"The targets' own terms were {own}.",
+        f"The baseline is the score of all posts{cell}, taken whole.",
+    ]
+
+
+def _inference(record: Mapping[str, Any], authors: int | None) -> list[str]:
+    settings = record["settings"]
+    units = "authors (or posts with no known author)" if authors else "posts"
+    return [
+        f"Intervals (95%) and two-sided tests come from a delete-one jackknife over {BUCKETS:,} "
+        f"buckets into which {units} were hashed, against a t distribution with Kish and "
+        "Satterthwaite degrees of freedom.",
+        "No authors were known, so posts were taken to be independent." * (not authors),
+        "Differences between cells, and trends, are net of the baseline." * bool(settings["by"]),
+        "We adjusted p-values for the false discovery rate over all rows of each table "
+        "(Benjamini and Hochberg 1995).",
+        "We repeated the tests with each other denominator, with thresholds halved and raised by "
+        "half, and with lemmas, negation and stop words each switched." * settings["robustness"],
+    ]

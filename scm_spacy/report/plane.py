@@ -1,0 +1,198 @@
+"""The warmth-competence plane, or that of any two dimensions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
+
+from scm_spacy.analysis.targets import ALL
+from scm_spacy.compiled import Array
+from scm_spacy.errors import ScmError
+from scm_spacy.report import style
+from scm_spacy.report.labels import place_labels
+
+_POLES = {"warmth": ("cold", "warm"), "competence": ("incompetent", "competent")}
+_COLUMN_UP_TO = 12
+
+
+@style.styled()
+def plot_plane(
+    table: pd.DataFrame,
+    *,
+    x: str = "competence",
+    y: str = "warmth",
+    group: str | None = None,
+    path: str | None = None,
+    targets: Sequence[str] | None = None,
+) -> Figure:
+    """Plot a table of scores, with quadrants around its baseline; or the result of `lookup`.
+
+    `group` names a column whose values each get a colour and a baseline. `path` names a column
+    of time, along which each target's points are joined. Thin scores have hollow markers.
+    """
+    if group and path:
+        raise ScmError("Give `group` or `path`, not both.")
+    direct = "word" in table.columns and "score" not in table.columns
+    scores = _as_scores(table) if direct else table
+    if targets is not None:
+        scores = pd.concat(
+            [scores[scores["target"] == ALL], style.rows_for(scores, "target", targets)]
+        )
+    points = _points(scores, x, y, group or path)
+    baselines, shown = points[points["target"] == ALL], points[points["target"] != ALL]
+    if group and baselines["cell"].nunique() > len(style.COLOURS):
+        raise ScmError(f"{group} has over {len(style.COLOURS)} values to tell apart. Choose some.")
+
+    named = shown.drop_duplicates("target", keep="last") if path else shown
+    width = style.COLUMN if len(named) <= _COLUMN_UP_TO else style.PAGE
+    height = 3.3 if width == style.COLUMN else max(5.2, len(named) / 12)
+    figure = Figure((width, height))
+    axes = figure.add_axes((0.58 / width, 0.42 / height, 1 - 0.68 / width, 1 - 0.66 / height))
+    what = "in the lexicon" if direct else "of co-occurring words"
+    axes.set(
+        xlabel=f"{style.label(x).capitalize()} {what}",
+        ylabel=f"{style.label(y).capitalize()} {what}",
+    )
+    _set_limits(axes, points, intervals=not path)
+    if path:
+        colours = _draw_paths(axes, shown, baselines)
+    else:
+        colours = _draw_groups(axes, shown, baselines, legend=bool(group))
+    if len(baselines) == 1:
+        _draw_quadrants(axes, baselines[["x", "y"]].to_numpy()[0], x, y)
+    names = [style.label(name) for name in named["target"]]
+    inks = [
+        colours[key] if group or path else "black" for key in named["target" if path else "cell"]
+    ]
+    place_labels(axes, names, named[["x", "y"]].to_numpy(), inks, points[["x", "y"]].to_numpy())
+    return figure
+
+
+def _as_scores(lookup: pd.DataFrame) -> pd.DataFrame:
+    values = lookup.drop_duplicates("word").drop(columns="term").set_index("word")
+    values.loc[ALL] = 0.0
+    scores = (
+        values.rename_axis("target")
+        .reset_index()
+        .melt("target", var_name="dimension", value_name="score")
+    )
+    return scores.assign(ci_low=np.nan, ci_high=np.nan, thin=False)
+
+
+def _points(scores: pd.DataFrame, x: str, y: str, column: str | None) -> pd.DataFrame:
+    """A row for each target and cell that has a score on both dimensions."""
+    style.require_unique(scores, ["target", *([column] if column else []), "dimension"])
+    sides = []
+    for axis, dimension in (("x", x), ("y", y)):
+        rows = style.rows_for(scores, "dimension", [dimension])
+        side = rows[["score", "ci_low", "ci_high", "thin"]].set_axis(
+            [axis, f"{axis}_low", f"{axis}_high", f"{axis}_thin"], axis=1
+        )
+        sides.append(
+            side.assign(
+                target=rows["target"].astype(str), cell=rows[column].astype(str) if column else ""
+            )
+        )
+    points = sides[0].merge(sides[1]).dropna(subset=["x", "y"])
+    return points.assign(thin=points["x_thin"] | points["y_thin"])
+
+
+def _set_limits(axes: Axes, points: pd.DataFrame, *, intervals: bool) -> None:
+    for axis, set_limits in (("x", axes.set_xlim), ("y", axes.set_ylim)):
+        # The intervals of thin scores may run off the figure, so as not to crowd the others.
+        sound = points[~points["thin"] & intervals]
+        values = pd.concat([points[axis], sound[f"{axis}_low"], sound[f"{axis}_high"]]).dropna()
+        low, high = (values.min(), values.max()) if len(values) else (-1, 1)
+        margin = max(0.16 * (high - low), 0.01)
+        set_limits(low - margin, high + margin)
+
+
+def _draw_marks(axes: Axes, points: pd.DataFrame, colour: str, marker: str) -> None:
+    faces = ["white" if thin else colour for thin in points["thin"]]
+    axes.scatter(
+        points["x"],
+        points["y"],
+        16,
+        marker=marker,
+        facecolors=faces,
+        edgecolors=colour,
+        linewidths=0.8,
+        zorder=4,
+    )
+
+
+def _draw_groups(
+    axes: Axes, shown: pd.DataFrame, baselines: pd.DataFrame, *, legend: bool
+) -> dict[str, str]:
+    cells = list(dict.fromkeys([*baselines["cell"], *shown["cell"]]))
+    colours = {cell: style.COLOURS[i % len(style.COLOURS)] for i, cell in enumerate(cells)}
+    handles = []
+    for i, (cell, colour) in enumerate(colours.items()):
+        points, marker = shown[shown["cell"] == cell], style.MARKERS[i % len(style.MARKERS)]
+        for thin, part in points.groupby("thin"):
+            look = {"colors": colour, "linewidth": 0.7, "alpha": 0.18 if thin else 0.55}
+            axes.hlines(part["y"], part["x_low"], part["x_high"], **look)  # type: ignore[arg-type]
+            axes.vlines(part["x"], part["y_low"], part["y_high"], **look)  # type: ignore[arg-type]
+        _draw_marks(axes, points, colour, marker)
+        for base_x, base_y in baselines.loc[baselines["cell"] == cell, ["x", "y"]].to_numpy():
+            ink = colour if legend else style.GREY
+            axes.axvline(base_x, color=ink, linestyle="--", linewidth=0.6)
+            axes.axhline(base_y, color=ink, linestyle="--", linewidth=0.6)
+        handles.append(Line2D([], [], color=colour, marker=marker, linestyle="--", linewidth=0.6))
+    if legend:
+        _legend(axes, handles, [style.label(cell, 14) for cell in cells])
+    return colours
+
+
+def _draw_paths(axes: Axes, shown: pd.DataFrame, baselines: pd.DataFrame) -> dict[str, str]:
+    colours = {}
+    for i, target in enumerate(dict.fromkeys(shown["target"])):
+        points, colour = shown[shown["target"] == target], style.COLOURS[i % len(style.COLOURS)]
+        axes.plot(points["x"], points["y"], color=colour, marker=".", markersize=3, linewidth=0.8)
+        _draw_marks(axes, points.tail(1), colour, style.MARKERS[i % len(style.MARKERS)])
+        colours[target] = colour
+    look = {"color": style.GREY, "marker": "+", "linestyle": "--", "linewidth": 0.6}
+    handles = axes.plot(baselines["x"], baselines["y"], **look)  # type: ignore[arg-type]
+    if len(baselines):
+        first, last = (style.label(cell, 10) for cell in baselines["cell"].iloc[[0, -1]])
+        _legend(axes, handles, [f"all posts. Paths run from {first} to the marker, {last}"])
+    return colours
+
+
+def _legend(axes: Axes, handles: Sequence[Line2D], names: list[str]) -> None:
+    axes.legend(
+        handles,
+        names,
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=len(names),
+        borderaxespad=0,
+        borderpad=0.2,
+        columnspacing=1,
+    )
+
+
+def _draw_quadrants(axes: Axes, centre: Array, x: str, y: str) -> None:
+    split = axes.transLimits.transform(centre)
+    for right in (0, 1):
+        for top in (0, 1):
+            size = (right - split[0], top - split[1])
+            if right != top:
+                axes.add_patch(
+                    Rectangle(tuple(split), *size, transform=axes.transAxes, color="0.96", zorder=0)
+                )
+            across, up = (_POLES.get(name, (f"low {name}", f"high {name}")) for name in (x, y))
+            axes.text(
+                0.015 + 0.97 * right,
+                0.012 + 0.976 * top,
+                f"{style.label(up[top])}\n{style.label(across[right])}",
+                transform=axes.transAxes,
+                ha="right" if right else "left",
+                va="top" if top else "bottom",
+                color=style.GREY,
+                fontsize=6,
+            )

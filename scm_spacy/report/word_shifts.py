@@ -1,0 +1,110 @@
+"""The terms that move a target away from its baseline."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from scm_spacy.errors import ScmError
+from scm_spacy.report import style
+
+_ROW_HEIGHT = 0.125
+
+
+def top_terms(words: pd.DataFrame, count: int) -> pd.DataFrame:
+    """The largest contributions of each target and dimension, with a `label` for each."""
+    listed = words[words["pole"].notna()]
+    largest = listed.loc[
+        listed["contribution"].abs().sort_values(ascending=False, kind="stable").index
+    ]
+    top = largest.groupby(["target", "dimension"], observed=True).head(count)
+    # A high term adds to the score when it is used more, and a low term when it is used less.
+    more = (top["contribution"] > 0) == (top["pole"] == "high")
+    names = [
+        f"{'not ' * negated}{term}"
+        for negated, term in zip(top["negated"], top["term"], strict=True)
+    ]
+    return top.assign(label=names, more=more)
+
+
+@style.styled()
+def plot_word_shifts(
+    words: pd.DataFrame,
+    *,
+    dimensions: Sequence[str] = ("warmth", "competence"),
+    targets: Sequence[str] | None = None,
+    top: int = 8,
+) -> Figure:
+    """A panel for each dimension, with the `top` terms of each target (by default the first four).
+
+    A solid bar is a term that the target's posts use more than all posts do, and a hollow bar
+    one that they use less.
+    """
+    style.require_unique(words, ["target", "dimension", "term", "negated"])
+    names = list(dict.fromkeys(words["target"]))[:4] if targets is None else list(targets)
+    if not names:
+        raise ScmError("The table has no words to plot.")
+    words = style.rows_for(style.rows_for(words, "target", names), "dimension", dimensions)
+    terms, step = top_terms(words.reset_index(drop=True), top), top + 2
+    width, height = (
+        style.COLUMN * len(dimensions) / (2 if len(dimensions) > 2 else 1),
+        len(names) * step * _ROW_HEIGHT + 0.8,
+    )
+    figure = Figure((width, height))
+    edges = {
+        "left": 0.02,
+        "right": 0.98,
+        "bottom": 0.4 / height,
+        "top": 1 - 0.4 / height,
+        "wspace": 0.08,
+    }
+    panels = figure.subplots(1, len(dimensions), squeeze=False, gridspec_kw=edges)[0]
+    for axes, dimension in zip(panels, dimensions, strict=True):
+        shown = terms[terms["dimension"] == dimension]
+        for block, name in enumerate(names):
+            rows = shown[shown["target"] == name]
+            whole = words.loc[
+                (words["target"] == name) & (words["dimension"] == dimension), "contribution"
+            ]
+            title = (
+                f"{style.label(name)}: {whole.sum():+.3f} in all"
+                if len(whole)
+                else f"{style.label(name)}: no score"
+            )
+            axes.text(
+                0,
+                block * step,
+                title,
+                transform=axes.get_yaxis_transform(),
+                va="center",
+                weight="bold",
+            )
+            places = range(block * step + 1, block * step + 1 + len(rows))
+            inks = [style.HIGH if pole == "high" else style.LOW for pole in rows["pole"]]
+            faces = [
+                edge if more else "white" for edge, more in zip(inks, rows["more"], strict=True)
+            ]
+            if len(rows):
+                axes.barh(
+                    places, rows["contribution"], 0.7, color=faces, edgecolor=inks, linewidth=0.6
+                )
+                axes.plot([0, 0], [places[0] - 0.6, places[-1] + 0.6], color="black", linewidth=0.5)
+            for place, text, size in zip(places, rows["label"], rows["contribution"], strict=True):
+                side = "right" if size > 0 else "left"
+                padded = f"{style.label(text, 22)} " if size > 0 else f" {style.label(text, 22)}"
+                axes.text(0, place, padded, ha=side, va="center")
+        reach = 1.05 * (shown["contribution"].abs().max() if shown["contribution"].any() else 1)
+        axes.set(xlim=(-reach, reach), ylim=(len(names) * step - 1, -0.7), yticks=[])
+        axes.locator_params(axis="x", nbins=5)
+        axes.set_xlabel(f"Contribution to {style.label(dimension)}, against the baseline")
+        axes.spines["left"].set_visible(False)
+    keys = {
+        f"{pole} term, used {how}": Patch(
+            edgecolor=colour, facecolor=colour if how == "more" else "white"
+        )
+        for pole, colour in (("high", style.HIGH), ("low", style.LOW))
+        for how in ("more", "less")
+    }
+    figure.legend(keys.values(), keys, loc="upper center", ncols=2 if width < style.PAGE else 4)
+    return figure
