@@ -13,7 +13,7 @@ _PUBLIC = {
     "Study": "analysis.study",
     "acquisition": "analysis.acquisition",
     "compare_lexicons": "lexicon.describe",
-    "coterms": "report.folder",
+    "coterms": "report.coterms",
     "highlight": "components.highlight",
     "install_lexicon": "lexicon.install",
     "lexicon_info": "lexicon.describe",
@@ -27,7 +27,7 @@ _PUBLIC = {
     "save_figure": "report.style",
     "score": "analysis.post_scores",
     "score_to_file": "analysis.post_scores",
-    "study": "report.folder",
+    "study": "report.coterms",
 }
 __all__ = sorted(_PUBLIC)
 

@@ -1,5 +1,6 @@
 """Example posts for the terms that drive a target's scores."""
 
+import html
 import re
 
 import numpy as np
@@ -12,15 +13,25 @@ from scm_spacy.matching.windows import ranges
 
 #: Examples are given for this many terms of each target and dimension.
 TERMS = 5
-_LENGTH = 400
-_LINK = re.compile(r"(?:[a-z]+://|\bwww\.|\b(?:[\w-]{1,63}\.){1,4}[a-z]{2,6}/)\S+", re.IGNORECASE)
+_LENGTH = 320
+_LINK = re.compile(
+    r"(?:[a-z]{0,5}://|\bwww\.|\b(?:[\w-]{1,63}\.){1,4}[a-z]{2,6}/)\S+", re.IGNORECASE
+)
 _HANDLE = re.compile(r"(?:[\w.+-]{1,64}(?=@[\w-]+\.\w))?[@＠]\w+(?:[.@-]\w+)*|(?<!\w)/?u/[\w-]+")
 
 
 def masked(text: str) -> str:
-    """The start of a post, without the handles, addresses and links that would name someone."""
-    shown = _HANDLE.sub("@user", _LINK.sub("[link]", " ".join(text[: 4 * _LENGTH].split())))
-    return shown if len(shown) <= _LENGTH else f"{shown[:_LENGTH]}…"
+    """A post without the handles, addresses and links that would name someone."""
+    return _HANDLE.sub("@user", _LINK.sub("[link]", " ".join(html.unescape(text).split())))
+
+
+def _excerpt(text: str, term: str) -> str:
+    """Of a long post, the part around the term, which may stand there in another form."""
+    if len(text) <= _LENGTH:
+        return text
+    forms = (re.search(rf"\b{re.escape(form)}", text, re.IGNORECASE) for form in (term, term[:-1]))
+    start = next((max(found.start() - _LENGTH // 2, 0) for found in forms if found), 0)
+    return "…" * (start > 0) + text[start : start + _LENGTH] + "…" * (start + _LENGTH < len(text))
 
 
 class Examples:
@@ -41,8 +52,10 @@ class Examples:
         shown = {post: masked(texts[post].as_py()) for post in set(posts)}
         for key, post in zip(keys[wanted].tolist(), posts, strict=True):
             kept = self._texts.setdefault(key, [])
-            if len(kept) < self._count and shown[post] not in kept:
-                kept.append(shown[post])
+            if len(kept) < self._count:
+                term = self._codes.terms[self._codes.entries(key % len(self._codes))]
+                if (text := _excerpt(shown[post], term)) not in kept:
+                    kept.append(text)
                 self._full[key] = len(kept) == self._count
 
     def table(self, words: pd.DataFrame) -> pd.DataFrame:

@@ -28,11 +28,8 @@ def robustness_table(
     tables = [_conclusions(*run) for run in runs.values()]
     main = tables[0]
     for name, table in zip(runs, tables, strict=True):
-        table.insert(
-            list(table.columns).index("difference"),
-            "variant",
-            pd.Categorical([name] * len(table), list(runs)),
-        )
+        variant = pd.Series(name, table.index, pd.CategoricalDtype(list(runs)))
+        table.insert(list(table.columns).index("difference"), "variant", variant)
         table["same_sign"] = np.sign(table["difference"]) == np.sign(main["difference"])
         table["same_significance"] = (table["p_adjusted"] < ALPHA) == (main["p_adjusted"] < ALPHA)
     return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)

@@ -89,6 +89,11 @@ class Study:
             return None
         return robustness_table(self._evidence.totals, self._evidence.variants, self._denominator)
 
+    def values_of(self, column: str) -> list[str]:
+        """The values found in one of the `by` columns."""
+        totals = self._evidence.totals
+        return list(dict.fromkeys(cell[totals.position(column)] for cell in totals.cells))
+
     def scores_by(self, column: str, rename: Callable[[str], str] = str) -> pd.DataFrame:
         """The scores by one of the `by` columns alone, without the count of authors.
 
@@ -116,7 +121,7 @@ def run_study(
 ) -> Study:
     """`warnings` is the log that goes into the record of the run."""
     design = scorer.design
-    with TemporaryDirectory(dir=space and space.scratch) as scratch:
+    with TemporaryDirectory(dir=space.scratch if space else None) as scratch:
         request = settings.request(dict.fromkeys(design.by, "--by"), optional=("author",))
         run = Run(
             inputs, request, Job(scorer, settings.filters()), settings.execution(space, REJECTS)

@@ -1,5 +1,7 @@
 """One integer for each way in which a term can match."""
 
+from typing import Any
+
 import numpy as np
 
 from scm_spacy.compiled import Array
@@ -41,7 +43,7 @@ class TermCodes:
         first = np.sum([found.first for found in layers], axis=0)
         return first, codes.astype(np.min_scalar_type(len(self)))
 
-    def entries(self, codes: Array) -> Array:
+    def entries(self, codes: Any) -> Any:
         return codes // 2 % len(self.terms)
 
     def code(self, entry: int, dimension: int, *, negated: bool) -> int:

@@ -39,7 +39,7 @@ def _pooled(keys: Array, sums: Array, span: int) -> KeyedSums:
 class TermCounter:
     def __init__(self, codes: TermCodes, slots: int, *, by_posts: bool) -> None:
         self._codes, self._slots, self._by_posts = codes, slots, by_posts
-        self._polar = codes.poles.any(axis=1)
+        self._polar = np.asarray(codes.poles.any(axis=1))
         self._sums = KeyedSums(1 + codes.poles.shape[1], np.float64) if by_posts else KeyedSums(1)
         self._by_cell = True
 

@@ -12,6 +12,7 @@ from scm_spacy.analysis.jackknife import BUCKETS, Fractions
 from scm_spacy.analysis.sums import KeyedSums
 from scm_spacy.analysis.tables import labels
 from scm_spacy.compiled import Array
+from scm_spacy.errors import ScmError
 from scm_spacy.matching.scores import Counts
 
 MISSING = "(missing)"
@@ -77,9 +78,14 @@ class Totals:
             name: labels([cell[i] for cell in self.cells], cells) for i, name in enumerate(self.by)
         }
 
+    def position(self, column: str) -> int:
+        if column not in self.by:
+            raise ScmError(f"The study was not run by {column!r}. Add it to `by`.")
+        return self.by.index(column)
+
     def pooled(self, by: Sequence[str], rename: Callable[[str], str] = str) -> "Totals":
         """Add up the cells that agree on `by`, once their values have been through `rename`."""
-        coarse = [tuple(rename(cell[self.by.index(name)]) for name in by) for cell in self.cells]
+        coarse = [tuple(rename(cell[self.position(name)]) for name in by) for cell in self.cells]
         cells, numbers = ordered_cells(coarse)
         span = self.slots * BUCKETS
         keys = numbers[self.keys // span] * span + self.keys % span

@@ -36,7 +36,7 @@ def trends(fractions: Fractions, baselines: Array, times: Array, targets: Array)
 
         net -= b * shifts[period, bucket]
         parts = (b, b * t[period], b * t[period] ** 2, net, net * t[period])
-        removed = np.array([np.bincount(bucket, part, BUCKETS) for part in parts])
+        removed = np.array([np.bincount(bucket, part, BUCKETS) for part in parts], float)
         removed[3:] += np.array([weights, weights * t]) @ shifts
         moved = _slope(wholes[:, None] - removed[:, removed.any(axis=0)]) - results[0, i]
         variance = variance_of(len(moved), moved.sum(), moved @ moved)

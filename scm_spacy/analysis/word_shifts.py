@@ -4,6 +4,7 @@ A score is Σ_w n_w / B, with n_w the net count of term w and B the denominator.
 from the baseline is exactly Σ_w (n_w / B for the target − n_w / B for all posts).
 """
 
+import heapq
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ import pandas as pd
 from scm_spacy.analysis.tables import labels
 from scm_spacy.analysis.term_counts import TermCounts
 from scm_spacy.analysis.totals import Totals
-from scm_spacy.compiled import Array
+from scm_spacy.compiled import Array, allocating_kernel
 
 OTHER = "(other terms)"
 #: Unless told how many terms to list, list as many as fit in about this many rows.
@@ -66,7 +67,7 @@ def _blocks(
     first = np.searchsorted(terms.keys, np.arange(totals.size + 1) * len(terms.codes), sorter=order)
     below = totals.by_group.fraction(denominator)[1] * (totals.by_group.words > 0)
     scored = below.reshape(len(below), -1, totals.slots)[:, :, 1 : len(totals.targets)] > 0
-    top = top or max(_FEWEST_TERMS, ROWS // max(np.count_nonzero(scored), 1))
+    top = top or max(_FEWEST_TERMS, ROWS // max(int(scored.sum()), 1))
 
     def terms_of(group: int) -> list[_Terms]:
         rows = order[first[group] : first[group + 1]]
@@ -83,26 +84,43 @@ def _blocks(
         for target in np.flatnonzero(scored[:, cell].any(axis=0)).tolist():
             for d, own in enumerate(terms_of(cell * totals.slots + target + 1)):
                 if scored[d, cell, target]:
-                    yield target + 1, cell, d, _shift(own, baseline[d], top)
+                    yield target + 1, cell, d, _shift(own, baseline[d], min(top, len(terms.codes)))
 
 
+@allocating_kernel
 def _shift(own: _Terms, usual: _Terms, top: int) -> Array:
     """Rows of codes (−1 for the other terms), matches, baseline matches and contributions."""
-    shared = np.searchsorted(usual.codes, own.codes)
-    shifts, matches = -usual.shares, np.zeros_like(usual.matches)
-    shifts[shared] += own.shares
-    matches[shared] = own.matches
-    chosen = _largest(np.abs(shifts), top)
-    rows = np.array([column[chosen] for column in (usual.codes, matches, usual.matches, shifts)])
-    if len(chosen) == len(shifts):
-        return rows
-    wholes = np.array([matches.sum(), usual.matches.sum(), shifts.sum()])
-    return np.column_stack([rows, [-1, *(wholes - rows[1:].sum(axis=1))]])
-
-
-def _largest(sizes: Array, count: int) -> Array:
-    """The places of the largest values, largest first. Ties go to the earlier."""
-    places = np.flatnonzero(
-        sizes >= (np.partition(sizes, -count)[-count] if count < len(sizes) else 0)
-    )
-    return places[np.argsort(-sizes[places], kind="stable")[:count]]
+    largest = [(0.0, 0, 0.0, 0.0)][:0]  # A heap. Of two equal terms, the earlier wins.
+    matches = baseline_matches = distance = least = 0.0
+    i = 0
+    for j in range(len(usual.codes)):
+        shift, count = -usual.shares[j], 0.0
+        if i < len(own.codes) and own.codes[i] == usual.codes[j]:
+            shift, count, i = shift + own.shares[i], float(own.matches[i]), i + 1
+        matches, baseline_matches = matches + count, baseline_matches + usual.matches[j]
+        distance += shift
+        if j < top:
+            heapq.heappush(largest, (abs(shift), -j, count, shift))
+            least = largest[0][0]
+        elif abs(shift) > least:
+            heapq.heapreplace(largest, (abs(shift), -j, count, shift))
+            least = largest[0][0]
+    rows = np.empty((4, min(len(usual.codes), top + 1)))
+    for n in range(len(largest) - 1, -1, -1):
+        _, j, count, shift = heapq.heappop(largest)
+        rows[0, n], rows[1, n], rows[2, n], rows[3, n] = (
+            usual.codes[-j],
+            count,
+            usual.matches[-j],
+            shift,
+        )
+        matches, baseline_matches = matches - count, baseline_matches - usual.matches[-j]
+        distance -= shift
+    if len(usual.codes) > top:
+        rows[0, top], rows[1, top], rows[2, top], rows[3, top] = (
+            -1,
+            matches,
+            baseline_matches,
+            distance,
+        )
+    return rows

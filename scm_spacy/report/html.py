@@ -13,11 +13,10 @@ from scm_spacy.analysis.jackknife import ALPHA, ENOUGH_CLUSTERS
 from scm_spacy.analysis.robustness import MAIN
 from scm_spacy.analysis.scores import ENOUGH_MATCHES
 from scm_spacy.analysis.study import Study
-from scm_spacy.report import style
 from scm_spacy.report.methods import methods, references
-from scm_spacy.report.word_shifts import top_terms
+from scm_spacy.report.selection import busiest, top_terms
 
-_MOST_ROWS = 40
+_MOST_ROWS = 30
 _MOST_TARGETS = 100
 _TERMS = 8
 
@@ -46,7 +45,7 @@ def report_page(
     )
     environment.filters |= {"number": _number, "count": _count, "p": _p_value}
     shown = (
-        {"(all)", *style.busiest(overall, _MOST_TARGETS)}
+        {"(all)", *busiest(overall, _MOST_TARGETS)}
         if len(record["settings"]["targets"]) > _MOST_TARGETS
         else set(overall["target"])
     )
@@ -118,8 +117,8 @@ def _words(study: Study, dimensions: list[str], targets: set[str]) -> dict[str, 
     return found
 
 
-def _number(value: Any, signed: bool = False) -> str:
-    return "–" if pd.isna(value) else f"{value:{'+' * signed}z.3f}".replace("-", "−")
+def _number(value: Any, signed: bool = False, places: int = 3) -> str:
+    return "–" if pd.isna(value) else f"{value:{'+' * signed}z.{places}f}".replace("-", "−")
 
 
 def _count(value: Any) -> str:

@@ -24,10 +24,12 @@ def place_labels(
     """
     scale = 72 / axes.figure.dpi
     spots, others = (axes.transData.transform(xy.reshape(-1, 2)) * scale for xy in (points, avoid))
-    frame = axes.bbox.extents * scale
+    frame = np.array(axes.bbox.extents) * scale
     marks = np.vstack([spots, others])
     taken = np.hstack([marks - _MARKER, marks + _MARKER])
-    taken = np.vstack([taken, *(text.get_window_extent().extents * scale for text in axes.texts)])
+    taken = np.vstack(
+        [taken, *(np.array(text.get_window_extent().extents) * scale for text in axes.texts)]
+    )
     directions = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
     distances = np.repeat(_DISTANCES, len(directions))
     directions = np.tile(directions, (len(_DISTANCES), 1))
@@ -62,7 +64,8 @@ def place_labels(
             ha="center",
             va="center",
             color=colours[i],
-            zorder=5,
+            zorder=3,
+            bbox={"facecolor": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.3},
         )
 
 

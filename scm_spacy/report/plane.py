@@ -15,7 +15,7 @@ from scm_spacy.errors import ScmError
 from scm_spacy.report import style
 from scm_spacy.report.labels import place_labels
 
-_POLES = {"warmth": ("cold", "warm"), "competence": ("incompetent", "competent")}
+_POLES = {"warmth": ("colder", "warmer"), "competence": ("less competent", "more competent")}
 _COLUMN_UP_TO = 12
 
 
@@ -44,6 +44,9 @@ def plot_plane(
         )
     points = _points(scores, x, y, group or path)
     baselines, shown = points[points["target"] == ALL], points[points["target"] != ALL]
+    if path:
+        baselines = baselines[baselines["cell"].isin(shown["cell"])]
+        points = pd.concat([baselines, shown])
     if group and baselines["cell"].nunique() > len(style.COLOURS):
         raise ScmError(f"{group} has over {len(style.COLOURS)} values to tell apart. Choose some.")
 
@@ -68,7 +71,11 @@ def plot_plane(
     inks = [
         colours[key] if group or path else "black" for key in named["target" if path else "cell"]
     ]
-    place_labels(axes, names, named[["x", "y"]].to_numpy(), inks, points[["x", "y"]].to_numpy())
+    avoid = points[["x", "y"]].to_numpy()
+    if path:  # Labels keep off the lines too.
+        joined = points["target"].to_numpy()[1:] == points["target"].to_numpy()[:-1]
+        avoid = np.vstack([avoid, *np.linspace(avoid[:-1][joined], avoid[1:][joined], 8)])
+    place_labels(axes, names, named[["x", "y"]].to_numpy(), inks, avoid)
     return figure
 
 
@@ -159,7 +166,7 @@ def _draw_paths(axes: Axes, shown: pd.DataFrame, baselines: pd.DataFrame) -> dic
     handles = axes.plot(baselines["x"], baselines["y"], **look)  # type: ignore[arg-type]
     if len(baselines):
         first, last = (style.label(cell, 10) for cell in baselines["cell"].iloc[[0, -1]])
-        _legend(axes, handles, [f"all posts. Paths run from {first} to the marker, {last}"])
+        _legend(axes, handles, [f"all posts; {first} to {last} (marker)"])
     return colours
 
 
@@ -185,11 +192,11 @@ def _draw_quadrants(axes: Axes, centre: Array, x: str, y: str) -> None:
                 axes.add_patch(
                     Rectangle(tuple(split), *size, transform=axes.transAxes, color="0.96", zorder=0)
                 )
-            across, up = (_POLES.get(name, (f"low {name}", f"high {name}")) for name in (x, y))
+            across, up = (_POLES.get(name, (f"less {name}", f"more {name}")) for name in (x, y))
             axes.text(
                 0.015 + 0.97 * right,
                 0.012 + 0.976 * top,
-                f"{style.label(up[top])}\n{style.label(across[right])}",
+                f"{style.label(up[top])},\n{style.label(across[right])} words",
                 transform=axes.transAxes,
                 ha="right" if right else "left",
                 va="top" if top else "bottom",

@@ -12,7 +12,6 @@ import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
-from scm_spacy.analysis.targets import ALL
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.atomic import replacing
 from scm_spacy.io.files import PathInput
@@ -86,7 +85,7 @@ def require_unique(table: pd.DataFrame, keys: list[str]) -> None:
 def render(figure: Figure, kind: str) -> bytes:
     buffer = io.BytesIO()
     undated: Any = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
-    quick: Any = {"pil_kwargs": {"compress_level": 2}} if kind == "png" else {}
+    quick: Any = {"pil_kwargs": {"compress_level": 1}} if kind == "png" else {}
     with styled():
         figure.savefig(buffer, format=kind, metadata=undated, **quick)
     return buffer.getvalue()
@@ -102,14 +101,3 @@ def save_figure(figure: Figure, path: PathInput) -> list[Path]:
         with replacing(target) as draft:
             draft.write_bytes(render(figure, target.suffix[1:].lower()))
     return paths
-
-
-def busiest(scores: pd.DataFrame, count: int = 6) -> list[str]:
-    """The targets with the most posts, in the table's order."""
-    posts = (
-        scores.groupby("target", observed=True, sort=False)["posts"]
-        .sum()
-        .drop(ALL, errors="ignore")
-    )
-    chosen = posts[posts > 0].nlargest(count).index
-    return [str(name) for name in posts.index if name in chosen]

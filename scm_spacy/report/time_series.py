@@ -10,6 +10,7 @@ from scm_spacy.analysis.periods import timeline
 from scm_spacy.analysis.targets import ALL
 from scm_spacy.errors import ScmError
 from scm_spacy.report import style
+from scm_spacy.report.selection import busiest
 
 _PANEL_HEIGHT = 1.45
 _MARKERS_UP_TO = 25
@@ -32,9 +33,14 @@ def plot_time_series(
     scores = style.rows_for(scores, "dimension", dimensions).astype({over: str, "target": str})
     if (time := timeline(over, scores[over])) is None:
         raise ScmError(f"{over} is not a column of years, months, weeks or days.")
-    names = style.busiest(scores) if targets is None else list(targets)
-    style.rows_for(scores, "target", names)
-    periods = sorted(time[1], key=time[1].__getitem__)
+    names = busiest(scores) if targets is None else list(targets)
+    scored = (
+        style.rows_for(scores, "target", names).dropna(subset="score")[over].map(time[1]).dropna()
+    )
+    if scored.empty:
+        raise ScmError(f"No target has a score in any {time[0]}.")
+    span = (period for period, number in time[1].items() if scored.min() <= number <= scored.max())
+    periods = sorted(span, key=time[1].__getitem__)
     numbers = np.array([time[1][period] for period in periods])
 
     legend = 0.15 * -(-(len(names) + 1) // _LEGEND_COLUMNS) + 0.12
@@ -43,7 +49,7 @@ def plot_time_series(
     edges = {"left": 0.17, "right": 0.92, "bottom": 0.4 / height, "top": 1 - legend / height}
     panels = figure.subplots(len(dimensions), sharex=True, squeeze=False, gridspec_kw=edges)[:, 0]
     for axes, dimension in zip(panels, dimensions, strict=True):
-        rows = scores[scores["dimension"] == dimension]
+        rows = scores[(scores["dimension"] == dimension) & scores[over].isin(periods)]
         for i, name in enumerate([*names, ALL]):
             line = rows[rows["target"] == name].set_index(over).reindex(periods)
             if name == ALL:

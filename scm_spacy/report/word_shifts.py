@@ -5,27 +5,13 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from matplotlib.transforms import ScaledTranslation
 
 from scm_spacy.errors import ScmError
 from scm_spacy.report import style
+from scm_spacy.report.selection import top_terms
 
 _ROW_HEIGHT = 0.125
-
-
-def top_terms(words: pd.DataFrame, count: int) -> pd.DataFrame:
-    """The largest contributions of each target and dimension, with a `label` for each."""
-    listed = words[words["pole"].notna()]
-    largest = listed.loc[
-        listed["contribution"].abs().sort_values(ascending=False, kind="stable").index
-    ]
-    top = largest.groupby(["target", "dimension"], observed=True).head(count)
-    # A high term adds to the score when it is used more, and a low term when it is used less.
-    more = (top["contribution"] > 0) == (top["pole"] == "high")
-    names = [
-        f"{'not ' * negated}{term}"
-        for negated, term in zip(top["negated"], top["term"], strict=True)
-    ]
-    return top.assign(label=names, more=more)
 
 
 @style.styled()
@@ -78,7 +64,7 @@ def plot_word_shifts(
                 title,
                 transform=axes.get_yaxis_transform(),
                 va="center",
-                weight="bold",
+                fontsize=8,
             )
             places = range(block * step + 1, block * step + 1 + len(rows))
             inks = [style.HIGH if pole == "high" else style.LOW for pole in rows["pole"]]
@@ -92,8 +78,10 @@ def plot_word_shifts(
                 axes.plot([0, 0], [places[0] - 0.6, places[-1] + 0.6], color="black", linewidth=0.5)
             for place, text, size in zip(places, rows["label"], rows["contribution"], strict=True):
                 side = "right" if size > 0 else "left"
-                padded = f"{style.label(text, 22)} " if size > 0 else f" {style.label(text, 22)}"
-                axes.text(0, place, padded, ha=side, va="center")
+                beside = axes.transData + ScaledTranslation(
+                    -0.03 if size > 0 else 0.03, 0, figure.dpi_scale_trans
+                )
+                axes.text(0, place, style.label(text, 22), transform=beside, ha=side, va="center")
         reach = 1.05 * (shown["contribution"].abs().max() if shown["contribution"].any() else 1)
         axes.set(xlim=(-reach, reach), ylim=(len(names) * step - 1, -0.7), yticks=[])
         axes.locator_params(axis="x", nbins=5)

@@ -1,0 +1,75 @@
+"""Run a co-term study, and publish its folder: `scm coterms`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from scm_spacy.errors import logged_warnings
+from scm_spacy.report.painter import painter
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from scm_spacy.analysis.study import Study
+    from scm_spacy.analysis.targets import TargetsInput
+    from scm_spacy.corpus.inputs import PostsInput
+    from scm_spacy.io.files import PathInput
+
+
+def study(
+    posts: PostsInput,
+    targets: TargetsInput,
+    *,
+    by: str | Sequence[str] | None = None,
+    output: PathInput | None = None,
+    keep_targets: bool = False,
+    window: int | None = None,
+    top_words: int | None = None,
+    examples: int = 0,
+    robustness: bool = False,
+    plane: str | Sequence[str] | None = None,
+    **options: Any,
+) -> Study:
+    """Score the words used with each target, in one pass. `options` are the fields of `Settings`.
+
+    `by` names columns, or `year`, `month`, `week` or `day`. With `output`, that folder gets the
+    tables, the figures, `report.html` and `run.json`, and a broken run resumes when called again.
+    `plane` names the two dimensions of the figures, upward and across.
+    """
+    with ExitStack() as stack:
+        # The painter starts first, so that its imports and those below run side by side.
+        paint = None if output is None else stack.enter_context(painter())
+        from scm_spacy.analysis.coterm_scorer import CotermScorer
+        from scm_spacy.analysis.design import Design
+        from scm_spacy.analysis.settings import Settings, as_list
+        from scm_spacy.analysis.study import run_study
+        from scm_spacy.analysis.targets import read_targets
+        from scm_spacy.corpus.inputs import Inputs
+        from scm_spacy.corpus.workspace import workspace
+        from scm_spacy.report.dimensions import plane_dimensions
+        from scm_spacy.report.folder import FILES, RECORD, write_folder
+
+        warnings = stack.enter_context(logged_warnings())
+        settings, cells = Settings(**options), tuple(dict.fromkeys(as_list(by)))
+        asked = (keep_targets, window, top_words, examples, robustness)
+        scorer = CotermScorer(settings, Design(read_targets(targets), cells, *asked))
+        dimensions = plane_dimensions(plane, scorer.matcher.lexicon.dimensions)
+        if output is None or paint is None:
+            return run_study(Inputs(posts), scorer, settings, warnings)
+        folder = Path(output).expanduser()
+        inputs = Inputs(posts, [folder, *(folder / name for name in FILES)])
+        space = stack.enter_context(workspace(folder / ".scm-work", folder))
+        result = run_study(inputs, scorer, settings, warnings, space)
+        write_folder(result, dimensions, paint, space.drafts)
+        space.publish(folder, RECORD, FILES)
+    return result
+
+
+def coterms(posts: PostsInput, targets: TargetsInput, **options: Any) -> pd.DataFrame:
+    """The scores of `study`, with the record of the run in `.attrs["run"]`."""
+    result = study(posts, targets, **options)
+    result.scores.attrs["run"] = result.record
+    return result.scores
