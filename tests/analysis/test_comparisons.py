@@ -1,0 +1,175 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from simulation import SCENARIOS, Scenario, rejection_rates
+from study_corpus import (
+    LEXICON,
+    TARGETS,
+    corpus,
+    jackknife_error,
+    one_row,
+    pooled,
+    satterthwaite,
+    with_parts,
+)
+
+import scm_spacy
+
+POSTS = with_parts(corpus(600))
+
+
+@pytest.fixture(scope="module")
+def study():
+    return scm_spacy.study(corpus(600), TARGETS, by=["year", "country"], lexicon=LEXICON)
+
+
+def assert_is_the_jackknife(row, posts, sides, signs):
+    def statistic(part):
+        return sum(sign * pooled(part.query(side)) for side, sign in zip(sides, signs, strict=True))
+
+    involved = posts.query(" or ".join(f"({side})" for side in sides))
+    value, error = statistic(involved), jackknife_error(statistic, involved)
+    t = stats.t(satterthwaite([posts.query(side) for side in sides]))
+    assert row[["difference", "ci_low", "ci_high", "p"]].tolist() == pytest.approx(
+        [
+            value,
+            value - t.ppf(0.975) * error,
+            value + t.ppf(0.975) * error,
+            2 * t.sf(abs(value) / error),
+        ]
+    )
+
+
+def test_contrasts_cover_every_pair_and_the_rest(study):
+    assert " ".join(study.contrasts.columns) == (
+        "target versus year country dimension difference ci_low ci_high p p_adjusted"
+    )
+    pairs = study.contrasts[["target", "versus"]].drop_duplicates().agg(" ".join, axis=1).tolist()
+    assert pairs == [
+        "nurse doctor",
+        "nurse clerk",
+        "nurse (rest)",
+        "doctor clerk",
+        "doctor (rest)",
+        "clerk (rest)",
+    ]
+    assert len(study.contrasts) == 6 * 3 * 2 * 2
+
+
+@pytest.mark.parametrize(("versus", "side"), [("doctor", "doctor"), ("(rest)", "not nurse")])
+def test_a_contrast_with_shared_posts_and_authors(study, versus, side):
+    row = one_row(
+        study.contrasts,
+        target="nurse",
+        versus=versus,
+        year="2020",
+        country="CA",
+        dimension="warmth",
+    )
+    assert_is_the_jackknife(
+        row, POSTS.query("year == 2020 and country == 'CA'"), ["nurse", side], [1, -1]
+    )
+
+
+def test_two_targets_with_the_same_posts_do_not_differ():
+    posts = corpus().assign(
+        text=lambda table: table["text"].str.replace("nurse", "nurse twin"), author=range(400)
+    )
+    contrasts = scm_spacy.study(posts, ["nurse", "twin"], lexicon=LEXICON).contrasts
+    row = one_row(contrasts, versus="twin", dimension="warmth")
+    assert row[["difference", "ci_low", "ci_high", "p"]].tolist() == [0, 0, 0, 1]
+
+
+def test_too_little_evidence_gives_no_p_value():
+    posts = pd.Series(["kind nurse", "kind nurse", "rude doctor", "rude doctor"])
+    contrasts = scm_spacy.study(posts, ["nurse", "doctor"], lexicon=LEXICON).contrasts
+    row = one_row(contrasts, versus="doctor", dimension="warmth")
+    assert row["difference"] == 2
+    assert row[["ci_low", "p", "p_adjusted"]].isna().all()
+
+
+def test_a_difference_between_cells_is_net_of_the_baseline(study):
+    row = one_row(study.changes, target="clerk", across="country", year="2019", dimension="warmth")
+    assert (row["comparison"], row["country"], row["versus"]) == ("difference", "CA", "US")
+    sides = [
+        f"{part}country == '{country}'" for country in ("CA", "US") for part in ("clerk and ", "")
+    ]
+    assert_is_the_jackknife(row, POSTS.query("year == 2019"), sides, [1, -1, -1, 1])
+
+
+def test_a_trend_is_the_weighted_slope_against_the_baseline(study):
+    def slope(posts):
+        years, own = posts.groupby("year"), posts[posts["nurse"]].groupby("year")
+        net, weights = own.apply(pooled) - years.apply(pooled), own["below"].sum()
+        return np.polyfit(net.index, net, 1, w=np.sqrt(weights))[0]
+
+    row = one_row(
+        study.changes, target="nurse", comparison="trend", country="US", dimension="warmth"
+    )
+    posts = POSTS.query("country == 'US'")
+    assert (row["versus"], row["year"]) == ("2019", "2023")
+    assert row["difference"] == pytest.approx(slope(posts))
+    # The multiple of the error is a t quantile, and there are dozens of authors.
+    assert 1.96 < (row["ci_high"] - row["difference"]) / jackknife_error(slope, posts) < 2.15
+
+
+def test_a_trend_over_two_periods_is_their_difference():
+    posts = corpus().query("date < '2021'")
+    changes = scm_spacy.study(posts, TARGETS, by="year", lexicon=LEXICON).changes
+    step, trend = (
+        one_row(changes, target="nurse", dimension="warmth", comparison=kind)
+        for kind in ("difference", "trend")
+    )
+    assert trend["difference"] == pytest.approx(step["difference"])
+    assert trend["ci_high"] - trend["ci_low"] == pytest.approx(
+        step["ci_high"] - step["ci_low"], rel=0.05
+    )
+
+
+def test_a_shift_in_all_posts_is_no_change():
+    texts = ["nurse tea kind", "tea tea", "nurse kind kind", "kind tea"]
+    posts = pd.DataFrame({"text": texts, "date": ["2020-01-01"] * 2 + ["2021-01-01"] * 2})
+    changes = scm_spacy.study(posts, "nurse", by="year", lexicon=LEXICON).changes
+    assert changes.query("dimension == 'warmth'")["difference"].tolist() == pytest.approx([0, 0])
+
+
+def test_many_values_are_not_compared_in_every_pair():
+    days = [f"2020-01-{day:02}" for day in range(1, 16)]
+    posts = pd.DataFrame(
+        {"text": "kind nurse", "date": [*days, days[3]], "city": [*"abcdefghijklmnod"]}
+    )
+
+    def pairs(by):
+        changes = scm_spacy.study(posts, "nurse", by=by, lexicon=LEXICON).changes
+        rows = changes.query("comparison == 'difference' and dimension == 'warmth'")
+        return list(zip(rows[by], rows["versus"], strict=True))
+
+    assert pairs("day") == list(zip(days[1:], days, strict=False))
+    assert pairs("city") == [(city, "d") for city in "abcefghijklmno"]
+
+
+def test_without_cells_there_are_no_changes():
+    changes = scm_spacy.study(corpus(), TARGETS, lexicon=LEXICON).changes
+    assert changes.empty
+    assert "p_adjusted" in changes
+
+
+@pytest.mark.parametrize("name", ["contrasts", "changes"])
+def test_adjustment_equals_scipys(study, name):
+    table = getattr(study, name).dropna(subset="p")
+    assert table["p_adjusted"].tolist() == pytest.approx(stats.false_discovery_control(table["p"]))
+
+
+@pytest.mark.parametrize(
+    "scenario", [SCENARIOS[0], SCENARIOS[2], SCENARIOS[4]], ids=lambda s: s.name
+)
+def test_false_positives_in_a_short_simulation(scenario):
+    ours, naive = rejection_rates(scenario, runs=300)
+    # 5% of 300 runs, give or take 2.5 standard errors.
+    assert 0.018 <= ours <= 0.082
+    assert naive > 0.2
+
+
+def test_power_in_a_short_simulation():
+    assert rejection_rates(Scenario("", effect=0.15), runs=100)[0] > 0.8

@@ -1,0 +1,98 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Annotation, Text
+from study_corpus import LEXICON, TARGETS, corpus
+
+import scm_spacy
+from scm_spacy import ScmError
+
+
+@pytest.fixture(scope="module")
+def study():
+    return scm_spacy.study(corpus(), TARGETS, by=["year", "country"], lexicon=LEXICON)
+
+
+def labels_of(figure):
+    return [text for text in figure.axes[0].texts if isinstance(text, Annotation)]
+
+
+def test_the_plane_has_the_scores_and_the_baseline(study):
+    scores = study.overall_scores.pivot(index="target", columns="dimension", values="score")
+    figure = scm_spacy.plot_plane(study.overall_scores)
+    for label in labels_of(figure):
+        assert label.xy == tuple(scores.loc[label.get_text(), ["competence", "warmth"]])
+    assert sorted(label.get_text() for label in labels_of(figure)) == sorted(TARGETS)
+    upright, level = figure.axes[0].lines[:2]
+    assert (upright.get_xdata()[0], level.get_ydata()[0]) == tuple(
+        scores.loc["(all)", ["competence", "warmth"]]
+    )
+    assert figure.get_figwidth() == 3.5
+
+
+def test_each_group_has_its_own_baseline(study):
+    scores = study.scores_by("country")
+    axes = scm_spacy.plot_plane(scores, x="warmth", y="competence", group="country").axes[0]
+    expected = scores.query("target == '(all)' and dimension == 'warmth'")["score"].tolist()
+    assert [line.get_xdata()[0] for line in axes.lines[:4:2]] == expected
+    assert [text.get_text() for text in axes.get_legend().texts] == ["CA", "US"]
+
+
+def test_paths_and_time_series_follow_the_years(study):
+    scores = study.scores_by("year")
+    expected = scores.query("target == 'nurse' and dimension == 'warmth'")["score"].tolist()
+    assert list(scm_spacy.plot_plane(scores, path="year").axes[0].lines[0].get_ydata()) == expected
+    line = scm_spacy.plot_time_series(scores, "year").axes[0].lines[0]
+    assert (list(line.get_xdata()), list(line.get_ydata())) == ([2019, 2020, 2023], expected)
+
+
+def test_word_shifts_have_a_bar_for_each_term(study):
+    words = study.overall_words.query("target == 'clerk' and dimension == 'warmth'")
+    axes = scm_spacy.plot_word_shifts(words, dimensions=["warmth"]).axes[0]
+    assert [bar.get_width() for bar in axes.patches] == words["contribution"].tolist()
+    assert [text.get_text() for text in axes.texts[1:]] == words["term"].tolist()
+
+
+def test_tables_read_back_from_csv_can_be_plotted(tmp_path):
+    scm_spacy.study(corpus(), TARGETS, by="year", lexicon=LEXICON, output=tmp_path)
+    scores, words = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("scores", "words"))
+    assert len(labels_of(scm_spacy.plot_plane(scores, path="year"))) == 3
+    assert len(scm_spacy.plot_time_series(scores, "year").axes[0].lines) == 4
+    assert scm_spacy.plot_word_shifts(words.query("year == 2020")).axes[0].patches
+
+
+@pytest.mark.parametrize(("count", "spread"), [(12, 0.0), (25, 0.02), (60, 0.3)])
+def test_labels_neither_overlap_nor_leave_the_axes(count, spread):
+    values = np.random.default_rng(0).normal(0.5, spread, (2, count))
+    names = [f"target {'w' * (i % 7)}{i}" for i in range(count)]
+    table = pd.DataFrame(
+        {"word": names, "term": names, "warmth": values[0], "competence": values[1]}
+    )
+    figure = scm_spacy.plot_plane(table)
+    FigureCanvasAgg(figure).draw()
+    boxes = [Text.get_window_extent(text) for text in figure.axes[0].texts]
+    assert len(labels_of(figure)) == count
+    assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
+    assert all(
+        figure.axes[0].bbox.padded(1).contains(*corner) for box in boxes for corner in box.corners()
+    )
+
+
+def test_saving(study, tmp_path):
+    figure = scm_spacy.plot_plane(study.overall_scores)
+    starts = [path.read_bytes()[:4] for path in scm_spacy.save_figure(figure, tmp_path / "plane")]
+    assert starts == [b"\x89PNG", b"<?xm", b"%PDF"]
+    with pytest.raises(ScmError, match=r"must end in \.png"):
+        scm_spacy.save_figure(figure, tmp_path / "plane.gif")
+
+
+def test_mistakes(study):
+    with pytest.raises(ScmError, match="several rows for one target and dimension"):
+        scm_spacy.plot_plane(study.scores)
+    with pytest.raises(ScmError, match="no dimension 'trust' to plot"):
+        scm_spacy.plot_plane(study.overall_scores, x="trust")
+    with pytest.raises(ScmError, match="not a column of years"):
+        scm_spacy.plot_time_series(study.scores_by("country"), "country")
