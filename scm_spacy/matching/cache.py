@@ -17,7 +17,7 @@ from scm_spacy.io.atomic import replacing
 
 @cache
 def _source_digest() -> str:
-    sources = sorted(Path(__file__).parent.glob("*.py"))
+    sources = sorted(p for p in Path(__file__).parent.iterdir() if p.suffix in (".py", ".txt"))
     return xxhash.xxh3_64_hexdigest(b"".join(path.read_bytes() for path in sources))
 
 

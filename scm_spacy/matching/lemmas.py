@@ -1,4 +1,4 @@
-"""The lemma of each inflected English word, from simplemma's table."""
+"""The table of lemmas, in the form that the scan looks up."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import numpy as np
 from scm_spacy.compiled import Array
 from scm_spacy.matching.cache import cached_arrays
 from scm_spacy.matching.characters import characters_version
+from scm_spacy.matching.inflections import english_inflections
 from scm_spacy.matching.terms import read_terms
 
 
@@ -30,19 +31,11 @@ class Lemmas:
 @cache
 def english_lemmas() -> Lemmas:
     name = f"lemmas-{version('simplemma')}-{characters_version()}"
-    return Lemmas(**cached_arrays(name, lambda: vars(Lemmas.from_words(_english()))))
+    return Lemmas(**cached_arrays(name, lambda: vars(Lemmas.from_words(english_inflections()))))
 
 
 def inflections_of(terms: Iterable[str]) -> dict[str, str]:
     """The part of the table that leads to `terms`, to be saved beside a lexicon."""
-    pairs = _english()
+    pairs = english_inflections()
     wanted = np.isin(read_terms(list(pairs.values())).keys, read_terms(list(terms)).keys)
     return dict(pair for pair, keep in zip(pairs.items(), wanted, strict=True) if keep)
-
-
-def _english() -> dict[str, str]:
-    from simplemma.strategies.dictionaries import DefaultDictionaryFactory
-
-    table = DefaultDictionaryFactory().get_dictionary("en")
-    # Capitalised forms are names, whose lemmas would mislead a scan that ignores case.
-    return {form: lemma for form, lemma in table.items() if form != lemma and form.islower()}

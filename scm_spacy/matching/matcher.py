@@ -14,6 +14,7 @@ from scm_spacy.lexicon.model import Lexicon
 from scm_spacy.lexicon.scale import ScaleInput
 from scm_spacy.lexicon.thresholds import ThresholdInput, poles_of, resolve_thresholds
 from scm_spacy.matching import table as t
+from scm_spacy.matching.bundled import bundled_lines
 from scm_spacy.matching.lemmas import Lemmas, english_lemmas, inflections_of
 from scm_spacy.matching.options import MatchOptions
 from scm_spacy.matching.scan import Matches, add_matches, find_matches
@@ -65,12 +66,14 @@ class Matcher:
         usable = (terms.lengths > 0) & ~np.isin(terms.keys, stops)
         if not options.phrases:
             usable &= np.array([" " not in term for term in lexicon.terms])
+        exact = self._needing_hyphens(terms)
         groups: dict[bytes, list[int]] = {}
         for dimension, values in enumerate(self.values.T):
             groups.setdefault((usable & ~np.isnan(values)).tobytes(), []).append(dimension)
         self.layers = [
             Layer(
-                np.array(dimensions), *self._compile(terms, np.frombuffer(rated, np.bool_), stops)
+                np.array(dimensions),
+                *self._compile(terms, np.frombuffer(rated, np.bool_), exact, stops),
             )
             for rated, dimensions in groups.items()
         ]
@@ -153,17 +156,36 @@ class Matcher:
             add_matches(found.first, found.entries, found.negated, *rated, counts, totals)
         return Counts.of_posts(np.diff(bounds), *counts), totals
 
-    def _compile(self, terms: Terms, rated: Array, stops: Array) -> tuple[Array, Array]:
-        rows = np.flatnonzero(rated)
+    def _needing_hyphens(self, terms: Terms) -> Array:
+        """Which hyphenated terms do not match with spaces.
+
+        With no phrases, none does. Otherwise it is those of two parts of which one is a function
+        word, since `has been` and `know how` are syntax, not `has-been` and `know-how`.
+        """
+        names, closed = self.lexicon.terms, set(bundled_lines("stop_words"))
+        exact = np.zeros(len(names), np.bool_)
+        for row in np.flatnonzero(terms.lengths > 1).tolist():
+            if "-" in names[row]:
+                parts = names[row].split("-")
+                syntax = terms.lengths[row] == 2 and not closed.isdisjoint(parts)
+                exact[row] = syntax or not self.options.phrases
+        return exact
+
+    def _compile(
+        self, terms: Terms, rated: Array, exact: Array, stops: Array
+    ) -> tuple[Array, Array]:
+        rows = np.flatnonzero(rated & ~exact)
         keys, first, repeats = np.unique(terms.keys[rows], return_index=True, return_counts=True)
         entries = rows[first] + 1
-        twins = rows[np.isin(terms.keys[rows], keys[repeats > 1]) & (terms.lengths[rows] > 1)]
+        listed_twice = np.isin(terms.keys, keys[repeats > 1]) & (terms.lengths > 1)
+        twins = np.flatnonzero(rated & (exact | listed_twice))
         prefixes = terms.prefixes[rated[terms.prefix_terms]]
         additions: list[tuple[Array, Array | int]] = [
             (keys, entries),
             (prefixes, t.GOES_ON),
             (terms.keys[twins], t.HAS_SPELLINGS),
             (terms.spellings[twins], twins + 1),
+            (stops[stops != 0], t.STOPPED),
         ]
         if self.options.lemmas and len(keys):
             given = self.inflections

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.lexicon.word_lists import read_word_list
+from scm_spacy.matching.bundled import bundled_lines
 from scm_spacy.matching.terms import read_terms
 
 #: A file with a word on each line, the words themselves, or "english" for the bundled list.
@@ -40,7 +40,10 @@ class MatchOptions:
             )
         if negators is not None and not negation:
             raise ScmError("--negators has no effect without --negation N. Give both.")
-        negating = _words(negators or "english", "negators") if negation else ()
+        negators = "english" if negators is None else negators
+        negating = _words(negators, "negators") if negation else ()
+        if negation and not negating:
+            raise ScmError("--negators is empty. List some, or leave out --negation.")
         lengths = read_terms(negating).lengths
         if wrong := [word for word, length in zip(negating, lengths, strict=True) if length != 1]:
             raise ScmError(f"--negators: each must be a single word, unlike {listing(wrong)}.")
@@ -49,7 +52,6 @@ class MatchOptions:
 
 
 def _words(source: WordList, bundled: str) -> tuple[str, ...]:
-    if source == "english":
-        source = Path(__file__).with_name(f"{bundled}.txt")
-    words = read_word_list(source) if isinstance(source, str | os.PathLike) else source
-    return tuple(sorted(set(words)))
+    if isinstance(source, str | os.PathLike):
+        source = bundled_lines(bundled) if source == "english" else read_word_list(source)
+    return tuple(sorted(set(source)))

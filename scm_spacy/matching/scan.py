@@ -72,7 +72,8 @@ def match_into(
         while word < stop:
             value, end = values[at(word)], word + 1
             entry = value & t.ENTRY
-            if stems[at(word)] != keys[at(word)] and (value & t.BY_LEMMA or not entry):
+            possessive = stems[at(word)] != keys[at(word)]
+            if possessive and (value & t.BY_LEMMA or not entry) and not value & t.STOPPED:
                 entry = t.get(table, stems[at(word)]) & t.ENTRY or entry
             if left_out[at(word)]:
                 entry = 0
@@ -82,7 +83,8 @@ def match_into(
                     whole = chain_keys(key, keys[at(last)])
                     found = t.get(table, whole)
                     goes_on, listed = found & t.GOES_ON, whole
-                    if not found & t.ENTRY and stems[at(last)] != keys[at(last)]:
+                    unlisted = not found & (t.ENTRY | t.HAS_SPELLINGS)
+                    if unlisted and stems[at(last)] != keys[at(last)]:
                         listed = chain_keys(key, stems[at(last)])
                         found = t.get(table, listed)
                     key, last = whole, last + 1

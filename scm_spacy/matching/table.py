@@ -12,10 +12,12 @@ ENTRY = (1 << 32) - 1
 BY_LEMMA = 1 << 32
 #: Some listed phrase goes on from here.
 GOES_ON = 1 << 33
-#: The phrase is listed both with and without hyphens.
+#: It matters where the phrase has hyphens, so its spellings have keys of their own.
 HAS_SPELLINGS = 1 << 34
 NEGATOR = 1 << 35
 ENDS_SCOPE = 1 << 36
+#: A stop word, which does not fall back to its form without `'s`.
+STOPPED = 1 << 37
 
 SIEVE_SHIFT = 46
 
