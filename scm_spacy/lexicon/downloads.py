@@ -16,6 +16,7 @@ _VAD = [
     [r"nrc-vad-lexicon-forvarious"],
     [rf"{dimension}-nrc-vad" for dimension in ("valence", "arousal", "dominance")],
 ]
+_NICOLAS = [[r"full.?dictionar"], [r"seed.?dictionar"]]
 
 
 def choose_files(given: str, names: Sequence[str], *, translated: bool) -> list[str]:
@@ -23,6 +24,7 @@ def choose_files(given: str, names: Sequence[str], *, translated: bool) -> list[
         return list(names)
     # The WCST file holds all four dimensions, so nothing needs to join it.
     chosen = _best(names, _WCST) or _best(names, _WARMTH) + _best(names, _VAD)
+    chosen = chosen or _best(names, _NICOLAS)
     if translated:
         chosen = _best(names, [[r"nrc-vad-lexicon-forvarious"]])
     if not chosen:

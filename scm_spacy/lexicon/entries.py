@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from scm_spacy.errors import ScmError, listing, warn
-from scm_spacy.lexicon.model import WCTS, Array, Lexicon, Source
+from scm_spacy.lexicon.model import Array, Lexicon, Source, place_of
 
 # `scm score` writes these columns for itself.
 _TAKEN = ("id", "words")
@@ -56,7 +56,12 @@ def merge(parts: Sequence[Lexicon]) -> Lexicon:
     if any("warmth" in part.dimensions for part in parts):
         parts = [_with_warmth(part) for part in parts]
     merged = _with_warmth(parts[0] if len(parts) == 1 else _joined(parts))
-    order = sorted(merged.dimensions, key=lambda name: WCTS.index(name) if name in WCTS else 4)
+    # Trust and sociability from separate files give warmth to the terms that still have none.
+    apart = {name for part in parts if "warmth" not in part.dimensions for name in part.dimensions}
+    if len(parts) > 1 and apart >= {"trust", "sociability"}:
+        warmth = merged.column("warmth")
+        np.copyto(warmth, _warmth(merged), where=np.isnan(warmth))
+    order = sorted(merged.dimensions, key=place_of)
     taken = {*_TAKEN, *(f"{name}_{ending}" for name in order for ending in _ENDINGS)}
     if clash := taken.intersection(order):
         raise ScmError(
@@ -85,10 +90,14 @@ def _joined(parts: Sequence[Lexicon]) -> Lexicon:
 
 
 def _with_warmth(lexicon: Lexicon) -> Lexicon:
-    """Words of Warmth, section 3: the larger in size of trust and sociability, which wins ties."""
     if set(lexicon.dimensions) & {"warmth", "trust", "sociability"} != {"trust", "sociability"}:
         return lexicon
+    values = np.column_stack([lexicon.values, _warmth(lexicon)])
+    return replace(lexicon, dimensions=(*lexicon.dimensions, "warmth"), values=values)
+
+
+def _warmth(lexicon: Lexicon) -> Array:
+    """Words of Warmth, section 3: the larger in size of trust and sociability, which wins ties."""
     trust, sociability = lexicon.column("trust"), lexicon.column("sociability")
     by_trust = (np.abs(trust) > np.abs(sociability) + 1e-9) | np.isnan(sociability)
-    values = np.column_stack([lexicon.values, np.where(by_trust, trust, sociability)])
-    return replace(lexicon, dimensions=(*lexicon.dimensions, "warmth"), values=values)
+    return np.where(by_trust, trust, sociability)

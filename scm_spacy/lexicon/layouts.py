@@ -1,6 +1,7 @@
 """Recognise the layout of a lexicon file: its terms, its dimensions and its scale."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -32,8 +33,11 @@ OWN_TABLE = "own table"
 _VAD = ["valence", "arousal", "dominance"]
 # Columns of numbers that describe a rating, and are not one.
 _NOT_DIMENSIONS = re.compile(
-    r"|id|index|row|rank|unnamed_\d+|n_\w+|(\w+_)?(n|count|sd|std|se|var|class|freq|frequency)"
+    r"|id|index|row|rank|unnamed_\d+|(n|num|number)_\w+|raters|annotators"
+    rf"|(\w+_|{'|'.join(WCTS)})?(n|count|sd|std|stdev|se|var|variance|class|freq|frequency)"
 )
+# `Warmth score` and `mean_warmth` are warmth, and must get its threshold and its rule.
+_DECORATED = re.compile(rf"(?:mean_?)?({'|'.join(WCTS)}|dominance)(?:_?(?:mean|score|rating))?")
 # Words of Warmth's files of one dimension differ only in their names.
 _NAMED_DIMENSIONS = {"trust|moral": "trust", "social|sociab": "sociability", "warmth": "warmth"}
 
@@ -114,20 +118,26 @@ def _is_numeric(cells: list[str]) -> bool:
     return 2 * sum(to_number(cell) is not None for cell in sample) >= max(1, len(sample))
 
 
+def _dimension_name(column: str) -> str:
+    bare = re.sub(r"\(\w\)", "", unicodedata.normalize("NFKC", column))
+    name = re.sub(r"\W+", "_", bare.casefold()).strip("_")
+    name = known[1] if (known := _DECORATED.fullmatch(name)) else name
+    return "competence" if name == "dominance" else name
+
+
 def _dimension_columns(table: WholeTable, term: int) -> dict[str, int]:
     dimensions: dict[str, int] = {}
     for position, column in enumerate(table.header):
-        name = re.sub(r"\W+", "_", re.sub(r"\(\w\)", "", column).casefold()).strip("_")
-        name = "competence" if name == "dominance" else name
+        name = _dimension_name(column)
         cells = table.columns[position]
         if position == term or _NOT_DIMENSIONS.fullmatch(name) or all(map(is_missing, cells)):
             continue
         if name in dimensions:
             first = table.header[dimensions[name]]
-            if {plain_name(first), plain_name(column)} != {"competence", "dominance"}:
+            if ("dominance" in plain_name(first)) == ("dominance" in plain_name(column)):
                 raise ScmError(f"{table.name} has two columns for {name}. Remove or rename one.")
             warn(f"{table.name} has both competence and dominance. Dominance is not read.")
-            if plain_name(column) == "dominance":
+            if "dominance" in plain_name(column):
                 continue
         if name in WCTS or _is_numeric(cells):
             dimensions[name] = position

@@ -22,6 +22,11 @@ FORMAT_VERSION = 1
 WCTS = ("warmth", "competence", "trust", "sociability")
 
 
+def place_of(dimension: str) -> int:
+    """The model's four dimensions come first, in their usual order."""
+    return WCTS.index(dimension) if dimension in WCTS else len(WCTS)
+
+
 @dataclass(frozen=True)
 class Source:
     """A file that went into a lexicon."""
@@ -68,8 +73,10 @@ class Lexicon:
     def hash(self) -> str:
         """A digest of the terms and values alone, whatever file or order they came in."""
         rows = sorted(range(len(self)), key=self.terms.__getitem__)
-        digest = xxhash.xxh3_128(msgspec.json.encode([self.dimensions, sorted(self.terms)]))
-        rounded = np.nan_to_num(self.values[rows], nan=2) * 1e9
+        names = sorted(self.dimensions, key=lambda name: (place_of(name), name))
+        digest = xxhash.xxh3_128(msgspec.json.encode([names, sorted(self.terms)]))
+        values = np.stack([self.column(name)[rows] for name in names], axis=1)
+        rounded = np.nan_to_num(values, nan=2) * 1e9
         digest.update(rounded.round().astype("<i8").tobytes())
         return digest.hexdigest()
 

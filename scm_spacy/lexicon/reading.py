@@ -4,7 +4,7 @@ from pathlib import Path, PurePath
 
 import numpy as np
 
-from scm_spacy.errors import ScmError
+from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.files import whole_members
 from scm_spacy.io.tables import WholeTable, open_table, read_whole
 from scm_spacy.lexicon.downloads import choose_files
@@ -14,6 +14,10 @@ from scm_spacy.lexicon.model import Array, Lexicon, Source
 from scm_spacy.lexicon.nicolas import read_nicolas
 from scm_spacy.lexicon.numbers import read_numbers
 from scm_spacy.lexicon.scale import Scale
+
+_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
+# Fewer values than this say little about their scale.
+_FEWEST_TO_DOUBT = 20
 
 
 def read_path(path: Path, scale: Scale | None, language: str | None) -> list[Lexicon]:
@@ -36,6 +40,12 @@ def from_table(table: WholeTable, scale: Scale | None, language: str | None = No
     layout = find_layout(table, language)
     table, terms = layout.table, layout.table.columns[layout.term]
     values = np.stack([read_numbers(table, at) for at in layout.dimensions.values()], axis=1)
+    if _ends_in_summary(terms, values):
+        warn(
+            f"{table.name}, line {table.lines[-1]}: {terms[-1]!r} sums up the rows above it, "
+            "and is not read as a term."
+        )
+        values[-1] = np.nan
     scale = _checked_scale(layout, values, scale)
     values = scale.to_unit(values)
     if layout.name == "nrc-vad-translated":
@@ -49,6 +59,17 @@ def from_table(table: WholeTable, scale: Scale | None, language: str | None = No
     name = PurePath(table.name).name.split(".")[0] if layout.name == OWN_TABLE else layout.name
     source = Source(table.name, layout.name, str(scale), layout.citation)
     return from_rows(name, terms, list(layout.dimensions), values, source)
+
+
+def _ends_in_summary(terms: list[str], values: Array) -> bool:
+    """`total` and `mean` are words too, so the arithmetic has to agree."""
+    if len(terms) < 3 or terms[-1].lower().rstrip(":") not in _SUMMARIES:
+        return False
+    given = ~np.isnan(values[-1])
+    above, last = values[:-1, given], values[-1, given]
+    sums, counts = np.nansum(above, axis=0), np.maximum((~np.isnan(above)).sum(axis=0), 1)
+    expected = sums / counts if terms[-1].lower().startswith(("mean", "average")) else sums
+    return bool(last.any() and np.allclose(last, expected, rtol=0, atol=0.0051))
 
 
 def _checked_scale(layout: Layout, values: Array, given: Scale | None) -> Scale:
@@ -68,4 +89,21 @@ def _checked_scale(layout: Layout, values: Array, given: Scale | None) -> Scale:
     for flat in np.flatnonzero((values < scale.low) | (values > scale.high)):
         cure = "Download the file again." if layout.scale else "Correct it, or --scale."
         raise ScmError(f"{table.name}: the value {cell(flat)} is outside {scale}. {cure}")
+    if not (layout.scale or given):
+        _doubt_scale(layout, values, scale)
     return scale
+
+
+def _doubt_scale(layout: Layout, values: Array, scale: Scale) -> None:
+    """Warn of columns that alone would show another scale, as in a table pasted from two."""
+    enough = np.count_nonzero(~np.isnan(values), axis=0) >= _FEWEST_TO_DOUBT
+    odd = [
+        name
+        for name, column, telling in zip(layout.dimensions, values.T, enough, strict=True)
+        if telling and Scale.evident_from(np.nanmin(column), np.nanmax(column)) != scale
+    ]
+    if odd:
+        warn(
+            f"{layout.table.name} is read on the scale {scale}, but the values of {listing(odd)} "
+            "suggest another. Confirm it with --scale, or put each scale in a file of its own."
+        )

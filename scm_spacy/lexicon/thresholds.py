@@ -53,4 +53,6 @@ def poles_of(values: np.ndarray[Any, Any], threshold: float) -> np.ndarray[Any, 
 
 def ordinal_classes(values: Any) -> Any:
     """Words of Warmth, section 3: on −3 to 3, classes start at ±0.5, ±1.5 and ±2.5."""
-    return np.sign(values) * np.floor(np.abs(values) * 3 + 0.5 + _SLACK)
+    size = np.abs(values) + _SLACK
+    # Files on −1 to 1 have three decimals, in which 2.5 of 3 is 0.833.
+    return np.sign(values) * np.maximum(np.floor(size * 3 + 0.5), 3 * (size >= 0.833))

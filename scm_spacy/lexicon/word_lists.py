@@ -1,11 +1,16 @@
 """Read a user's list of words, such as stop words or negators."""
 
 import re
+from pathlib import PurePath
 
 from scm_spacy.errors import ScmError
+from scm_spacy.io.columns import plain_name
 from scm_spacy.io.files import PathInput, whole_members
 from scm_spacy.io.lines import DAMAGED, as_text, decode_lines, is_damaged
+from scm_spacy.io.tables import read_only_table
 from scm_spacy.io.tally import Tally
+
+_HEADERS = ("word", "words", "term", "terms", "stopword", "stopwords", "negator", "negators")
 
 
 def read_lines(path: PathInput) -> list[tuple[int, str]]:
@@ -25,8 +30,23 @@ def split_terms(text: str) -> list[str]:
     return [term for part in re.split(r"[,;|\t]", text) if (term := part.strip(' "\xa0'))]
 
 
+def _word_column(path: PathInput) -> list[str]:
+    table = read_only_table(path, _HEADERS)
+    for name, cells in zip(table.header, table.columns, strict=True):
+        if plain_name(name) in _HEADERS:
+            return [cell for cell in cells if cell]
+    return [cell for cell in (table.header[0], *table.columns[0]) if cell]
+
+
 def read_word_list(path: PathInput) -> list[str]:
-    words = [word for _, line in read_lines(path) for word in split_terms(line)]
+    """A word or phrase on each line, or between commas; or the word column of a table."""
+    suffix = PurePath(path).suffix.lower()
+    lines = [] if suffix == ".xlsx" else [line for _, line in read_lines(path)]
+    headed = any(plain_name(cell) in _HEADERS for line in lines[:1] for cell in split_terms(line))
+    if suffix == ".xlsx" or (headed and suffix in (".csv", ".tsv")):
+        words = _word_column(path)
+    else:
+        words = [word for line in lines for word in split_terms(line)]
     if not words:
         raise ScmError(f"{path} holds no words. Put one on each line.")
     return words
