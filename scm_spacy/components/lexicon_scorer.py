@@ -37,7 +37,8 @@ class LexiconScorer:
     ) -> None:
         check_denominator(denominator)
         self.name, self.denominator = name, denominator
-        self._config = {"lexicon": lexicon, "scale": scale, "threshold": threshold, **matching}
+        rating = {"scale": scale, "denominator": denominator, "threshold": threshold}
+        self._config = {"lexicon": lexicon, **rating, **matching}
         self._matching = matching
 
     @cached_property
@@ -96,7 +97,7 @@ class LexiconScorer:
                 f"The component {self.name} uses the {listing(changed)} that it was saved with, "
                 "not what its config now says. To change them, add a new scm_lexicon."
             )
-            self._config = saved["config"]
+            self._config, self.denominator = saved["config"], saved["config"]["denominator"]
         return self
 
     def _plain_config(self) -> dict[str, Any]:
