@@ -86,12 +86,12 @@ def _decompose(char: str) -> str:
     """The plain characters that `char` stands for."""
     if char in _APOSTROPHES or char in _HYPHENS:
         return char
+    if styled := _STYLED.fullmatch(unicodedata.name(char, "")):
+        return styled[2] if styled[1] == "CAPITAL" else styled[2].lower()
     plain = unicodedata.normalize("NFKD", char)
     # Only letters become letters: `™` must not lengthen the word before it.
     if char.isalnum() and all(unicodedata.category(part)[0] in "LNM" for part in plain):
         return plain
-    if styled := _STYLED.fullmatch(unicodedata.name(char, "")):
-        return styled[2] if styled[1] == "CAPITAL" else styled[2].lower()
     if len(plain) == 1 and "\uff01" <= char <= "\uff5e":
         return plain
     return unicodedata.normalize("NFD", char)

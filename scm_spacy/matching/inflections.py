@@ -35,6 +35,8 @@ def english_inflections() -> dict[str, str]:
 
 def _is_regular(form: str, lemma: str) -> bool:
     """Whether `form` is `lemma` with an ending, or in the other of British and US spelling."""
+    if form.removeprefix(lemma) in _ENDINGS and form not in _ENDINGS:  # Most are, so ask first.
+        return True
     form, lemma = (_BRITISH.sub("", word).replace("z", "s") for word in (form, lemma))
     stems = [lemma, lemma + lemma[-1], lemma + "k"]
     for last, changed in (("e", ""), ("y", "i"), ("ey", "i"), ("ie", "y"), ("f", "v"), ("fe", "v")):
