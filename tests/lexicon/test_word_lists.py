@@ -1,0 +1,34 @@
+"""A user's stop words or negators."""
+
+import pandas as pd
+import pytest
+
+from scm_spacy import ScmError
+from scm_spacy.lexicon.word_lists import read_word_list
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("stop.txt", "with\nof course\n"),
+        ("stop.txt", "\ufeff# Ours\r\n\r\n with \r\nof course"),
+        ("stop.txt", "with\rof course\r".encode("utf-16")),
+        ("stop.csv", '"with", "of course"\n'),
+        ("stop.csv", "word\nwith\nof course\n"),
+        ("stop.csv", "lexicon,word\nSMART,with\nsnowball,of course\n"),
+    ],
+)
+def test_forms_of_a_list(write, name, content):
+    assert read_word_list(write(name, content)) == ["with", "of course"]
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_workbook(tmp_path, header):
+    path = tmp_path / "stop.xlsx"
+    pd.DataFrame({"Word": ["with", "do"]}).to_excel(path, index=False, header=header)
+    assert read_word_list(path) == ["with", "do"]
+
+
+def test_an_empty_list_is_refused(write):
+    with pytest.raises(ScmError, match="holds no words"):
+        read_word_list(write("stop.txt", "# None yet\n"))

@@ -1,0 +1,185 @@
+"""Words and matches as docs/matching.md defines them: slow, short, and with no code of the scan."""
+
+import html
+import unicodedata
+from functools import cache
+from html.entities import html5
+from typing import NamedTuple
+
+import regex
+
+ENTITY = regex.compile(r"&(?:amp;|AMP;|#0*38;|#[xX]0*26;)*(#[0-9]+;|#[xX]\p{AHex}+;|\w+;)?")
+STYLED = r"(?:LATIN LETTER SMALL CAPITAL|(?:NEGATIVE )?(?:CIRCLED|SQUARED) LATIN \w+ LETTER) (.)"
+INVISIBLE = regex.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef\U0001f3fb-\U0001f3ff]")
+KEYCAPS = {char: chr(0xF0000 + ord(char)) for char in "0123456789#*"}
+
+# Links are found in the text, and words in a string that gives the kind of each character.
+LABEL, DOMAIN = "[A-Za-z0-9-]", "(?i:com|org|net|edu|gov|io|uk)"
+START, DONE = rf"(?<!{LABEL}\.?)", rf"(?!\.?{LABEL})"
+LINK = regex.compile(
+    rf"(?P<url>(?i:https?|ftp)?://|{START}(?i:www)\.(?={LABEL})"
+    rf"|{START}(?:{LABEL}+\.)+(?:{DOMAIN}|[a-z]{LABEL})/)"
+    rf"|{START}(?:{LABEL}+\.)+{DOMAIN}{DONE}"
+    rf"|(?P<handle>@)(?P<host>(?:{LABEL}+\.)+(?:{DOMAIN}|(?i:social)){DONE})?"
+)
+WORD = regex.compile(r"[aA0](?:[aA0m]|'(?=[aA0]))*|ff?|e(?:je)*")
+HASHTAG = regex.compile(r"#(?:_|[aA0](?:[aA0m]|'(?=[aA0]))*)+")
+CAMEL = regex.compile(r"(?<=am*)(?=A)|(?<=[A0]m*)(?=Am*a)")
+
+
+class Word(NamedTuple):
+    text: str
+    #: What ties it to the word before: " ", "-", or None after punctuation.
+    join: str | None
+
+
+class Match(NamedTuple):
+    term: str
+    start: int
+    end: int
+    negated: bool
+
+
+def _entity(found):
+    name = found[1] or ""
+    if name.startswith("#"):
+        return html.unescape(f"&{name}") or "\ufffd"
+    return html5[name][0] if name in html5 else f"&{name}"
+
+
+@cache
+def _plain(char):
+    if char in "'’‘‛ʼʻ`´′＇｀\u1fef\u1ffd":
+        return "'"
+    if char in "\u2010\u2011\ufe63\uff0d":
+        return "-"
+    if char.isspace() or char == "\u200b":
+        return " "
+    if INVISIBLE.match(char) or (unicodedata.category(char) == "Cf" and char != "\u200d"):
+        return ""
+    if styled := regex.fullmatch(STYLED, unicodedata.name(char, "")):
+        return styled[1].lower() if "SMALL" in styled[0] else styled[1]
+    parts = unicodedata.normalize("NFKD", char)
+    if char.isalnum() and all(unicodedata.category(part)[0] in "LNM" for part in parts):
+        return parts.replace("ʼ", "'").replace("ß", "ss").replace("ẞ", "SS")
+    if "\uff01" <= char <= "\uff5e":
+        return parts
+    return unicodedata.normalize("NFD", char)
+
+
+@cache
+def _kind(char):
+    category = unicodedata.category(char)[0]
+    if category in "LN":
+        return "A" if char.isupper() else "a" if char.islower() else "0"
+    if category == "M":
+        return "m"
+    if "🇦" <= char <= "🇿":
+        return "f"
+    if char in KEYCAPS.values() or (regex.match(r"\p{Emoji}", char) and char not in "#*©®™‼⁉〰〽"):
+        return "e"
+    return "j" if char == "\u200d" else char if char in " '-#_<>\"" else "."
+
+
+def _kinds(text):
+    return "".join(map(_kind, text))
+
+
+def fold(text):
+    folded = ""
+    for char in "".join(map(_plain, ENTITY.sub(_entity, text))):
+        if char == "\u20e3":
+            folded = folded[:-1] + KEYCAPS.get(folded[-1:], folded[-1:])
+        elif char != "\u200d" or _kinds(folded[-1:]) == "e":
+            folded += char
+    return unicodedata.normalize("NFD", folded)
+
+
+def without_links(text):
+    at = 0
+    while found := LINK.search(text, at):
+        rest = _kinds(text[found.end() :])
+        end = found.end()
+        if found["url"]:
+            end += regex.match(r'[^ efj<>"]*', rest).end()
+        elif found["handle"]:
+            end += 0 if found["host"] else regex.match(r"[aA0m_]*", rest).end()
+            possessive = (
+                text[end : end + 2].lower() == "'s" and _kind((text + " ")[end + 2]) not in "aA0m"
+            )
+            end += 2 * (possessive and end > found.start() + 1)
+        text, at = f"{text[: found.start()]}?{text[end:]}", found.start()
+    return text
+
+
+def words_of(text):
+    text = without_links(fold(text))
+    kinds, words, last = _kinds(text), [], None
+    tags = list(HASHTAG.finditer(kinds))
+    for found in WORD.finditer(kinds):
+        start, gap = found.start(), kinds[last : found.start()]
+        hyphen = gap == "-" and found[0][0] in "aA0"
+        join = None if last is None else "-" if hyphen else None if gap.strip(" mj") else " "
+        tagged = any(tag.start() < start < tag.end() for tag in tags)
+        for part in CAMEL.split(found[0]) if tagged else [found[0]]:
+            letters = text[start : start + len(part)]
+            lower = "".join(char if _kind(char) == "m" else char.casefold() for char in letters)
+            words.append(Word(lower, join))
+            start, join = start + len(part), " "
+        last = found.end()
+    return words
+
+
+def _spelling(words):
+    return words[0].text + "".join(word.join + word.text for word in words[1:])
+
+
+class Oracle:
+    """The matcher for one dimension's terms."""
+
+    def __init__(
+        self, terms, *, lemmas, function_words, phrases=True, negation=0, negators=(), stop_words=()
+    ):
+        self.lemmas, self.negation = lemmas, negation
+        self.negators = {words_of(word)[0].text for word in negators}
+        self.stops = {_spelling(words_of(word)).replace("-", " ") for word in stop_words}
+        self.exact, self.loose = {}, {}
+        for term in terms:
+            words = words_of(term)
+            spelling = _spelling(words)
+            spaced = spelling.replace("-", " ")
+            if spaced in self.stops or (" " in term and not phrases):
+                continue
+            self.exact.setdefault(spelling, term)
+            syntax = len(words) == 2 and any(word.text in function_words for word in words)
+            if "-" not in term or (phrases and not syntax):
+                self.loose.setdefault(spaced, term)
+
+    def term(self, words):
+        written = _spelling(words)
+        if len(words) == 1 and written in self.stops:
+            return None
+        forms = [written, written.removesuffix("'s")]
+        if len(words) == 1:
+            forms += [self.lemmas.get(form, "") for form in forms[::-1] if form not in self.stops]
+        listed = (self.exact.get(form) or self.loose.get(form.replace("-", " ")) for form in forms)
+        return next(filter(None, listed), None)
+
+    def matches(self, text):
+        words, found, negators, at = words_of(text), [], [], 0
+        while at < len(words):
+            reach = next((i for i in range(at + 1, len(words)) if not words[i].join), len(words))
+            tried = ((self.term(words[at:end]), end) for end in range(min(reach, at + 6), at, -1))
+            term, end = next((pair for pair in tried if pair[0]), (None, at + 1))
+            in_scope = [
+                i
+                for i in negators
+                if at - i <= self.negation
+                and all(word.join and word.text != "but" for word in words[i + 1 : at + 1])
+            ]
+            if self.negation and end == at + 1 and words[at].text in self.negators:
+                negators.append(at)
+            elif term:
+                found.append(Match(term, at, end, len(in_scope) % 2 == 1))
+            at = end
+        return found
