@@ -10,6 +10,9 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 import pyarrow as pa
+from llvmlite import ir
+from numba import extending
+from numba.core import cgutils
 from numpy.typing import DTypeLike
 
 Array = np.ndarray[Any, Any]
@@ -48,6 +51,25 @@ def at(index: Any) -> Any:
 def wide(number: Any) -> Any:
     """A 64-bit integer. In Numba, `int` leaves a narrow or unsigned one as it is."""
     return np.int64(number)
+
+
+@extending.intrinsic
+def prefetch(context: Any, array: Any, index: Any) -> Any:
+    """In a kernel, `prefetch(array, index)` starts to load an element of a contiguous array."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(start, [arguments[1]]), cgutils.voidptr_t)
+        # For reading, to be kept in every cache, and data rather than code.
+        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"),
+            [address, *flags],
+        )
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64), build
 
 
 def empty(size: int, dtype: DTypeLike) -> Array:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from scm_spacy.compiled import Array
 
@@ -11,11 +12,10 @@ TOP_AUTHORS = 5
 
 _RECORD = np.dtype([("author", "<u8"), ("group", "<u4")])
 _HELD_RECORDS = 1 << 18
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 class AuthorLog:
-    """Notes the author and group of every post, on disk, in 256 parts split by author."""
+    """Notes the author and group of every post, on disk, in 64 parts split by author."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -37,9 +37,13 @@ class AuthorLog:
         pooled = np.zeros(targets, np.int64)
         top = np.zeros((targets, TOP_AUTHORS), np.int64)
         for records in self._parts():
-            groups, _ = _distinct(records["author"], records["group"])
-            np.add.at(authors, groups, 1)
-            owners, posts = _distinct(records["author"], records["group"] % targets)
+            people = pd.factorize(records["author"])[0]
+            pairs, _ = np.unique(people * len(authors) + records["group"], return_counts=True)
+            np.add.at(authors, pairs % len(authors), 1)
+            pairs, posts = np.unique(
+                people * targets + records["group"] % targets, return_counts=True
+            )
+            owners = pairs % targets
             np.add.at(pooled, owners, 1)
             rising = posts > top[owners, 0]
             for target in np.unique(owners[rising]):
@@ -59,16 +63,8 @@ class AuthorLog:
     def _spill(self) -> None:
         records = np.concatenate([np.empty(0, _RECORD), *self._held])
         self._held = []
-        parts = (records["author"] >> 56).astype(np.uint8)
+        parts = (records["author"] >> 58).astype(np.uint8)
         ordered = records.view("V12")[np.argsort(parts, kind="stable")]
         for part, chunk in enumerate(np.split(ordered, np.bincount(parts).cumsum()[:-1])):
             with (self._folder / f"authors-{part}").open("ab") as file:
                 file.write(chunk.tobytes())
-
-
-def _distinct(authors: Array, groups: Array) -> tuple[Array, Array]:
-    """The group of each distinct pair of author and group, and how often the pair occurs."""
-    keys = authors + groups * _ODD
-    order = np.argsort(keys)
-    starts = np.flatnonzero(np.diff(keys[order], prepend=keys[order[:1]] + 1))
-    return groups[order[starts]], np.diff(starts, append=len(keys))

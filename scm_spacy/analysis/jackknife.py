@@ -70,8 +70,9 @@ def estimate(fractions: Fractions, sides: Sequence[Side]) -> Estimates:
             without[:, k] = side.without
     signs = np.array([side.sign for side in sides])
     results = np.full((3, len(groups)), np.nan)
-    scratch = np.zeros((3, BUCKETS)), np.full(BUCKETS, -1), np.empty(BUCKETS + 1, np.int64)
-    _jackknife(*fractions, groups, without, signs, *scratch, results)
+    # One row of `about` and BUCKETS of `shifts` are spare, for a group less a part of it.
+    about, shifts = np.empty((len(fractions.first), 3)), np.empty(len(fractions.above) + BUCKETS)
+    _jackknife(*fractions, groups, without, signs, about, shifts, np.zeros((4, BUCKETS)), results)
     return Estimates(*results)
 
 
@@ -93,56 +94,71 @@ def _jackknife(
     groups: Array,
     without: Array,
     signs: Array,
+    about: Array,
+    shifts: Array,
     scratch: Array,
-    stamps: Array,
-    used: Array,
     results: Array,
 ) -> None:
-    less_a, less_b, joint = scratch[0], scratch[1], scratch[2]
+    less, joint, seen = scratch[:2], scratch[2], scratch[3]
+    for group in range(len(first) - 1):
+        start, end = first[group], first[group + 1]
+        _side(
+            buckets[start:end],
+            above[start:end],
+            below[start:end],
+            less,
+            shifts[start:],
+            about[group],
+        )
     for i in range(len(groups)):
-        value = variances = weighted = 0.0
-        touched, fewest, estimable = 0, np.inf, True
+        value, variances, weighted, fewest = 0.0, 0.0, 0.0, np.inf
         for k in range(len(signs)):
             group, part = groups[i, k], without[i, k]
-            start, end = (first[part], first[part + 1]) if part >= 0 else (0, 0)
-            a = b = 0.0
-            for row in range(start, end):
-                less_a[at(buckets[row])], less_b[at(buckets[row])] = above[row], below[row]
-                a, b = a - above[row], b - below[row]
-            for row in range(first[group], first[group + 1]):
-                a, b = a + above[at(row)], b + below[at(row)]
-            score = a / b if b else np.nan
-            value += signs[k] * score
-
-            count, shifts, squares, weights = 0, 0.0, 0.0, 0.0
-            for row in range(first[group], first[group + 1]):
-                g = at(buckets[at(row)])
-                own_a, own_b = above[at(row)] - less_a[g], below[at(row)] - less_b[g]
-                if 0 < own_b < b:
-                    shift = (score * own_b - own_a) / (b - own_b)
-                    count, shifts, squares = count + 1, shifts + shift, squares + shift * shift
-                    weights += own_b * own_b
-                    used[at(touched)] = g
-                    touched += stamps[g] != i
-                    stamps[g] = i
-                    joint[g] += signs[k] * shift
-            for row in range(start, end):
-                less_a[at(buckets[row])] = less_b[at(buckets[row])] = 0
-
-            if count < 2:
-                estimable = False
-                continue
-            variance, clusters = _variance_of(count, shifts, squares), b * b / weights
-            # Among few clusters, perfect agreement shows a small sample and not certainty.
-            estimable = estimable and (variance > 0 or clusters >= ENOUGH_CLUSTERS)
-            freedom = max(clusters - 1, 1.0)
-            variances, weighted = variances + variance, weighted + variance**2 / freedom
-            fewest = min(fewest, freedom)
-
-        shifts = squares = 0.0
-        for g in used[:touched]:
-            shifts, squares, joint[g] = shifts + joint[g], squares + joint[g] ** 2, 0.0
+            start, end = first[group], first[group + 1]
+            moves, side = shifts[start:], about[group]
+            if part >= 0:
+                moves, side = shifts[len(above) :], about[-1]
+                for row in range(first[part], first[part + 1]):
+                    less[0, buckets[row]], less[1, buckets[row]] = above[row], below[row]
+                _side(buckets[start:end], above[start:end], below[start:end], less, moves, side)
+                less[:] = 0
+            for row in range(end - start):
+                if moves[row] == moves[row]:
+                    joint[at(buckets[at(start + row)])] += signs[k] * moves[row]
+                    seen[at(buckets[at(start + row)])] = 1
+            score, variance, freedom = side[0], side[1], side[2]
+            value, variances = value + signs[k] * score, variances + variance
+            weighted, fewest = weighted + variance**2 / freedom, min(fewest, freedom)
+        count = total = squares = 0.0
+        for g in range(BUCKETS):
+            count, total, squares = count + seen[g], total + joint[g], squares + joint[g] ** 2
+            joint[g] = seen[g] = 0
         results[0, i] = value
-        if estimable:
-            results[1, i] = np.sqrt(_variance_of(touched, shifts, squares))
+        if variances == variances:
+            results[1, i] = np.sqrt(_variance_of(count, total, squares))
             results[2, i] = variances**2 / weighted if weighted else fewest
+
+
+@kernel
+def _side(
+    buckets: Array, above: Array, below: Array, less: Array, shifts: Array, about: Array
+) -> None:
+    """Fill in each bucket's shift (NaN if it has no evidence), and score, variance and freedom."""
+    a = b = 0.0
+    for row in range(len(buckets)):
+        a, b = a + above[row] - less[0, buckets[row]], b + below[row] - less[1, buckets[row]]
+    score = a / b if b else np.nan
+    count, total, squares, weights = 0, 0.0, 0.0, 0.0
+    for row in range(len(buckets)):
+        own_a, own_b = above[row] - less[0, buckets[row]], below[row] - less[1, buckets[row]]
+        shifts[row] = np.nan
+        if 0 < own_b < b:
+            shifts[row] = (score * own_b - own_a) / (b - own_b)
+            count, total, squares = count + 1, total + shifts[row], squares + shifts[row] ** 2
+            weights += own_b**2
+    about[0], about[1], about[2] = score, np.nan, 1.0
+    if count > 1:
+        variance, clusters = _variance_of(count, total, squares), b * b / weights
+        # Among few clusters, perfect agreement shows a small sample and not certainty.
+        if variance > 0 or clusters >= ENOUGH_CLUSTERS:
+            about[1], about[2] = variance, max(clusters - 1, 1.0)

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from scm_spacy.compiled import Array, at, inline, kernel, wide
+from scm_spacy.compiled import Array, at, inline, kernel, prefetch, wide
 
 _NARROW_LIMIT = np.iinfo(np.int32).max
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _STEP = 1 << 17
+_AHEAD = 12
 
 
 class KeyedSums:
@@ -59,10 +60,27 @@ class KeyedSums:
             _index(self._keys[: self._size], self._slots)
 
 
+def sorting_order(keys: Array) -> Array:
+    """`np.argsort` for distinct keys that are not negative, by the much faster `np.sort`."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        return np.argsort(keys)
+    packed = keys << bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return np.asarray(packed)
+
+
+@inline
+def _home(key: int, slots: Array) -> Any:
+    """The first slot to try, from the high bits of the product, which are the well mixed ones."""
+    return wide((np.uint64(key) * _MULTIPLIER) >> np.uint64(32)) * len(slots) >> 32
+
+
 @inline
 def _slot(key: int, keys: Array, slots: Array) -> Any:
-    mask = len(slots) - 1
-    slot = wide((np.uint64(key) * _MULTIPLIER) >> np.uint64(33)) & mask
+    mask, slot = len(slots) - 1, _home(key, slots)
     while slots[at(slot)] and keys[at(slots[at(slot)] - 1)] != key:
         slot = (slot + 1) & mask
     return slot
@@ -87,6 +105,12 @@ def _add(
 ) -> tuple[int, int]:
     """Return how many were added before a sum would pass `limit`, and the new size."""
     for i in range(len(new)):
+        # Ask for memory well before it is needed: first the slot, and later the row it names.
+        if i + 2 * _AHEAD < len(new):
+            prefetch(slots, _home(new[i + 2 * _AHEAD], slots))
+            coming = max(slots[at(_home(new[i + _AHEAD], slots))] - 1, 0)
+            prefetch(keys, coming)
+            prefetch(sums, coming * sums.shape[1])
         slot = _slot(new[i], keys, slots)
         if not slots[slot]:
             keys[size] = new[i]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from scm_spacy.analysis.jackknife import BUCKETS, Fractions
-from scm_spacy.analysis.sums import KeyedSums
+from scm_spacy.analysis.sums import KeyedSums, sorting_order
 from scm_spacy.analysis.tables import labels
 from scm_spacy.compiled import Array
 from scm_spacy.errors import ScmError
@@ -68,7 +68,7 @@ class Totals:
 
     @cached_property
     def _sorted(self) -> tuple[Array, Array, Array]:
-        order = np.argsort(self.keys)
+        order = sorting_order(self.keys)
         keys = self.keys[order]
         first = np.searchsorted(keys, np.arange(self.size + 1) * BUCKETS)
         return order, first, (keys % BUCKETS).astype(np.int16)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from scm_spacy.analysis.sums import sorting_order
 from scm_spacy.analysis.tables import labels
 from scm_spacy.analysis.term_counts import TermCounts
 from scm_spacy.analysis.totals import Totals
@@ -63,7 +64,7 @@ def words_table(
 def _blocks(
     totals: Totals, terms: TermCounts, denominator: str, top: int | None
 ) -> Iterator[tuple[int, int, int, Array]]:
-    order = np.argsort(terms.keys)
+    order = sorting_order(terms.keys)
     first = np.searchsorted(terms.keys, np.arange(totals.size + 1) * len(terms.codes), sorter=order)
     below = totals.by_group.fraction(denominator)[1] * (totals.by_group.words > 0)
     scored = below.reshape(len(below), -1, totals.slots)[:, :, 1 : len(totals.targets)] > 0

@@ -14,7 +14,7 @@ _BRITISH = re.compile(r"(?<=o)u(?=r)|(?<=l)l")
 
 
 def english_inflections() -> dict[str, str]:
-    """The lemma of each inflected form. Function words have none, so `is` is never `be`."""
+    """The lemma of each inflected form."""
     from simplemma.strategies.dictionaries import DefaultDictionaryFactory
 
     rows = [line.split() for line in bundled_lines("irregular")]
@@ -26,11 +26,9 @@ def english_inflections() -> dict[str, str]:
         if form.islower() and (_is_regular(form, lemma) or _is_compound(form, lemma, irregular))
     }
     closed = {*bundled_lines("stop_words"), *bundled_lines("negators")}
-    return {
-        form: lemma
-        for form, lemma in (pairs | irregular).items()
-        if form != lemma and form not in closed
-    }
+    # Function words only look inflected (`his`, `during`), but for the forms listed as irregular.
+    pairs = {form: lemma for form, lemma in pairs.items() if form not in closed}
+    return {form: lemma for form, lemma in (pairs | irregular).items() if form != lemma}
 
 
 def _is_regular(form: str, lemma: str) -> bool:

@@ -40,7 +40,8 @@ class TargetFinder:
                 "@handles are not words."
             )
         keys, entries = np.unique(terms.keys, return_inverse=True)
-        self._table = t.new_table(len(keys) + len(terms.prefixes))
+        # Nearly empty, so that a word that is no target is ruled out at the first look.
+        self._table = t.new_table(max(len(keys) + len(terms.prefixes), 1000))
         t.put(self._table, keys, np.arange(len(keys)) + 1)
         t.put(self._table, terms.prefixes, t.GOES_ON)
         # Several targets may share a term.

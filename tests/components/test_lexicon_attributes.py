@@ -128,6 +128,7 @@ def test_faults_are_named(pipeline):
         {"denominator": "posts", "lemmas": False, "stop_words": ["kind"]},
     ],
 )
+@pytest.mark.filterwarnings("ignore:Most posts have no text")
 def test_the_component_equals_the_batch_command(pipeline, write, options):
     path = str(write("hard.csv", ratings_frame().to_csv(index_label="term")))
     nlp = pipeline(lexicon=path, **options)

@@ -38,7 +38,7 @@ def test_it_covers_the_four_quadrants():
 def test_it_has_no_function_words_or_identity_terms():
     terms = set(load_lexicon().terms)
     assert terms & set(IDENTITY_TERMS.split()) == set()
-    also_content_words = {"like", "near", "outside"}
+    also_content_words = {"like"}
     assert terms & {*bundled_lines("stop_words"), *bundled_lines("negators")} <= also_content_words
 
 

@@ -25,7 +25,7 @@ def test_inflections_of_every_kind(lemmas):
 @pytest.mark.parametrize(
     "words",
     [
-        "is was has did me us an don't dont can't it's according including",
+        "his during me us an don't dont can't it's according including",
         "pence maria don ca ai cal jr las",
         "weed opera dice cola media news goods gamer lit bare slang",
     ],
@@ -53,3 +53,7 @@ def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch, damage):
     (path,) = tmp_path.iterdir()
     path.write_bytes(damage)
     assert list(cached_arrays("table", lambda: {"a": [3]})["a"]) == [3]
+
+
+def test_auxiliaries_have_their_lemmas(lemmas):
+    assert [lemmas[word] for word in ("is", "been", "has", "did")] == ["be", "be", "have", "do"]

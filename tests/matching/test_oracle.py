@@ -63,7 +63,7 @@ def test_matches_and_counts(name, texts):
     matcher, oracles = pair(name)
     words = find_words(texts)
     layers = matcher.match(words)
-    counts, totals = matcher.count(words, layers)
+    counts, totals = matcher.count(words.lengths(), layers)
     frame = ratings_frame()
     for d, (oracle, bound) in enumerate(zip(oracles, (0.5, 0.33), strict=True)):
         for i, text in enumerate(texts):

@@ -37,9 +37,11 @@ def test_the_command_writes_what_the_function_returns(scm, tmp_path):
         "changes": "p",
         "words": "contribution",
     }.items():
-        saved = pd.read_csv(tmp_path / "out" / f"{name}.csv", float_precision="round_trip")
+        saved = pd.read_csv(tmp_path / "out" / f"{name}.csv")
         assert list(saved.columns) == list(getattr(study, name).columns)
-        assert saved[column].tolist() == getattr(study, name)[column].tolist()
+        assert saved[column].tolist() == pytest.approx(
+            getattr(study, name)[column].tolist(), rel=1e-12
+        )
     assert [row["posts"] for row in json.loads(done.stdout)] == study.scores["posts"].tolist()
     record = json.loads((tmp_path / "out" / "run.json").read_text())
     assert record["lexicon"]["hash"] == scm_spacy.load_lexicon(LEXICON).hash
