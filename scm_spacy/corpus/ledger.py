@@ -76,11 +76,9 @@ class Ledger:
                 raise _mostly_unreadable(
                     "the input", rejected, self._readable, self._first_rejects[0]
                 )
-            where = f", and are listed in {self._path.name}" if self._path else ""
-            warn(
-                f"{rejected:,} unreadable records were left out{where}. "
-                f"The first is {self._first_rejects[0]}"
-            )
+            where = f" (see {self._path.name})" if self._path else ""
+            count = f"{rejected:,} unreadable record{'s were' if rejected > 1 else ' was'}"
+            warn(f"{count} left out{where}. The first is {self._first_rejects[0]}")
         if self._flags["cut_short"]:
             warn(
                 f"{self._flags['cut_short']:,} posts are cut short, and the input lacks their "

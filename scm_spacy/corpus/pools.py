@@ -26,6 +26,8 @@ _MAX_IN_FLIGHT = 64
 class Pool:
     run: Callable[[Shard], ShardResult]
     threads: int
+    #: Makes calls of `run` that are waiting on other machines give up.
+    abandon: Callable[[], object] = lambda: None
 
 
 @contextmanager
@@ -45,6 +47,7 @@ def _dask_pool(job: Job, workers: int | None, scheduler: str) -> Iterator[Pool]:
     """Shards travel to the workers, which therefore need no access to the files."""
     try:
         from distributed import Client, KilledWorker
+        from distributed.client import ClosedClientError
     except ImportError:
         raise ScmError("--scheduler needs Dask. Install scm_spacy with its `dask` extra.") from None
     try:
@@ -59,7 +62,7 @@ def _dask_pool(job: Job, workers: int | None, scheduler: str) -> Iterator[Pool]:
             result: ShardResult = client.submit(
                 _run_boxed, shared, _Box(shard), pure=False
             ).result()
-        except (KilledWorker, CancelledError) as error:
+        except (KilledWorker, CancelledError, ClosedClientError, OSError) as error:
             raise ScmError(
                 f"The Dask cluster lost a shard of {shard.file} ({error}). Run the same command "
                 "again: it goes on from the finished shards."
@@ -70,7 +73,7 @@ def _dask_pool(job: Job, workers: int | None, scheduler: str) -> Iterator[Pool]:
         # A task and not scattered data, so that the scheduler can remake it if a worker dies.
         shared = client.submit(_share, _Box(job), versions(), pure=False)
         threads = sum(client.nthreads().values())
-        yield Pool(run, workers or min(max(2 * threads, 8), _MAX_IN_FLIGHT))
+        yield Pool(run, workers or min(max(2 * threads, 8), _MAX_IN_FLIGHT), client.close)
 
 
 class _Box:
@@ -96,17 +99,30 @@ def _run_boxed(shared: tuple[Job, dict[str, str]], shard: _Box) -> ShardResult:
 
 
 def map_in_order(
-    function: Callable[[T], R], items: Iterable[T], threads: int
+    function: Callable[[T], R], items: Iterable[T], pool: Pool
 ) -> Generator[R, None, None]:
     """Like `map`, with a bounded number of items under way, so that memory stays flat."""
     waiting: deque[Future[R]] = deque()
-    executor = ThreadPoolExecutor(threads)
+    executor = ThreadPoolExecutor(pool.threads)
+
+    def futures() -> Iterator[Future[R]]:
+        try:
+            for item in items:
+                yield executor.submit(function, item)
+        except ScmError as error:
+            # A fault in reading waits its turn, so that the first fault is the one reported.
+            failed: Future[R] = Future()
+            failed.set_exception(error)
+            yield failed
+
     try:
-        for item in items:
-            waiting.append(executor.submit(function, item))
-            if len(waiting) > threads + 14:
+        for future in futures():
+            waiting.append(future)
+            if len(waiting) > pool.threads + 14:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
     finally:
-        executor.shutdown(cancel_futures=True)
+        executor.shutdown(wait=False, cancel_futures=True)
+        pool.abandon()
+        executor.shutdown()

@@ -66,7 +66,7 @@ class Run:
         with (
             open_pool(self._job, how.workers, how.scheduler) as pool,
             show_progress(how.progress) as report,
-            closing(map_in_order(work, shards, pool.threads)) as results,
+            closing(map_in_order(work, shards, pool)) as results,
         ):
             for file, result, resumed in results:
                 self._shards["total"] += 1

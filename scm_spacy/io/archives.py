@@ -58,6 +58,8 @@ def unpack(stream: Stream, wanted: Callable[[str, str], bool], depth: int = 0) -
         members = iter([Stream(stream.name, _decompress(stream, decompressor))])
     elif head[257:263] in (b"ustar\0", b"ustar "):
         members = _tar_members(stream, wanted)
+    elif head.startswith(b"mimetypeapplication/vnd.oasis", 30):
+        raise ScmError(f"{stream.name} is an OpenDocument file. Save it as .xlsx or CSV.")
     elif head[:4] in (b"PK\3\4", b"PK\5\6") and not is_workbook(stream):
         members = _zip_members(stream, wanted)
     else:
@@ -75,7 +77,9 @@ def unpack(stream: Stream, wanted: Callable[[str, str], bool], depth: int = 0) -
 def is_workbook(stream: Stream) -> bool:
     head = stream.peek(128)
     parts = (b"[Content_Types].xml", b"_rels/", b"docProps/", b"xl/")
-    return head.startswith(b"PK\3\4") and head[30:].startswith(parts)
+    return head.startswith(b"PK\3\4") and (
+        head[30:].startswith(parts) or stream.name.lower().endswith(".xlsx")
+    )
 
 
 def _damaged(name: str, error: object) -> ScmError:
@@ -134,23 +138,31 @@ def _zip_members(stream: Stream, wanted: Callable[[str, str], bool]) -> Iterator
         try:
             with archive.open(member) as file:
                 yield from iter(lambda: file.read(BLOCK_BYTES), b"")
-        except _DAMAGE as error:
+        except (*_DAMAGE, ValueError) as error:
             raise _damaged(f"{stream.name}/{member.filename}", error) from None
         except RuntimeError as error:
             raise ScmError(f"{stream.name}: {error}. Unpack it first.") from None
 
-    try:
-        archive = zipfile.ZipFile(stream.path) if stream.path else None
-    except zipfile.BadZipFile:
-        archive = None
-    if archive is None:
+    if (archive := _indexed_zip(stream)) is None:
         yield from _unindexed_zip_members(stream, wanted)
         return
     with archive:
         for number, member in enumerate(archive.infolist()):
             stream.share_read = number / len(archive.infolist())
-            if not member.is_dir() and wanted(stream.name, member.filename):
+            if not member.filename.endswith("/") and wanted(stream.name, member.filename):
                 yield Stream(f"{stream.name}/{member.filename}", content(archive, member))
+
+
+def _indexed_zip(stream: Stream) -> zipfile.ZipFile | None:
+    try:
+        archive = zipfile.ZipFile(stream.path) if stream.path else None
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return None
+    # Where a zip is cut short, the last index in it may be that of a zip inside it.
+    if archive and all(member.header_offset for member in archive.infolist()):
+        archive.close()
+        return None
+    return archive
 
 
 def _unindexed_zip_members(stream: Stream, wanted: Callable[[str, str], bool]) -> Iterator[Stream]:

@@ -9,6 +9,9 @@ from typing import Any
 from scm_spacy.errors import ScmError, listing
 
 Cells = list[str | None]
+#: What R, pandas, databases and spreadsheets write for a missing value. Only for ids and for
+#: spare copies of a field: elsewhere `NA` may be Namibia.
+PLACEHOLDERS = frozenset(["", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "None"])
 
 
 def plain_name(name: str) -> str:

@@ -19,7 +19,12 @@ DATE_ORDERS = ("dmy", "mdy")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MISSING = np.iinfo(np.int64).min
 _NO_DATE = {"", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
-_NUMERIC = re.compile(r"\s*(\d\d?)\s?([-/.])\s?(\d\d?)\s?\2\s?(\d{4}|\d\d)\b[,T]?(.*)")
+_NUMERIC = re.compile(
+    r"\s*(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]?\s*)?"
+    r"([0-2]?\d|3[01])\s?([-/.])\s?([0-2]?\d|3[01])\s?\2\s?(\d{4}|\d\d)(?!\d)[,T]?(.*)",
+    re.IGNORECASE,
+)
+_YEAR_AND_MONTH = re.compile(r"\d{4}\D{1,2}(\d\d?)(?!\d)")
 _TWITTER = re.compile(r"\w{3} (\w{3}) (\d\d) (\d\d:\d\d:\d\d) ([+-]\d{4}) (\d{4})")
 _MONTHS = {
     name: f"{number:02}"
@@ -136,7 +141,8 @@ def _parse_freely(text: str) -> datetime:
         return 3600 * _ZONES.get(name or "UTC", 0) if offset is None else offset
 
     # With no month name and no year in front, dateutil would guess the order.
-    if len(text) > 80 or not re.search(r"^\d{4}\D|[^\W\d_]{3}", text):
+    numbers = _YEAR_AND_MONTH.match(text)
+    if len(text) > 80 or not (numbers or any(name in text.title() for name in _MONTHS)):
         raise ValueError(text)
     # It reads GMT+2 as two hours behind, as POSIX does and no export does.
     text = re.sub(r"(GMT|UTC)(?=[+-]\d)", " ", text)
@@ -148,6 +154,8 @@ def _parse_freely(text: str) -> datetime:
     except (ArithmeticError, TypeError):
         raise ValueError(text) from None
     if first != second:  # A part was missing, and came from the default.
+        raise ValueError(text)
+    if numbers and first.month != int(numbers[1]):  # It reads 2024-13-01 as 13 January.
         raise ValueError(text)
     return first
 

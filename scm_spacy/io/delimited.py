@@ -11,6 +11,7 @@ from scm_spacy.io.lines import (
     blocks,
     decode_lines,
     is_damaged,
+    shows_utf8,
 )
 from scm_spacy.io.stream import Stream
 from scm_spacy.io.table import (
@@ -39,6 +40,10 @@ class Dialect:
     named: bool
     #: The share of the sampled rows that are as wide as the header.
     fit: float
+    #: How many rows were sampled below the header.
+    sampled: int
+    #: The number of cells in most rows, which is more if they end in a separator.
+    cells: int
 
 
 def sniff(text: Stream, names: Collection[str]) -> Dialect:
@@ -68,26 +73,31 @@ def _try(lines: list[str], separator: str, names: Collection[str]) -> Dialect:
     end = start + sum(cell.count("\n") for cell in header)
     # One column has no separator to show, so any row fits it.
     fits = [len(row) == len(header) or len(header) == 1 for row in below] or [True]
-    return Dialect(separator, header, (start, end), has_name(header, names), sum(fits) / len(fits))
+    cells = max(len(rows[at]), usual_width(below))
+    named, fit = has_name(header, names), sum(fits) / len(fits)
+    return Dialect(separator, header, (start, end), named, fit, len(below), cells)
 
 
 def open_delimited(text: Stream, dialect: Dialect) -> Table:
     def read(positions: Sequence[int]) -> Iterator[Rows]:
         parser = _Parser(text.name, dialect.separator, len(dialect.header))
+        utf8 = shows_utf8(text.peek(HEAD_BYTES))
+        # One cell too many, though empty, may mean that a comma in the text shifted the others.
+        most = None if dialect.separator == "\t" else dialect.cells
         held: list[str] = []
         line = dialect.lines[1] + 1
         for block in blocks(text):
             tally = block.tally
-            lines = decode_lines(text.name, block.data, tally)
+            lines = decode_lines(text.name, block.data, tally, utf8)
             held += lines[max(0, dialect.lines[1] + 1 - block.line) :]
             # No quoted cell goes on across a line that was rejected.
             rows, used = parser.parse(held, line, tally, final=not block.count)
             held, line = held[used:], line + used + (not block.count)
-            yield collect(text.name, dialect.header, rows, positions, tally)
+            yield collect(text.name, dialect.header, rows, positions, tally, most)
         if held:
             tally = Tally()
             rows, _ = parser.parse(held, line, tally, final=True)
-            yield collect(text.name, dialect.header, rows, positions, tally)
+            yield collect(text.name, dialect.header, rows, positions, tally, most)
 
     return Table(text.name, [name.strip() for name in dialect.header], dialect.lines[0], read)
 

@@ -18,7 +18,7 @@ STDIN = Path("-")
 
 _NOT_DATA = re.compile(
     r"(readme|licen[cs]e|copying|changelog|\w*(md5|sha\d+)sums?|_success|thumbs\.db|desktop\.ini)"
-    r"(\W.*)?|(.*\.)?(run\.json|rejects\.jsonl)"
+    r"(\W.*)?|_(common_)?metadata|(.*\.)?(run\.json|rejects\.jsonl)"
     r"|.*\.(md|pdf|docx?|rtf|html?|css|xml|ya?ml|toml|py|r|sh|ipynb|log|md5|sha\d+|torrent|sqlite"
     r"|png|jpe?g|gif|svg|webp|ico|mp[34]|mov|woff2?|ttf|eot)"
     # A personal Twitter archive has dozens of .js files beside the tweets.
@@ -37,7 +37,7 @@ class FileChooser:
 
     def wanted(self, container: str, member: str) -> bool:
         parts = PurePosixPath(member.replace("\\", "/")).parts
-        if any(re.match(r"\.[^.]|__MACOSX|~\$", part) for part in parts):
+        if not parts or any(re.match(r"\.[^.]|__MACOSX|~\$", part) for part in parts):
             return False
         if _NOT_DATA.fullmatch(parts[-1]):
             self.passed_over.append(f"{container}/{member}")
@@ -70,6 +70,9 @@ class FileChooser:
             hidden = path.name.startswith((".", "__MACOSX"))
             looped = path.is_symlink() and path.parent.resolve().is_relative_to(resolved)
             return [] if hidden or looped else self._within(path)
+        if os.path.exists(f"{path}.run.json"):  # noqa: PTH110
+            self.passed_over.append(str(path))  # The output of an earlier run.
+            return []
         return [path] if self.wanted(str(path.parent), path.name) else []
 
     def _within(self, folder: Path) -> list[Path]:

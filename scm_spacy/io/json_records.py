@@ -68,10 +68,10 @@ def checked_posts(platform: Platform, record: Record) -> list[Post]:
     return posts
 
 
-def sample_records(data: bytes) -> list[Record]:
+def sample_records(data: bytes, utf8: bool | None = None) -> list[Record]:
     """The readable records in a block of lines."""
     records = []
-    for line in decode_lines("", data, Tally()):
+    for line in decode_lines("", data, Tally(), utf8):
         try:
             records += parse_line(line) if line.strip() else []
         except BadRecord:
@@ -81,18 +81,21 @@ def sample_records(data: bytes) -> list[Record]:
 
 def column_paths(records: Iterable[Record]) -> dict[str, tuple[str, ...]]:
     """The dotted name of each value in the records, with the keys that lead to it."""
-    paths = {".".join(path): path for record in records for path in _leaves(record, ())}
+    filled: dict[tuple[str, ...], bool] = {}
+    for record in records:
+        for path, value in _leaves(record, ()):
+            filled[path] = filled.get(path) or value not in (None, "")
     # A key that is null in some records and an object in others is no column.
-    parents = {".".join(path[:depth]) for path in paths.values() for depth in range(1, len(path))}
-    return {name: path for name, path in paths.items() if name not in parents}
+    parents = {path[:depth] for path in filled for depth in range(1, len(path))}
+    return {".".join(path): path for path in filled if filled[path] or path not in parents}
 
 
-def _leaves(record: Record, parent: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+def _leaves(record: Record, parent: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
     for key, value in record.items():
         if isinstance(value, dict) and len(parent) < 4:
             yield from _leaves(value, (*parent, key))
         else:
-            yield (*parent, key)
+            yield (*parent, key), value
 
 
 def wrapper_key(record: Record) -> str | None:

@@ -12,15 +12,19 @@ import numpy as np
 import pyarrow as pa
 
 from scm_spacy.io.arrow import Strings, number_array, string_array
-from scm_spacy.io.columns import to_cells
+from scm_spacy.io.columns import plain_name, to_cells
 from scm_spacy.io.json_records import NOT_ACCEPTED, BadRecord, checked_posts, parse_line
 from scm_spacy.io.json_shortcut import Shortcut, read_ordinary
 from scm_spacy.io.layout import Layout
 from scm_spacy.io.lines import decode_lines
 from scm_spacy.io.platforms import PLATFORMS, platform_of
 from scm_spacy.io.platforms.base import Platform, Post, Record, dig
+from scm_spacy.io.platforms.twitter import TELLTALES
 from scm_spacy.io.posts import ColumnShard, Posts
 from scm_spacy.io.tally import Tally
+
+#: The layout until a file shows a readable record. Only rejects come of it.
+UNKNOWN = Layout("table", {"text": ["(text)"]}, {}, {})
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,10 @@ class JsonShard:
     count: int
     data: bytes
     tally: Tally
+    #: Whether the head of the file shows it to be UTF-8.
+    utf8: bool = False
+    #: Plain names of keys that could hold the text, but were not in the first records.
+    rivals: tuple[str, ...] = ()
 
     def content(self) -> list[Any]:
         """Buffers that differ between any two shards that could read differently."""
@@ -75,7 +83,11 @@ class JsonShard:
         return ColumnShard(self.file, layout, numbers[sorted(places)], columns, tally)
 
     def _shortcut(self) -> Shortcut | None:
-        if self.wrapper or self.layout.source in PLATFORMS.keys() - {"twitter"}:
+        if (
+            self.wrapper
+            or self.layout == UNKNOWN
+            or self.layout.source in PLATFORMS.keys() - {"twitter"}
+        ):
             return None
         return read_ordinary(self.data, self.count, self.layout, self.paths)
 
@@ -97,7 +109,7 @@ class JsonShard:
                     found = None
             if found is None:
                 if not (text := line.decode() if line.isascii() else None):
-                    decoded = decoded or decode_lines(self.file, self.data, tally)
+                    decoded = decoded or decode_lines(self.file, self.data, tally, self.utf8)
                     text = decoded[i]
                 if not text.strip():
                     continue
@@ -121,17 +133,33 @@ class JsonShard:
             records = [item for items in wrapped for item in items or ()]
         posts: list[Post | Record] = []
         for record in records:
-            reader = (platform_of(record) if isinstance(record, dict) else None) or platform
-            if reader:
-                posts += checked_posts(reader, record)
-            elif not isinstance(record, dict) or any(
-                isinstance(dig(record, *self.paths[column]), dict | list)
-                for column in self.layout.fields["text"]
-            ):
-                raise BadRecord("wrong_shape", "the text is a list or an object, not a string.")
+            if not isinstance(record, dict):
+                raise BadRecord("wrong_shape", f"{self.wrapper!r} holds more than objects.")
+            if platform:
+                posts += checked_posts(platform_of(record) or platform, record)
             else:
-                posts.append(record)
+                posts += self._flat_posts(record)
         return posts
+
+    def _flat_posts(self, record: Record) -> Sequence[Post | Record]:
+        texts = [dig(record, *self.paths[column]) for column in self.layout.fields["text"]]
+        # The same test as the shortcut's, so that both take a record for the same thing.
+        is_flat = any(isinstance(text, str) for text in texts) and all(
+            record.get(key) is None for key in TELLTALES
+        )
+        if not is_flat and (platform := platform_of(record)):
+            return checked_posts(platform, record)
+        if any(isinstance(text, dict | list) for text in texts):
+            raise BadRecord("wrong_shape", "the text is a list or an object. Make it a string.")
+        if all(text is None for text in texts):
+            for key, value in record.items():
+                if value and isinstance(value, str) and plain_name(key) in self.rivals:
+                    message = (
+                        f"the text is under {key!r}, unlike that of the first records. "
+                        "Put the records of each kind in a file of their own."
+                    )
+                    raise BadRecord("wrong_shape", message)
+        return [record]
 
     def _columns(self, posts: list[Any]) -> tuple[Layout, dict[str, Strings]]:
         layout = self.layout

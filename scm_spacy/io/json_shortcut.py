@@ -49,9 +49,7 @@ class Shortcut:
     bounds: Array
 
 
-def read_ordinary(
-    data: bytes, count: int, layout: Layout, paths: dict[str, Path]
-) -> Shortcut | None:
+def read_ordinary(data: bytes, count: int, layout: Layout, paths: dict[str, Path]) -> Shortcut:
     if layout.source == "twitter":
         spans, ordinary = _scan_tweets(data, count, list(paths.values()))
         sources = _TWEET
@@ -66,21 +64,36 @@ def read_ordinary(
         sources = {}
     for path in paths.values():
         ordinary &= spans.is_among(path, STRING, INTEGER, TRUE, FALSE)
+    sources = sources | {name: [path] for name, path in paths.items()}
+
+    def columns_of(taken: Array) -> dict[str, Strings]:
+        columns = {}
+        for name in layout.columns:
+            if name in sources:
+                columns[name] = spans.first(sources[name], taken)
+            else:  # No ordinary tweet is cut short.
+                flags = (spans.kinds((_ORIGINAL,))[taken] == OBJECT) & (name == "retweet")
+                offsets = np.cumsum(np.append(False, flags), dtype=np.int32) * 4
+                columns[name] = strings_from(offsets, b"true" * int(flags.sum()), None)
+        return columns
+
     taken = np.flatnonzero(ordinary)
-    columns = {}
-    for name in layout.columns:
-        if name in paths or name in sources:
-            columns[name] = spans.first([paths[name]] if name in paths else sources[name], taken)
-        else:  # No ordinary tweet is cut short.
-            flags = (spans.kinds((_ORIGINAL,))[taken] == OBJECT) & (name == "retweet")
-            offsets = np.cumsum([0, *flags.tolist()], dtype=np.int32) * 4
-            columns[name] = strings_from(offsets, b"true" * int(flags.sum()), None)
-    try:
-        for column in columns.values():
-            column.validate(full=True)
-    except pa.ArrowInvalid:  # Not UTF-8.
-        return None
+    columns = columns_of(taken)
+    if unreadable := [row for column in columns.values() for row in _not_utf8(column)]:
+        taken = np.delete(taken, unreadable)
+        columns = columns_of(taken)
     return Shortcut(taken, columns, spans.bounds)
+
+
+def _not_utf8(column: Strings) -> list[int]:
+    try:
+        column.validate(full=True)
+    except pa.ArrowInvalid:
+        cells = enumerate(column.view(pa.binary()).to_pylist())
+        return [
+            row for row, cell in cells if cell and cell.decode(errors="ignore").encode() != cell
+        ]
+    return []
 
 
 def _scan_tweets(data: bytes, count: int, further: list[Path]) -> tuple[Spans, Array]:

@@ -13,7 +13,8 @@ FIELDS = {
     for name, columns in {
         "text": "text tweet tweet_text body content raw_content message post post_text comment "
         "comment_text sentence",
-        "id": "id_str tweet_id status_id post_id id comment_id message_id entry_id",
+        # In a table of comments, `post_id` is the post that they all answer.
+        "id": "id_str tweet_id status_id id comment_id message_id entry_id post_id",
         "author": "author_id user.id_str user_id author user username screen_name user.screen_name "
         "author.username author.name author.handle handle",
         "date": "created_at created_utc date datetime timestamp tweet_created created posted_at "
@@ -101,8 +102,19 @@ def find_layout(file: str, header: Sequence[str], request: Request, source: str 
             return [name]
         if name == "text":
             return _text_columns(file, header, kind)
-        usual = next((usual for usual in FIELDS[name] if usual in plain), None)
+        if kind == "reddit" and name == "author" and "author" in plain:
+            return [column("author") or "author"]
+        # A column named `user` is no author if the user says that it holds the text.
+        free = plain - {plain_name(request.chosen.get("text", ""))}
+        usual = next((usual for usual in FIELDS[name] if usual in free), None)
         return [found] if usual and (found := column(usual)) else []
+
+    def is_field(name: str) -> bool:
+        """Whether carrying the column means the field as it was read, not the raw cells."""
+        if source:
+            return name in FIELDS
+        mended = name == "text" or (name == "author" and kind == "reddit")
+        return mended and name in columns_of(name)
 
     carried, derived, required = {}, {}, dict(request.required)
     for name, option in request.carried.items():
@@ -110,7 +122,7 @@ def find_layout(file: str, header: Sequence[str], request: Request, source: str 
         alias = next((key for key, usual in FIELDS.items() if plain_name(name) in usual), None)
         if unit in CALENDAR_UNITS and ("date" in request.chosen or not column(name)):
             derived[name], required["date"] = unit, f"{option} {name}"
-        elif (found := column(name)) and not (source and found in FIELDS):
+        elif (found := column(name)) and not is_field(found):
             carried[name] = found
         elif alias and columns_of(alias):
             derived[name], required[alias] = alias, option
@@ -131,7 +143,9 @@ def find_layout(file: str, header: Sequence[str], request: Request, source: str 
     if source:
         fields["cut_short"] = ["cut_short"]
     elif kind == "reddit" and "text" not in request.chosen and (title := column("title")):
-        fields["title"] = [title]
+        # Beside a comment, a title is that of the submission, which someone else wrote.
+        is_comments = "selftext" not in plain and plain & {"linkid", "parentid"}
+        fields |= {} if is_comments else {"title": [title]}
     return Layout(kind, fields, carried, derived, request.date_order)
 
 

@@ -122,20 +122,37 @@ def _rejected(text: Stream, line: int, reason: str, message: str, record: bytes)
     return Block(line, 0, b"", tally)
 
 
-def decode_lines(name: str, data: bytes, tally: Tally) -> list[str]:
+def shows_utf8(data: bytes) -> bool:
+    """Whether some lines go beyond ASCII, and at least half of those are UTF-8.
+
+    Ask once for a file, of its head, so that no line's reading depends on its block.
+    """
+    if data.isascii():
+        return False
+    whole = data[: data.rfind(b"\n") + 1 or len(data)].decode(errors="surrogateescape")
+    beyond = [line for line in whole.split("\n") if not line.isascii()]
+    return bool(beyond) and 2 * sum(map(_is_legacy, beyond)) <= len(beyond)
+
+
+def _is_legacy(line: str) -> bool:
+    """A line that also has sound characters beyond ASCII is not Windows-1252."""
+    return is_damaged(line) and len(_SOUND.findall(line)) < len(_ESCAPED.findall(line))
+
+
+def decode_lines(name: str, data: bytes, tally: Tally, utf8: bool | None = None) -> list[str]:
     """Decode whole lines, and drop their line feeds.
 
-    Where most lines beyond ASCII are not UTF-8, those are read as Windows-1252. Otherwise a bad
-    line is damaged UTF-8, and keeps its bad bytes as surrogates for `is_damaged` to find.
+    `utf8` is what `shows_utf8` says of the file; leave it out if `data` is the whole file. In such
+    a file a bad line is damaged, and keeps its bad bytes as surrogates for `is_damaged` to find.
+    In any other it is read as Windows-1252.
     """
     try:
         return data.decode().split("\n")[:-1]
     except UnicodeDecodeError:
         lines = data.decode(errors="surrogateescape").split("\n")[:-1]
-    bad = [i for i, line in enumerate(lines) if is_damaged(line)]
-    # A line that also has sound characters beyond ASCII is not Windows-1252.
-    legacy = [i for i in bad if len(_SOUND.findall(lines[i])) < len(_ESCAPED.findall(lines[i]))]
-    if 2 * len(legacy) > sum(not line.isascii() for line in lines):
+    if shows_utf8(data) if utf8 is None else utf8:
+        return lines
+    if legacy := [i for i, line in enumerate(lines) if _is_legacy(line)]:
         tally.warnings.append(
             f"{name} is not UTF-8, and was read as Windows-1252. If it is in another encoding, "
             "save it as UTF-8."

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from scm_spacy.errors import ScmError
 from scm_spacy.io.arrow import Array, Strings, bytes_of, holds_any, number_array, string_array
+from scm_spacy.io.columns import PLACEHOLDERS
 from scm_spacy.io.dates import (
     CALENDAR_UNITS,
     DateOrderError,
@@ -26,7 +27,8 @@ FLAGS = {"no_text": 1, "retweets": 2, "cut_short": 4}
 NO_TEXT, RETWEET, CUT_SHORT = FLAGS.values()
 
 _GONE = ("[deleted]", "[removed]", "[ Removed by Reddit ]")
-_FALSE = {"", "0", "false", "no", "na", "nan", "none", "null"}
+_FALSE = {"0", "0.0", "0,0", "f", "false", "falsch", "falso", "faux", "n", "no"}
+_FALSE |= {word.lower() for word in PLACEHOLDERS}
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
 
 
@@ -79,7 +81,7 @@ class ColumnShard:
         if len(columns) == 1:
             return columns[0]
         rows = zip(*(column.to_pylist() for column in columns), strict=True)
-        return string_array([next(filter(None, row), None) for row in rows])
+        return string_array([_first_value(row) for row in rows])
 
     def read(self) -> tuple[Posts, Tally]:
         tally = self.tally.copy()
@@ -136,6 +138,10 @@ class ColumnShard:
                     f"{self.file}: the {name} column has ids that were rounded, as in 1.23E+17. "
                     f"{harm}. Export the column again, as text."
                 )
+
+
+def _first_value(cells: tuple[str | None, ...]) -> str | None:
+    return next((cell for cell in cells if cell and cell not in PLACEHOLDERS), cells[-1])
 
 
 def _mend_reddit(fields: dict[str, Strings]) -> None:

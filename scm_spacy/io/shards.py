@@ -1,5 +1,6 @@
 """Recognise any file of posts by its content, and cut it into shards."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
@@ -9,11 +10,20 @@ import numpy as np
 from scm_spacy.errors import warn
 from scm_spacy.io.arrow import string_array
 from scm_spacy.io.dates import order_shown_by
-from scm_spacy.io.delimited import open_delimited, sniff
+from scm_spacy.io.delimited import Dialect, open_delimited, sniff
 from scm_spacy.io.json_files import is_json, json_shards
 from scm_spacy.io.json_shard import JsonShard
 from scm_spacy.io.layout import Request, find_layout
-from scm_spacy.io.lines import DAMAGED, any_damaged, as_text, blocks, decode_lines, is_damaged
+from scm_spacy.io.lines import (
+    DAMAGED,
+    HEAD_BYTES,
+    any_damaged,
+    as_text,
+    blocks,
+    decode_lines,
+    is_damaged,
+    shows_utf8,
+)
 from scm_spacy.io.posts import ColumnShard
 from scm_spacy.io.stream import Stream
 from scm_spacy.io.table import Rows, Table
@@ -37,18 +47,30 @@ def file_shards(stream: Stream, request: Request) -> Iterator[Shard]:
         yield from _with_date_order(json_shards(text, request))
     else:
         dialect = sniff(text, names)
-        wide = len(dialect.header) > 1
         claimed = text.suffix in (".csv", ".tsv", ".tab", ".psv") or "text" in request.chosen
-        if claimed or (dialect.named and wide and dialect.fit >= 0.5):
+        if claimed or _has_header(dialect, text.suffix):
             yield from table_shards(open_delimited(text, dialect), request)
         else:
-            if wide and dialect.fit == 1 and dialect.separator == "\t":
+            if _has_columns(dialect):
                 warn(
-                    f"{stream.name} was read as a post on each line, though its lines have tabs. "
+                    f"{stream.name} was read as a post on each line, but seems to have columns. "
                     "If it is a table, give it a header and name the text with --text-column."
                 )
             yield from table_shards(_plain_text(text), request)
     stream.cut_short |= text.cut_short
+
+
+def _has_header(dialect: Dialect, suffix: str) -> bool:
+    """Whether a file that is not named as a table is one all the same."""
+    if len(dialect.header) > 1:
+        return dialect.named and dialect.fit >= 0.5
+    return dialect.named and dialect.lines[0] == 1 and suffix != ".txt"
+
+
+def _has_columns(dialect: Dialect) -> bool:
+    names = all(re.fullmatch(r"[\w.]*", cell) for cell in dialect.header)
+    regular = len(dialect.header) > 1 and dialect.fit == 1
+    return regular and (dialect.separator == "\t" or (names and dialect.sampled > 1))
 
 
 def table_shards(table: Table, request: Request) -> Iterator[Shard]:
@@ -70,8 +92,9 @@ def _plain_text(text: Stream) -> Table:
     """A post on each line. An empty line is an empty post, so that ids are line numbers."""
 
     def read(_: object) -> Iterator[Rows]:
+        utf8 = shows_utf8(text.peek(HEAD_BYTES))
         for block in blocks(text):
-            lines = decode_lines(text.name, block.data.replace(b"\r\n", b"\n"), block.tally)
+            lines = decode_lines(text.name, block.data.replace(b"\r\n", b"\n"), block.tally, utf8)
             numbered = dict(enumerate(lines, block.line))
             if any_damaged(lines):
                 for number in [number for number, line in numbered.items() if is_damaged(line)]:

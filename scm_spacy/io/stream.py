@@ -23,7 +23,8 @@ class Stream:
     def __init__(
         self, name: str, chunks: Iterable[bytes] | Callable[[int], bytes], path: Path | None = None
     ) -> None:
-        self.name, self.path = name, path
+        # A file's name need not be UTF-8, but the reports that quote it are.
+        self.name, self.path = name.encode(errors="backslashreplace").decode(), path
         self.cut_short = False
         self.bytes_read = 0
         #: The share of the file that was read, from a reader that opens `path` by itself.

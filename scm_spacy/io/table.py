@@ -1,5 +1,6 @@
 """A table from any kind of file, and how its header is found."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -51,11 +52,18 @@ def find_header(rows: Sequence[Row], names: Collection[str]) -> int:
     top = range(min(len(rows), _MAX_TITLE_ROWS))
     # Only emptier rows may stand above the header, or a cell of data could pass for one.
     named = [i for i in top if has_name(rows[i], names) and filled[i] > max(filled[:i], default=0)]
-    if named and filled[named[0]] == 1 and len(named) > 1:
-        named = named[1:]  # The first was a title, such as "Tweets".
     width = usual_width(rows)
+    if len(named) > 1 and filled[named[0]] == 1 and _could_be_header(rows[named[1]], width):
+        named = named[1:]  # The first was a title, such as "Comment".
+    elif named and any(filled[i] > width / 2 for i in range(named[0])):
+        named = [i for i in named if _could_be_header(rows[i], width)]
     full = (i for i in top if filled[i] > width / 2)
     return named[0] if named else next(full, next((i for i in top if filled[i]), 0))
+
+
+def _could_be_header(row: Row, width: int) -> bool:
+    """Tells a header from a row of data in which some cell is `text` or `comment`."""
+    return width > 1 and not any(cell and re.fullmatch(r"[\d.]+", cell) for cell in row)
 
 
 def collect(
@@ -64,21 +72,32 @@ def collect(
     rows: Sequence[tuple[int, Row]],
     positions: Sequence[int],
     tally: Tally,
+    most_cells: int | None = None,
 ) -> Rows:
-    """Keep the numbered rows that fit the header, and account for the others."""
+    """Keep the numbered rows that fit the header, and account for the others.
+
+    A row may end in empty cells, up to `most_cells` in all.
+    """
     width, kept = len(header), []
     for line, row in rows:
         if width > 1 and not any(row):
             tally.skip("empty_row")
-        elif len(row) < width or any(row[width:]):
+        elif len(row) < width or any(row[width:]) or len(row) > (most_cells or len(row)):
             message = (
                 f"the row has {len(row)} cells, but the header has {width}. Put quotes around "
                 "text that holds a separator or a line break."
             )
             tally.reject(name, line, "wrong_cell_count", message, " | ".join(map(str, row)))
-        elif width > 1 and row[-1] == header[-1] and list(row[1:]) == header[1:]:
+        elif width > 1 and row[width - 1] == header[-1] and _repeats(row, header):
             tally.skip("repeated_header")
         else:
             kept.append((line, row))
     columns = [string_array([row[position] for _, row in kept]) for position in positions]
     return Rows([line for line, _ in kept], columns, tally)
+
+
+def _repeats(row: Row, header: list[str]) -> bool:
+    """Joined files repeat their header, perhaps after a byte-order mark."""
+    return list(row[1 : len(header)]) == header[1:] and plain_name(row[0] or "") == plain_name(
+        header[0]
+    )

@@ -1,5 +1,6 @@
 """Read a table from an xlsx workbook."""
 
+import re
 import warnings
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice
@@ -68,6 +69,9 @@ def _cell(value: Any) -> str | None:
     # Excel keeps 15 digits, so a longer number is an id that it has rounded.
     if isinstance(value, int | float) and abs(value) >= 10**15:
         return f"{value:.14E}"
+    if isinstance(value, str) and "_x00" in value:
+        # Excel stores a carriage return as _x000D_, which would be read as a word.
+        return re.sub(r"_x(00[01][0-9A-F])_", lambda code: chr(int(code[1], 16)), value)
     return to_cell(value)
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypedDict
 
 Record = dict[str, Any]
-Id = str | int | None
+#: A float where the record has been through pandas or JavaScript.
+Id = str | int | float | None
 Text = str | None
 
 

@@ -20,15 +20,15 @@ _TEXTS = {
     "note_tweet": schema(text=Text),
 }
 _TWEET = _TEXTS | {
-    "id_str": Text,
+    "id_str": Id,
     "created_at": Id,
     "lang": Text,
-    "user": schema(id=Id, id_str=Text),
+    "user": schema(id=Id, id_str=Id),
     "author_id": Id,
     "place": schema(**_PLACE),
     "geo": schema(place_id=Id, **_PLACE),
     "in_reply_to_status_id": Id,
-    "in_reply_to_status_id_str": Text,
+    "in_reply_to_status_id_str": Id,
     "conversation_id": Id,
     "retweeted_status": schema(**_TEXTS),
     "referenced_tweets": list_of(schema(type=Text, **_TEXTS)),
@@ -49,7 +49,7 @@ _SCHEMA = schema(
 
 def _claims(record: Record) -> bool:
     inner = record.get("data") or record.get("statuses") or record.get("tweet")
-    inner = inner[0] if isinstance(inner, list) else inner
+    inner = inner[0] if inner and isinstance(inner, list) else inner
     return (
         (isinstance(inner, dict) and _is_tweet(inner) and ("id" in inner or "id_str" in inner))
         or ("id_str" in record and isinstance(record.get("user"), dict))
