@@ -72,7 +72,8 @@ def _try(lines: list[str], separator: str, names: Collection[str]) -> Dialect:
     start = numbered[at][0] if numbered else 1
     end = start + sum(cell.count("\n") for cell in header)
     # One column has no separator to show, so any row fits it.
-    fits = [len(row) == len(header) or len(header) == 1 for row in below] or [True]
+    width = len(header)
+    fits = [width == 1 or (len(row) >= width and not any(row[width:])) for row in below] or [True]
     cells = max(len(rows[at]), usual_width(below))
     named, fit = has_name(header, names), sum(fits) / len(fits)
     return Dialect(separator, header, (start, end), named, fit, len(below), cells)

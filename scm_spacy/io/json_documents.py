@@ -12,6 +12,7 @@ from scm_spacy.io.tally import MAX_RECORD_BYTES, TOO_LARGE, Tally
 
 ASSIGNMENT = re.compile(rb"\s*(?:var )?[\w.]+\s*=\s*(?=\[)")
 _BETWEEN = re.compile(r"[ \t\r\n,;\[\]]*")
+_MAX_INDENT = 256
 _DECODER = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
 
 
@@ -40,15 +41,17 @@ class _Splitter:
             self.line += text.read(assignment.end()).count(b"\n")
 
     def records(self) -> Iterator[tuple[int, str]]:
-        depth = 0
+        depth, gap = 0, ""
         while self.at < len(self.buffer) or self._refill():
             between = _BETWEEN.match(self.buffer, self.at)
-            gap = self._take(between.end() if between else self.at)
-            depth += gap.count("[") - gap.count("]")
+            taken = self._take(between.end() if between else self.at)
+            depth += taken.count("[") - taken.count("]")
+            gap = (gap + taken)[-_MAX_INDENT:]
             if self.at < len(self.buffer):
                 line = self.line
                 if record := self._record(gap):
                     yield line, record
+                gap = ""
         self.text.cut_short |= depth > 0
 
     def _record(self, gap: str) -> str | None:

@@ -11,10 +11,11 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from scm_spacy.io.arrow import Strings, number_array, string_array
+from scm_spacy.io.arrow import Array, Strings, number_array, string_array
 from scm_spacy.io.columns import plain_name, to_cells
 from scm_spacy.io.json_records import NOT_ACCEPTED, BadRecord, checked_posts, parse_line
 from scm_spacy.io.json_shortcut import Shortcut, read_ordinary
+from scm_spacy.io.json_spans import Spans
 from scm_spacy.io.layout import Layout
 from scm_spacy.io.lines import decode_lines
 from scm_spacy.io.platforms import PLATFORMS, platform_of
@@ -69,8 +70,8 @@ class JsonShard:
             lines = {i: self.data[bounds[i][0] : bounds[i][1] - 1] for i in rest}
         else:
             lines = dict(enumerate(self.data.split(b"\n")[:-1]))
-        tally = self.tally.copy()
-        places, posts = self._posts(lines, numbers.tolist(), tally)
+        tally, sound = self.tally.copy(), (quick or Spans(self.data, self.count, [])).sound
+        places, posts = self._posts(lines, numbers.tolist(), sound, tally)
         layout, columns = self._columns(posts)
         if quick:
             places = [*quick.taken.tolist(), *places]
@@ -92,7 +93,7 @@ class JsonShard:
         return read_ordinary(self.data, self.count, self.layout, self.paths)
 
     def _posts(
-        self, lines: dict[int, bytes], numbers: list[int], tally: Tally
+        self, lines: dict[int, bytes], numbers: list[int], sound: Array, tally: Tally
     ) -> tuple[list[int], list[Post | Record]]:
         """The posts in some lines of the block, and the place in the block of each one's line."""
         platform = PLATFORMS.get(self.layout.source)
@@ -102,7 +103,7 @@ class JsonShard:
         posts: list[Post | Record] = []
         for i, line in lines.items():
             found: Sequence[Post | Record] | None = None
-            if decode and platform:
+            if decode and platform and sound[i]:
                 try:
                     found = platform.posts(decode(line) or {})
                 except NOT_ACCEPTED:

@@ -33,10 +33,13 @@ _TWEET = {
     "reply_to": _paths("in_reply_to_status_id_str in_reply_to_status_id"),
     "conversation": _paths("conversation_id"),
 }
-_TWEET_PARTS = _paths(f"user place extended_tweet {_ORIGINAL} {_ORIGINAL}.extended_tweet")
+#: Not read, but the careful reader checks their type.
+_OTHER_IDS = _paths(f"place.id geo.id geo.place_id {_ORIGINAL}.id")
+_TWEET_PARTS = _paths(f"user place geo extended_tweet {_ORIGINAL} {_ORIGINAL}.extended_tweet")
 _TRUNCATED = _paths(f"truncated {_ORIGINAL}.truncated")
 _UNUSUAL = _paths(
-    f"referenced_tweets note_tweet {_ORIGINAL}.note_tweet geo.full_name geo.country_code"
+    f"referenced_tweets note_tweet {_ORIGINAL}.note_tweet geo.full_name geo.country_code "
+    "tweet data statuses includes"
 )
 
 
@@ -47,6 +50,8 @@ class Shortcut:
     columns: dict[str, Strings]
     #: Where each line of the block starts, and where the last one ends.
     bounds: Array
+    #: Whether each line is one object in strict JSON, within the limit on nesting.
+    sound: Array
 
 
 def read_ordinary(data: bytes, count: int, layout: Layout, paths: dict[str, Path]) -> Shortcut:
@@ -82,7 +87,7 @@ def read_ordinary(data: bytes, count: int, layout: Layout, paths: dict[str, Path
     if unreadable := [row for column in columns.values() for row in _not_utf8(column)]:
         taken = np.delete(taken, unreadable)
         columns = columns_of(taken)
-    return Shortcut(taken, columns, spans.bounds)
+    return Shortcut(taken, columns, spans.bounds, spans.sound)
 
 
 def _not_utf8(column: Strings) -> list[int]:
@@ -97,7 +102,7 @@ def _not_utf8(column: Strings) -> list[int]:
 
 
 def _scan_tweets(data: bytes, count: int, further: list[Path]) -> tuple[Spans, Array]:
-    fields = [path for paths in _TWEET.values() for path in paths]
+    fields = [path for paths in _TWEET.values() for path in paths] + _OTHER_IDS
     spans = Spans(data, count, [*fields, *_TRUNCATED, *_UNUSUAL, *further])
     ordinary = spans.sound.copy()
     for path in fields:

@@ -94,10 +94,11 @@ def _post(tweet: Record, originals: dict[Id, Record], places: dict[Id, Record]) 
         cut_short |= bool(original and text and text.endswith("…"))
     user, place = get("user") or {}, get("place") or get("geo") or {}
     place = places.get(place.get("place_id")) or place
+    author = user.get("id_str") or user.get("id")
     return Post(
         text,
         get("id_str") or get("id"),
-        user.get("id_str") or user.get("id") or get("author_id"),
+        get("author_id") if author in (None, "") else author,
         get("created_at"),
         get("lang"),
         place.get("full_name"),
@@ -112,10 +113,10 @@ def _post(tweet: Record, originals: dict[Id, Record], places: dict[Id, Record]) 
 
 def _full_text(tweet: Record) -> tuple[Text, bool]:
     """The longest text that a tweet holds, and whether even that is cut short."""
-    longer = tweet.get("extended_tweet") or tweet.get("note_tweet") or tweet
-    if text := longer.get("full_text") or (longer is not tweet and longer.get("text")):
+    extended, note = tweet.get("extended_tweet") or {}, tweet.get("note_tweet") or {}
+    if text := extended.get("full_text") or note.get("text") or tweet.get("full_text"):
         return text, False
-    return tweet.get("full_text") or tweet.get("text"), bool(tweet.get("truncated"))
+    return tweet.get("text"), bool(tweet.get("truncated"))
 
 
 PLATFORM = Platform("twitter", _claims, _SCHEMA, _posts)
