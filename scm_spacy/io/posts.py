@@ -92,6 +92,7 @@ class ColumnShard:
         if self.layout.source == "twarc-csv":
             texts = string_array([text and text.replace("\\n", "\n") for text in texts.to_pylist()])
         flags = _text_flags(texts)
+        self._warn_of_retweet_counts(fields, tally)
         for name, flag in (("retweet", RETWEET), ("cut_short", CUT_SHORT)):
             if name in fields:
                 flags[_true_places(fields.pop(name))] |= flag
@@ -125,6 +126,14 @@ class ColumnShard:
                 )
                 tally.reject(self.file, line, "bad_date", message, cell)
         return dates
+
+    def _warn_of_retweet_counts(self, fields: dict[str, Strings], tally: Tally) -> None:
+        named = [name.lower() for name in self.layout.fields.get("retweet", ())] == ["retweet"]
+        if named and holds_any(fields["retweet"], b"23456789"):
+            tally.warnings.append(
+                f"{self.file}: posts with a number in the retweet column were taken for retweets. "
+                "If it says how often a post was retweeted, rename it."
+            )
 
     def _warn_of_rounding(self, fields: dict[str, Strings], tally: Tally) -> None:
         harms = {
