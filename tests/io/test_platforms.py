@@ -1,0 +1,99 @@
+"""Reddit, Bluesky, Mastodon and TUSC."""
+
+import json
+
+import pandas as pd
+import pytest
+from post_files import ISO_TIME, cells, counts, delimited, json_lines
+
+SECONDS = 1575296165
+COMMENT = {"id": "c1", "author": "ann", "body": "kind", "created_utc": SECONDS, "subreddit": "tea"}
+COMMENT |= {"parent_id": "t1_c0", "link_id": "t3_s1"}
+SUBMISSION = {"id": "s1", "author": "bo", "title": "cold", "selftext": "fish is honest"}
+SUBMISSION |= {"created_utc": SECONDS, "subreddit": "tea"}
+
+
+@pytest.mark.parametrize("time", [SECONDS, float(SECONDS), str(SECONDS), f"{SECONDS}.0"])
+def test_reddit_comments(read, time):
+    kept = ("text", "author", "date", "reply_to", "conversation", "subreddit")
+    scores = read("RC_2019-12", json_lines([COMMENT | {"created_utc": time}]), *kept)
+    assert cells(scores, "id", *kept) == [["c1", "kind", "ann", ISO_TIME, "t1_c0", "t3_s1", "tea"]]
+
+
+def test_a_phrase_does_not_run_from_a_reddit_title_into_the_text(read):
+    scores = read("RS_2019-12", json_lines([SUBMISSION, SUBMISSION | {"selftext": ""}]))
+    assert cells(scores, "words", "warmth_high", "warmth_mean") == [[4, 1, 0], [1, 0, -0.67]]
+
+
+def test_deleted_reddit_posts_keep_their_rows_with_no_score_or_author(read):
+    records = [
+        COMMENT | {"body": "[deleted]", "author": "[deleted]"},
+        COMMENT | {"body": "[removed]"},
+        SUBMISSION | {"selftext": "[removed]"},
+    ]
+    scores = read("r.jsonl", json_lines(records), "author")
+    assert cells(scores, "author", "warmth") == [[None, None], ["ann", None], ["bo", None]]
+    assert counts(scores)["among_posts"]["no_text"] == 3
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "words"), [(COMMENT, SUBMISSION, 4), (SUBMISSION, COMMENT, 1)]
+)
+def test_one_kind_of_reddit_post_may_follow_many_of_the_other(read, first, last, words):
+    assert cells(read("r.jsonl", json_lines([first] * 2000 + [last])), "words")[-1] == words
+
+
+def test_a_reddit_comment_is_not_scored_on_the_title_of_its_thread(read):
+    comment = COMMENT | {"title": "rude"}
+    assert cells(read("r.csv", delimited([comment, comment.values()])), "warmth") == [1]
+
+
+def event(collection, record, operation="create"):
+    commit = {"operation": operation, "collection": collection, "rkey": "3k", "record": record}
+    return {"did": "did:plc:a", "time_us": SECONDS * 10**6, "kind": "commit", "commit": commit}
+
+
+def test_bluesky(read):
+    reply = {"parent": {"uri": "at://parent"}, "root": {"uri": "at://root"}}
+    post = {"text": "kind", "createdAt": ISO_TIME, "langs": ["en", "de"], "reply": reply}
+    records = [
+        event("app.bsky.feed.like", {"subject": {"uri": "at://parent"}}),
+        event("app.bsky.feed.post", post),
+        event("app.bsky.feed.post", None, "delete"),
+        {"did": "did:plc:a", "kind": "identity", "identity": {}},
+        event("app.bsky.feed.post", {"text": "rude"}),
+    ]
+    kept = ("text", "author", "date", "language", "reply_to", "conversation")
+    scores = read("jetstream", json_lines(records), *kept)
+    uri = "at://did:plc:a/app.bsky.feed.post/3k"
+    assert cells(scores, "id", *kept) == [
+        [uri, "kind", "did:plc:a", ISO_TIME, "en", "at://parent", "at://root"],
+        [uri, "rude", "did:plc:a", ISO_TIME, None, None, None],
+    ]
+    assert counts(scores)["skipped"] == {"not_a_post": 3}
+
+
+@pytest.mark.parametrize("form", [json_lines, lambda records: json.dumps(records, indent=1)])
+def test_mastodon(read, form):
+    html = '<p><a class="rude">@<span>cold</span></a> kind<br>honest</p><p>&amp; tea</p>'
+    status = {"id": "11", "content": html, "account": {"id": "70"}, "created_at": ISO_TIME}
+    status |= {"language": "en", "in_reply_to_id": "5"}
+    boost = status | {"id": "12", "content": "", "in_reply_to_id": None, "reblog": status}
+    kept = ("author", "date", "language", "reply_to", "retweet")
+    scores = read("toots", form([status, boost]), *kept)
+    assert cells(scores, "id", *kept, "words", "warmth_high", "warmth_low") == [
+        ["11", "70", ISO_TIME, "en", "5", "false", 3, 2, 0],
+        ["12", "70", ISO_TIME, "en", None, "true", 3, 2, 0],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("user", "column", "field"), [("UserID", "Country", "country"), ("userID", "City", "place")]
+)
+def test_tusc(read, user, column, field):
+    table = {"Tweet": "kind", "TweetID": 1300000000000000001, user: 70, column: "Lima"}
+    data = pd.DataFrame([table | {"createdAt": "2019-12-02T14:16:05.000Z"}]).to_parquet()
+    scores = read("tusc.parquet", data, "text", "author", "date", field)
+    assert cells(scores, "id", "text", "author", "date", field) == [
+        ["1300000000000000001", "kind", "70", ISO_TIME, "Lima"]
+    ]

@@ -1,0 +1,177 @@
+"""Tables as people and spreadsheets save them."""
+
+import csv
+import datetime
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from post_files import cells, counts, delimited, faults, workbook, zipped
+
+from scm_spacy import ScmError, ScmWarning
+
+HEADER = ["id", "country", "text"]
+BODY = [
+    ["1300000000000000001", "NA", "kind, honest; café"],
+    ["1300000000000000002", "US", 'a "rude" one\nisn’t cold'],
+    ["", "GB", ""],
+]
+ROWS = [HEADER, *BODY]
+CLEAN = delimited(ROWS)
+FORMS = {
+    "clean": CLEAN,
+    "tabs": delimited(ROWS, "\t"),
+    "semicolons": delimited(ROWS, ";"),
+    "bars": delimited(ROWS, "|"),
+    "separator line": "sep=;\n" + delimited(ROWS, ";"),
+    "all quoted": delimited(ROWS, quoting=csv.QUOTE_ALL),
+    "crlf": delimited(ROWS, end="\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "cr cr lf": delimited(ROWS, end="\r\r\n"),
+    "no last line feed": CLEAN.rstrip(),
+    "mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": delimited(ROWS, "\t", "\r\n").encode("utf-16"),
+    "utf-16 with no mark": CLEAN.encode("utf-16-be"),
+    "header case and spaces": delimited([[" ID", "Country ", "Tweet Text"], *BODY]),
+    "titles": delimited([["Nurses, 2020"], [], ["Exported", "today"], *ROWS]),
+    "a title that is a usual name": delimited([["Comment", "", ""], *ROWS]),
+    "empty rows": delimited([HEADER, [], BODY[0], ["", "", ""], *BODY[1:], []]),
+    "separators at the ends": delimited([*row, ""] for row in ROWS),
+    "separators at the ends of the data": delimited([HEADER, *([*row, ""] for row in BODY)]),
+    "joined files": delimited(ROWS[:2]) + "\ufeff" + delimited([HEADER, *BODY[1:]]),
+    "xlsx": workbook(posts=ROWS),
+    "xlsx with notes": workbook(about=[["Read me"]], posts=[["Nurses"], [], *ROWS]),
+    "parquet": pd.DataFrame(BODY, columns=HEADER).to_parquet(),
+}
+
+
+def assert_as_clean(scores):
+    assert scores[HEADER].fillna("").values.tolist() == BODY
+    assert cells(scores, "warmth") == [1, -1, None]
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("name", ["posts.csv", "posts"])
+def test_every_form_reads_as_the_clean_file(read, name, form):
+    assert_as_clean(read(name, FORMS[form], "country", "text"))
+
+
+def test_windows_1252_is_read_with_a_warning(read):
+    with pytest.warns(ScmWarning, match="Windows-1252"):
+        assert_as_clean(read("p.csv", CLEAN.encode("cp1252"), "country", "text"))
+
+
+def test_a_damaged_line_of_utf_8_is_rejected(read):
+    with pytest.warns(ScmWarning, match="not UTF-8"):
+        scores = read("p.csv", "id,text\n1,café\n".encode() + b"2,caf\xc3\n3,kind\n")
+    assert cells(scores, "id") == ["1", "3"]
+    assert faults(scores) == [(3, "bad_encoding")]
+
+
+@pytest.mark.parametrize(
+    ("row", "reason"),
+    [
+        ("2,rude, cold,US", "wrong_cell_count"),
+        ("2,rude, cold,", "wrong_cell_count"),
+        ("2,rude", "wrong_cell_count"),
+        ('2,"rude,US', "bad_quotes"),
+        ('2,"rude" one,US', "bad_quotes"),
+    ],
+)
+def test_a_bad_row_costs_only_itself(read, row, reason):
+    with pytest.warns(ScmWarning, match="line 4"):
+        scores = read("p.csv", f'id,text,country\n1,"kind\ntea",US\n{row}\n3,"tea, cup",GB\n4,a,\n')
+    assert cells(scores, "id", "words") == [["1", 2], ["3", 2], ["4", 1]]
+    assert faults(scores) == [(4, reason)]
+
+
+def test_quotes_in_tsv_that_has_no_quoting(read):
+    texts = ['"kind" nurse', '"rude', "tea", 'cold"']
+    content = "id\ttext\n" + "".join(f"1\t{text}\n" for text in texts)
+    assert cells(read("p.tsv", content, "text"), "text") == texts
+
+
+@pytest.mark.parametrize("name", ["p.csv", "p"])
+def test_one_column_keeps_its_commas_and_empty_cells(read, name):
+    scores = read(name, 'text\nkind, message\n\n"a\nb"\nrude\n', "text")
+    assert cells(scores, "text") == ["kind, message", "", "a\nb", "rude"]
+
+
+@pytest.mark.parametrize("header", [",text", "id,text"])
+def test_a_post_that_says_text_is_no_header(read, header):
+    scores = read("p.csv", f"{header}\n0,kind\n1,text\n2,rude\n", "text")
+    assert cells(scores, "text") == ["kind", "text", "rude"]
+
+
+def test_a_cell_that_says_comment_is_no_header(read):
+    with pytest.raises(ScmError, match="no usual name"):
+        read("p.csv", ",type,review\n0,comment,kind\n1,comment,rude\n")
+
+
+def test_rows_that_are_no_posts_are_counted(read):
+    scores = read("p.csv", "id,text\n1,kind\n\n,\nid,text\n2,rude\n")
+    assert counts(scores)["skipped"] == {"empty_row": 2, "repeated_header": 1}
+    assert counts(scores)["records"] == 5
+
+
+def test_plain_text_is_a_post_on_each_line(read):
+    scores = read("p.txt", 'text\r\n\r\n"kind, honest\r\nrude\u2028tea', "text")
+    assert cells(scores, "id") == ["1", "2", "3", "4"]
+    assert cells(scores, "text") == ["text", "", '"kind, honest', "rude\u2028tea"]
+
+
+@pytest.mark.parametrize("content", ["1\tkind\n2\trude\n", "id,review\n1,kind\n2,rude\n"])
+def test_a_table_that_is_taken_for_plain_text_is_warned_of(read, content):
+    with pytest.warns(ScmWarning, match="--text-column"):
+        assert len(read("p.txt", content)) == content.count("\n")
+
+
+def test_xlsx_numbers_dates_and_carriage_returns(read):
+    rows = [["id", "date", "text"], [12, datetime.datetime(2020, 2, 1, 9), "kind_x000D_\ntea"]]
+    assert cells(read("p.xlsx", workbook(a=rows), "day"), "id", "day", "words") == [
+        ["12", "2020-02-01", 2]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (workbook(a=ROWS, b=ROWS), "several sheets: 'a', 'b'"),
+        (workbook(a=[]), "empty workbook"),
+        (workbook(a=ROWS)[:900], "not a readable xlsx"),
+        (b"\xd0\xcf\x11\xe0" + bytes(100), "old or locked Excel"),
+        (zipped({"mimetype": "application/vnd.oasis.opendocument.spreadsheet"}, 0), "OpenDocument"),
+        (FORMS["parquet"][:-20], "incomplete Parquet"),
+        (bytes(range(256)) * 4, "is not text"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_cannot_be_read_is_explained(read, content, message):
+    with pytest.raises(ScmError, match=message):
+        read("posts", content)
+
+
+def test_parquet_types(score, tmp_path):
+    moment = datetime.datetime(2020, 1, 31, 23, 30, tzinfo=datetime.UTC)
+    columns = {
+        "id": pa.array([1300000000000000001, None]),
+        "text": pa.array(["kind", None]).dictionary_encode(),
+        "user": pa.array([{"id": 7}, None]),
+        "created_at": pa.array([moment, None], pa.timestamp("ns", "Asia/Tokyo")),
+    }
+    pq.write_table(pa.table(columns), tmp_path / "p.parquet")
+    scores = score(tmp_path / "p.parquet", keep=["author", "date"])
+    assert cells(scores, "id", "author", "date", "warmth") == [
+        ["1300000000000000001", "7", "2020-01-31T23:30:00Z", 1],
+        [None] * 4,
+    ]
+
+
+def test_a_data_frame_keeps_its_index(score):
+    frame = pd.DataFrame(
+        {"text": ["kind", None, "rude \ud83d"], "lang": ["en", "de", "en"]}, dtype=object
+    )
+    frame.index = ["a", "b", "c"]
+    assert score(frame, language="en")["warmth"].to_dict() == {"a": 1, "c": -1}
+    assert cells(score(frame["text"]), "warmth") == [1, None, -1]
