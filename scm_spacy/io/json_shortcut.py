@@ -33,10 +33,13 @@ _TWEET = {
     "reply_to": _paths("in_reply_to_status_id_str in_reply_to_status_id"),
     "conversation": _paths("conversation_id"),
 }
-_TWEET_PARTS = _paths(f"user place extended_tweet {_ORIGINAL} {_ORIGINAL}.extended_tweet")
+#: Not read, but the careful reader checks their type.
+_OTHER_IDS = _paths(f"place.id geo.id geo.place_id {_ORIGINAL}.id")
+_TWEET_PARTS = _paths(f"user place geo extended_tweet {_ORIGINAL} {_ORIGINAL}.extended_tweet")
 _TRUNCATED = _paths(f"truncated {_ORIGINAL}.truncated")
 _UNUSUAL = _paths(
-    f"referenced_tweets note_tweet {_ORIGINAL}.note_tweet geo.full_name geo.country_code"
+    f"referenced_tweets note_tweet {_ORIGINAL}.note_tweet geo.full_name geo.country_code "
+    "tweet data statuses includes"
 )
 
 
@@ -47,11 +50,11 @@ class Shortcut:
     columns: dict[str, Strings]
     #: Where each line of the block starts, and where the last one ends.
     bounds: Array
+    #: Whether each line is one object in strict JSON, within the limit on nesting.
+    sound: Array
 
 
-def read_ordinary(
-    data: bytes, count: int, layout: Layout, paths: dict[str, Path]
-) -> Shortcut | None:
+def read_ordinary(data: bytes, count: int, layout: Layout, paths: dict[str, Path]) -> Shortcut:
     if layout.source == "twitter":
         spans, ordinary = _scan_tweets(data, count, list(paths.values()))
         sources = _TWEET
@@ -66,25 +69,40 @@ def read_ordinary(
         sources = {}
     for path in paths.values():
         ordinary &= spans.is_among(path, STRING, INTEGER, TRUE, FALSE)
+    sources = sources | {name: [path] for name, path in paths.items()}
+
+    def columns_of(taken: Array) -> dict[str, Strings]:
+        columns = {}
+        for name in layout.columns:
+            if name in sources:
+                columns[name] = spans.first(sources[name], taken)
+            else:  # No ordinary tweet is cut short.
+                flags = (spans.kinds((_ORIGINAL,))[taken] == OBJECT) & (name == "retweet")
+                offsets = np.cumsum(np.append(False, flags), dtype=np.int32) * 4
+                columns[name] = strings_from(offsets, b"true" * int(flags.sum()), None)
+        return columns
+
     taken = np.flatnonzero(ordinary)
-    columns = {}
-    for name in layout.columns:
-        if name in paths or name in sources:
-            columns[name] = spans.first([paths[name]] if name in paths else sources[name], taken)
-        else:  # No ordinary tweet is cut short.
-            flags = (spans.kinds((_ORIGINAL,))[taken] == OBJECT) & (name == "retweet")
-            offsets = np.cumsum([0, *flags.tolist()], dtype=np.int32) * 4
-            columns[name] = strings_from(offsets, b"true" * int(flags.sum()), None)
+    columns = columns_of(taken)
+    if unreadable := [row for column in columns.values() for row in _not_utf8(column)]:
+        taken = np.delete(taken, unreadable)
+        columns = columns_of(taken)
+    return Shortcut(taken, columns, spans.bounds, spans.sound)
+
+
+def _not_utf8(column: Strings) -> list[int]:
     try:
-        for column in columns.values():
-            column.validate(full=True)
-    except pa.ArrowInvalid:  # Not UTF-8.
-        return None
-    return Shortcut(taken, columns, spans.bounds)
+        column.validate(full=True)
+    except pa.ArrowInvalid:
+        cells = enumerate(column.view(pa.binary()).to_pylist())
+        return [
+            row for row, cell in cells if cell and cell.decode(errors="ignore").encode() != cell
+        ]
+    return []
 
 
 def _scan_tweets(data: bytes, count: int, further: list[Path]) -> tuple[Spans, Array]:
-    fields = [path for paths in _TWEET.values() for path in paths]
+    fields = [path for paths in _TWEET.values() for path in paths] + _OTHER_IDS
     spans = Spans(data, count, [*fields, *_TRUNCATED, *_UNUSUAL, *further])
     ordinary = spans.sound.copy()
     for path in fields:

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from scm_spacy.errors import ScmError
 from scm_spacy.io.arrow import Array, Strings, bytes_of, holds_any, number_array, string_array
+from scm_spacy.io.columns import PLACEHOLDERS
 from scm_spacy.io.dates import (
     CALENDAR_UNITS,
     DateOrderError,
@@ -26,7 +27,8 @@ FLAGS = {"no_text": 1, "retweets": 2, "cut_short": 4}
 NO_TEXT, RETWEET, CUT_SHORT = FLAGS.values()
 
 _GONE = ("[deleted]", "[removed]", "[ Removed by Reddit ]")
-_FALSE = {"", "0", "false", "no", "na", "nan", "none", "null"}
+_FALSE = {"0", "0.0", "0,0", "f", "false", "falsch", "falso", "faux", "n", "no"}
+_FALSE |= {word.lower() for word in PLACEHOLDERS}
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
 
 
@@ -79,7 +81,7 @@ class ColumnShard:
         if len(columns) == 1:
             return columns[0]
         rows = zip(*(column.to_pylist() for column in columns), strict=True)
-        return string_array([next(filter(None, row), None) for row in rows])
+        return string_array([_first_value(row) for row in rows])
 
     def read(self) -> tuple[Posts, Tally]:
         tally = self.tally.copy()
@@ -90,6 +92,7 @@ class ColumnShard:
         if self.layout.source == "twarc-csv":
             texts = string_array([text and text.replace("\\n", "\n") for text in texts.to_pylist()])
         flags = _text_flags(texts)
+        self._warn_of_retweet_counts(fields, tally)
         for name, flag in (("retweet", RETWEET), ("cut_short", CUT_SHORT)):
             if name in fields:
                 flags[_true_places(fields.pop(name))] |= flag
@@ -124,6 +127,14 @@ class ColumnShard:
                 tally.reject(self.file, line, "bad_date", message, cell)
         return dates
 
+    def _warn_of_retweet_counts(self, fields: dict[str, Strings], tally: Tally) -> None:
+        named = [name.lower() for name in self.layout.fields.get("retweet", ())] == ["retweet"]
+        if named and holds_any(fields["retweet"], b"23456789"):
+            tally.warnings.append(
+                f"{self.file}: posts with a number in the retweet column were taken for retweets. "
+                "If it says how often a post was retweeted, rename it."
+            )
+
     def _warn_of_rounding(self, fields: dict[str, Strings], tally: Tally) -> None:
         harms = {
             "id": "Different posts may now share an id",
@@ -136,6 +147,10 @@ class ColumnShard:
                     f"{self.file}: the {name} column has ids that were rounded, as in 1.23E+17. "
                     f"{harm}. Export the column again, as text."
                 )
+
+
+def _first_value(cells: tuple[str | None, ...]) -> str | None:
+    return next((cell for cell in cells if cell and cell not in PLACEHOLDERS), cells[-1])
 
 
 def _mend_reddit(fields: dict[str, Strings]) -> None:

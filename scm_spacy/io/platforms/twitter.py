@@ -20,15 +20,15 @@ _TEXTS = {
     "note_tweet": schema(text=Text),
 }
 _TWEET = _TEXTS | {
-    "id_str": Text,
+    "id_str": Id,
     "created_at": Id,
     "lang": Text,
-    "user": schema(id=Id, id_str=Text),
+    "user": schema(id=Id, id_str=Id),
     "author_id": Id,
     "place": schema(**_PLACE),
     "geo": schema(place_id=Id, **_PLACE),
     "in_reply_to_status_id": Id,
-    "in_reply_to_status_id_str": Text,
+    "in_reply_to_status_id_str": Id,
     "conversation_id": Id,
     "retweeted_status": schema(**_TEXTS),
     "referenced_tweets": list_of(schema(type=Text, **_TEXTS)),
@@ -49,7 +49,7 @@ _SCHEMA = schema(
 
 def _claims(record: Record) -> bool:
     inner = record.get("data") or record.get("statuses") or record.get("tweet")
-    inner = inner[0] if isinstance(inner, list) else inner
+    inner = inner[0] if inner and isinstance(inner, list) else inner
     return (
         (isinstance(inner, dict) and _is_tweet(inner) and ("id" in inner or "id_str" in inner))
         or ("id_str" in record and isinstance(record.get("user"), dict))
@@ -94,10 +94,11 @@ def _post(tweet: Record, originals: dict[Id, Record], places: dict[Id, Record]) 
         cut_short |= bool(original and text and text.endswith("…"))
     user, place = get("user") or {}, get("place") or get("geo") or {}
     place = places.get(place.get("place_id")) or place
+    author = user.get("id_str") or user.get("id")
     return Post(
         text,
         get("id_str") or get("id"),
-        user.get("id_str") or user.get("id") or get("author_id"),
+        get("author_id") if author in (None, "") else author,
         get("created_at"),
         get("lang"),
         place.get("full_name"),
@@ -112,10 +113,10 @@ def _post(tweet: Record, originals: dict[Id, Record], places: dict[Id, Record]) 
 
 def _full_text(tweet: Record) -> tuple[Text, bool]:
     """The longest text that a tweet holds, and whether even that is cut short."""
-    longer = tweet.get("extended_tweet") or tweet.get("note_tweet") or tweet
-    if text := longer.get("full_text") or (longer is not tweet and longer.get("text")):
+    extended, note = tweet.get("extended_tweet") or {}, tweet.get("note_tweet") or {}
+    if text := extended.get("full_text") or note.get("text") or tweet.get("full_text"):
         return text, False
-    return tweet.get("full_text") or tweet.get("text"), bool(tweet.get("truncated"))
+    return tweet.get("text"), bool(tweet.get("truncated"))
 
 
 PLATFORM = Platform("twitter", _claims, _SCHEMA, _posts)
