@@ -12,8 +12,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import scm_spacy
+
 COUNTRIES = ("US", "CA", "GB", "AU", "IE", "NZ", "IN", "ZA")
-LEXICON_WORDS, LEXICON_PHRASES = 25_000, 5_000
+LEXICON_TERMS, LEXICON_PHRASES = 30_000, 5_000
+# Of the commonest words, those that are not rated are function words and names.
+_COMMON_WORDS = 1000
 
 _START, _SPAN = datetime(2015, 1, 1, tzinfo=UTC), timedelta(days=7 * 365)
 
@@ -37,18 +41,21 @@ def write_posts(path: Path, texts: list[str], count: int) -> None:
 
 
 def write_lexicon(path: Path, texts: list[str]) -> None:
-    """The commonest words, so that nearly all match, and pairs that recur, with random values."""
-    draw = random.Random(0)
+    """Pad open-v1 with the sample's rarer words and pairs, at random values."""
+    draw, bundled = random.Random(0), scm_spacy.load_lexicon()
+    rated = dict(zip(bundled.terms, bundled.values.round(3).tolist(), strict=True))
     split = [re.findall(r"[a-z]+", text.lower()) for text in texts]
-    words = [word for word, _ in Counter(w for t in split for w in t).most_common(LEXICON_WORDS)]
+    words = Counter(word for text in split for word in text).most_common()[_COMMON_WORDS:]
     pairs = Counter(" ".join(pair) for text in split for pair in pairwise(text))
     repeated = [pair for pair, count in pairs.items() if count > 1]
-    terms = words + draw.sample(repeated, min(len(repeated), LEXICON_PHRASES))
-    terms += [f"filler{i}" for i in range(LEXICON_WORDS + LEXICON_PHRASES - len(terms))]
+    phrases = draw.sample(repeated, min(len(repeated), LEXICON_PHRASES))
+    fillers = (f"filler{i}" for i in range(LEXICON_TERMS))
+    terms = list(dict.fromkeys([*rated, *phrases, *(word for word, _ in words), *fillers]))
     with path.open("w", encoding="utf-8") as file:
-        file.write("term\twarmth\tcompetence\tsociability\ttrust\n")
-        for term in terms:
-            print(term, *(f"{draw.uniform(-1, 1):.3f}" for _ in range(4)), sep="\t", file=file)
+        file.write("term\twarmth\tcompetence\ttrust\tsociability\n")
+        for term in terms[:LEXICON_TERMS]:
+            values = rated.get(term) or [f"{draw.uniform(-1, 1):.3f}" for _ in range(4)]
+            print(term, *values, sep="\t", file=file)
 
 
 def targets(texts: list[str], count: int) -> list[str]:
