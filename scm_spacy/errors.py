@@ -39,6 +39,7 @@ def logged_warnings() -> Iterator[list[str]]:
 
 def listing(items: Iterable[object], limit: int = 8) -> str:
     """Quote the first few items for a message."""
-    texts = [repr(str(item)[:60]) for item in items]
+    # Both ends of a long item are kept, since a path is told by its end.
+    texts = [repr(s if len(s) <= 60 else f"{s[:20]}…{s[-39:]}") for s in map(str, items)]
     more = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
     return ", ".join(texts[:limit]) + more

@@ -134,7 +134,6 @@ def test_vad_1_file_of_one_dimension(write):
     assert rows_of(loaded) == {"boss": [1], "meek": [-0.9]}
 
 
-@pytest.mark.xfail(reason="The table reader takes such a row for a repeated header.")
 def test_a_row_with_the_values_of_the_first_is_kept(write):
     path = write("valence-NRC-VAD-Lexicon.txt", "glad\t1.000\njolly\t1.000\nsad\t0.100\n")
     assert rows_of(load_lexicon(path)) == {"glad": [1], "jolly": [1], "sad": [-0.8]}
