@@ -31,17 +31,20 @@ class AuthorLog:
     def count(self, cells: int, targets: int) -> tuple[Array, Array, Array]:
         """Authors in each group; and for each target, its authors and the posts by the most active.
 
-        Group `cell * targets + target` is one target in one cell.
+        Group `cell * targets + target` is one target in one cell. Target 0 is all posts,
+        whose most active authors are not looked for.
         """
         authors = np.zeros(cells * targets, np.int64)
         pooled = np.zeros(targets, np.int64)
         top = np.zeros((targets, TOP_AUTHORS), np.int64)
         for records in self._parts():
-            people = pd.factorize(records["author"])[0]
-            pairs, _ = np.unique(people * len(authors) + records["group"], return_counts=True)
-            np.add.at(authors, pairs % len(authors), 1)
+            people, distinct = pd.factorize(records["author"])
+            groups = records["group"].astype(np.int64)
+            np.add.at(authors, pd.unique(people * len(authors) + groups) % len(authors), 1)
+            pooled[0] += len(distinct)
+            named = np.flatnonzero(groups % targets)
             pairs, posts = np.unique(
-                people * targets + records["group"] % targets, return_counts=True
+                people[named] * targets + groups[named] % targets, return_counts=True
             )
             owners = pairs % targets
             np.add.at(pooled, owners, 1)

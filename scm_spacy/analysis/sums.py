@@ -21,22 +21,21 @@ class KeyedSums:
         #: For each slot of a hash table, the row of its key plus one.
         self._slots = np.zeros(0, np.int32)
         self._size = 0
+        #: No sum is larger than this.
+        self._bound = 0
 
     def __len__(self) -> int:
         return self._size
 
     def add(self, keys: Array, values: Array, rows: Array) -> None:
         """Add `values[rows[i]]` to the sum of `keys[i]`."""
-        values, done = np.ascontiguousarray(values), 0
-        while done < len(keys):
-            end = min(done + _STEP, len(keys))
-            self._reserve(self._size + end - done)
-            limit = float(_NARROW_LIMIT) if self._sums.dtype == np.int32 else np.inf
-            held = (self._keys, self._sums, self._slots, self._size, limit)
-            added, self._size = _add(keys[done:end], values, rows[done:end], *held)
-            done += added
-            if done < end:
-                self._sums = self._sums.astype(np.int64)
+        values = np.ascontiguousarray(values)
+        largest = max(int(values.max(initial=0)), -int(values.min(initial=0)))
+        for start in range(0, len(keys), _STEP):
+            new, sources = keys[start : start + _STEP], rows[start : start + _STEP]
+            self._widen(largest * len(new))
+            self._reserve(self._size + len(new))
+            self._size = _add(new, values, sources, self._keys, self._sums, self._slots, self._size)
 
     def items(self) -> tuple[Array, Array]:
         """The keys, in the order they came, and their sums. Nothing may be added afterwards."""
@@ -49,6 +48,15 @@ class KeyedSums:
         sums = np.zeros((size, values.shape[1]), np.int64)
         _add_dense(keys, np.ascontiguousarray(values), sums)
         return sums
+
+    def _widen(self, growth: int) -> None:
+        """Go from 32 to 64 bits before any sum could overflow."""
+        self._bound += growth
+        if self._sums.dtype == np.int32 and self._bound > _NARROW_LIMIT:
+            reach = max(int(self._sums.max(initial=0)), -int(self._sums.min(initial=0)))
+            self._bound = reach + growth
+            if self._bound > _NARROW_LIMIT:
+                self._sums = self._sums.astype(np.int64)
 
     def _reserve(self, needed: int) -> None:
         if needed > len(self._keys):
@@ -101,9 +109,8 @@ def _add(
     sums: Array,
     slots: Array,
     size: int,
-    limit: float,
-) -> tuple[int, int]:
-    """Return how many were added before a sum would pass `limit`, and the new size."""
+) -> int:
+    """Return the new size."""
     for i in range(len(new)):
         # Ask for memory well before it is needed: first the slot, and later the row it names.
         if i + 2 * _AHEAD < len(new):
@@ -118,11 +125,8 @@ def _add(
             slots[slot] = size
         row, source = at(slots[slot] - 1), at(rows[i])
         for column in range(sums.shape[1]):
-            if abs(sums[row, column] + values[source, column]) > limit:
-                return i, size
-        for column in range(sums.shape[1]):
             sums[row, column] += values[source, column]
-    return len(new), size
+    return size
 
 
 @kernel

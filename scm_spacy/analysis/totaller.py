@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from scm_spacy.analysis.authors import AuthorLog
@@ -68,7 +69,9 @@ class Totaller:
         parts = np.split(passages.counts.T, len(self._sums))
         counts = [Counts.of_posts(part[0], *np.split(part[1:], 3)) for part in parts]
         for sums, found in zip(self._sums, counts, strict=True):
-            sums.add(keys, np.vstack(list(vars(found).values())).T, passages.used)
+            sums.add(
+                keys, np.column_stack([part.T for part in vars(found).values()]), passages.used
+            )
         self._terms.add(passages, groups, slots < len(self._targets), counts[0])
         if self._scorer.design.examples:
             self._examples.add(passages, batch["text"])
@@ -102,7 +105,7 @@ class Totaller:
             column = batch[f"by{i}"]
             values = [(value or "").strip() or MISSING for value in column.dictionary.to_pylist()]
             codes = local * len(values) + numbers_of(column.indices, np.int32)
-            distinct, local = np.unique(codes, return_inverse=True)
+            local, distinct = pd.factorize(codes)
             pairs = (divmod(code, len(values)) for code in distinct.tolist())
             cells = [(*cells[cell], values[value]) for cell, value in pairs]
         return np.array([self._cells.setdefault(cell, len(self._cells)) for cell in cells])[local]

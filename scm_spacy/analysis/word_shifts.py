@@ -80,43 +80,43 @@ def _blocks(
             found.append(_Terms(codes[polar], matches, net / max(below[d, group], 1)))
         return found
 
+    places, top = np.zeros((len(below), len(terms.codes)), np.int32), min(top, len(terms.codes))
     for cell in np.flatnonzero(scored.any(axis=(0, 2))).tolist():
         baseline = terms_of(cell * totals.slots)
+        for d, usual in enumerate(baseline):
+            places[d, usual.codes] = np.arange(len(usual.codes))
         for target in np.flatnonzero(scored[:, cell].any(axis=0)).tolist():
             for d, own in enumerate(terms_of(cell * totals.slots + target + 1)):
                 if scored[d, cell, target]:
-                    yield target + 1, cell, d, _shift(own, baseline[d], min(top, len(terms.codes)))
+                    yield target + 1, cell, d, _shift(own, baseline[d], places[d], top)
 
 
 @allocating_kernel
-def _shift(own: _Terms, usual: _Terms, top: int) -> Array:
-    """Rows of codes (−1 for the other terms), matches, baseline matches and contributions."""
-    largest = [(0.0, 0, 0.0, 0.0)][:0]  # A heap. Of two equal terms, the earlier wins.
-    matches = baseline_matches = distance = least = 0.0
-    i = 0
-    for j in range(len(usual.codes)):
-        shift, count = -usual.shares[j], 0.0
-        if i < len(own.codes) and own.codes[i] == usual.codes[j]:
-            shift, count, i = shift + own.shares[i], float(own.matches[i]), i + 1
-        matches, baseline_matches = matches + count, baseline_matches + usual.matches[j]
-        distance += shift
-        if j < top:
-            heapq.heappush(largest, (abs(shift), -j, count, shift))
-            least = largest[0][0]
-        elif abs(shift) > least:
-            heapq.heapreplace(largest, (abs(shift), -j, count, shift))
-            least = largest[0][0]
-    rows = np.empty((4, min(len(usual.codes), top + 1)))
+def _shift(own: _Terms, usual: _Terms, places: Array, top: int) -> Array:
+    """Rows of codes (−1 for the other terms), matches, baseline matches and contributions.
+
+    `places` gives the place in `usual` of each code.
+    """
+    shifts, counts = -usual.shares, np.zeros(len(usual.codes))
+    for i in range(len(own.codes)):
+        shifts[places[own.codes[i]]] += own.shares[i]
+        counts[places[own.codes[i]]] = own.matches[i]
+    largest, least = [(0.0, 0)][:0], -1.0  # A heap. Of two equal terms, the earlier wins.
+    for j in range(len(shifts)):
+        if abs(shifts[j]) > least:
+            if j < top:
+                heapq.heappush(largest, (abs(shifts[j]), -j))
+            else:
+                heapq.heapreplace(largest, (abs(shifts[j]), -j))
+            least = largest[0][0] if j + 1 >= top else -1.0
+    matches, baseline_matches, distance = counts.sum(), float(usual.matches.sum()), shifts.sum()
+    rows = np.empty((4, min(len(shifts), top + 1)))
     for n in range(len(largest) - 1, -1, -1):
-        _, j, count, shift = heapq.heappop(largest)
-        rows[0, n], rows[1, n], rows[2, n], rows[3, n] = (
-            usual.codes[-j],
-            count,
-            usual.matches[-j],
-            shift,
-        )
-        matches, baseline_matches = matches - count, baseline_matches - usual.matches[-j]
-        distance -= shift
+        j = -heapq.heappop(largest)[1]
+        rows[0, n], rows[1, n] = usual.codes[j], counts[j]
+        rows[2, n], rows[3, n] = usual.matches[j], shifts[j]
+        matches, baseline_matches = matches - counts[j], baseline_matches - usual.matches[j]
+        distance -= shifts[j]
     if len(usual.codes) > top:
         rows[0, top], rows[1, top], rows[2, top], rows[3, top] = (
             -1,

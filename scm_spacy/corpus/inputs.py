@@ -20,11 +20,6 @@ if TYPE_CHECKING:
 PostsInput: TypeAlias = "PathInput | Iterable[PathInput] | pd.DataFrame | pd.Series"
 
 
-def file_listing(files: Iterable[object]) -> str:
-    """Name some files. A long path loses its start, not its name."""
-    return listing(name if len(name) <= 60 else f"…{name[-59:]}" for name in map(str, files))
-
-
 class Inputs:
     def __init__(self, given: PostsInput, outputs: Iterable[Path] = ()) -> None:
         self._chooser = FileChooser(tuple(path.resolve() for path in outputs))
@@ -58,7 +53,7 @@ class Inputs:
                 self._note_layout(shard)
             yield shard
         if passed_over := self._chooser.passed_over:
-            warn(f"Not read, since they do not look like posts: {file_listing(passed_over)}.")
+            warn(f"Not read, since they do not look like posts: {listing(passed_over)}.")
 
     def _frame(self, request: Request) -> Iterator[Shard]:
         from scm_spacy.io.frames import open_frame

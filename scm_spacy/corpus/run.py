@@ -11,12 +11,12 @@ import pyarrow as pa
 
 from scm_spacy.corpus.checkpoints import Checkpoints
 from scm_spacy.corpus.duplicates import Seen
-from scm_spacy.corpus.inputs import Inputs, file_listing
+from scm_spacy.corpus.inputs import Inputs
 from scm_spacy.corpus.job import Job, ShardResult
 from scm_spacy.corpus.ledger import Ledger
 from scm_spacy.corpus.pools import map_in_order, open_pool
 from scm_spacy.corpus.progress import show_progress
-from scm_spacy.errors import ScmError
+from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.arrow import Array, number_array, numbers_of
 from scm_spacy.io.layout import Request
 from scm_spacy.io.shards import Shard
@@ -82,7 +82,7 @@ class Run:
                 report(ledger.posts, self._inputs.share_read)
         ledger.close()
         if self._inputs.files and not ledger.counts()["records"]:
-            files = file_listing(self._inputs.files)
+            files = listing(self._inputs.files)
             raise ScmError(f"There are no posts in {files}. Check the path.")
 
     def record(self) -> dict[str, Any]:

@@ -167,8 +167,9 @@ def _seconds(moment: datetime) -> int:
 
 def calendar_labels(dates: Dates, unit: str) -> Strings:
     """`2020`, `2020-03`, `2020-W09` (ISO) or `2020-03-01`. They sort in time order."""
-    days, which = np.unique(dates.astype("M8[D]"), return_inverse=True)
-    return string_array([_label(day, unit) for day in days.tolist()]).take(number_array(which))
+    days = number_array(dates.astype("M8[D]").view(np.int64)).dictionary_encode()
+    distinct = numbers_of(days.dictionary, np.int64).view("M8[D]")
+    return string_array([_label(day, unit) for day in distinct.tolist()]).take(days.indices)
 
 
 @lru_cache(maxsize=1 << 14)
