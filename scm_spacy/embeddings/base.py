@@ -1,0 +1,52 @@
+"""What every source of embeddings does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+Array = np.ndarray[Any, Any]
+
+
+class Embeddings(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def contextual(self) -> bool:
+        """Whether a sentence is read as a whole, and not as the mean of its words."""
+        ...
+
+    def __call__(self, texts: Sequence[str]) -> Array:
+        """A unit vector for each text, as float32. The row is NaN where a text has none."""
+        ...
+
+
+def unit(vectors: Array) -> Array:
+    """Scale each row to length 1. A row of zeros has no direction, and becomes NaN."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / np.where(lengths > 0, lengths, np.nan), vectors.dtype)
+
+
+def known(vectors: Array) -> Array:
+    """Which rows have a vector."""
+    return ~np.isnan(vectors).any(axis=-1)
+
+
+@dataclass(frozen=True)
+class Joined:
+    """Several sources side by side, with equal weight. A text needs a vector from each."""
+
+    parts: tuple[Embeddings, ...]
+
+    @property
+    def name(self) -> str:
+        return " + ".join(part.name for part in self.parts)
+
+    @property
+    def contextual(self) -> bool:
+        return any(part.contextual for part in self.parts)
+
+    def __call__(self, texts: Sequence[str]) -> Array:
+        return unit(np.hstack([part(texts) for part in self.parts]))

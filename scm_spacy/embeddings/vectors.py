@@ -1,0 +1,75 @@
+"""Static word vectors, from a spaCy pipeline."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import regex
+
+from scm_spacy.embeddings.base import Array, unit
+from scm_spacy.errors import ScmError, warn
+
+if TYPE_CHECKING:
+    from spacy.vocab import Vocab
+
+HOW_TO_GET = (
+    "Run `python -m spacy download en_core_web_lg` (on conda-forge: spacy-model-en_core_web_lg), "
+    "or convert fastText, GloVe or word2vec vectors with `python -m spacy init vectors`."
+)
+# Whole tables share a row among a word's cases at most: en_core_web_lg has 2 keys a row.
+_PRUNED_KEYS_PER_ROW = 4
+_WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+(?:'[\p{L}\p{N}\p{M}]+)*")
+
+
+class WordVectors:
+    """A phrase with no vector of its own has the mean of its words' unit vectors."""
+
+    contextual = False
+
+    def __init__(self, vocab: Vocab, name: str) -> None:
+        self.name = name
+        self._vectors: Any = vocab.vectors
+        rows, self.width = self._vectors.shape
+        if not rows * self.width:
+            raise ScmError(f"{name} has no word vectors. {HOW_TO_GET}")
+        self._subwords = self._vectors.mode == "floret"
+        if not self._subwords and self._vectors.n_keys > _PRUNED_KEYS_PER_ROW * rows:
+            warn(
+                f"The vectors of {name} are pruned: {self._vectors.n_keys:,} words share {rows:,} "
+                "rows, so a word may have the vector of its opposite. They do much worse than "
+                f"whole ones. {HOW_TO_GET}"
+            )
+
+    @classmethod
+    def load(cls, name: str) -> WordVectors:
+        """Load a pipeline's vectors, and none of its components."""
+        import spacy
+
+        folder = spacy.util.get_package_path(name) if spacy.util.is_package(name) else name
+        components = spacy.util.get_model_meta(folder).get("components", [])
+        return cls(spacy.load(name, exclude=[*components, "tokenizer"]).vocab, name)
+
+    def __call__(self, texts: Sequence[str]) -> Array:
+        vectors = np.zeros((len(texts), self.width), np.float32)
+        for row, given in enumerate(texts):
+            text = unicodedata.normalize("NFC", given).replace("’", "'").strip()
+            if (whole := self._vector(text)) is not None:
+                vectors[row] = whole
+            elif parts := [v for w in _WORD.findall(text) if (v := self._vector(w)) is not None]:
+                vectors[row] = unit(np.array(parts)).sum(axis=0)
+        return unit(vectors)
+
+    def _vector(self, word: str) -> Array | None:
+        """Lower case comes first, as in the lexicons: `Kind` at the start of a post is `kind`."""
+        from spacy.strings import hash_string
+
+        if self._subwords:
+            return self._vectors.get_batch([word.lower()])[0] if _WORD.fullmatch(word) else None
+        for form in (word.lower(), word, word.title()):
+            row = self._vectors.key2row.get(hash_string(form))
+            if row is not None and self._vectors.data[row].any():
+                return np.asarray(self._vectors.data[row])
+        return None
