@@ -46,13 +46,16 @@ class Dialect:
     cells: int
 
 
-def sniff(text: Stream, names: Collection[str]) -> Dialect:
-    """Choose the separator under which the first rows look most like a table."""
+def sniff(text: Stream, names: Collection[str], usual: str | None = None) -> Dialect:
+    """Choose the separator under which the first rows look most like a table.
+
+    A tie goes to `usual`, or else to the one that the file's name suggests.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
     head = text.peek(HEAD_BYTES)
     whole = head + b"\n" if len(head) < HEAD_BYTES or b"\n" not in head else head
     lines = decode_lines(text.name, whole[: whole.rfind(b"\n") + 1], Tally())[: 10 * SAMPLE_ROWS]
-    usual = "\t" if text.suffix == ".tsv" else ","
+    usual = usual or ("\t" if text.suffix == ".tsv" else ",")
 
     def merit(dialect: Dialect) -> tuple[bool, bool, float, bool]:
         wide = len(dialect.header) > 1
@@ -69,6 +72,9 @@ def _try(lines: list[str], separator: str, names: Collection[str]) -> Dialect:
     below = [row for row in rows[at + 1 :] if any(row)]
     while len(header) > max(1, usual_width(below)) and not header[-1].strip():
         header.pop()
+    # Mechanical Turk ends its header with two columns to be filled in, which its rows lack.
+    if header[-2:] == ["Approve", "Reject"] and usual_width(below) == len(header) - 2:
+        del header[-2:]
     start = numbered[at][0] if numbered else 1
     end = start + sum(cell.count("\n") for cell in header)
     # One column has no separator to show, so any row fits it.
