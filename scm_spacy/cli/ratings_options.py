@@ -1,0 +1,106 @@
+"""The options that the commands of `scm ratings` share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from scm_spacy.errors import ScmError
+
+Command = Callable[..., None]
+Inputs = Annotated[
+    list[str],
+    Argument(metavar="INPUT...", help="Files, folders or patterns; - for standard input."),
+]
+Seed = Annotated[int, Option(help="The seed of the random draws.")]
+Trials = Annotated[int, Option(help="Random splits to average over.")]
+
+
+def _reading(text: str, *names: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=text, metavar=metavar, rich_help_panel="Reading", show_default=False)
+
+
+def _quality(text: str, *names: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=text, metavar=metavar, rich_help_panel="Quality control")
+
+
+def reading(
+    *,
+    scale: Annotated[
+        str | None, _reading("The ends of the rating scale, such as 1:9.", metavar="LOW:HIGH")
+    ] = None,
+    layout: Annotated[
+        str | None, _reading("long, wide, rater-rows, lists or best-worst.", metavar="NAME")
+    ] = None,
+    item_column: Annotated[
+        list[str] | None, _reading("Repeat it if several make up an item.", metavar="NAME")
+    ] = None,
+    rater_column: Annotated[str | None, _reading("The raters' ids.", metavar="NAME")] = None,
+    rating_column: Annotated[
+        list[str] | None, _reading("A column of answers to read. Repeatable.", metavar="NAME")
+    ] = None,
+    dimension: Annotated[
+        list[str] | None,
+        _reading("What was rated: trust, or q1=trust. Repeatable.", metavar="[OLD=]NAME"),
+    ] = None,
+    recode: Annotated[
+        list[str] | None,
+        _reading("What an answer stands for: agree=1. Repeatable.", metavar="ANSWER=NEW"),
+    ] = None,
+    file_per_rater: Annotated[
+        bool, _reading("Each file holds one rater's answers.", "--file-per-rater")
+    ] = False,
+) -> None:
+    """Only its signature is used."""
+
+
+def quality(
+    *,
+    gold: Annotated[
+        str | None, _quality("Gold questions: columns item and accepted.", metavar="FILE")
+    ] = None,
+    min_accuracy: Annotated[
+        float, _quality("Drop raters with less of the gold right.", metavar="SHARE")
+    ] = 0.8,
+    drop_raters: Annotated[
+        list[str] | None, _quality("Drop this rater. Repeatable.", "--drop-rater", metavar="ID")
+    ] = None,
+    ignore_items: Annotated[
+        list[str] | None,
+        _quality("An attention check or placeholder. Repeatable.", "--ignore-item", metavar="ITEM"),
+    ] = None,
+) -> None:
+    """Only its signature is used."""
+
+
+def with_options(*groups: Command) -> Callable[[Command], Command]:
+    """Give a command the options of some of the functions above, which it takes as `**options`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def wrapped(**options: Any) -> None:
+            named = options["dimension"] or []
+            one = len(named) == 1 and "=" not in named[0]
+            dimension = named[0] if one else _pairs("--dimension", named, "q1=trust")
+            recode = _pairs("--recode", options["recode"] or [], "agree=1")
+            command(**options | {"dimension": dimension, "recode": recode})
+
+        own = list(inspect.signature(command).parameters.values())[:-1]
+        shared = [one for group in groups for one in inspect.signature(group).parameters.values()]
+        vars(wrapped)["__signature__"] = inspect.Signature([*own, *shared])
+        wrapped.__annotations__ = {one.name: one.annotation for one in (*own, *shared)}
+        return wrapped
+
+    return decorate
+
+
+def _pairs(option: str, given: list[str], example: str) -> dict[str, str] | None:
+    pairs = {}
+    for text in given:
+        old, sign, new = text.rpartition("=")
+        if not sign or not old.strip():
+            raise ScmError(f"{option} is {text!r}. Write it as in {option} {example}.")
+        pairs[old.strip()] = new.strip()
+    return pairs or None

@@ -1,0 +1,1 @@
+"""From raw ratings to a lexicon: quality control, aggregation, reliability and agreement."""

@@ -1,0 +1,95 @@
+"""Agreement between annotators, and the corpus that their labels make."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from scm_spacy.errors import logged_warnings
+from scm_spacy.io.files import PathInput
+from scm_spacy.lexicon.scale import ScaleInput
+from scm_spacy.ratings.answers import read_answers
+from scm_spacy.ratings.associations import associations, cooccurrence
+from scm_spacy.ratings.estimates import ESTIMATE, coefficients, rater_pairs
+from scm_spacy.ratings.folder import new_record, save_tables
+from scm_spacy.ratings.labels import read_labels
+from scm_spacy.ratings.options import Reading, as_list, check_draws
+from scm_spacy.ratings.sources import RatingsInput
+from scm_spacy.ratings.votes import count_votes, distribution, label_table
+
+_TABLES = ("coefficients", "pairs", "labels", "distribution", "cooccurrence", "associations")
+_COUNTS = ["items_used", "items_left_out", "raters", "labels"]
+_COEFFICIENTS = ["dimension", "statistic", *ESTIMATE, *_COUNTS, "reason"]
+_PAIRS = ["dimension", "rater", "versus", "items_used", "observed_agreement", *ESTIMATE, "reason"]
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    """The result of `annotator_agreement`."""
+
+    #: A row per dimension and statistic, with a 95% interval, or the reason that there is none.
+    coefficients: pd.DataFrame
+    #: Cohen's kappa for each two raters.
+    pairs: pd.DataFrame
+    #: A row per item: for each dimension, the majority label, a flag for ties, and soft labels.
+    labels: pd.DataFrame
+    distribution: pd.DataFrame
+    cooccurrence: pd.DataFrame
+    #: Chi-square and Cramér's V for each two dimensions.
+    associations: pd.DataFrame
+    #: Each answer that does not count, with its file, line and reason.
+    left_out: pd.DataFrame
+    #: What was read, the settings and the warnings.
+    record: dict[str, Any]
+
+    def save(self, folder: PathInput) -> list[Path]:
+        """Write each table as CSV, and the record as `run.json`. Returns the paths."""
+        tables = {name: getattr(self, name) for name in (*_TABLES, "left_out")}
+        return save_tables(tables, self.record, folder)
+
+
+def annotator_agreement(
+    annotations: RatingsInput,
+    *,
+    scale: ScaleInput | None = None,
+    multi_label: str | Sequence[str] | None = None,
+    six_forms: bool = False,
+    resamples: int = 1000,
+    seed: int = 0,
+    **reading: Any,
+) -> Agreement:
+    """Cohen's and Fleiss' kappa and Krippendorff's alpha, with majority and soft labels.
+
+    `annotations` are paths or DataFrames: tables, or exports of Label Studio or Prodigy. The
+    cells of a `multi_label` dimension list any number of labels. StereoHoax's six forms of
+    discredit are merged into four, unless `six_forms`. Intervals come from `resamples` of the
+    items. `reading` is as for `aggregate_ratings`.
+    """
+    check_draws("--resamples", resamples, seed)
+    with logged_warnings() as warnings:
+        answers = read_answers(annotations, Reading(**reading), numeric=False)
+        read_labels(answers, scale, as_list(multi_label), six_forms=six_forms)
+    counted = answers.counted
+    parts = {name: counted[counted["dimension"] == name] for name in answers.dimensions}
+    found, pairs = [], []
+    for name, rows in parts.items():
+        paired = rater_pairs(rows, resamples, seed)
+        pairs += [{"dimension": name} | record for record in paired]
+        found += [{"dimension": name} | one for one in coefficients(rows, paired, resamples, seed)]
+    votes = count_votes(parts)
+    settings = {"scale": scale, "multi_label": as_list(multi_label), "six_forms": six_forms}
+    settings |= reading | {"resamples": resamples, "seed": seed}
+    return Agreement(
+        pd.DataFrame(found, columns=_COEFFICIENTS).astype({"raters": "Int64"}),
+        pd.DataFrame(pairs, columns=_PAIRS).rename(columns={"value": "cohen_kappa"}),
+        label_table(votes, pd.Index(counted["item"].unique())),
+        distribution(votes),
+        cooccurrence(votes),
+        associations(votes),
+        answers.left_out(),
+        new_record(
+            "ratings agreement", read=answers.account(), settings=settings, warnings=warnings
+        ),
+    )

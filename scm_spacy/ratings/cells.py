@@ -1,0 +1,55 @@
+"""Read one cell: a number, a numbered label, or a list of them."""
+
+import re
+import unicodedata
+
+from scm_spacy.lexicon.numbers import to_number
+
+#: Joins the parts of one answer or item: the boxes ticked, or the members of a tuple.
+JOIN = "\x1f"
+
+_NUMBER = r"([+−–-]?\d+(?:[.,]\d+)?)"
+# No second number may follow: `2 or 3` is not a rating of 2.
+_LABELLED = [
+    re.compile(rf"\(?{_NUMBER}[\s:=.()–—-]+[^\W\d_]\D*"),
+    re.compile(rf"[^\W\d_]\D*[(\[]{_NUMBER}[)\]]"),
+    re.compile(rf"[^\W\d_]\D*[:=]\s*{_NUMBER}"),
+    re.compile(rf"option[_ ]?{_NUMBER}", re.IGNORECASE),
+]
+_NO_LABEL = {"", "na", "n/a", "#n/a", "nan", "null"}
+_QUOTED = re.compile(r"""'([^']*)'|"([^"]*)"|([^,\s][^,]*)""")
+
+
+def rating_in(cell: str) -> float | None:
+    """The rating in `2`, `2: moderately trustworthy`, `Moderately (2)` or `option_2`."""
+    text = cell.removeprefix("'")  # What keeps a spreadsheet from running `-1: slightly`.
+    if (number := to_number(text)) is not None:
+        return number
+    found = next(filter(None, (pattern.fullmatch(text) for pattern in _LABELLED)), None)
+    return to_number(found[1]) if found else None
+
+
+def is_blank(cell: str) -> bool:
+    """Narrower than what is missing among numbers, since `none` is a label."""
+    return cell.lower() in _NO_LABEL
+
+
+def is_bracketed(cell: str) -> bool:
+    return cell.startswith("[") and cell.endswith("]")
+
+
+def split_list(cell: str) -> list[str]:
+    """The members of `2,3,2`, `[2, 3]`, `2;3`, `2 3` or `['yes', 'no']`."""
+    text = cell[1:-1] if is_bracketed(cell) else cell.removeprefix("'")
+    if text.lstrip().startswith(("'", '"')):
+        return ["".join(parts).strip() for parts in _QUOTED.findall(text)]
+    separator = next((mark for mark in "|;," if mark in text), None)
+    if separator is None and not all(to_number(part) is not None for part in text.split()):
+        return [text.strip()]
+    return [part.strip() for part in text.split(separator)]
+
+
+def tidy(name: str) -> str:
+    """An item or rater, however its spaces and accents were typed. Case is kept, for ids."""
+    spaced = JOIN.join(" ".join(part.split()) for part in name.split(JOIN))
+    return spaced if spaced.isascii() else unicodedata.normalize("NFC", spaced)

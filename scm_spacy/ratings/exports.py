@@ -1,0 +1,114 @@
+"""The JSON that Label Studio and Prodigy export."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from scm_spacy.errors import ScmError, listing
+from scm_spacy.ratings import names
+from scm_spacy.ratings.cells import JOIN
+from scm_spacy.ratings.options import Reading, as_list
+from scm_spacy.ratings.sheet import COLUMNS, Part
+from scm_spacy.ratings.sources import Records, text_of
+
+#: Line, dimension, item, rater, answer and reason.
+Row = tuple[int, str, str, str, str, str]
+_SKIPPED = "skipped by the annotator"
+_KEYS = ("id", "tweet_id", "item", "term", "word", "text")
+
+
+def read_export(source: Records, reading: Reading) -> Part | None:
+    """None for JSON of any other kind."""
+    keys = {key for record in source.records for key in record}
+    if "data" in keys and keys & {"annotations", "completions"}:
+        layout, rows = "Label Studio", _label_studio(source, reading)
+    elif "answer" in keys and keys & {"label", "accept"} and keys & {"text", "_input_hash"}:
+        layout, rows = "Prodigy", _prodigy(source, reading)
+    else:
+        return None
+    try:
+        answers = pd.DataFrame([(source.name, *row) for row in rows], columns=COLUMNS)
+    except (AttributeError, KeyError, TypeError) as error:
+        raise ScmError(
+            f"{source.name} is not laid out as {layout} exports are ({error!r}). Export it again."
+        ) from None
+    if answers.empty:
+        raise ScmError(f"{source.name} holds no choices or ratings. Export the annotated tasks.")
+    present = list(answers["dimension"].unique())
+    wanted = [names.dimension_of(name) for name in as_list(reading.rating_column)] or present
+    if absent := set(wanted) - set(present):
+        raise ScmError(f"{source.name} has no {listing(sorted(absent))}, only {listing(present)}.")
+    unread = [name for name in present if name not in wanted]
+    return Part(source.name, layout, answers[answers["dimension"].isin(wanted)], unread)
+
+
+def _items(source: Records, fields: list[dict[str, Any]], reading: Reading) -> list[str]:
+    """Items go by their content, since a task's number differs from one project to the next."""
+    usual = [key for key in _KEYS if all(key in one for one in fields)]
+    keys = as_list(reading.item_column) or usual[:1] or sorted(fields[0])
+    for line, one in zip(source.lines, fields, strict=True):
+        if absent := [key for key in keys if key not in one]:
+            raise ScmError(
+                f"{source.name}, line {line}: the task has no {listing(absent)}, only "
+                f"{listing(one)}. Name the field that tells items apart with --item-column."
+            )
+    return [" | ".join(text_of(one[key]) for key in keys) for one in fields]
+
+
+def _label_studio(source: Records, reading: Reading) -> Iterator[Row]:
+    data = [task["data"] for task in source.records]
+    items = _items(source, data, reading)
+    # One text in two contexts is two items.
+    whole = [" | ".join(text_of(one[key]) for key in sorted(one)) for one in data]
+    contexts = defaultdict(set)
+    for item, content in zip(items, whole, strict=True):
+        contexts[item].add(content)
+    found = []
+    for line, task, item, content in zip(source.lines, source.records, items, whole, strict=True):
+        key = content if len(contexts[item]) > 1 and not reading.item_column else item
+        for annotation in task.get("annotations") or task.get("completions") or []:
+            rater = annotation.get("completed_by")
+            rater = rater.get("id", rater.get("email")) if isinstance(rater, dict) else rater
+            reason = _SKIPPED if annotation.get("was_cancelled") else ""
+            found.append((line, key, text_of(rater), _results(annotation), reason))
+    questions = list(dict.fromkeys(name for *_, results, _ in found for name in results))
+    for line, key, rater, results, reason in found:
+        for question in questions:
+            yield line, question, key, rater, results.get(question, ""), reason
+
+
+def _results(annotation: dict[str, Any]) -> dict[str, str]:
+    results = {}
+    for result in annotation.get("result") or []:
+        value = result.get("value") or {}
+        answer = value.get("choices", value.get("rating", value.get("number")))
+        # A choice with a start is about a span, not about the item.
+        if answer is not None and "start" not in value:
+            chosen = answer if isinstance(answer, list) else [answer]
+            name = names.dimension_of(result.get("from_name", "label"))
+            results[name] = JOIN.join(map(text_of, chosen))
+    return results
+
+
+def _prodigy(source: Records, reading: Reading) -> Iterator[Row]:
+    fields = [(record.get("meta") or {}) | record for record in source.records]
+    items = _items(source, fields, reading)
+    raters = as_list(reading.rater_column) or ["_annotator_id", "_session_id", "annotator"]
+    for line, record, item in zip(source.lines, fields, items, strict=True):
+        rater = text_of(next((record[key] for key in raters if record.get(key)), ""))
+        verdict = text_of(record.get("answer")).lower()
+        if verdict not in ("accept", "reject", "ignore"):
+            raise ScmError(
+                f"{source.name}, line {line}: the answer is {verdict!r}. Prodigy writes accept, "
+                "reject or ignore."
+            )
+        dimension = names.dimension_of(text_of(record.get("label")))
+        reason = _SKIPPED if verdict == "ignore" else ""
+        if "accept" in record:
+            answer = JOIN.join(map(text_of, record["accept"]))
+            reason = "rejected by the annotator" if verdict == "reject" else reason
+        else:
+            answer = {"accept": "yes", "reject": "no"}.get(verdict, "")
+        yield line, dimension, item, rater, answer, reason

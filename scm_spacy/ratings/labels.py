@@ -1,0 +1,99 @@
+"""Turn answers into labels, with a yes-or-no dimension for each box that could be ticked."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from scm_spacy.errors import ScmError, listing
+from scm_spacy.lexicon.scale import Scale, ScaleInput
+from scm_spacy.ratings import names, stereohoax
+from scm_spacy.ratings.answers import Answers, mapped, spelled
+from scm_spacy.ratings.cells import JOIN, is_blank, split_list
+from scm_spacy.ratings.scales import (
+    leave_out_faults,
+    leave_out_off_scale,
+    numbers_of,
+    refuse_strays,
+)
+from scm_spacy.ratings.tuples import BEST_WORST
+
+# Words among this many numbers are slips. Among fewer, they are labels in their own right.
+_MOSTLY_NUMBERS = 0.95
+
+
+def read_labels(
+    answers: Answers, scale: ScaleInput | None, multi_label: list[str], *, six_forms: bool
+) -> None:
+    """Add the columns `label` and `value`, and leave out the answers that do not count."""
+    if BEST_WORST in answers.layouts:
+        raise ScmError(
+            "Best-worst tuples have no labels to agree on. Use `scm ratings reliability`."
+        )
+    several = [spelled(name) for name in multi_label]
+    if absent := [name for name in several if name not in answers.dimensions]:
+        raise ScmError(
+            f"--multi-label names {listing(absent)}, but there are {listing(answers.dimensions)}."
+        )
+    stereohoax.keep_to_levels(answers)
+    rows = answers.rows
+    several += rows.loc[rows["answer"].str.contains(JOIN), "dimension"].unique().tolist()
+    parts = []
+    for dimension, part in rows.groupby("dimension", sort=False):
+        if dimension == stereohoax.DISCREDIT and not part["answer"].isin(["0", "1", ""]).all():
+            parts += _boxes(part, partial(stereohoax.form_of, six=six_forms))
+        else:
+            parts += _boxes(part, names.snake) if dimension in several else [part]
+    answers.rows = pd.concat(parts)
+    answers.drop_blanks(is_blank)
+    _add_values(answers, scale)
+    answers.leave_out_repeats()
+    answers.warn_of_left_out()
+
+
+def _boxes(rows: pd.DataFrame, name_of: Callable[[str], str]) -> list[pd.DataFrame]:
+    codes, distinct = pd.factorize(rows["answer"])
+    ticked = [{name_of(choice) or choice for choice in _choices(answer)} for answer in distinct]
+    return [
+        rows.assign(
+            dimension=rows["dimension"] + f".{box}",
+            answer=np.array(["yes" if box in boxes else "no" for boxes in ticked])[codes],
+        )
+        for box in sorted(set().union(*ticked))
+    ]
+
+
+def _choices(answer: str) -> list[str]:
+    if listed := re.fullmatch(r'\{"choices":\s*(\[.*\])\}', answer):  # Label Studio's CSV.
+        try:
+            return list(map(str, json.loads(listed[1])))
+        except ValueError:
+            return split_list(listed[1])
+    choices = answer.split(JOIN) if JOIN in answer else split_list(answer)
+    return [choice for choice in choices if not is_blank(choice)]
+
+
+def _add_values(answers: Answers, scale: ScaleInput | None) -> None:
+    rows = answers.rows
+    values = pd.Series(numbers_of(rows["answer"]), rows.index)
+    # An annotator's skip has no say in what kind of label this is.
+    numbers = values.notna().astype(float).where(rows["reason"] == "")
+    numeric = numbers.groupby(rows["dimension"]).transform("mean") >= _MOSTLY_NUMBERS
+    rows["value"] = values.where(numeric)
+    cure = "Say what each stands for, as in --recode agree=1."
+    leave_out_faults(answers, numeric & values.isna(), "with no single number", cure)
+    if scale is not None:
+        leave_out_off_scale(answers, Scale.parse(scale))
+    else:
+        for _, part in answers.counted.dropna(subset="value").groupby("dimension", sort=False):
+            refuse_strays(part)
+    # `Yes` and `yes` are one label, in its commonest spelling, and so are `2` and `2.0`.
+    spellings = Counter(rows["answer"].tolist())
+    usual = {a.casefold(): a for a in sorted(spellings, key=lambda a: (spellings[a], a))}
+    words = mapped(rows["answer"], lambda answer: usual[answer.casefold()])
+    digits = mapped(values.fillna(0) + 0.0, "{:.12g}".format)
+    rows["label"] = np.where(rows["value"].notna(), digits, words)

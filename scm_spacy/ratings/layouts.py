@@ -1,0 +1,61 @@
+"""Recognise the layout of a file of ratings, and read it."""
+
+from scm_spacy.errors import ScmError, listing
+from scm_spacy.io.columns import plain_name
+from scm_spacy.io.tables import WholeTable
+from scm_spacy.ratings import mturk, names, tidying
+from scm_spacy.ratings.exports import read_export
+from scm_spacy.ratings.item_rows import item_columns, read_item_rows, repeats
+from scm_spacy.ratings.options import Reading, as_list
+from scm_spacy.ratings.rater_rows import extra_header_rows, read_qualtrics, read_rater_rows
+from scm_spacy.ratings.sheet import Part, Sheet
+from scm_spacy.ratings.sources import Records
+from scm_spacy.ratings.tuples import member_columns, read_tuples
+
+
+def header_names(reading: Reading) -> frozenset[str]:
+    given = (reading.item_column, reading.rater_column, reading.rating_column)
+    return names.HEADERS | {plain_name(name) for some in given for name in as_list(some)}
+
+
+def read_part(source: WholeTable | Records, reading: Reading, *, numeric: bool) -> Part:
+    if isinstance(source, Records):
+        if export := read_export(source, reading):
+            return export
+        source = source.as_table()
+    table = tidying.with_header(source, header_names(reading))
+    if not table.lines:
+        raise ScmError(f"{table.name} has no rows. Give a table of ratings with a header.")
+    layout = reading.layout
+    if layout in (None, "rater-rows") and (extra := extra_header_rows(table)):
+        return read_qualtrics(table, extra, reading, numeric)
+    table = tidying.with_choices_joined(tidying.without_summary_row(table))
+    if layout in (None, "best-worst"):
+        sheet = Sheet(mturk.without_prefixes(table), reading, numeric)
+        if layout or (not reading.item_column and member_columns(sheet)):
+            return read_tuples(sheet)
+    sheet = Sheet(table, reading, numeric)
+    if layout is None and mturk.is_batch(table):
+        return mturk.read_batch(sheet)
+    rater = sheet.rater_column()
+    if layout == "rater-rows":
+        return read_rater_rows(sheet, rater)
+    item = item_columns(sheet, rater)
+    if layout is None and rater is not None and _has_rater_rows(sheet, item, rater):
+        return read_rater_rows(sheet, rater)
+    if not item:
+        raise ScmError(
+            f"It is not clear which column of {table.name} holds the items: "
+            f"{listing(table.header, 40)}. Name it with --item-column, or give --layout "
+            "rater-rows if each column is an item."
+        )
+    return read_item_rows(sheet, item, rater)
+
+
+def _has_rater_rows(sheet: Sheet, item: list[int], rater: int) -> bool:
+    if sheet.reading.item_column or repeats(sheet.table.columns[rater]):
+        return False
+    if any(name in (*names.RATINGS, *names.LISTS) for name in sheet.plain):
+        return False
+    # A column of text with no usual name may be each rater's country, or a comment.
+    return not item or sheet.plain[item[0]] not in names.ITEMS

@@ -1,0 +1,117 @@
+"""Mechanical Turk's batch results: a row per assignment, which may cover several items."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+import pandas as pd
+
+from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.io.columns import plain_name
+from scm_spacy.io.tables import WholeTable
+from scm_spacy.ratings import names
+from scm_spacy.ratings.options import as_list
+from scm_spacy.ratings.sheet import Part, Sheet
+
+#: For each name less its number, the column of each number. 0 is also for no number.
+Slots = dict[str, dict[int, int]]
+
+
+def is_batch(table: WholeTable) -> bool:
+    return all(any(n.startswith(start) for n in table.header) for start in ("Input.", "Answer."))
+
+
+def without_prefixes(table: WholeTable) -> WholeTable:
+    return replace(table, header=[re.sub(r"^(Input|Answer)\.", "", n) for n in table.header])
+
+
+def read_batch(sheet: Sheet) -> Part:
+    items = _item_slots(sheet)
+    questions = _question_slots(sheet, items)
+    raters = sheet.cells(sheet.rater_column())
+    frames = [
+        sheet.answers(
+            sheet.take(at),
+            item=sheet.take(items[number]),
+            rater=raters,
+            dimension=names.dimension_of(question),
+        )
+        for question, slots in questions.items()
+        for number, at in slots.items()
+    ]
+    # The last task of a batch may have fewer items than places.
+    part = sheet.part(
+        "Mechanical Turk", [f[(f["item"] != "") | (f["answer"] != "")] for f in frames]
+    )
+    _warn_of_positions(sheet, part.answers["answer"])
+    return replace(part, unread=[n for n in part.unread if n.startswith(("Input.", "Answer."))])
+
+
+def _slots(sheet: Sheet, prefix: str, *, numbered: bool = True) -> Slots:
+    found: Slots = defaultdict(dict)
+    for at, column in enumerate(sheet.table.header):
+        if column.startswith(prefix):
+            name = column.removeprefix(prefix)
+            digits = re.findall(r"\d+", name) if numbered else []
+            if len(digits) == 1:
+                found[names.snake(name.replace(digits[0], "_"))][int(digits[0])] = at
+            else:
+                found[name][0] = at
+    return found
+
+
+def _chosen(sheet: Sheet, option: str, given: list[str], slots: Slots) -> Slots:
+    """A question is named by any of its columns, or by what they have in common."""
+    chosen = {}
+    for name in given:
+        bare = plain_name(re.sub(r"^(Input|Answer)\.", "", name))
+        found = [stem for stem in slots if plain_name(stem) in (bare, re.sub(r"\d", "", bare))]
+        if not found:
+            raise ScmError(f"{option} is {name!r}, but {sheet.table.name} has {listing(slots)}.")
+        chosen[found[0]] = slots[found[0]]
+    return chosen
+
+
+def _item_slots(sheet: Sheet) -> dict[int, int]:
+    inputs = _slots(sheet, "Input.")
+    found = list(_chosen(sheet, "--item-column", as_list(sheet.reading.item_column), inputs))
+    usual = [stem for name in names.ITEMS for stem in inputs if plain_name(stem) == name]
+    found = found or usual[:1] or list(inputs)
+    if len(found) > 1:
+        raise ScmError(
+            f"{sheet.table.name} has the inputs {listing(found)}. Name the one that holds the "
+            "items with --item-column."
+        )
+    return inputs[found[0]]
+
+
+def _question_slots(sheet: Sheet, items: dict[int, int]) -> Slots:
+    slots = _slots(sheet, "Answer.", numbered=len(items) > 1)
+    given = _chosen(sheet, "--rating-column", as_list(sheet.reading.rating_column), slots)
+    questions = given or {
+        stem: columns
+        for stem, columns in slots.items()
+        if not names.is_bookkeeping(stem or "q") and any(map(sheet.holds_answers, columns.values()))
+    }
+    if len(items) == 1:
+        return {stem: dict.fromkeys(items, columns[0]) for stem, columns in questions.items()}
+    matching = {stem: found for stem, found in questions.items() if found.keys() == items.keys()}
+    for stem, found in questions.items():
+        if stem not in matching and (given or not matching or len(found) > 1):
+            raise ScmError(
+                f"{sheet.table.name}: the items are numbered {listing(sorted(items))}, but the "
+                f"answers are {listing(sheet.table.header[at] for at in found.values())}. "
+                "Give each answer the number of its item."
+            )
+    return matching
+
+
+def _warn_of_positions(sheet: Sheet, answers: pd.Series) -> None:
+    """Numbers that start at 0 or 1 may only count the buttons, from either end of the scale."""
+    options = [a for a in answers.unique() if re.fullmatch(r"option_?-?\d+", a, re.IGNORECASE)]
+    if sheet.numeric and options and not sheet.reading.recode and "-" not in "".join(options):
+        warn(
+            f"{sheet.table.name}: each answer option_N is read as the rating N. If the options "
+            "ran from high to low, or stood for other numbers, say so with --recode option_1=3 "
+            "and so on."
+        )

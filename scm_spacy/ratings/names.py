@@ -1,0 +1,111 @@
+"""What columns and files are usually called."""
+
+import re
+from pathlib import PurePath
+
+from scm_spacy.io.columns import plain_name
+from scm_spacy.lexicon.layouts import TERM_NAMES
+
+#: The dimension of ratings that name none.
+UNNAMED = "rating"
+SET_OF_LABELS = "setoflabels"
+
+# Each list has the likeliest name first.
+ITEMS = (
+    *(name for name in TERM_NAMES if name != "trait"),
+    *("itemid", "wordid", "stimulus", "caseid", "mhccaseid", "unitid", "unit", "id", "rewireid"),
+    *("tweetid", "postid", "textid", "sentenceid", "docid", "commentid", "text", "sentence"),
+)
+RATERS = (
+    *(
+        f"{who}{ending}"
+        for who in ("rater", "annotator", "worker", "coder", "judge", "labeler", "participant")
+        for ending in ("id", "", "name", "no", "number", "code")
+    ),
+    *("prolificpid", "prolificid", "respondentid", "respondent", "subjectid", "subject", "subj"),
+    *("pid", "responseid", "completedby", "userid", "user"),
+)
+RATINGS = ("rating", "score", "answer", "response", "label", "judgement", "judgment", "annotation")
+RATINGS += ("value", "choice", "vote")
+LISTS = (SET_OF_LABELS, "rawratings", *(f"{name}s" for name in RATINGS))
+DIMENSIONS = ("dimension", "scale", "question", "construct", "layer")
+BEST, WORST = ("bestitem", "best", "most"), ("worstitem", "worst", "least")
+HEADERS = frozenset([*ITEMS, *RATERS, *RATINGS, *LISTS, *BEST])
+
+_KNOWN = {
+    "trust": r"trust(worth(y|iness))?",
+    "sociability": r"sociab(le|ility)",
+    "warmth": r"warm(th)?",
+    "competence": r"competen(t|ce)",
+    "valence": "valence",
+    "arousal": "arousal",
+    "dominance": "dominance",
+}
+_LAYERS = re.compile(r"stereo(type)?|implicit(ness)?|contextual(ity)?|discredit.*")
+_BOOKKEEPING = re.compile(
+    r"|id|.*_id|index|row|unnamed_\d+|no|example_no|trial|order|block|batch|hit_?id|assignment_?id"
+    r"|(assignment_?)?status|approve|reject|split|fold|age|gender|sex|rt|year|(created|updated)_at"
+    r"|(\w+_)?(date|time|timestamp|duration|seconds)|duration_\w+|work_?time\w*"
+    r"|text|sentence|(comment|note|remark)s?|feedback|level\d"
+)
+_DERIVED = re.compile(
+    r"n|(n|num|number|count)_\w+|(\w+_)?(mean|average|avg|median|total|sum|sd|std|stdev|se|count"
+    r"|variance|min|max|maj|majority|gold|soft|consensus|final|adjudicated|agreement)(_\w+)?"
+)
+_NUMBERED = re.compile(r"(.*?)(?:(?:^|_)(a|r|rater|annotator|coder|judge))?_?(\d+)")
+
+
+def snake(name: str) -> str:
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def is_bookkeeping(column: str) -> bool:
+    return bool(_BOOKKEEPING.fullmatch(snake(column)))
+
+
+def is_derived(column: str) -> bool:
+    """Whether a column sums up the ratings beside it."""
+    return bool(_DERIVED.fullmatch(snake(column)))
+
+
+def is_dimension(column: str) -> bool:
+    name = dimension_of(column)
+    return name in _KNOWN or bool(_LAYERS.fullmatch(name))
+
+
+def numbered(column: str) -> tuple[str, str, int] | None:
+    """`stereotype_a2` is ("stereotype", "a", 2), and `word7` is ("word", "", 7)."""
+    found = _NUMBERED.fullmatch(snake(column))
+    return (found[1], found[2] or "", int(found[3])) if found else None
+
+
+def dimension_of(column: str) -> str:
+    """The dimension that a column holds, or "" if its name is only `rating` or the like."""
+    if plain_name(column) in (*RATINGS, *LISTS, "q", "labelannotated"):
+        return ""
+    bare = re.sub(r"_?(rating|score)s?$|^(rating|score)s?_", "", snake(column))
+    known = (name for name, pattern in _KNOWN.items() if re.fullmatch(pattern, bare))
+    return next(known, ".".join(filter(None, map(snake, column.split(".")))))
+
+
+def dimension_in(text: str) -> str:
+    """The one known dimension that a question or a file's name mentions, or ""."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
+    found = {
+        name
+        for name, pattern in _KNOWN.items()
+        if re.search(rf"(?<![a-z])(un|in)?{pattern}(?![a-z])", words)
+    }
+    # Warmth is in the name of the whole study: `words_of_warmth_trust`.
+    found = found - {"warmth"} if found & {"trust", "sociability"} else found
+    return found.pop() if len(found) == 1 else ""
+
+
+def dimension_of_file(file: str, *, words_of_warmth: bool) -> str:
+    name = PurePath(file).name
+    if not words_of_warmth:
+        return dimension_in(name)
+    # These files hold one dimension each, so two of them are never pooled.
+    patterns = {"trust": "trust|moral", "sociability": "social|sociab", "warmth": "warmth"}
+    named = (key for key, pattern in patterns.items() if re.search(pattern, name.lower()))
+    return next(named, dimension_in(name) or snake(PurePath(name).stem))

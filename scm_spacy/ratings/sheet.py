@@ -1,0 +1,137 @@
+"""A table of ratings while its columns are being told apart, and the answers taken from it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from scm_spacy.errors import ScmError, listing
+from scm_spacy.io.columns import find_column, plain_name
+from scm_spacy.io.tables import WholeTable
+from scm_spacy.lexicon.numbers import is_missing
+from scm_spacy.ratings import names
+from scm_spacy.ratings.cells import is_blank, rating_in
+from scm_spacy.ratings.options import Reading, as_list
+
+#: A row for each answer. `reason` says why it is left out, and is empty while it counts.
+COLUMNS = ["file", "line", "dimension", "item", "rater", "answer", "reason"]
+#: More distinct values than this are not the labels of a scheme.
+MOST_LABELS = 30
+_REJECTED = "in a rejected assignment"
+
+
+@dataclass(frozen=True)
+class Part:
+    """The answers in one file."""
+
+    file: str
+    layout: str
+    answers: pd.DataFrame
+    unread: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Sheet:
+    table: WholeTable
+    reading: Reading
+    #: Whether answers have to be numbers, as they do for everything but agreement.
+    numeric: bool
+    #: Why each row does not count, if any does not.
+    reasons: list[str] = field(default_factory=list)
+    used: set[int] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self.plain = [plain_name(name) for name in self.table.header]
+        self.reasons = self.reasons or [""] * len(self.table.lines)
+        status, marks = self.usual(["assignmentstatus"]), self.usual(["reject"])
+        if status is not None:
+            # A requester rejects an assignment by writing the reason under `Reject`.
+            marked = self.take(marks) if marks is not None else [""] * len(self.reasons)
+            for row, (state, mark) in enumerate(zip(self.take(status), marked, strict=True)):
+                if state.lower() == "rejected" or not is_blank(mark):
+                    self.reasons[row] = _REJECTED
+
+    def usual(self, candidates: Iterable[str]) -> int | None:
+        """The column with the first of these plain names."""
+        found = next((name for name in candidates if name in self.plain), None)
+        if found and self.plain.count(found) > 1:
+            raise ScmError(f"{self.table.name} has several columns named {found!r}. Rename one.")
+        return self.plain.index(found) if found else None
+
+    def named(self, option: str, given: str | Sequence[str] | None) -> list[int]:
+        found = []
+        for name in as_list(given):
+            if (position := find_column(self.table.name, self.table.header, name)) is None:
+                raise ScmError(
+                    f"{option} is {name!r}, but {self.table.name} has the columns "
+                    f"{listing(self.table.header, 40)}."
+                )
+            found.append(position)
+        return found
+
+    def rater_column(self) -> int | None:
+        given = self.named("--rater-column", self.reading.rater_column)
+        items = self.named("--item-column", self.reading.item_column)
+        taken = {self.plain[at] for at in items}
+        return given[0] if given else self.usual(n for n in names.RATERS if n not in taken)
+
+    def take(self, position: int) -> list[str]:
+        self.used.add(position)
+        return self.table.columns[position]
+
+    def cells(self, position: int | None) -> list[str]:
+        return [""] * len(self.table.lines) if position is None else self.take(position)
+
+    def sample(self, position: int) -> list[str]:
+        cells = self.table.columns[position]
+        return list(islice((cell for cell in cells if cell and not is_missing(cell)), 500))
+
+    def holds_numbers(self, position: int) -> bool:
+        known = {answer.casefold() for answer in map(str, self.reading.recode or {})}
+        sample = self.sample(position)
+        numbers = sum(cell.casefold() in known or rating_in(cell) is not None for cell in sample)
+        return 2 * numbers >= max(1, len(sample))
+
+    def holds_answers(self, position: int) -> bool:
+        if (numbers := self.holds_numbers(position)) or self.numeric:
+            return numbers
+        labels = {cell.casefold() for cell in self.table.columns[position] if not is_blank(cell)}
+        return 0 < len(labels) <= MOST_LABELS and max(map(len, labels)) <= 100
+
+    def answers(
+        self,
+        answers: list[str],
+        *,
+        item: str | list[str],
+        rater: str | list[str],
+        dimension: str | list[str],
+        rows: Sequence[int] | None = None,
+    ) -> pd.DataFrame:
+        """A list has a value for each row of the table. `rows` gives the row of each answer."""
+        by_row = {"line": self.table.lines, "dimension": dimension, "item": item, "rater": rater}
+        columns = {
+            name: cells if rows is None or isinstance(cells, str) else [cells[i] for i in rows]
+            for name, cells in (by_row | {"reason": self.reasons}).items()
+        }
+        columns["line"] = np.array(columns["line"], int)  # type: ignore[assignment]
+        return pd.DataFrame(columns | {"file": self.table.name, "answer": answers})[COLUMNS]
+
+    def filled(self, position: int) -> tuple[list[int], list[str]]:
+        """The rows that have an answer in a sparse column, and those answers."""
+        cells = self.take(position)
+        rows = [row for row, cell in enumerate(cells) if cell]
+        return rows, [cells[row] for row in rows]
+
+    def part(self, layout: str, frames: Sequence[pd.DataFrame]) -> Part:
+        frames = [frame for frame in frames if len(frame)]
+        if not frames:
+            raise ScmError(
+                f"No ratings were found in {self.table.name}, which has the columns "
+                f"{listing(self.table.header, 40)}. Name them with --rating-column, and give "
+                "the numbers that words stand for with --recode."
+            )
+        answers = pd.concat(frames).sort_values("line", kind="stable")
+        unread = [name for at, name in enumerate(self.table.header) if name and at not in self.used]
+        return Part(self.table.name, layout, answers, unread)

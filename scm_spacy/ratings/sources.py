@@ -1,0 +1,85 @@
+"""Open the paths and DataFrames that hold ratings, as tables or as JSON records."""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from scm_spacy.errors import ScmError
+from scm_spacy.io.columns import to_cell, without_surrogates
+from scm_spacy.io.delimited import open_delimited, sniff
+from scm_spacy.io.files import PathInput, whole_members
+from scm_spacy.io.frames import open_frame
+from scm_spacy.io.json_documents import document_blocks
+from scm_spacy.io.json_files import is_json
+from scm_spacy.io.lines import HEAD_BYTES, as_text, decode_lines
+from scm_spacy.io.stream import Stream
+from scm_spacy.io.tables import WholeTable, open_binary_table, read_whole
+
+OneInput: TypeAlias = PathInput | pd.DataFrame
+RatingsInput: TypeAlias = OneInput | Sequence[OneInput]
+
+
+@dataclass(frozen=True)
+class Records:
+    name: str
+    lines: list[int]
+    records: list[dict[str, Any]]
+
+    def as_table(self) -> WholeTable:
+        header = list(dict.fromkeys(key for record in self.records for key in record))
+        columns = [[text_of(record.get(key)) for record in self.records] for key in header]
+        return WholeTable(self.name, header, 0, self.lines, columns)
+
+
+def text_of(value: Any) -> str:
+    return without_surrogates(to_cell(value) or "").strip()
+
+
+def open_sources(inputs: RatingsInput, names: Collection[str]) -> Iterator[WholeTable | Records]:
+    """`names` are plain names of which a header is likely to hold one."""
+    given: Any = inputs if isinstance(inputs, list | tuple) else [inputs]
+    for number, one in enumerate(given, 1):
+        if isinstance(one, pd.DataFrame):
+            yield _from_frame(one, f"DataFrame {number}" if len(given) > 1 else "the DataFrame")
+        else:
+            yield from (_from_stream(member, names) for member in whole_members(one))
+
+
+def _from_frame(frame: pd.DataFrame, name: str) -> WholeTable:
+    keyed = any(frame.index.names) or frame.index.dtype.kind not in "iu"
+    if keyed and not set(frame.index.names) & set(frame.columns):
+        frame = frame.reset_index()
+    table = read_whole(open_frame(frame))
+    return WholeTable(name, [cell.strip() for cell in table.header], 0, table.lines, table.columns)
+
+
+def _from_stream(stream: Stream, names: Collection[str]) -> WholeTable | Records:
+    if table := open_binary_table(stream, names):
+        return read_whole(table)
+    text = as_text(stream)
+    if is_json(text):
+        return _records(text)
+    # Lists of ratings make every line of a headerless TSV look like a CSV too.
+    tabbed = re.match(rb"\s*\S[^\n]*\t", text.peek(HEAD_BYTES))
+    return read_whole(open_delimited(text, sniff(text, names, "\t" if tabbed else None)))
+
+
+def _records(text: Stream) -> Records:
+    found = Records(text.name, [], [])
+    for lines, data, tally in document_blocks(text):
+        decoded = decode_lines(text.name, data, tally)
+        if tally.rejects:
+            raise ScmError(str(tally.rejects[0]))
+        for line, written in zip(lines, decoded, strict=True):
+            record = json.loads(written, strict=False)
+            if not isinstance(record, dict):
+                raise ScmError(f"{text.name}, line {line}: give a JSON object for each record.")
+            found.lines.append(line)
+            found.records.append(record)
+    if text.cut_short:
+        raise ScmError(f"{text.name} is cut short. Export or copy it again.")
+    return found

@@ -1,0 +1,101 @@
+"""Mend the shape of a table before its layout is looked for."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from scm_spacy.errors import ScmError, warn
+from scm_spacy.io.columns import plain_name
+from scm_spacy.io.tables import WholeTable
+from scm_spacy.lexicon.numbers import to_number
+from scm_spacy.ratings import names
+from scm_spacy.ratings.cells import JOIN, is_bracketed, split_list
+
+SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
+_TICKS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False, "": False}
+
+
+def with_header(table: WholeTable, known: frozenset[str]) -> WholeTable:
+    """A list per item, as VADER has it, is the one layout that is clear without a header."""
+    first, *rest = table.header or [""]
+    lists = [at for at, cell in enumerate(table.header) if at and _is_list_of_numbers(cell)]
+    if lists:
+        header = ["term", *([""] * len(rest))]
+        header[lists[-1]] = "ratings"
+        return table.headed(header)
+    named = any(plain_name(name) in known for name in table.header) or names.is_bookkeeping(first)
+    if not named and any(to_number(cell) is not None for cell in rest):
+        raise ScmError(
+            f"{table.name}, line {table.header_line}: the table has no header. Add a first line "
+            "that names the columns, such as: item, rater, rating."
+        )
+    return table
+
+
+def _is_list_of_numbers(cell: str) -> bool:
+    parts = split_list(cell)
+    several = len(parts) > 2 or is_bracketed(cell)
+    return several and all(to_number(part) is not None for part in parts)
+
+
+def rows_of(table: WholeTable, rows: slice) -> WholeTable:
+    return replace(table, lines=table.lines[rows], columns=[cells[rows] for cells in table.columns])
+
+
+def sums_up(cell: str, others: list[str]) -> bool:
+    """Whether a cell is the sum or the mean of others, to as many decimals as it has."""
+    numbers = [number for other in others if (number := to_number(other)) is not None]
+    if (value := to_number(cell)) is None or not numbers:
+        return False
+    decimals = len(cell.replace(",", ".").partition(".")[2])
+    slack = 0.51 * 10.0 ** -min(max(decimals, 1), 6)
+    return bool(min(abs(value - sum(numbers)), abs(value - np.mean(numbers))) <= slack)
+
+
+def without_summary_row(table: WholeTable) -> WholeTable:
+    """`total` and `mean` are words to be rated too, so the arithmetic has to agree."""
+    if len(table.lines) < 3:
+        return table
+    title = next((c for c in table.columns if c[-1].lower().rstrip(":") in SUMMARIES), None)
+    if title is None or title.count(title[-1]) > 1:
+        return table
+    numbers = [cells for cells in table.columns if to_number(cells[-1]) is not None]
+    if not any(to_number(cells[-1]) for cells in numbers):
+        return table
+    if not all(sums_up(cells[-1], cells[:-1]) for cells in numbers):
+        return table
+    warn(
+        f"{table.name}, line {table.lines[-1]}: {title[-1]!r} sums up the rows above it, and is "
+        "not read."
+    )
+    return rows_of(table, slice(-1))
+
+
+def with_choices_joined(table: WholeTable) -> WholeTable:
+    """Make one column of the true/false columns `x.a`, `x.b`… of a radio button.
+
+    Those of check boxes, of which any number may be ticked, stay as they are.
+    """
+    families = defaultdict(list)
+    for at, name in enumerate(table.header):
+        form = name.startswith("Answer.")
+        stem, dot, choice = name.removeprefix("Answer.").partition(".")
+        if dot and not name.startswith("Input."):
+            families["Answer." * form + stem].append((at, choice))
+    columns = dict(enumerate(zip(table.header, table.columns, strict=True)))
+    for stem, members in families.items():
+        cells = [table.columns[at] for at, _ in members]
+        if len(members) < 2 or any(c.lower() not in _TICKS for one in cells for c in set(one)):
+            continue
+        ticks = np.array([[_TICKS[cell.lower()] for cell in one] for one in cells], bool).T
+        counts = ticks.sum(axis=1)
+        choices = np.array([choice for _, choice in members])
+        # A form's question may go unanswered. In a corpus, no tick means that none applies.
+        radio = (counts <= 1 if stem.startswith("Answer.") else counts == 1).mean() >= 0.99
+        if radio or all(choice.lower().startswith("option") for choice in choices):
+            for at, _ in members[1:]:
+                del columns[at]
+            columns[members[0][0]] = stem, [JOIN.join(choices[row]) for row in ticks]
+    header = [name for name, _ in columns.values()]
+    return replace(table, header=header, columns=[cells for _, cells in columns.values()])

@@ -1,0 +1,62 @@
+"""A heat map of the labels that occur together, after StereoHoax, figure 6."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from scm_spacy.errors import ScmError, warn
+from scm_spacy.report import style
+
+MOST_LABELS = 30
+_ABSENT = {"no", "0", "false"}
+_PRESENT = {"yes", "1", "true"}
+
+
+@style.styled()
+def plot_cooccurrence(cooccurrence: pd.DataFrame) -> Figure:
+    """The `cooccurrence` table of `annotator_agreement`, for the labels that some item has.
+
+    A cell gives a number of items, and is shaded by their share of those with the row's label.
+    A yes-or-no dimension shows only its yes.
+    """
+    style.require_unique(cooccurrence, ["dimension", "label", "versus", "versus_label"])
+    counts = {}
+    for dimension, label, versus, other, items in cooccurrence.itertuples(index=False):
+        first, second = (dimension, str(label)), (versus, str(other))
+        counts[first, second] = counts[second, first] = items
+    names = _names([first for first, second in counts if first == second])
+    shown = [key for key in names if counts[key, key]]
+    if not shown:
+        raise ScmError("There is nothing to plot: no item has a majority label.")
+    if len(shown) > MOST_LABELS:
+        warn(f"The heat map shows the {MOST_LABELS} commonest of {len(shown)} labels.")
+        commonest = sorted(shown, key=lambda key: -counts[key, key])[:MOST_LABELS]
+        shown = [key for key in shown if key in commonest]
+    grid = np.array([[counts.get((row, column), 0) for column in shown] for row in shown])
+    shares = 100 * grid / grid.diagonal()[:, None]
+    ticks = [names[key] for key in shown]
+    margin = 0.3 + 0.05 * max(map(len, ticks))
+    side = max(1.4, len(shown) * max(0.26, 0.062 * len(str(grid.max()))))
+    figure = Figure((side + margin + 0.7, side + 0.75 * margin), layout="constrained")
+    axes = figure.add_subplot()
+    image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=100, aspect="auto")
+    for (row, column), items in np.ndenumerate(grid):
+        colour = "white" if shares[row, column] > 55 else "black" if items else "0.6"
+        axes.text(column, row, str(items), ha="center", va="center", color=colour, size=6)
+    axes.set_xticks(range(len(shown)), ticks, rotation=45, ha="right", rotation_mode="anchor")
+    axes.set_yticks(range(len(shown)), ticks)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    figure.colorbar(image, label="% of the row's items", shrink=0.7).outline.set_visible(False)
+    return figure
+
+
+def _names(labels: list[tuple[str, str]]) -> dict[tuple[str, str], str]:
+    worded = {name for name, label in labels if label.lower() not in _ABSENT | _PRESENT}
+    return {
+        (name, label): f"{style.label(name, 20)}: {style.label(label, 24)}"
+        if name in worded
+        else style.label(name, 40)
+        for name, label in labels
+        if name in worded or label.lower() in _PRESENT
+    }

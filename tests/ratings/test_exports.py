@@ -1,0 +1,124 @@
+"""Invented exports, in the documented layouts of Label Studio and Prodigy."""
+
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from scm_spacy.errors import ScmError, ScmWarning
+from scm_spacy.ratings import stereohoax
+from scm_spacy.ratings.agreement import annotator_agreement
+
+
+def annotation(rater, **choices):
+    results = [
+        {"from_name": name, "type": "choices", "value": {"choices": chosen.split("+")}}
+        for name, chosen in choices.items()
+    ]
+    return {"completed_by": rater, "result": results}
+
+
+def task(text, *annotations, **data):
+    return {"id": 1, "data": {"text": text, **data}, "annotations": list(annotations)}
+
+
+def export(write, *tasks, name="export.json"):
+    return write(name, json.dumps(tasks, indent=1))
+
+
+def lines(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def test_the_template_and_the_reader_agree(write):
+    view = ElementTree.fromstring(stereohoax.template())
+    choices = {q.get("name"): [c.get("value") for c in q] for q in view.iter("Choices")}
+    second = view.find("View[@whenTagName='stereotype'][@whenChoiceValue='yes']")
+    assert [q.get("name") for q in second.iter("Choices")] == list(choices)[1:]
+    first = {name: values[0] for name, values in choices.items()}
+    ticked = annotation(1, **first | {"discredit": "+".join(choices["discredit"])})
+    path = export(write, task("x", ticked))
+    for six_forms, count in ((False, 4), (True, 6)):
+        names = annotator_agreement(path, six_forms=six_forms).distribution["dimension"]
+        assert names.str.startswith("discredit.").sum() == count
+
+
+def test_the_two_levels_of_stereohoax(write):
+    yes, no = {"stereotype": "yes"}, {"stereotype": "no"}
+    path = export(
+        write,
+        task(
+            "both",
+            annotation(1, **yes, discredit="Benevolence", implicitness="implicit"),
+            annotation(
+                {"id": 2}, **yes, discredit="Dominance up+Physical", implicitness="implicit"
+            ),
+            annotation(3, **yes, implicitness="explicit"),
+        ),
+        task(
+            "outvoted",
+            annotation(1, **yes, discredit="C"),
+            annotation({"id": 2}, **no),
+            annotation(3, **no, implicitness="explicit"),
+        ),
+    )
+    with pytest.warns(ScmWarning, match="1 answer on the second level, with no stereotype"):
+        both, outvoted = (
+            annotator_agreement(path).labels.astype(object).fillna("-").to_dict("records")
+        )
+    assert both["discredit.benevolence_dominance_up_soft_yes"] == 2 / 3
+    assert (both["discredit.competence_physical"], both["implicitness"]) == ("no", "implicit")
+    assert (outvoted["stereotype"], outvoted["discredit.competence_physical"]) == ("no", "-")
+    assert (outvoted["discredit.competence_physical_votes"], outvoted["implicitness_votes"]) == (
+        1,
+        0,
+    )
+
+
+def test_projects_join_by_text_and_contexts_stay_apart(write):
+    def project(rater, *labels):
+        given = zip(labels, ("a", "b"), strict=True)
+        tasks = [task("same", annotation(rater, tone=label), context=c) for label, c in given]
+        skipped = task("other", annotation(rater) | {"was_cancelled": True})
+        return export(write, *tasks, skipped, name=f"{rater}.json")
+
+    result = annotator_agreement([project(1, "calm", "rude"), project(2, "calm", "rude")])
+    assert result.pairs[["items_used", "cohen_kappa"]].to_numpy().tolist() == [[2, 1]]
+
+
+def test_prodigy_verdicts(write):
+    answers = {"x": ["accept", "reject", "ignore"], "y": ["accept", "accept", "reject"]}
+    records = [
+        {"text": f"post {n}", "label": "STEREOTYPE", "answer": answer, "_annotator_id": rater}
+        for rater, given in answers.items()
+        for n, answer in enumerate(given)
+    ]
+    labels = annotator_agreement(write("db.jsonl", lines(*records))).labels
+    assert labels["stereotype_soft_yes"].tolist() == [1, 0.5, 0]
+    assert labels["stereotype_votes"].tolist() == [2, 2, 1]
+
+
+def test_prodigy_choices(write):
+    records = [
+        {"text": "p", "accept": chosen, "answer": answer, "_session_id": f"s{n}"}
+        for n, (chosen, answer) in enumerate(
+            [(["a", "b"], "accept"), ([], "accept"), (["a"], "ignore")]
+        )
+    ]
+    with pytest.warns(ScmWarning, match="line 3: left out 2 answers skipped"):
+        labels = annotator_agreement(write("db.jsonl", lines(*records))).labels
+    assert labels.loc[0, ["label.a_soft_yes", "label.b_soft_yes"]].tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (json.dumps([task("x")]), "holds no choices"),
+        (json.dumps([task("x", annotation(1, a="b"))] * 2)[:-20], "ends inside this record"),
+        (json.dumps([task("x", "nonsense")]), "not laid out as Label Studio"),
+        (lines({"text": "p", "label": "L", "answer": "maybe"}), "line 1: the answer is 'maybe'"),
+    ],
+)
+def test_broken_exports(write, text, message):
+    with pytest.raises(ScmError, match=message):
+        annotator_agreement(write("export.json", text))
