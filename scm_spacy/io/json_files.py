@@ -56,7 +56,7 @@ def json_shards(text: Stream, request: Request) -> Iterator[JsonShard]:
     else:
         # Full records are mostly passed over, so it takes more of them to be worth a shard.
         wide = text.peek(HEAD_BYTES).count(b"\n") < HEAD_BYTES / 1000
-        found = blocks(text, 8 * BLOCK_BYTES if wide else BLOCK_BYTES)
+        found = blocks(text, (8 if wide else 2) * BLOCK_BYTES)
         parts = ((block.line, block.count, block.data, block.tally) for block in found)
     for lines, count, data, tally in parts:
         if shard.layout is UNKNOWN:

@@ -7,16 +7,14 @@ unusual, is marked and left to a real parser.
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
-from numba import extending, types
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from scm_spacy.compiled import Array, at, empty, inline, kernel
 from scm_spacy.io.arrow import Strings, strings_from
 from scm_spacy.io.json_strings import copy_values, hex_value
 from scm_spacy.io.tally import MAX_NESTING
+from scm_spacy.lanes import LANES, find_lane
 
 Path = tuple[str, ...]
 
@@ -26,7 +24,6 @@ ABSENT, NULL, STRING, INTEGER, TRUE, FALSE, OBJECT, OTHER = range(8)
 _QUOTE, _BACKSLASH, _FEED, _COMMA, _COLON, _MINUS, _ZERO, _NINE = b'"\\\n,:-09'
 _OPEN_OBJECT, _CLOSE_OBJECT, _OPEN_ARRAY, _CLOSE_ARRAY = b"{}[]"
 _ESCAPES = tuple(b'"\\/bfnrt')
-_ONES, _HIGHS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 
 
 class Spans:
@@ -161,35 +158,16 @@ def _skip_space(data: Array, i: int) -> int:
     return i
 
 
-@extending.intrinsic
-def _eight_bytes(context: Any, data: Any, index: Any) -> Any:
-    def load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        pointer = context.get_value_type(types.uint64).as_pointer()
-        return builder.load(builder.bitcast(builder.gep(start, [arguments[1]]), pointer), align=1)
-
-    return types.uint64(data, index), load
-
-
-@inline
-def _marks(word: Any, byte: int) -> Any:
-    """Sets the high bit of the first byte of `word` that equals `byte`, and of none before."""
-    difference = word ^ (_ONES * np.uint64(byte))
-    return (difference - _ONES) & ~difference & _HIGHS
-
-
 @inline
 def _string_end(data: Array, i: int) -> tuple[int, bool]:
     """The place after a string's closing quote, or -1; and whether the string has escapes."""
     escaped = False
     while True:
-        while i + 8 <= len(data):
-            word = _eight_bytes(data, i)
-            marks = _marks(word, _QUOTE) | _marks(word, _BACKSLASH) | _marks(word, _FEED)
-            if marks:
-                i += int(trailing_zeros(marks) & 63) >> 3
+        while i + LANES <= len(data):
+            lane = find_lane(data, i, (_QUOTE, _BACKSLASH, _FEED))
+            i += lane
+            if lane < LANES:
                 break
-            i += 8
         byte = data[at(i)]
         i += 1
         if byte == _QUOTE:

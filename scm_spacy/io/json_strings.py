@@ -3,6 +3,7 @@
 import numpy as np
 
 from scm_spacy.compiled import Array, at, inline, kernel, wide
+from scm_spacy.lanes import LANES, copy_lanes, find_lane
 
 _BACKSLASH, _U = b"\\u"
 _HEX = np.array([int(chr(i), 16) if i in b"0123456789abcdefABCDEF" else -1 for i in range(256)])
@@ -28,6 +29,13 @@ def copy_values(data: Array, starts: Array, ends: Array, offsets: Array, out: Ar
     for row in range(len(starts)):
         i, end = wide(starts[row]), wide(ends[row])
         while i < end:
+            if i + LANES <= len(data) and n + LANES <= len(out):
+                # What is copied past the plain part is overwritten next.
+                copy_lanes(data, i, out, n)
+                plain = min(find_lane(data, i, (_BACKSLASH,)), end - i)
+                n, i = n + plain, i + plain
+                if plain:
+                    continue
             byte = data[at(i)]
             if byte != _BACKSLASH:
                 out[at(n)] = byte

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scm_spacy.compiled import Array, kernel
 from scm_spacy.errors import ScmError
 from scm_spacy.io.stream import BLOCK_BYTES, Stream
 from scm_spacy.io.tally import MAX_RECORD_BYTES, TOO_LARGE, Tally
@@ -102,9 +103,7 @@ def blocks(text: Stream, block_bytes: int = BLOCK_BYTES) -> Iterator[Block]:
 
 def _divided(line: int, data: bytes) -> Iterator[Block]:
     array = np.frombuffer(data, np.uint8)
-    # In slices that stay in the processor's cache; `bytes.count` is several times slower.
-    slices = (array[start : start + HEAD_BYTES] for start in range(0, len(data), HEAD_BYTES))
-    count = sum(int(np.count_nonzero(part == ord("\n"))) for part in slices)
+    count = _count_lines(array) if len(data) > HEAD_BYTES else data.count(b"\n")
     starts = [0]
     if count > _MAX_BLOCK_LINES:
         starts += (
@@ -114,6 +113,19 @@ def _divided(line: int, data: bytes) -> Iterator[Block]:
         range(0, count, _MAX_BLOCK_LINES), starts, [*starts[1:], len(data)], strict=False
     ):
         yield Block(line + done, min(count - done, _MAX_BLOCK_LINES), data[start:end], Tally())
+
+
+@kernel
+def _count_lines(data: Array) -> int:
+    """Several times faster than `bytes.count`, and it leaves the GIL to the workers."""
+    total = 0
+    for start in range(0, len(data), 128):
+        # A sum that fits in a byte is made a whole register at a time.
+        count = np.uint8(0)
+        for byte in data[start : start + 128]:
+            count = np.uint8(count + (byte == 10))
+        total += count
+    return total
 
 
 def _rejected(text: Stream, line: int, reason: str, message: str, record: bytes) -> Block:

@@ -1,6 +1,7 @@
 """Second step of the scan: blank out URLs and @handles, which are not words."""
 
 from scm_spacy.compiled import Array, at, inline, kernel
+from scm_spacy.lanes import LANES, find_lane
 from scm_spacy.matching import units as u
 from scm_spacy.matching.units import code_of, kind_of
 
@@ -25,6 +26,8 @@ def blank_links(units: Array) -> None:
     """Turn each URL and handle into punctuation, in place."""
     i = 1
     while i < len(units):
+        if i + LANES < len(units):
+            i += find_lane(units, i, (_AT, _DOT, _COLON))
         unit = units[at(i)]
         if unit != _AT and unit != _DOT and unit != _COLON:
             i += 1

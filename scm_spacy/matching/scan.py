@@ -128,15 +128,21 @@ def add_matches(
     totals: Array,
 ) -> None:
     """Fill in each text's matched, high and low `counts`, and its sum of `values`."""
-    for text in range(len(first) - 1):
-        start, end = wide(first[text]), wide(first[text + 1])
-        for dimension in dimensions:
-            d, net, polar, total = at(dimension), 0, 0, 0.0
+    # Two dimensions at a time: the end of each short loop costs as much as its body.
+    for pair in range(0, len(dimensions), 2):
+        a, b = at(dimensions[pair]), at(dimensions[min(pair + 1, len(dimensions) - 1)])
+        for text in range(len(first) - 1):
+            start, end = wide(first[text]), wide(first[text + 1])
+            net_a, net_b, polar_a, polar_b, total_a, total_b = 0, 0, 0, 0, 0.0, 0.0
             for match in range(start, end):
-                entry = at(entries[at(match)])
-                pole, value = poles[entry, d], values[entry, d]
-                if negated[at(match)]:
-                    pole, value = -pole, -value
-                net, polar, total = net + pole, polar + (pole & 1), total + value
-            counts[0, d, text], totals[d, text] = end - start, total
-            counts[1, d, text], counts[2, d, text] = (polar + net) >> 1, (polar - net) >> 1
+                entry, sign = at(entries[at(match)]), 1 - 2 * wide(negated[at(match)])
+                net_a, polar_a = net_a + sign * poles[entry, a], polar_a + (poles[entry, a] & 1)
+                net_b, polar_b = net_b + sign * poles[entry, b], polar_b + (poles[entry, b] & 1)
+                total_a += sign * values[entry, a]
+                total_b += sign * values[entry, b]
+            for d, net, polar, total in (
+                (a, net_a, polar_a, total_a),
+                (b, net_b, polar_b, total_b),
+            ):
+                counts[0, d, text], totals[d, text] = end - start, total
+                counts[1, d, text], counts[2, d, text] = (polar + net) >> 1, (polar - net) >> 1
