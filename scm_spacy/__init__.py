@@ -18,16 +18,20 @@ _PUBLIC = {
     "install_lexicon": "lexicon.install",
     "lexicon_info": "lexicon.describe",
     "load_acquisition_ages": "lexicon.kuperman",
+    "load_embeddings": "embeddings.loading",
     "load_lexicon": "lexicon.loading",
+    "load_projector": "polar.projector",
     "lookup": "analysis.lookup",
     "plot_acquisition": "report.acquisition",
     "plot_plane": "report.plane",
     "plot_time_series": "report.time_series",
     "plot_word_shifts": "report.word_shifts",
+    "polar_words": "polar.words",
     "save_figure": "report.style",
     "score": "analysis.post_scores",
     "score_to_file": "analysis.post_scores",
     "study": "report.coterms",
+    "validate_polar": "polar.validation",
 }
 __all__ = sorted(_PUBLIC)
 

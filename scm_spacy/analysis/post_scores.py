@@ -28,31 +28,47 @@ from scm_spacy.matching.words import find_words
 if TYPE_CHECKING:
     import pandas as pd
 
+    from scm_spacy.analysis.polar_columns import PolarColumns
+    from scm_spacy.polar.projector import Projector
+
 
 def score(
-    posts: PostsInput, *, keep: str | Sequence[str] | None = None, **options: Any
+    posts: PostsInput,
+    *,
+    keep: str | Sequence[str] | None = None,
+    polar: bool | Projector = False,
+    **options: Any,
 ) -> pd.DataFrame:
     """Return a row for each post, in input order. `options` are the fields of `Settings`.
 
     The columns are `id`, those named in `keep`, `words`, and for each dimension `warmth`,
-    `warmth_high`, `warmth_low`, `warmth_matched` and `warmth_mean`. Rows of a DataFrame keep
-    their index. The record of the run is in `.attrs["run"]`.
+    `warmth_high`, `warmth_low`, `warmth_matched` and `warmth_mean`. `polar` adds `polar_warmth`,
+    `polar_competence` and `polar_quadrant`: give True for the bundled table, or the result of
+    `load_projector`. Rows of a DataFrame keep their index. The record of the run is in
+    `.attrs["run"]`.
     """
     settings, inputs = Settings(**options), Inputs(posts)
     with logged_warnings() as warnings:
-        scorer = PostScorer.create(settings, keep)
+        scorer = PostScorer.create(settings, keep, polar)
         run = scorer.run(inputs, settings, settings.execution())
         parts = list(run)
     table = pa.Table.from_batches([_with_ids(part) for part in parts], scorer.schema)
     frame: pd.DataFrame = table.to_pandas()
     if inputs.frame is not None and parts:
         frame.index = inputs.frame.index[np.concatenate([part.numbers for part in parts]) - 1]
-    frame.attrs["run"] = settings.record("score", run, scorer.matcher, warnings, keep=scorer.keep)
+    frame.attrs["run"] = settings.record(
+        "score", run, scorer.matcher, warnings, **scorer.own_settings()
+    )
     return frame
 
 
 def score_to_file(
-    posts: PostsInput, output: PathInput, *, keep: str | Sequence[str] | None = None, **options: Any
+    posts: PostsInput,
+    output: PathInput,
+    *,
+    keep: str | Sequence[str] | None = None,
+    polar: bool | Projector = False,
+    **options: Any,
 ) -> dict[str, Any]:
     """Write the rows of `score` to a .csv, .jsonl or .parquet file, in flat memory.
 
@@ -66,13 +82,15 @@ def score_to_file(
     record_name, rejects = f"{path.name}.run.json", f"{path.name}.rejects.jsonl"
     with logged_warnings() as warnings:
         inputs = Inputs(posts, [path])
-        scorer = PostScorer.create(settings, keep)
+        scorer = PostScorer.create(settings, keep, polar)
         with workspace(path.with_name(f".{path.name}.scm-work"), path) as space:
             run = scorer.run(inputs, settings, settings.execution(space, rejects))
             with writer(space.drafts / path.name, scorer.schema) as write:
                 for part in run:
                     write(_with_ids(part))
-            record = settings.record("score", run, scorer.matcher, warnings, keep=scorer.keep)
+            record = settings.record(
+                "score", run, scorer.matcher, warnings, **scorer.own_settings()
+            )
             write_record(record, space.drafts / record_name)
             space.publish(path.parent, record_name, [rejects])
     return record
@@ -83,13 +101,23 @@ class PostScorer:
     matcher: Matcher
     denominator: str
     keep: tuple[str, ...]
+    polar: PolarColumns | None
 
     @classmethod
-    def create(cls, settings: Settings, keep: str | Sequence[str] | None) -> PostScorer:
+    def create(
+        cls, settings: Settings, keep: str | Sequence[str] | None, polar: bool | Projector
+    ) -> PostScorer:
         kept = tuple(dict.fromkeys(name for name in as_list(keep) if name != "id"))
-        scorer = cls(settings.matcher(), settings.denominator, kept)
+        columns = None
+        if polar:
+            from scm_spacy.analysis.polar_columns import PolarColumns
+
+            columns = PolarColumns.create(polar, settings)
+        scorer = cls(settings.matcher(), settings.denominator, kept, columns)
         if clash := [name for name in kept if scorer.schema.names.count(name) > 1]:
             raise ScmError(f"--keep {listing(clash)} would hide a column of scores. Rename it.")
+        if len(set(scorer.schema.names)) < len(scorer.schema):
+            raise ScmError("A dimension of the lexicon has the name of a polar column. Rename it.")
         return scorer
 
     @cached_property
@@ -102,14 +130,17 @@ class PostScorer:
                 for count in ("high", "low", "matched")
             ]
             fields += [(name, pa.float64()), *counts, (f"{name}_mean", pa.float64())]
-        return pa.schema(fields)
+        return pa.schema(fields + (self.polar.fields() if self.polar else []))
 
     def run(self, inputs: Inputs, settings: Settings, execution: Execution) -> Run:
         request = settings.request(dict.fromkeys(self.keep, "--keep"))
         return Run(inputs, request, Job(self, settings.filters()), execution)
 
     def settings(self) -> dict[str, Any]:
-        return {**self.matcher.settings(), "denominator": self.denominator, "keep": self.keep}
+        return {**self.matcher.settings(), "denominator": self.denominator, **self.own_settings()}
+
+    def own_settings(self) -> dict[str, Any]:
+        return {"keep": self.keep, "polar": self.polar.about if self.polar else None}
 
     def __call__(self, posts: Posts) -> pa.RecordBatch:
         words = find_words(posts.texts)
@@ -120,6 +151,8 @@ class PostScorer:
             numbers += columns
         texts = [posts.carried[name] for name in self.keep]
         arrays = [*texts, *map(number_array, numbers)]
+        if self.polar:
+            arrays += self.polar(posts.texts, words)
         if "id" not in posts.fields:
             return pa.RecordBatch.from_arrays(arrays, schema=self.schema.remove(0))
         return pa.RecordBatch.from_arrays([posts.fields["id"], *arrays], schema=self.schema)

@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 import scm_spacy
 from scm_spacy.cli.options import Json, Plane, Posts, with_shared_options
-from scm_spacy.cli.printing import say, say_run, show_json, show_table
+from scm_spacy.cli.polar_options import Embeddings, Method, Seeds
+from scm_spacy.cli.printing import say, say_projection, say_run, show_json, show_table
 from scm_spacy.errors import ScmError, listing
 
 _SHOWN_ROWS = 60
@@ -21,10 +22,25 @@ def score(
         list[str] | None,
         Option(metavar="COLUMN", help="Carry a column into the output. Repeatable."),
     ] = None,
+    polar: Annotated[
+        bool, Option("--polar", help="Add each post's place on the projected axes.")
+    ] = False,
+    embeddings: Embeddings = None,
+    seeds: Seeds = None,
+    method: Method = None,
     **options: Any,
 ) -> None:
     """Score each post: a row per post, in input order."""
-    say_run(scm_spacy.score_to_file(posts, output, keep=keep, **options))
+    projector = polar
+    if embeddings or seeds or method:
+        if not polar:
+            raise ScmError("--embeddings, --seeds and --method have no effect without --polar.")
+        negation = {name: options[name] for name in ("negation", "negators")}
+        projector = scm_spacy.load_projector(embeddings, seeds, method, **negation)
+    record = scm_spacy.score_to_file(posts, output, keep=keep, polar=projector, **options)
+    if polar:
+        say_projection(record["settings"]["polar"])
+    say_run(record)
     say(f"Wrote {output}.")
 
 

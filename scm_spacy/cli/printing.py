@@ -44,6 +44,11 @@ def say_lexicon(about: Mapping[str, Any]) -> None:
             say(f"  {citation}")
 
 
+def say_projection(about: Mapping[str, Any]) -> None:
+    labels = " (model-labelled)" if about["model_labelled"] else ""
+    say(f"Projection: {about['embeddings']}; seeds {about['seeds']}{labels}; {about['method']}.")
+
+
 def say_run(record: Mapping[str, Any]) -> None:
     say_lexicon(record["lexicon"])
     counts = record["counts"]

@@ -3,8 +3,15 @@
 import numpy as np
 from spacy.tokens import Doc, Span, Token
 
-from scm_spacy.components.annotations import KEY, VERSION, Annotation, unpack
-from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.components.annotations import (
+    KEY,
+    VERSION,
+    Annotation,
+    character_range,
+    stored_annotation,
+    unpack,
+)
+from scm_spacy.components.polar_extensions import polar
 from scm_spacy.matching.scores import Counts
 
 Scores = dict[str, float | None]
@@ -16,6 +23,8 @@ def register_extensions() -> None:
     for kind in (Doc, Span, Token):
         kind.set_extension("scm_wcts", getter=wcts, force=True)
         kind.set_extension("scm_wcts_from", method=wcts, force=True)
+        kind.set_extension("scm_polar", getter=polar, force=True)
+        kind.set_extension("scm_polar_from", method=polar, force=True)
     for kind in (Doc, Span):
         kind.set_extension("scm_matches", getter=matches, force=True)
         kind.set_extension("scm_matches_from", method=matches, force=True)
@@ -27,7 +36,7 @@ def wcts(text: Doc | Span | Token, component: str | None = None) -> Scores:
     if (annotation := annotation_of(text, component)) is None:
         return scores
     words, places, values, poles = unpack(annotation)
-    start, end = character_range(text, annotation)
+    start, end = character_range(text, annotation["length"])
     if isinstance(text, Token):
         # A token such as #KindHonest holds several matches, and takes their mean.
         values = values[(places[:, 0] < end) & (places[:, 1] > start)]
@@ -48,7 +57,7 @@ def matches(text: Doc | Span, component: str | None = None) -> list[Span]:
     """The matches, widened to whole tokens. Each is labelled with its term in the lexicon."""
     if (annotation := annotation_of(text, component)) is None:
         return []
-    start, end = character_range(text, annotation)
+    start, end = character_range(text, annotation["length"])
     places = map(tuple, unpack(annotation)[1].tolist())
     # Dimensions that rate different terms are matched apart, and may find the same term.
     found = sorted(set(zip(places, annotation["terms"], strict=True)))
@@ -60,26 +69,6 @@ def matches(text: Doc | Span, component: str | None = None) -> list[Span]:
     return [span for span in spans if span is not None]
 
 
-def character_range(text: Doc | Span | Token, annotation: Annotation) -> tuple[int, int]:
-    if isinstance(text, Token):
-        return text.idx, text.idx + len(text)
-    return (text.start_char, text.end_char) if isinstance(text, Span) else (0, annotation["length"])
-
-
 def annotation_of(text: Doc | Span | Token, component: str | None) -> Annotation | None:
-    """That of the named component, or else of the first that ran."""
-    doc = text.doc
-    length = doc[-1].idx + len(doc[-1].text_with_ws) if len(doc) else 0
-    stored: dict[str, Annotation] = doc.user_data.get(KEY, {})
-    if any(annotation["version"] > VERSION for annotation in stored.values()):
-        raise ScmError("This Doc was scored by a newer scm_spacy. Upgrade it.")
-    stored = {name: kept for name, kept in stored.items() if kept["length"] == length}
-    if not stored:
-        warn(
-            "This Doc has no lexicon scores. Run it through a pipeline with scm_lexicon; to keep "
-            "scores in a DocBin, give store_user_data=True."
-        )
-        return None
-    if component is not None and component not in stored:
-        raise ScmError(f"This Doc was scored by {listing(stored)}, not by {component!r}.")
-    return stored[component or next(iter(stored))]
+    annotation: Annotation | None = stored_annotation(text.doc, KEY, VERSION, component)
+    return annotation

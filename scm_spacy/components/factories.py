@@ -40,11 +40,33 @@ def make_lexicon_scorer(
     """Make a `LexiconScorer`. The settings are those of `scm_spacy.score`."""
     from scm_spacy.components.lexicon_scorer import LexiconScorer
 
-    matching = {
+    config = {
+        "lexicon": lexicon,
+        "scale": scale,
+        "denominator": denominator,
+        "threshold": threshold,
         "phrases": phrases,
         "lemmas": lemmas,
         "negation": negation,
         "negators": negators,
         "stop_words": stop_words,
     }
-    return LexiconScorer(name, lexicon, scale, denominator, threshold, matching)
+    return LexiconScorer(name, config)
+
+
+@Language.factory(
+    "scm_projector",
+    assigns=["doc._.scm_polar", "token._.scm_polar"],
+    default_config={"embeddings": None, "seeds": None, "method": None, "negation": 0},
+)
+def make_projector(
+    nlp: Language, name: str, embeddings: Any, seeds: Any, method: str | None, negation: int
+) -> Any:
+    """Make a `PolarProjector`. The settings are those of `scm_spacy.load_projector`.
+
+    With no `embeddings`, it uses the pipeline's vectors if there are any.
+    """
+    from scm_spacy.components.polar_projector import PolarProjector
+
+    config = {"embeddings": embeddings, "seeds": seeds, "method": method, "negation": negation}
+    return PolarProjector(name, config, nlp.vocab, f"{nlp.lang}_{nlp.meta['name']}")

@@ -22,6 +22,10 @@ class Embeddings(Protocol):
         """A unit vector for each text, as float32. The row is NaN where a text has none."""
         ...
 
+    def words(self) -> list[str]:
+        """The words that have a vector, in lower case. An encoder lists none."""
+        ...
+
 
 def unit(vectors: Array) -> Array:
     """Scale each row to length 1. A row of zeros has no direction, and becomes NaN."""
@@ -50,3 +54,24 @@ class Joined:
 
     def __call__(self, texts: Sequence[str]) -> Array:
         return unit(np.hstack([part(texts) for part in self.parts]))
+
+    def words(self) -> list[str]:
+        first, *others = (part.words() for part in self.parts)
+        shared = set(first).intersection(*others)
+        return [word for word in first if word in shared]
+
+
+class Remembered:
+    """Embeds each text once, for work that goes over the same texts many times."""
+
+    def __init__(self, source: Embeddings) -> None:
+        self.name, self.contextual, self.words = source.name, source.contextual, source.words
+        self._source = source
+        self._vectors: dict[str, Array] = {}
+
+    def __call__(self, texts: Sequence[str]) -> Array:
+        if not self.contextual or not texts:
+            return self._source(texts)
+        if new := [text for text in texts if text not in self._vectors]:
+            self._vectors.update(zip(new, self._source(new), strict=True))
+        return np.array([self._vectors[text] for text in texts])

@@ -1,16 +1,28 @@
 """Sentence encoders, through sentence-transformers."""
 
+import io
+import os
+import zipfile
 from collections.abc import Sequence
+from functools import cache
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Lock
 from typing import Any
 
 import numpy as np
+import regex
 
 from scm_spacy.embeddings.base import Array, unit
 from scm_spacy.errors import ScmError
 
 _BATCH_TEXTS = 64
+_HAS_WORD = regex.compile(r"[\p{L}\p{N}\p{Extended_Pictographic}]")
+# Where to cut a long text: after a sentence, or else after a word.
+_GAPS = (regex.compile(r"[.!?]\s|\n"), regex.compile(r"\s"))
+# Tokenizers cannot be shared among threads, and torch uses every core in any case.
+_ONE_AT_A_TIME = Lock()
 
 
 class SentenceEncoder:
@@ -24,8 +36,8 @@ class SentenceEncoder:
             from sentence_transformers import SentenceTransformer
         except ImportError as error:
             raise ScmError(
-                f"{source} is not an installed spaCy pipeline. If it is a sentence encoder, run "
-                "`pip install 'scm_spacy[transformers]'`."
+                f"{self.name} is not an installed spaCy pipeline. If it is a sentence encoder, "
+                "run `pip install 'scm_spacy[transformers]'`."
             ) from error
         try:
             self.model: Any = SentenceTransformer(source)
@@ -34,20 +46,58 @@ class SentenceEncoder:
                 f"{source} is neither an installed spaCy pipeline nor a sentence encoder that "
                 f"could be loaded. Check the name or folder. ({str(error).splitlines()[0]})"
             ) from error
+        _guard_forks()
 
     def __call__(self, texts: Sequence[str]) -> Array:
-        distinct = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+        """A text that is too long for the model is read in parts, weighted by their length."""
         with _ONE_AT_A_TIME:
-            encoded = self.model.encode(
-                list(distinct) or [""], batch_size=_BATCH_TEXTS, show_progress_bar=False
-            )
-        vectors = unit(np.asarray(encoded, np.float32))[[distinct[text] for text in texts]]
-        vectors[[not any(map(str.isalnum, text)) for text in texts]] = np.nan
-        return vectors
+            parts = [self._parts(text) if _HAS_WORD.search(text) else [] for text in texts]
+            distinct = list(dict.fromkeys(chain.from_iterable(parts))) or [""]
+            encoded = self.model.encode(distinct, batch_size=_BATCH_TEXTS, show_progress_bar=False)
+        vector_of = dict(zip(distinct, unit(np.asarray(encoded, np.float32)), strict=True))
+        vectors = np.zeros((len(texts), encoded.shape[1]), np.float32)
+        for row, own in enumerate(parts):
+            vectors[row] = sum(len(part) * vector_of[part] for part in own)
+        return unit(vectors)
 
-    def save(self, folder: Path) -> None:
-        self.model.save(str(folder), create_model_card=False)
+    def _parts(self, text: str) -> list[str]:
+        limit = self.model.max_seq_length or np.inf
+        # A wordpiece holds at least a byte, so most texts need no count.
+        if len(text.encode()) + 4 <= limit or len(text) < 2:
+            return [text]
+        if len(self.model.tokenizer(text, verbose=False)["input_ids"]) <= limit:
+            return [text]
+        middle = len(text) // 2
+        for gap in _GAPS:
+            if cuts := [found.end() for found in gap.finditer(text, middle // 2, 3 * middle // 2)]:
+                middle = min(cuts, key=lambda cut: abs(cut - len(text) // 2))
+                break
+        return self._parts(text[:middle]) + self._parts(text[middle:])
+
+    def words(self) -> list[str]:
+        return []
+
+    def to_bytes(self) -> bytes:
+        """The model's folder, as a zip."""
+        data = io.BytesIO()
+        with TemporaryDirectory() as folder, zipfile.ZipFile(data, "w") as archive:
+            self.model.save(folder, create_model_card=False)
+            for path in sorted(filter(Path.is_file, Path(folder).rglob("*"))):
+                entry = zipfile.ZipInfo(path.relative_to(folder).as_posix())
+                archive.writestr(entry, path.read_bytes())
+        return data.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes, name: str) -> "SentenceEncoder":
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            zipfile.ZipFile(io.BytesIO(data)).extractall(folder)
+            return cls(folder, name)
 
 
-# Tokenizers cannot be shared among threads, and torch uses every core in any case.
-_ONE_AT_A_TIME = Lock()
+@cache
+def _guard_forks() -> None:
+    """A forked process hangs if it uses the threads that torch started in its parent."""
+    import torch
+
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,8 +20,10 @@ HOW_TO_GET = (
     "Run `python -m spacy download en_core_web_lg` (on conda-forge: spacy-model-en_core_web_lg), "
     "or convert fastText, GloVe or word2vec vectors with `python -m spacy init vectors`."
 )
-# Whole tables share a row among a word's cases at most: en_core_web_lg has 2 keys a row.
-_PRUNED_KEYS_PER_ROW = 4
+# In a whole table, only the cases of one word share a row.
+_PRUNED_WORDS_PER_ROW = 1.25
+# Numbers and contractions are left out: they say nothing of a group.
+_LISTED = regex.compile(r"\p{L}[\p{L}\p{M}\p{N}]*(?:-[\p{L}\p{M}]+)*|\p{Extended_Pictographic}")
 _WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+(?:'[\p{L}\p{N}\p{M}]+)*")
 
 
@@ -30,15 +33,20 @@ class WordVectors:
     contextual = False
 
     def __init__(self, vocab: Vocab, name: str) -> None:
+        from spacy.attrs import LOWER, ORTH
+
         self.name = name
         self._vectors: Any = vocab.vectors
         rows, self.width = self._vectors.shape
         if not rows * self.width:
             raise ScmError(f"{name} has no word vectors. {HOW_TO_GET}")
-        self._subwords = self._vectors.mode == "floret"
-        if not self._subwords and self._vectors.n_keys > _PRUNED_KEYS_PER_ROW * rows:
+        if self._vectors.mode == "floret" or self._vectors.attr not in (ORTH, LOWER):
+            raise ScmError(f"The vectors of {name} are not listed by word. {HOW_TO_GET}")
+        self._strings = vocab.strings
+        shared = self._vectors.n_keys > _PRUNED_WORDS_PER_ROW * rows
+        if shared and len(self.words()) > _PRUNED_WORDS_PER_ROW * rows:
             warn(
-                f"The vectors of {name} are pruned: {self._vectors.n_keys:,} words share {rows:,} "
+                f"The vectors of {name} are pruned: {len(self.words()):,} words share {rows:,} "
                 "rows, so a word may have the vector of its opposite. They do much worse than "
                 f"whole ones. {HOW_TO_GET}"
             )
@@ -62,14 +70,18 @@ class WordVectors:
                 vectors[row] = unit(np.array(parts)).sum(axis=0)
         return unit(vectors)
 
+    def words(self) -> list[str]:
+        return self._words
+
+    @cached_property
+    def _words(self) -> list[str]:
+        listed = (self._strings[key] for key in self._vectors.key2row if key in self._strings)
+        return list(filter(_LISTED.fullmatch, dict.fromkeys(map(str.lower, listed))))
+
     def _vector(self, word: str) -> Array | None:
         """Lower case comes first, as in the lexicons: `Kind` at the start of a post is `kind`."""
-        from spacy.strings import hash_string
-
-        if self._subwords:
-            return self._vectors.get_batch([word.lower()])[0] if _WORD.fullmatch(word) else None
-        for form in (word.lower(), word, word.title()):
-            row = self._vectors.key2row.get(hash_string(form))
+        for form in (word.lower(), word, word.title(), word.upper()):
+            row = self._vectors.key2row.get(self._strings[form])
             if row is not None and self._vectors.data[row].any():
                 return np.asarray(self._vectors.data[row])
         return None

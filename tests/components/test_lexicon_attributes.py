@@ -82,7 +82,7 @@ def test_a_part_of_a_doc_is_scored_afresh(pipeline):
     nlp = pipeline()
     doc = nlp("kind kind rude")
     part = doc[2:].as_doc(copy_user_data=True)
-    with pytest.warns(ScmWarning, match="no lexicon scores"):
+    with pytest.warns(ScmWarning, match="no scores from scm_lexicon"):
         assert part._.scm_wcts == NOTHING
     assert (warmth(nlp(part)), warmth(doc)) == (-1, 1 / 3)
 

@@ -1,0 +1,63 @@
+"""`scm polar words` and `scm polar validate`."""
+
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import scm_spacy
+from scm_spacy.cli.options import Json, Scale
+from scm_spacy.cli.polar_options import Embeddings, Method, Negation, Seeds
+from scm_spacy.cli.printing import say, say_projection, show_json, show_table
+from scm_spacy.cli.words import Plot
+from scm_spacy.errors import ScmError
+
+app = Typer(no_args_is_help=True, help="Place words, sentences and groups on the plane.")
+
+
+@app.command()
+def words(
+    words: Annotated[
+        list[str], Argument(metavar="WORD...", help="Words, or phrases and sentences in quotes.")
+    ],
+    output: Plot = None,
+    embeddings: Embeddings = None,
+    seeds: Seeds = None,
+    method: Method = None,
+    negation: Negation = 0,
+    as_json: Json = False,
+) -> None:
+    """Place words or sentences on the axes, and plot them."""
+    table = scm_spacy.polar_words(
+        words, embeddings=embeddings, seeds=seeds, method=method, negation=negation
+    )
+    say_projection(table.attrs["projection"])
+    (show_json if as_json else show_table)(table)
+    if output:
+        if len(axes := table.attrs["projection"]["axes"]) < 2:
+            raise ScmError(f"A plot needs two axes, and the seeds give only {axes[0]}.")
+        figure = scm_spacy.plot_plane(table, y=axes[0], x=axes[1])
+        figure.axes[0].set(ylabel=f"Projected {axes[0]}", xlabel=f"Projected {axes[1]}")
+        say(f"Wrote {', '.join(map(str, scm_spacy.save_figure(figure, output)))}.")
+
+
+@app.command()
+def validate(
+    lexicon: Annotated[
+        str, Argument(help="A lexicon, a table of poles, or sentences with a Target column.")
+    ],
+    embeddings: Embeddings = None,
+    seeds: Seeds = None,
+    method: Method = None,
+    negation: Negation = 0,
+    scale: Scale = None,
+    hold_out: Annotated[
+        bool,
+        Option("--hold-out", help="Test on seeds too, refitting without them a fold at a time."),
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Report sign accuracy, coverage and correlation against known scores."""
+    chosen = {"embeddings": embeddings, "seeds": seeds, "method": method, "negation": negation}
+    table = scm_spacy.validate_polar(lexicon, **chosen, scale=scale, hold_out=hold_out)
+    say_projection(table.attrs["projection"])
+    (show_json if as_json else show_table)(table)

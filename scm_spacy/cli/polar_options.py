@@ -1,0 +1,29 @@
+"""The options that choose a projection."""
+
+from typing import Annotated
+
+from typer import Option
+
+Embeddings = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME|DIR",
+        help="A spaCy pipeline with vectors, or a sentence encoder. Repeat it to join several.",
+    ),
+]
+Seeds = Annotated[
+    list[str] | None,
+    Option(
+        metavar="PATH|NAME",
+        help="Your own poles, a lexicon, or the seeds of Nicolas et al. Repeat it to pool several. "
+        "The default seeds are model-labelled.",
+    ),
+]
+Method = Annotated[
+    str | None,
+    Option(metavar="ridge|centred|paper", help="How the axes are found. The default is ridge."),
+]
+Negation = Annotated[
+    int,
+    Option(metavar="N", help="Flip words within N of a negator. An encoder reads negation itself."),
+]

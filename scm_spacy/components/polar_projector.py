@@ -1,0 +1,106 @@
+"""The `scm_projector` pipeline component."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+from scm_spacy.components.base import Component
+from scm_spacy.components.polar_extensions import KEY, LOADED, VERSION, Places
+from scm_spacy.embeddings.base import Array
+from scm_spacy.embeddings.vectors import WordVectors
+from scm_spacy.errors import ScmError
+from scm_spacy.matching.located import TextScanner
+from scm_spacy.polar.axes import check_method
+from scm_spacy.polar.placers import SentencePlacer, WordPlacer, placer_from_data
+from scm_spacy.polar.projector import load_projector
+
+_REMEMBERED_TOKENS = 200_000
+
+
+class PolarProjector(Component):
+    """Sets `._.scm_polar`."""
+
+    factory, format_version, file_name = KEY, 1, "projection.msgpack"
+
+    def __init__(self, name: str, config: dict[str, Any], vocab: Vocab, pipeline: str) -> None:
+        check_method(config["method"])
+        if not isinstance(config["embeddings"], str | None):
+            raise ScmError(f"The embeddings of {name} must be one name or folder, as a string.")
+        super().__init__(name, config)
+        self._vocab, self._pipeline = vocab, pipeline
+        self._tokens: dict[str, Array] = {}
+        #: Tells a Doc which encoder read it, in any process.
+        self.identity = uuid4().hex
+        LOADED.add(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        LOADED.add(self)
+
+    @cached_property
+    def placer(self) -> WordPlacer | SentencePlacer:
+        config, embeddings = self.config, self.config["embeddings"]
+        if embeddings is None and self._vocab.vectors.size:
+            embeddings = WordVectors(self._vocab, self._pipeline)
+        given = (embeddings, config["seeds"], config["method"])
+        return load_projector(*given, negation=config["negation"]).placer
+
+    @cached_property
+    def _scanner(self) -> TextScanner | None:
+        return TextScanner(self.placer.matcher) if isinstance(self.placer, WordPlacer) else None
+
+    @property
+    def most_docs(self) -> int:
+        return super().most_docs if self._scanner else 1024
+
+    def predict(self, docs: Sequence[Doc]) -> list[Places]:
+        texts, axes = [doc.text for doc in docs], self.placer.axes
+        if self._scanner:
+            # The scan's rows end in poles, which are not wanted here.
+            found = [
+                np.frombuffer(matches).reshape(-1, 2 + 2 * len(axes))[:, : 2 + len(axes)]
+                for _, _, matches in self._scanner(texts)
+            ]
+        else:
+            found = self._encode(docs, texts)
+        return [
+            {
+                "version": VERSION,
+                "length": len(text),
+                "axes": axes,
+                "rows": rows.astype("<f8").tobytes(),
+                "encoder": None if self._scanner else self.identity,
+            }
+            for text, rows in zip(texts, found, strict=True)
+        ]
+
+    def _encode(self, docs: Sequence[Doc], texts: list[str]) -> list[Array]:
+        """Read each Doc, sentence and token as a text of its own."""
+        if len(self._tokens) > _REMEMBERED_TOKENS:
+            self._tokens.clear()
+        ranges, wanted = [], []
+        for doc, text in zip(docs, texts, strict=True):
+            sentences = doc.sents if len(doc) and doc.has_annotation("SENT_START") else ()
+            wholes = [(0, len(text)), *((span.start_char, span.end_char) for span in sentences)]
+            wanted += [text[start:end] for start, end in wholes]
+            ranges.append([*wholes, *((token.idx, token.idx + len(token)) for token in doc)])
+        new = list({token.text: None for doc in docs for token in doc}.keys() - self._tokens.keys())
+        self._tokens.update(zip(sorted(new), self.placer(sorted(new)), strict=True))
+        places = dict(zip(wanted, self.placer(wanted), strict=True))
+        return [
+            np.array([[a, b, *places.get(text[a:b], self._tokens.get(text[a:b]))] for a, b in own])
+            for text, own in zip(texts, ranges, strict=True)
+        ]
+
+    def to_data(self) -> dict[str, Any]:
+        return {"identity": self.identity, **self.placer.to_data()}
+
+    def from_data(self, data: dict[str, Any]) -> None:
+        self.identity, self.placer = data["identity"], placer_from_data(data)
+        vars(self).pop("_scanner", None)
+        self._tokens.clear()

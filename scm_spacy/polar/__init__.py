@@ -1,0 +1,1 @@
+"""Place words, sentences and groups on axes in an embedding space (Fraser et al. 2021)."""

@@ -1,0 +1,83 @@
+"""Find axes in an embedding space from the vectors of seeds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from scm_spacy.embeddings.base import Array
+from scm_spacy.errors import ScmError, listing
+
+# The ridge penalty, in units of the seeds' variance, so that it suits any embedding.
+_PENALTY = 2.0
+
+
+@dataclass(frozen=True)
+class Axes:
+    """A vector `v` lies at `v @ weights + offsets`. `weights` is (embedding size, axes)."""
+
+    weights: Array
+    offsets: Array
+
+    def __call__(self, vectors: Array) -> Array:
+        return np.asarray(vectors @ self.weights + self.offsets)
+
+
+def paper(vectors: Array, values: Array, poles: Array) -> Axes:
+    """Fraser et al. (2021), Appendix A: `E = (dirᵀ)⁺ W`, where `dir` is high mean − low mean.
+
+    `vectors` is (seeds, embedding size). `values` and `poles` are (seeds, axes).
+    """
+    high, low = _pole_means(vectors, poles)
+    if np.linalg.matrix_rank(high - low, tol=1e-6) < len(high):
+        raise ScmError("The seeds do not give each axis a direction of its own. Check the poles.")
+    return Axes(np.linalg.pinv((high - low).T).T, np.zeros(len(high)))
+
+
+def centred(vectors: Array, values: Array, poles: Array) -> Axes:
+    """The paper's axes, with the origin moved to the mean of the poles."""
+    weights = paper(vectors, values, poles).weights
+    return Axes(weights, -np.vstack(_pole_means(vectors, poles)).mean(axis=0) @ weights)
+
+
+def ridge(vectors: Array, values: Array, poles: Array) -> Axes:
+    """For each axis, a ridge regression of the seeds' values on their vectors.
+
+    Seeds that are only high or low are weighted so that the poles count alike. Otherwise the
+    longer list would draw the origin toward the other.
+    """
+    weights, offsets = [], []
+    for column, pole in zip(values.T, poles.T, strict=True):
+        used = ~np.isnan(column)
+        x, y, side = vectors[used].astype(float), column[used], pole[used] + 1
+        shares = 1 / np.bincount(side)[side] if (np.abs(y) == 1).all() else np.ones(len(y))
+        shares /= shares.mean()
+        x_mean, y_mean = shares @ x / len(y), shares @ y / len(y)
+        x -= x_mean
+        scatter = x.T @ (x * shares[:, None])
+        penalty = _PENALTY * np.trace(scatter) / len(y)
+        if penalty < 1e-12:
+            raise ScmError("The two poles of an axis have the same vector. Check the seeds.")
+        weights.append(np.linalg.solve(scatter + penalty * np.eye(len(x_mean)), x.T @ (y * shares)))
+        offsets.append(y_mean - x_mean @ weights[-1])
+    return Axes(np.array(weights).T, np.array(offsets))
+
+
+def _pole_means(vectors: Array, poles: Array) -> tuple[Array, Array]:
+    high, low = (
+        np.array([vectors[column == sign].mean(axis=0, dtype=float) for column in poles.T])
+        for sign in (1, -1)
+    )
+    return high, low
+
+
+METHODS: dict[str, Callable[[Array, Array, Array], Axes]] = {
+    "ridge": ridge,
+    "centred": centred,
+    "paper": paper,
+}
+
+
+def check_method(method: str | None) -> None:
+    if method is not None and method not in METHODS:
+        raise ScmError(f"--method is {method!r}. Give one of {listing(METHODS)}.")

@@ -1,0 +1,18 @@
+"""The four quadrants of the warmth-competence plane."""
+
+from typing import Any
+
+import numpy as np
+
+PLANE = ("warmth", "competence")
+QUADRANTS = ("warm-competent", "warm-incompetent", "cold-competent", "cold-incompetent")
+
+
+def quadrant_numbers(warmth: Any, competence: Any) -> np.ndarray[Any, Any]:
+    """Positions in `QUADRANTS`, or 4 for a point that is missing or lies on an axis."""
+    placed = (np.abs(warmth) > 0) & (np.abs(competence) > 0)
+    return np.where(placed, 2 * np.less(warmth, 0) + np.less(competence, 0), len(QUADRANTS))
+
+
+def quadrant(warmth: float | None, competence: float | None) -> str | None:
+    return (*QUADRANTS, None)[int(quadrant_numbers(warmth or 0, competence or 0))]
