@@ -159,4 +159,4 @@ def _heat_map(cooccurrence: Any, folder: Path) -> list[Path]:
 
 
 def _say_written(paths: list[Path]) -> None:
-    say(f"Wrote {', '.join(path.name for path in paths)} in {paths[0].parent}.")
+    say(f"Wrote {', '.join(map(str, paths))}.")

@@ -67,7 +67,7 @@ def aggregate_ratings(
     `file_per_rater`.
     """
     check_draws("--trials", trials, seed)
-    settings = reading | {
+    settings: dict[str, Any] = reading | {
         "min_accuracy": min_accuracy,
         "drop_raters": as_list(drop_raters),
         "ignore_items": as_list(ignore_items),

@@ -107,6 +107,11 @@ def mapped(column: pd.Series, function: Callable[[str], Any], kind: Any = object
     return np.array([function(value) for value in distinct.tolist()], kind)[codes]
 
 
+def _rewritten(column: pd.Series, function: Callable[[str], str]) -> pd.Series:
+    codes, distinct = pd.factorize(column)
+    return pd.Series(distinct.map(function).take(codes), column.index)
+
+
 def read_answers(inputs: RatingsInput, reading: Reading, *, numeric: bool) -> Answers:
     sources = open_sources(inputs, header_names(reading))
     parts = [_named(read_part(source, reading, numeric=numeric), reading) for source in sources]
@@ -115,11 +120,13 @@ def read_answers(inputs: RatingsInput, reading: Reading, *, numeric: bool) -> An
     _check_files(parts, doubt=numeric and not (reading.dimension or reading.file_per_rater))
     rows = pd.concat([part.answers for part in parts], ignore_index=True)
     rows["dimension"] = _renamed(rows["dimension"], reading.dimension, numeric)
-    rows["item"] = mapped(rows["item"], tidy)
-    rows["rater"] = mapped(rows["rater"], lambda rater: "" if _is_nobody(rater) else tidy(rater))
+    rows["item"] = _rewritten(rows["item"], tidy)
+    rows["rater"] = _rewritten(
+        rows["rater"], lambda rater: "" if _is_nobody(rater) else tidy(rater)
+    )
     if reading.recode:
         codes = {str(old).casefold(): str(new) for old, new in reading.recode.items()}
-        rows["answer"] = mapped(
+        rows["answer"] = _rewritten(
             rows["answer"],
             lambda answer: JOIN.join(codes.get(a.casefold(), a) for a in answer.split(JOIN)),
         )

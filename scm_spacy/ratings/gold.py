@@ -16,8 +16,15 @@ from scm_spacy.ratings.sheet import Sheet
 from scm_spacy.ratings.sources import RatingsInput, Records, open_sources
 from scm_spacy.ratings.tuples import key_of, tuples_in
 
-_ACCEPTED = ("accepted", "acceptedanswers", "acceptable", "acceptableanswers", "gold", "goldanswer")
-_ACCEPTED += ("goldanswers", "correct", "correctanswer", "expected", *names.LISTS, *names.RATINGS)
+_ACCEPTED = (
+    *(
+        f"{right}{what}"
+        for right in ("accepted", "acceptable", "gold", "correct", "expected")
+        for what in ("", "answer", "answers", "rating", "ratings", "label", "labels")
+    ),
+    *names.LISTS,
+    *names.RATINGS,
+)
 _RANGE = re.compile(r"(\S+?)\s*(?:\.\.|to|:|(?<=\d)[–-](?=\d))\s*(\S+)")
 
 

@@ -1,4 +1,4 @@
-"""Split ratings into random halves, and correlate the scores of the halves."""
+"""Split ratings into random halves, and score each half."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,6 @@ from scm_spacy.compiled import at, inline, kernel, wide
 from scm_spacy.lexicon.model import Array
 from scm_spacy.ratings.tuples import Judgements
 
-FEWEST_ITEMS = 3
 # Means are held as whole numbers of these, so that the order of a sum cannot break a tie.
 _UNITS = 1e9
 
@@ -22,22 +21,20 @@ def _draw(values: Array, first: int, end: int, bits: int) -> None:
 
 
 @kernel
-def _half_means(values: Array, counts: Array, random: Array, means: Array) -> None:
+def _half_means(values: Array, counts: Array, totals: Array, random: Array, means: Array) -> None:
     """Fill the two rows of `means`. `random` has `count // 2 + 1` numbers for each item."""
     start = used = 0
     for item in range(len(counts)):
         count = counts[item]
         half, end = count // 2, start + count
-        drawn = rest = 0.0
+        drawn = 0.0
         for i in range(half):
             _draw(values, start + i, end, random[at(used + i)])
             drawn += values[at(start + i)]
-        for i in range(start + half, end):
-            rest += values[at(i)]
         # The rest has the odd rating, and goes to a random side.
         side = wide(random[at(used + half)] >> 31)
         means[at(side), item] = np.rint(drawn / half * _UNITS)
-        means[at(1 - side), item] = np.rint(rest / (count - half) * _UNITS)
+        means[at(1 - side), item] = np.rint((totals[item] - drawn) / (count - half) * _UNITS)
         start, used = end, used + half + 1
 
 
@@ -68,14 +65,18 @@ class ScaleHalves:
 
     values: Array
     counts: Array
+    totals: Array
 
     @classmethod
     def of(cls, rows: pd.DataFrame, fewest: int = 2) -> "ScaleHalves":
-        # Sorted, so that the order of a file's rows makes no difference.
         codes, values = pd.factorize(rows["item"], sort=True)[0], rows["value"].to_numpy(float)
-        counts = np.bincount(codes)
-        order = np.lexsort((values, codes))
-        return cls(values[order[counts[codes[order]] >= fewest]], counts[counts >= fewest])
+        sizes = np.bincount(codes)[codes]
+        # Sorted, so that the order of a file's rows makes no difference. Items of one size stand
+        # together, which lets the processor foresee the length of each loop.
+        order = np.lexsort((values, codes, sizes))
+        order = order[sizes[order] >= fewest]
+        items = pd.factorize(codes[order])[0]
+        return cls(values[order], np.bincount(items), np.bincount(items, values[order]))
 
     @property
     def items(self) -> int:
@@ -84,7 +85,7 @@ class ScaleHalves:
     def split(self, rng: np.random.Generator) -> Array:
         means = np.empty((2, self.items))
         random = _random(rng, len(self.values) // 2 + self.items)
-        _half_means(self.values, self.counts, random, means)
+        _half_means(self.values, self.counts, self.totals, random, means)
         return means
 
     def split_some(self, size: int, rng: np.random.Generator) -> Array:
@@ -132,29 +133,3 @@ class TupleHalves:
         points, counts = np.array([self.judgements.tallies(rows) for rows in halves]).swapaxes(0, 1)
         both = counts.all(axis=0)
         return np.asarray(points[:, both] / counts[:, both])
-
-
-def correlations(halves: Array) -> tuple[float, float]:
-    """Spearman's and Pearson's between two rows, or NaN where one does not vary."""
-    if halves.shape[1] < FEWEST_ITEMS:
-        return np.nan, np.nan
-    ranks = [_centred_ranks(half) for half in halves]
-    if not all(half.any() for half in ranks):
-        return np.nan, np.nan
-    return _cosine(*ranks), _cosine(*(half - half.mean() for half in halves))
-
-
-def _centred_ranks(scores: Array) -> Array:
-    """Ties share their mean rank. Means take few distinct values, so only those are sorted."""
-    codes, distinct = pd.factorize(scores, size_hint=512)
-    order = np.argsort(distinct)
-    counts = np.bincount(codes)[order]
-    ranks = np.empty(len(distinct))
-    ranks[order] = np.cumsum(counts) - (counts + len(scores)) / 2
-    return np.asarray(ranks[codes])
-
-
-def _cosine(a: Array, b: Array) -> float:
-    # Not `@`, whose threads cost more than they save at this size.
-    ab, aa, bb = (np.einsum("i,i", *pair) for pair in ((a, b), (a, a), (b, b)))
-    return float(min(1, max(-1, ab / np.sqrt(aa * bb))))

@@ -25,8 +25,10 @@ RATERS = (
     *("prolificpid", "prolificid", "respondentid", "respondent", "subjectid", "subject", "subj"),
     *("pid", "responseid", "completedby", "userid", "user"),
 )
-RATINGS = ("rating", "score", "answer", "response", "label", "judgement", "judgment", "annotation")
-RATINGS += ("value", "choice", "vote")
+RATINGS = (
+    *("rating", "score", "answer", "response", "label", "judgement", "judgment", "annotation"),
+    *("value", "choice", "vote"),
+)
 LISTS = (SET_OF_LABELS, "rawratings", *(f"{name}s" for name in RATINGS))
 DIMENSIONS = ("dimension", "scale", "question", "construct", "layer")
 BEST, WORST = ("bestitem", "best", "most"), ("worstitem", "worst", "least")
@@ -91,6 +93,7 @@ def dimension_of(column: str) -> str:
 def dimension_in(text: str) -> str:
     """The one known dimension that a question or a file's name mentions, or ""."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
+    words = re.sub(r"social[\W_]*warmth", "sociability", words)
     found = {
         name
         for name, pattern in _KNOWN.items()

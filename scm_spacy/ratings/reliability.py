@@ -10,7 +10,8 @@ import pandas as pd
 from scm_spacy.errors import warn
 from scm_spacy.lexicon.model import Array
 from scm_spacy.ratings.cells import JOIN
-from scm_spacy.ratings.halves import FEWEST_ITEMS, ScaleHalves, TupleHalves, correlations
+from scm_spacy.ratings.correlation import FEWEST_ITEMS, correlations
+from scm_spacy.ratings.halves import ScaleHalves, TupleHalves
 from scm_spacy.ratings.options import check_draws
 from scm_spacy.ratings.scores import by_dimension, derives_warmth
 from scm_spacy.ratings.screening import Screened, screen

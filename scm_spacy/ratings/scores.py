@@ -56,7 +56,8 @@ def word_table(screened: Screened, scale: Scale) -> pd.DataFrame:
 
 
 def _by_means(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.groupby("item")["value"].agg(mean="mean", sd="std", count="size")
+    values = rows.groupby("item")["value"]
+    return pd.DataFrame({"mean": values.mean(), "sd": values.std(), "count": values.size()})
 
 
 def _by_counts(rows: pd.DataFrame, ignored: frozenset[str]) -> pd.DataFrame:

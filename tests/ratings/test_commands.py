@@ -17,7 +17,7 @@ RATINGS, GOLD = EXAMPLES / "invented_ratings.csv", EXAMPLES / "invented_ratings_
 
 def test_from_ratings_to_a_lexicon_that_loads(scm):
     done = scm("ratings", "aggregate", RATINGS, "--gold", GOLD, "-o", "mine")
-    assert "trust: 40 items" in done.stderr
+    assert "trust, sociability: 40 items" in done.stderr
     assert "12 raters" in done.stderr
     assert "spearman_before" in done.stdout
     assert "r07" in done.stdout.partition("Dropped raters:")[2]

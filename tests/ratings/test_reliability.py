@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from scm_spacy.errors import ScmWarning
-from scm_spacy.ratings.halves import correlations
+from scm_spacy.ratings.correlation import correlations
 from scm_spacy.ratings.reliability import reliability_curve, split_half_reliability
 
 
