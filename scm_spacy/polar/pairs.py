@@ -1,0 +1,156 @@
+"""Read the words that people gave for each group."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+import pandas as pd
+
+from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.io.columns import PLACEHOLDERS, find_column, plain_name
+from scm_spacy.io.delimited import open_delimited, sniff
+from scm_spacy.io.files import PathInput, whole_members
+from scm_spacy.io.frames import open_frame
+from scm_spacy.io.lines import as_text
+from scm_spacy.io.stream import Stream
+from scm_spacy.io.tables import WholeTable, open_binary_table, read_whole
+from scm_spacy.polar.stereoset import NOT_PEOPLE, read_json_pairs
+
+PairsInput = PathInput | pd.DataFrame
+
+#: The usual names of each column, in the form of `plain_name`.
+_USUAL = {
+    "group": ("group", "target", "targetgroup", "identity"),
+    "word": ("word", "stereotype", "attribute", "trait", "term"),
+    "anti": ("antistereotype", "counterstereotype"),
+    "count": ("count", "frequency", "freq", "n"),
+}
+_COUNT = re.compile(r"(\d{1,9})([.,]00?)?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Pairs:
+    #: `group`, `stereotype`, `anti_stereotype` (empty where there is none) and `count`.
+    rows: pd.DataFrame
+    name: str
+    #: The columns that were read, by their roles.
+    columns: dict[str, str]
+    stereoset: bool
+    #: How many of the input's rows are not in `rows`, by reason.
+    left_out: dict[str, int]
+
+
+def read_pairs(source: PairsInput, named: dict[str, str | None]) -> Pairs:
+    """Read a table or StereoSet. `named` has the columns that the user chose, by their roles."""
+    table = _table(source, [plain_name(name) for name in named.values() if name])
+    if not table.lines:
+        raise ScmError(f"{table.name} holds no rows. Give a header, then a group and a word a row.")
+    found = {role: _position(table, role, named.get(role)) for role in _USUAL}
+    at = {role: position for role, position in found.items() if position is not None}
+    if len(set(at.values())) < len(at):
+        raise ScmError(f"One column of {table.name} is named for two roles. Check the options.")
+    cells = {role: [_tidy(cell) for cell in table.columns[i]] for role, i in at.items()}
+    rows = pd.DataFrame(
+        {
+            "group": _groups(table, cells["group"]),
+            "stereotype": _words(table, cells["word"]),
+            "anti_stereotype": _words(table, cells["anti"]) if "anti" in at else "",
+            "count": _counts(table, cells["count"]) if "count" in at else 1,
+        },
+        index=table.lines,
+    )
+    stereoset = {"target", "biastype"} <= set(map(plain_name, table.header))
+    reasons = {
+        "not_people": rows["group"].str.lower().isin(NOT_PEOPLE) & stereoset,
+        "no_word": rows["stereotype"] == "",
+        "count_zero": rows["count"] == 0,
+    }
+    left_out, gone = {}, pd.Series(False, rows.index).to_numpy()
+    for reason, marks in reasons.items():
+        dropped = marks.to_numpy() & ~gone
+        left_out[reason], gone = int(dropped.sum()), gone | dropped
+        if reason == "no_word" and dropped.any():
+            warn(
+                f"{table.name}: rows with no word were left out: {dropped.sum():,}, the first "
+                f"on line {rows.index[dropped][0]}."
+            )
+    if gone.all():
+        raise ScmError(f"{table.name} has no row with a group of people and a word. Check it.")
+    columns = {role: table.header[i] for role, i in at.items()}
+    return Pairs(rows[~gone].reset_index(drop=True), table.name, columns, stereoset, left_out)
+
+
+def _table(source: PairsInput, chosen: list[str]) -> WholeTable:
+    if isinstance(source, pd.DataFrame):
+        return read_whole(open_frame(source))
+    names = [*_USUAL["group"], *_USUAL["word"], *chosen]
+    tables = [_member(member, names) for member in whole_members(source)]
+    if len(tables) != 1:
+        raise ScmError(f"{source} holds {len(tables)} tables. Give the one that is meant.")
+    return tables[0]
+
+
+def _member(member: Stream, names: list[str]) -> WholeTable:
+    if table := open_binary_table(member, names):
+        return read_whole(table)
+    text = as_text(member)
+    if re.match(rb"\s*(\{|\[\s*[\[{\]])", text.peek(4096)):
+        return read_json_pairs(text)
+    return read_whole(open_delimited(text, sniff(text, names)))
+
+
+def _position(table: WholeTable, role: str, chosen: str | None) -> int | None:
+    positions = (
+        find_column(table.name, table.header, n) for n in ([chosen] if chosen else _USUAL[role])
+    )
+    found = [position for position in positions if position is not None]
+    if len(found) > 1:
+        raise ScmError(
+            f"{table.name}: any of {listing(table.header[i] for i in found)} could be the {role} "
+            f"column. Choose one with --{role}-column."
+        )
+    if not found and (chosen or role in ("group", "word")):
+        raise ScmError(
+            f"{table.name} has no column {chosen or role!r}, only {listing(table.header, 20)}. "
+            f"Add a header that has it, or name the right one with --{role}-column."
+        )
+    return found[0] if found else None
+
+
+def _tidy(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", cell).replace("’", "'").split())
+
+
+def _groups(table: WholeTable, cells: list[str]) -> list[str]:
+    """Names that differ only in case are one group, under its first spelling."""
+    spellings: dict[str, str] = {}
+    for line, cell in zip(table.lines, cells, strict=True):
+        if not cell:
+            raise ScmError(f"{table.name}, line {line}: the group is empty. Give it on every row.")
+        spellings.setdefault(cell.casefold(), cell)
+    return [spellings[cell.casefold()] for cell in cells]
+
+
+def _words(table: WholeTable, cells: list[str]) -> list[str]:
+    for line, cell in zip(table.lines, cells, strict=True):
+        if re.match(r"""[\[{]["']""", cell):
+            raise ScmError(f"{table.name}, line {line}: a cell holds a list. Give each word a row.")
+    if lists := [i for i, cell in enumerate(cells) if re.search(r"\w\W*[,;|]\W*\w", cell)]:
+        warn(
+            f"{table.name}: cells that look like lists were read as one phrase: {len(lists):,}, "
+            f"such as {listing([cells[lists[0]]])} on line {table.lines[lists[0]]}. If they are "
+            "several words, give each its own row."
+        )
+    return ["" if cell in PLACEHOLDERS else cell.lower() for cell in cells]
+
+
+def _counts(table: WholeTable, cells: list[str]) -> list[int]:
+    counts = []
+    for line, cell in zip(table.lines, cells, strict=True):
+        if not (count := _COUNT.fullmatch(cell)):
+            raise ScmError(
+                f"{table.name}, line {line}: {cell[:60]!r} is not a count. Write a whole number "
+                "with no separators, such as 1200."
+            )
+        counts.append(int(count[1]))
+    return counts

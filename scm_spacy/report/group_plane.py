@@ -1,0 +1,72 @@
+"""Groups on the warmth-competence plane (Figure 1 of Fraser et al. 2021)."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from scm_spacy.errors import ScmError
+from scm_spacy.polar.quadrants import QUADRANTS
+from scm_spacy.report import style
+from scm_spacy.report.labels import place_labels
+from scm_spacy.report.plane import _COLUMN_UP_TO, _draw_marks, _draw_quadrants, _set_limits
+
+
+@style.styled()
+def plot_groups(table: pd.DataFrame) -> Figure:
+    """Plot the `groups` or `clusters` table of `polar_groups`, or some of its rows.
+
+    A group that surveys have placed takes the colour of the quadrant that they lead one to expect.
+    """
+    clustered = "cluster" in table.columns
+    keys = ["group", "cluster", "typical"] if clustered else ["group"]
+    style.require_unique(table, [*keys, "warmth", "competence"])
+    shown = table.dropna(subset=["warmth", "competence"])
+    if shown.empty:
+        raise ScmError("No row of the table has a position to plot.")
+    points = shown.assign(x=shown["competence"], y=shown["warmth"], thin=False)
+    names = [style.label(name) for name in shown["group"]]
+    if clustered:
+        names = [f"{n}: {style.label(w)}" for n, w in zip(names, shown["typical"], strict=True)]
+    expected = shown.reindex(columns=["expected"])["expected"]
+
+    width = style.COLUMN if len(shown) <= _COLUMN_UP_TO else style.PAGE
+    height = 3.6 if width == style.COLUMN else max(5.5, len(shown) / 16)
+    top = 0.1 if expected.isna().all() else 0.68 if width == style.COLUMN else 0.42
+    figure = Figure((width, height))
+    axes = figure.add_axes(
+        (0.58 / width, 0.42 / height, 1 - 0.68 / width, 1 - (0.42 + top) / height)
+    )
+    axes.set(xlabel="Competence of the words given", ylabel="Warmth of the words given")
+    # The origin stays in view, since the quadrants meet there.
+    origin = pd.DataFrame({"x": [0.0], "y": [0.0], "thin": [False]})
+    bounds = ["x_low", "x_high", "y_low", "y_high"]
+    spread = pd.concat([points[origin.columns], origin]).assign(**dict.fromkeys(bounds, np.nan))
+    _set_limits(axes, spread, intervals=False)
+    for draw in (axes.axhline, axes.axvline):
+        draw(0, color=style.GREY, linestyle="--", linewidth=0.6)
+    _draw_quadrants(axes, np.zeros(2), "competence", "warmth")
+
+    _draw_marks(axes, points[expected.isna()].assign(thin=bool(expected.count())), "black", "o")
+    colours = dict(zip(QUADRANTS, style.COLOURS, strict=False))
+    handles = []
+    for (name, colour), marker in zip(colours.items(), style.MARKERS, strict=False):
+        if (expected == name).any():
+            _draw_marks(axes, points[expected == name], colour, marker)
+            handles.append(Line2D([], [], color=colour, marker=marker, linestyle="", label=name))
+    if handles and expected.isna().any():
+        handles.append(Line2D([], [], color="k", marker="o", mfc="w", linestyle="", label="none"))
+    if handles:
+        axes.legend(
+            handles=handles,
+            title="Stereotype expected from surveys",
+            alignment="left",
+            loc="lower left",
+            bbox_to_anchor=(0, 1),
+            ncols=2 if width == style.COLUMN else 5,
+            borderaxespad=0,
+            columnspacing=1,
+        )
+    spots = points[["x", "y"]].to_numpy()
+    place_labels(axes, names, spots, [colours.get(name, "black") for name in expected], spots)
+    return figure
