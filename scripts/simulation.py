@@ -7,6 +7,7 @@ in the first scenario is outside 3% to 6.5%.
 
 import argparse
 import sys
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -90,7 +91,11 @@ def rejection_rates(scenario: Scenario, runs: int, seed: int = 0) -> tuple[float
     for start in range(0, runs, _RUNS_AT_ONCE):
         posts = draw_posts(scenario, range(start, min(start + _RUNS_AT_ONCE, runs)), random)
         by = ["run"] if scenario.comparison == "contrast" else ["run", "year"]
-        study = scm_spacy.study(posts, ["alpha", "beta"], by=by, lexicon=LEXICON, progress=False)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Nearly all posts mention a target")
+            study = scm_spacy.study(
+                posts, ["alpha", "beta"], by=by, lexicon=LEXICON, progress=False
+            )
         if scenario.comparison == "contrast":
             rows = study.contrasts.query("versus == 'beta'")
         else:

@@ -10,12 +10,13 @@ from scm_spacy.analysis.totals import Totals
 
 
 def contrast_table(totals: Totals, denominator: str) -> pd.DataFrame:
-    """A row wherever both targets have posts. The difference is `target` less `versus`."""
+    """A row wherever both sides have posts. The difference is `target` less `versus`."""
     count = len(totals.targets)
-    present = totals.by_group.posts.reshape(-1, totals.slots)[:, :count].T > 0
+    posts = totals.by_group.posts.reshape(-1, totals.slots)[:, :count].T
     # Target 0, all posts, stands for the rest once the target's own posts are taken out.
     pairs = np.array([(a, b % count) for a in range(1, count) for b in range(a + 1, count + 1)])
-    pair, cell = np.nonzero(present[pairs[:, 0]] & present[pairs[:, 1]])
+    own, other = posts[pairs[:, 0]], posts[pairs[:, 1]]
+    pair, cell = np.nonzero((own > 0) & (other > own * (pairs[:, 1:] == 0)))
     target, versus = pairs[pair].T
     ours, theirs = cell * totals.slots + target, cell * totals.slots + versus
     sides = [Side(1, ours), Side(-1, theirs, np.where(versus, -1, totals.whole_posts(ours)))]

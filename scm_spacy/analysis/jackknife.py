@@ -23,6 +23,8 @@ BUCKETS = 1024
 ALPHA = 0.05
 #: With fewer effective clusters than this, a score is thin.
 ENOUGH_CLUSTERS = 30
+#: Anything smaller is rounding. Left in, it would be infinitely many errors of 0 away from 0.
+NEGLIGIBLE = 1e-12
 
 
 class Fractions(NamedTuple):
@@ -79,7 +81,7 @@ def estimate(fractions: Fractions, sides: Sequence[Side]) -> Estimates:
 def variance_of(buckets: Any, shifts: Any, squares: Any) -> Any:
     """From the number of buckets, the sum of their shifts, and the sum of their squares."""
     variance = (buckets - 1) / buckets * (squares - shifts**2 / buckets)
-    return variance * (variance > 1e-24)
+    return variance * (variance > NEGLIGIBLE**2)
 
 
 _variance_of = inline(variance_of)
@@ -133,10 +135,13 @@ def _jackknife(
         for g in range(BUCKETS):
             count, total, squares = count + seen[g], total + joint[g], squares + joint[g] ** 2
             joint[g] = seen[g] = 0
-        results[0, i] = value
+        results[0, i] = 0.0 if abs(value) < NEGLIGIBLE else value
         if variances == variances:
-            results[1, i] = np.sqrt(_variance_of(count, total, squares))
-            results[2, i] = variances**2 / weighted if weighted else fewest
+            variance = _variance_of(count, total, squares)
+            # As for one side: a few clusters whose shifts cancel show no certainty.
+            if variance > 0 or fewest + 1 >= ENOUGH_CLUSTERS:
+                results[1, i] = np.sqrt(variance)
+                results[2, i] = variances**2 / weighted if weighted else fewest
 
 
 @kernel

@@ -22,11 +22,14 @@ class Passages:
     used: Array
     posts: Array
     slots: Array
+    #: How many of the posts mention any target.
+    mentioning: int
 
     @classmethod
     def of(cls, batch: pa.RecordBatch, targets: int) -> "Passages":
         every = np.arange(len(batch))
-        mentioning = np.repeat(every, _values(batch["targets"].value_lengths()))
+        mentions = _values(batch["targets"].value_lengths())
+        mentioning = np.repeat(every, mentions)
         named = _flat(batch["targets"]).astype(np.int64) + 1
         counts = [_flat(batch["counts"]).reshape(len(batch), -1)]
         sizes, terms = [_values(batch["terms"].value_lengths())], [_flat(batch["terms"])]
@@ -38,11 +41,15 @@ class Passages:
             terms.append(_flat(batch["window_terms"]))
             windows = len(batch) + np.arange(len(named))
             uses[1:] = [(windows, mentioning, named), (mentioning, mentioning, named + targets)]
+        used, posts, slots = (np.concatenate(column) for column in zip(*uses, strict=True))
         return cls(
             np.concatenate(counts, dtype=np.int32),
             np.cumsum(np.concatenate([[0], *sizes])),
             np.concatenate(terms, dtype=np.int32),
-            *(np.concatenate(column) for column in zip(*uses, strict=True)),
+            used,
+            posts,
+            slots,
+            int(np.count_nonzero(mentions)),
         )
 
 

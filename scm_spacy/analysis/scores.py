@@ -20,7 +20,7 @@ def score_table(totals: Totals, authors: Array, denominator: str) -> pd.DataFram
     parts = []
     for d, fractions in enumerate(totals.fractions(denominator)):
         found, matched = estimate(fractions, [Side(1, groups)]), sums.matched[d, groups]
-        low, high = np.where(words > 0, np.clip(found.interval(), -1, 1), np.nan)
+        low, high = np.clip(found.interval(), -1, 1)
         sound = (found.freedom + 1 >= ENOUGH_CLUSTERS) & (matched >= ENOUGH_MATCHES)
         parts.append(
             {

@@ -30,6 +30,8 @@ from scm_spacy.errors import listing, warn
 REJECTS = "rejects.jsonl"
 # Below this many posts a target is thin in any case, and a few authors always dominate.
 _FEWEST_POSTS_TO_WARN = 20
+# A corpus of some size in which this share of posts mention a target was searched for them.
+_SEARCHED_SHARE, _SEARCHED_POSTS = 0.9, 500
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,6 +72,11 @@ class Study:
     def overall_scores(self) -> pd.DataFrame:
         """The scores as they would be with no `by`."""
         return score_table(self._overall, self._evidence.pooled_authors, self._denominator)
+
+    @cached_property
+    def overall_contrasts(self) -> pd.DataFrame:
+        """The contrasts as they would be with no `by`."""
+        return contrast_table(self._overall, self._denominator)
 
     @cached_property
     def overall_words(self) -> pd.DataFrame:
@@ -121,6 +128,11 @@ def run_study(
 ) -> Study:
     """`warnings` is the log that goes into the record of the run."""
     design = scorer.design
+    if design.window and settings.denominator == "posts":
+        warn(
+            "With --denominator posts, a window has less chance of any match than the whole posts "
+            "of the baseline and of (rest). Compare only targets, or use another denominator."
+        )
     with TemporaryDirectory(dir=space.scratch if space else None) as scratch:
         request = settings.request(dict.fromkeys(design.by, "--by"), optional=("author",))
         run = Run(
@@ -153,4 +165,15 @@ def _warn_of_imbalance(evidence: Evidence) -> None:
         warn(
             f"{TOP_AUTHORS} authors or fewer wrote most of the posts on {narrow}, so the scores "
             "speak mainly of them."
+        )
+    if large[0] and posts[0] < 2 * evidence.anonymous < 2 * posts[0]:
+        warn(
+            f"{evidence.anonymous:,} of {posts[0]:,} posts have no known author. They are taken to "
+            "be independent, so the intervals may be too narrow."
+        )
+    if posts[0] >= _SEARCHED_POSTS and evidence.mentioning > _SEARCHED_SHARE * posts[0]:
+        warn(
+            "Nearly all posts mention a target, so the baseline is made of the targets, and a "
+            "change that they share does not show against it. Add posts that were not chosen by "
+            "these terms, or rely on the contrasts between targets."
         )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeAlias
@@ -47,16 +48,34 @@ def bundled_lists() -> dict[str, Path]:
 def _entries(given: OneInput) -> Iterator[tuple[str, str, list[str]]]:
     if isinstance(given, Mapping):
         for name, terms in given.items():
-            listed = split_terms(terms) if isinstance(terms, str) else terms
-            if not isinstance(listed, Iterable):
-                raise ScmError(f"Target {name!r}: give its terms as a list of strings.")
-            yield f"Target {name!r}", str(name).strip(), [str(term).strip() for term in listed]
+            yield _from_pair(f"Target {name!r}", name, terms)
     elif str(given) in bundled_lists() and not Path(given).is_file():
         yield from _from_file(bundled_lists()[str(given)])
     elif isinstance(given, str) and ("=" in given or not ("." in given or os.sep in given)):
         yield _from_line(f"--target {given!r}", given)
     else:
         yield from _from_file(Path(given))
+
+
+def _from_pair(place: str, name: object, terms: object) -> tuple[str, str, list[str]]:
+    if isinstance(terms, str):
+        terms = split_terms(terms)
+    listed = list(terms) if isinstance(terms, Iterable) and not isinstance(terms, Mapping) else [0]
+    if not all(isinstance(term, str) for term in listed):
+        raise ScmError(f"{place}: give its terms as a list of strings.")
+    return place, str(name).strip(), [str(term).strip() for term in listed]
+
+
+def _from_json(path: Path, text: str) -> Iterator[tuple[str, str, list[str]]]:
+    try:
+        # As pairs, since a dict would drop the terms of a name that comes twice.
+        pairs = json.loads(text, object_pairs_hook=tuple)
+    except ValueError as error:
+        raise ScmError(f"{path} is not valid JSON ({error}).") from None
+    if not isinstance(pairs, tuple):
+        raise ScmError(f'{path} must hold one object, such as {{"nurse": ["nurse", "nurses"]}}.')
+    for name, terms in pairs:
+        yield _from_pair(f"{path}, target {name!r}", name, terms)
 
 
 def _from_line(place: str, line: str) -> tuple[str, str, list[str]]:
@@ -71,17 +90,10 @@ def _from_file(path: Path) -> Iterator[tuple[str, str, list[str]]]:
         raise ScmError(f"--targets {path} is neither a file nor one of {listing(bundled_lists())}.")
     suffix = path.suffix.lower()
     lines = [] if suffix in (".xlsx", ".parquet") else read_lines(path)
-    if lines and lines[0][1].startswith("{"):
-        try:
-            mapping = json.loads("\n".join(line for _, line in lines))
-        except ValueError as error:
-            raise ScmError(f"{path} is not valid JSON ({error}).") from None
-        yield from _entries(mapping)
+    if lines and lines[0][1].startswith(("{", "[")):
+        yield from _from_json(path, "\n".join(line for _, line in lines))
         return
-    headed = any(
-        len(cells := split_terms(line)) > 1 and plain_name(cells[0]) in _NAMES + _TERMS
-        for _, line in lines[:10]
-    )
+    headed = any(_is_header(split_terms(line)) for _, line in lines[:10])
     named = bool(lines) and all("=" in line for _, line in lines)
     if not named and (headed or suffix in (".csv", ".tsv", ".xlsx", ".parquet")):
         yield from _from_table(read_only_table(path, _NAMES + _TERMS))
@@ -89,19 +101,31 @@ def _from_file(path: Path) -> Iterator[tuple[str, str, list[str]]]:
         yield from (_from_line(f"{path}, line {number}", line) for number, line in lines)
 
 
+def _is_header(cells: list[str]) -> bool:
+    return any(plain_name(cell) in _NAMES for cell in cells) and any(map(_heads_terms, cells))
+
+
+def _heads_terms(name: str) -> bool:
+    """Also `term 2`, and `term.1`, as pandas renames a column that comes twice."""
+    return re.sub(r"\d+$", "", plain_name(name)) in _TERMS
+
+
 def _from_table(table: WholeTable) -> Iterator[tuple[str, str, list[str]]]:
     plain = [plain_name(name) for name in table.header]
-    names, terms = (
-        next((table.columns[plain.index(name)] for name in usual if name in plain), None)
-        for usual in (_NAMES, _TERMS)
-    )
+    names = [plain.index(name) for name in _NAMES if name in plain]
+    terms: list[int] = []
+    for i, name in enumerate(plain):
+        # In a spreadsheet, terms often run on into the unnamed columns to their right.
+        if _heads_terms(name) or (i - 1 in terms and re.fullmatch(r"(unnamed\d+)?", name)):
+            terms.append(i)
     if len(plain) == 1:
         names = terms = names or terms
-    if names is None or terms is None:
+    if not names or not terms:
         raise ScmError(
             f"{table.name}, line {table.header_line}: a table of targets needs a header with the "
             "columns `target` and `terms`."
         )
-    for line, name, cell in zip(table.lines, names, terms, strict=True):
-        if name or cell:
-            yield f"{table.name}, line {line}", name, split_terms(cell)
+    for line, *cells in zip(table.lines, *table.columns, strict=True):
+        name, listed = cells[names[0]], [term for i in terms for term in split_terms(cells[i])]
+        if name or listed:
+            yield f"{table.name}, line {line}", name, listed

@@ -39,6 +39,9 @@ class Evidence:
     #: In each slot over all cells: retweets, and posts by the most active authors.
     retweets: Array
     top_author_posts: Array
+    #: Posts with no known author, and posts that mention any target.
+    anonymous: int
+    mentioning: int
 
 
 class Totaller:
@@ -53,6 +56,7 @@ class Totaller:
         self._examples = Examples(scorer.codes, len(self._targets), design.examples)
         self._authors = AuthorLog(scratch)
         self._retweets = np.zeros(self._slots, np.int64)
+        self._anonymous = self._mentioning = 0
 
     def add(self, scored: Scored) -> None:
         batch = scored.scores
@@ -78,6 +82,8 @@ class Totaller:
         known = authors[posts] != 0
         self._authors.add(authors[posts[known]], groups[known])
         np.add.at(self._retweets, slots[scored.flags[posts] & RETWEET != 0], 1)
+        self._anonymous += len(authors) - int(np.count_nonzero(authors))
+        self._mentioning += passages.mentioning
 
     def finish(self) -> Evidence:
         cells, places = ordered_cells(list(self._cells))
@@ -97,6 +103,8 @@ class Totaller:
             pooled_authors=pooled,
             retweets=self._retweets,
             top_author_posts=top_posts,
+            anonymous=self._anonymous,
+            mentioning=self._mentioning,
         )
 
     def _cell_numbers(self, batch: pa.RecordBatch) -> Array:

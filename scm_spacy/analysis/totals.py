@@ -62,6 +62,8 @@ class Totals:
         order, first, buckets = self._sorted
         for d in range(len(self.dimensions)):
             above, below = self.counts.dimension(d).fraction(denominator)
+            if denominator == "posts":  # A group with no words has no score, whatever its posts.
+                below = below * (self.by_group.words > 0)[self.keys // BUCKETS]
             yield Fractions(
                 first, buckets, *(np.array(part)[order].astype(float) for part in (above, below))
             )

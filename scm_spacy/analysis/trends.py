@@ -7,7 +7,13 @@ sums over periods, so it can be recomputed without each bucket of authors in tur
 
 import numpy as np
 
-from scm_spacy.analysis.jackknife import BUCKETS, ENOUGH_CLUSTERS, Fractions, variance_of
+from scm_spacy.analysis.jackknife import (
+    BUCKETS,
+    ENOUGH_CLUSTERS,
+    NEGLIGIBLE,
+    Fractions,
+    variance_of,
+)
 from scm_spacy.compiled import Array
 from scm_spacy.matching.windows import ranges
 
@@ -32,13 +38,14 @@ def trends(fractions: Fractions, baselines: Array, times: Array, targets: Array)
         t = times - np.average(times, weights=weights)
         net = a - b * base[period]
         wholes = np.array([b.sum(), 0, weights @ t**2, net.sum(), net @ t[period]])
-        results[0, i] = _slope(wholes)
+        slope = _slope(wholes)
+        results[0, i] = 0 if abs(slope) < NEGLIGIBLE else slope
 
         net -= b * shifts[period, bucket]
         parts = (b, b * t[period], b * t[period] ** 2, net, net * t[period])
         removed = np.array([np.bincount(bucket, part, BUCKETS) for part in parts], float)
         removed[3:] += np.array([weights, weights * t]) @ shifts
-        moved = _slope(wholes[:, None] - removed[:, removed.any(axis=0)]) - results[0, i]
+        moved = _slope(wholes[:, None] - removed[:, removed.any(axis=0)]) - slope
         variance = variance_of(len(moved), moved.sum(), moved @ moved)
         # Early and late posts are the two sides, each post weighted by its pull on the slope.
         pulls = [np.bincount(bucket, np.maximum(sign * parts[1], 0)) for sign in (-1, 1)]

@@ -173,3 +173,52 @@ def test_false_positives_in_a_short_simulation(scenario):
 
 def test_power_in_a_short_simulation():
     assert rejection_rates(Scenario("", effect=0.15), runs=100)[0] > 0.8
+
+
+@pytest.fixture(scope="module")
+def searched():
+    """A corpus that was collected by searching for its one target."""
+    posts = corpus(3000).assign(author=range(3000), text=lambda table: table["text"] + " pilot")
+    with pytest.warns(scm_spacy.ScmWarning, match="Nearly all posts mention a target"):
+        return scm_spacy.study(posts, "pilot", by="year", lexicon=LEXICON)
+
+
+def test_rounding_is_no_trend(searched):
+    assert set(searched.changes["comparison"]) == {"difference", "trend"}
+    assert searched.changes[["difference", "p"]].drop_duplicates().to_numpy().tolist() == [[0, 1]]
+
+
+def test_there_is_no_contrast_with_an_empty_rest(searched):
+    assert searched.contrasts.empty
+
+
+def test_two_authors_whose_shifts_cancel_give_no_p_value():
+    texts = ["nurse kind", "nurse tea", "doctor tea", "doctor rude"]
+    posts = pd.DataFrame({"text": texts, "author": [*"abab"]})
+    contrasts = scm_spacy.study(posts, ["nurse", "doctor"], lexicon=LEXICON).contrasts
+    row = one_row(contrasts, versus="doctor", dimension="warmth")
+    assert row["difference"] == 1
+    assert row[["ci_low", "ci_high", "p"]].isna().all()
+
+
+def test_a_target_with_no_score_has_no_difference():
+    posts = pd.Series(["nurse", "nurse", "doctor kind", "doctor rude kind"])
+    study = scm_spacy.study(posts, ["nurse", "doctor"], lexicon=LEXICON, denominator="posts")
+    assert np.isnan(one_row(study.scores, target="nurse", dimension="warmth")["score"])
+    assert np.isnan(one_row(study.contrasts, versus="doctor", dimension="warmth")["difference"])
+
+
+def test_overall_contrasts_are_those_of_a_study_with_no_cells(study):
+    alone = scm_spacy.study(corpus(600), TARGETS, lexicon=LEXICON)
+    pd.testing.assert_frame_equal(study.overall_contrasts, alone.contrasts)
+
+
+def test_a_warning_when_most_authors_are_unknown():
+    posts = corpus().assign(author=[*map(str, range(150)), *[None] * 250])
+    with pytest.warns(scm_spacy.ScmWarning, match="250 of 400 posts have no known author"):
+        scm_spacy.study(posts, TARGETS, lexicon=LEXICON)
+
+
+def test_a_warning_when_windows_are_counted_as_posts():
+    with pytest.warns(scm_spacy.ScmWarning, match="a window has less chance"):
+        scm_spacy.study(corpus(), TARGETS, lexicon=LEXICON, window=2, denominator="posts")

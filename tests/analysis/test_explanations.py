@@ -31,6 +31,7 @@ def test_two_corpora_differ_by_their_contributions(lexicon):
 
 @pytest.mark.parametrize("denominator", ["matched", "words", "polar", "posts"])
 @pytest.mark.parametrize("options", [{}, {"top_words": 1}, {"window": 2, "negation": 2}], ids=str)
+@pytest.mark.filterwarnings("ignore:With --denominator posts")
 def test_contributions_sum_to_the_distance_from_the_baseline(denominator, options):
     posts = corpus().assign(text=lambda table: table["text"].str.replace("cup", "not"))
     study = scm_spacy.study(

@@ -24,6 +24,7 @@ VARIANTS = {
 
 
 @pytest.mark.parametrize("window", [None, 3])
+@pytest.mark.filterwarnings("ignore:With --denominator posts")
 def test_each_variant_equals_a_run_with_its_settings(window):
     shared = {"by": "year", "lexicon": LEXICON, "window": window}
     table = scm_spacy.study(POSTS, TARGETS, robustness=True, **shared).robustness

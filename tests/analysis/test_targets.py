@@ -20,6 +20,10 @@ EXPECTED = {"nurse": ["nurse", "nurses"], "police": ["police officer"]}
         ("t.csv", 'Terms;Target\n"nurse, nurses";nurse\npolice officer;police\n'),
         ("t.txt", "target\tterms\nnurse\tnurse|nurses\npolice\tpolice officer\n"),
         ("t.json", '{"nurse": ["nurse", "nurses"], "police": "police officer"}'),
+        ("t.json", '{"nurse": "nurse", "police": "police officer", "nurse": ["nurses"]}'),
+        ("t.csv", "target,terms,,\nnurse,nurse,nurses,\npolice,police officer,,\n"),
+        ("t.csv", "target,term,term\nnurse,nurse,nurses\npolice,police officer,\n"),
+        ("t.csv", "target,term 1,term 2,note\nnurse,nurse,nurses,a\npolice,police officer,,b\n"),
     ],
 )
 def test_files_of_targets(write, name, content):
@@ -44,6 +48,26 @@ def test_options_and_mappings_merge():
 def test_mistakes(given, message):
     with pytest.raises(ScmError, match=message):
         scm_spacy.coterms(pd.Series(["kind"]), given)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"targets": {"nurse": ["nurses"]}}', "target 'targets': give its terms as a list"),
+        ('{"nurse": ["nurse", null]}', "target 'nurse': give its terms as a list"),
+        ('["nurse", "doctor"]', "must hold one object"),
+    ],
+)
+def test_json_of_another_shape_is_refused(write, content, message):
+    with pytest.raises(ScmError, match=message):
+        read_targets(write("t.json", content))
+
+
+def test_a_target_may_have_the_name_of_a_header(write):
+    assert read_targets(write("t.txt", "group, groups\nnurse\n")) == {
+        "group": ["group", "groups"],
+        "nurse": ["nurse"],
+    }
 
 
 def test_a_table_needs_its_header(write):
