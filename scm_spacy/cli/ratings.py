@@ -45,6 +45,8 @@ def aggregate(
             show_table(dropped[["rater", "ratings", "correlation", "reason"]])
     if paths:
         _say_written(paths)
+        if "rating" in result.lexicon:
+            say("Its dimension is called 'rating'. Say what was rated, as in --dimension trust.")
         say(f"Use the lexicon with --lexicon {paths[0]}")
     else:
         say("Give -o DIR to write the lexicon and the report on each rater.")

@@ -1,5 +1,6 @@
 """All the answers that were read, and the account of those that do not count."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import PurePath
@@ -15,12 +16,12 @@ from scm_spacy.ratings.cells import JOIN, is_blank, tidy
 from scm_spacy.ratings.item_rows import LISTS, WORDS_OF_WARMTH
 from scm_spacy.ratings.layouts import header_names, read_part
 from scm_spacy.ratings.options import Reading
-from scm_spacy.ratings.sheet import COLUMNS, Part
+from scm_spacy.ratings.sheet import COLUMNS, REPEATED, Part
 from scm_spacy.ratings.sources import RatingsInput, open_sources
 
 IGNORED = "of an ignored item"
-_REPEATED = "repeated (the first counts)"
 _LINES_SHOWN = 10
+_ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d\d")
 
 
 @dataclass
@@ -64,7 +65,7 @@ class Answers:
         )
         later = (lists["line"] != first["line"]) | (lists["file"] != first["file"])
         for found in (again, later):
-            self.leave_out(found.reindex(self.rows.index, fill_value=False), _REPEATED)
+            self.leave_out(found.reindex(self.rows.index, fill_value=False), REPEATED)
 
     def left_out(self) -> pd.DataFrame:
         rows = self.rows.loc[self.rows["reason"] != "", COLUMNS].reset_index(drop=True)
@@ -131,9 +132,20 @@ def read_answers(inputs: RatingsInput, reading: Reading, *, numeric: bool) -> An
             lambda answer: JOIN.join(codes.get(a.casefold(), a) for a in answer.split(JOIN)),
         )
     files = [{"file": p.file, "layout": p.layout, "unread_columns": p.unread} for p in parts]
+    _warn_of_rounded_ids(rows)
     answers = Answers(rows, files)
     answers.leave_out(rows["item"] == "", "with no item")
     return answers
+
+
+def _warn_of_rounded_ids(rows: pd.DataFrame) -> None:
+    for column in ("item", "rater"):
+        if rounded := next(filter(_ROUNDED.fullmatch, rows[column].unique().tolist()), None):
+            file, line = rows.loc[rows[column] == rounded, ["file", "line"]].iloc[0]
+            warn(
+                f"{file}, line {line}: a spreadsheet has rounded the {column} id {rounded}, so "
+                f"different {column}s may count as one. Export the ids as text."
+            )
 
 
 def _is_nobody(rater: str) -> bool:

@@ -22,7 +22,8 @@ _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)"|([^,\s][^,]*)""")
 
 def rating_in(cell: str) -> float | None:
     """The rating in `2`, `2: moderately trustworthy`, `Moderately (2)` or `option_2`."""
-    text = cell.removeprefix("'")  # What keeps a spreadsheet from running `-1: slightly`.
+    # An apostrophe is what keeps a spreadsheet from running `-1: slightly`.
+    text = unicodedata.normalize("NFKC", cell).removeprefix("'")
     if (number := to_number(text)) is not None:
         return number
     found = next(filter(None, (pattern.fullmatch(text) for pattern in _LABELLED)), None)

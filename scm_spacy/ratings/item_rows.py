@@ -8,7 +8,7 @@ from scm_spacy.io.columns import plain_name
 from scm_spacy.lexicon.numbers import to_number
 from scm_spacy.ratings import names
 from scm_spacy.ratings.cells import is_blank, is_bracketed, rating_in, split_list
-from scm_spacy.ratings.sheet import Part, Sheet
+from scm_spacy.ratings.sheet import REPEATED, Part, Sheet
 
 WORDS_OF_WARMTH = "Words of Warmth lists"
 LISTS = "a list per item"
@@ -58,7 +58,7 @@ def read_item_rows(sheet: Sheet, item: list[int], rater: int | None) -> Part:
         if lists or layout:
             return _read_lists(sheet, given or lists or free[-1:], items, dimensions)
     columns = given or [
-        at for at in free if not names.is_derived(sheet.table.header[at]) and _answers(sheet, at)
+        at for at in free if not names.is_derived(sheet.table.header, at) and _answers(sheet, at)
     ]
     raters = _numbered_raters(sheet, columns)
     if layout == "wide" or (layout is None and _is_wide(sheet, columns, raters, rater, once)):
@@ -145,6 +145,9 @@ def _names_a_rater(column: str) -> bool:
 def _likeliest(sheet: Sheet, columns: list[int]) -> list[int]:
     """Beside a column called `rating`, other numbers are likely to be something else."""
     plain = [at for name in names.RATINGS for at in columns if sheet.plain[at] == name]
+    if not sheet.numeric:  # Counts of likes and the like are no labels.
+        named = [at for at in columns if at in plain or names.is_dimension(sheet.table.header[at])]
+        columns = [at for at in columns if at in named or sheet.holds_labels(at)] or columns
     if not plain:
         return columns
     others = [at for at in columns if at not in plain]
@@ -195,6 +198,11 @@ def _read_wide(
 
 def _read_lists(sheet: Sheet, columns: list[int], items: list[str], told: list[str]) -> Part:
     frames = []
+    first_rows: dict[tuple[str, str], int] = {}
+    for row, key in enumerate(zip(items, told, strict=True)):
+        listed = any(sheet.table.columns[at][row] for at in columns)
+        if listed and first_rows.setdefault(key, row) != row:
+            sheet.reasons[row] = REPEATED
     published = [at for at in columns if sheet.plain[at] == names.SET_OF_LABELS]
     for at in published or columns:
         lists = [[] if is_blank(cell) else split_list(cell) for cell in sheet.take(at)]

@@ -13,7 +13,7 @@ from scm_spacy.errors import ScmError, listing
 from scm_spacy.lexicon.scale import Scale, ScaleInput
 from scm_spacy.ratings import names, stereohoax
 from scm_spacy.ratings.answers import Answers, mapped, spelled
-from scm_spacy.ratings.cells import JOIN, is_blank, split_list
+from scm_spacy.ratings.cells import JOIN, is_blank, split_list, tidy
 from scm_spacy.ratings.scales import (
     leave_out_faults,
     leave_out_off_scale,
@@ -47,7 +47,11 @@ def read_labels(
         if dimension == stereohoax.DISCREDIT and not part["answer"].isin(["0", "1", ""]).all():
             parts += _boxes(part, partial(stereohoax.form_of, six=six_forms))
         else:
-            parts += _boxes(part, names.snake) if dimension in several else [part]
+            parts += (
+                _boxes(part, lambda choice: names.snake(choice) or choice)
+                if dimension in several
+                else [part]
+            )
     answers.rows = pd.concat(parts)
     answers.drop_blanks(is_blank)
     _add_values(answers, scale)
@@ -57,7 +61,7 @@ def read_labels(
 
 def _boxes(rows: pd.DataFrame, name_of: Callable[[str], str]) -> list[pd.DataFrame]:
     codes, distinct = pd.factorize(rows["answer"])
-    ticked = [{name_of(choice) or choice for choice in _choices(answer)} for answer in distinct]
+    ticked = [set(map(name_of, _choices(answer))) - {""} for answer in distinct]
     return [
         rows.assign(
             dimension=rows["dimension"] + f".{box}",
@@ -93,7 +97,7 @@ def _add_values(answers: Answers, scale: ScaleInput | None) -> None:
             refuse_strays(part)
     # `Yes` and `yes` are one label, in its commonest spelling, and so are `2` and `2.0`.
     spellings = Counter(rows["answer"].tolist())
-    usual = {a.casefold(): a for a in sorted(spellings, key=lambda a: (spellings[a], a))}
-    words = mapped(rows["answer"], lambda answer: usual[answer.casefold()])
+    usual = {tidy(a).casefold(): a for a in sorted(spellings, key=lambda a: (spellings[a], a))}
+    words = mapped(rows["answer"], lambda answer: usual[tidy(answer).casefold()])
     digits = mapped(values.fillna(0) + 0.0, "{:.12g}".format)
     rows["label"] = np.where(rows["value"].notna(), digits, words)

@@ -5,9 +5,14 @@ from scm_spacy.io.columns import plain_name
 from scm_spacy.io.tables import WholeTable
 from scm_spacy.ratings import mturk, names, tidying
 from scm_spacy.ratings.exports import read_export
-from scm_spacy.ratings.item_rows import item_columns, read_item_rows, repeats
+from scm_spacy.ratings.item_rows import item_columns, read_item_rows
 from scm_spacy.ratings.options import Reading, as_list
-from scm_spacy.ratings.rater_rows import extra_header_rows, read_qualtrics, read_rater_rows
+from scm_spacy.ratings.rater_rows import (
+    extra_header_rows,
+    has_rater_rows,
+    read_qualtrics,
+    read_rater_rows,
+)
 from scm_spacy.ratings.sheet import Part, Sheet
 from scm_spacy.ratings.sources import Records
 from scm_spacy.ratings.tuples import member_columns, read_tuples
@@ -29,7 +34,8 @@ def read_part(source: WholeTable | Records, reading: Reading, *, numeric: bool) 
     layout = reading.layout
     if layout in (None, "rater-rows") and (extra := extra_header_rows(table)):
         return read_qualtrics(table, extra, reading, numeric)
-    table = tidying.with_choices_joined(tidying.without_summary_row(table))
+    table = mturk.with_usual_prefixes(tidying.without_summary_row(table))
+    table = tidying.with_choices_joined(table)
     if layout in (None, "best-worst"):
         sheet = Sheet(mturk.without_prefixes(table), reading, numeric)
         if layout or (not reading.item_column and member_columns(sheet)):
@@ -37,12 +43,10 @@ def read_part(source: WholeTable | Records, reading: Reading, *, numeric: bool) 
     sheet = Sheet(table, reading, numeric)
     if layout is None and mturk.is_batch(table):
         return mturk.read_batch(sheet)
+    if layout == "rater-rows" or (layout is None and has_rater_rows(sheet)):
+        return read_rater_rows(sheet)
     rater = sheet.rater_column()
-    if layout == "rater-rows":
-        return read_rater_rows(sheet, rater)
     item = item_columns(sheet, rater)
-    if layout is None and rater is not None and _has_rater_rows(sheet, item, rater):
-        return read_rater_rows(sheet, rater)
     if not item:
         raise ScmError(
             f"It is not clear which column of {table.name} holds the items: "
@@ -50,12 +54,3 @@ def read_part(source: WholeTable | Records, reading: Reading, *, numeric: bool) 
             "rater-rows if each column is an item."
         )
     return read_item_rows(sheet, item, rater)
-
-
-def _has_rater_rows(sheet: Sheet, item: list[int], rater: int) -> bool:
-    if sheet.reading.item_column or repeats(sheet.table.columns[rater]):
-        return False
-    if any(name in (*names.RATINGS, *names.LISTS) for name in sheet.plain):
-        return False
-    # A column of text with no usual name may be each rater's country, or a comment.
-    return not item or sheet.plain[item[0]] not in names.ITEMS

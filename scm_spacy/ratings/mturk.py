@@ -21,6 +21,11 @@ def is_batch(table: WholeTable) -> bool:
     return all(any(n.startswith(start) for n in table.header) for start in ("Input.", "Answer."))
 
 
+def with_usual_prefixes(table: WholeTable) -> WholeTable:
+    header = [re.sub(r"(?i)^(input|answer)\.", lambda m: m[0].title(), n) for n in table.header]
+    return replace(table, header=header)
+
+
 def without_prefixes(table: WholeTable) -> WholeTable:
     return replace(table, header=[re.sub(r"^(Input|Answer)\.", "", n) for n in table.header])
 

@@ -1,6 +1,7 @@
 """What columns and files are usually called."""
 
 import re
+import unicodedata
 from pathlib import PurePath
 
 from scm_spacy.io.columns import plain_name
@@ -32,7 +33,7 @@ RATINGS = (
 LISTS = (SET_OF_LABELS, "rawratings", *(f"{name}s" for name in RATINGS))
 DIMENSIONS = ("dimension", "scale", "question", "construct", "layer")
 BEST, WORST = ("bestitem", "best", "most"), ("worstitem", "worst", "least")
-HEADERS = frozenset([*ITEMS, *RATERS, *RATINGS, *LISTS, *BEST])
+HEADERS = frozenset([*ITEMS, *RATERS, *RATINGS, *LISTS, *BEST]) - {"value", "values"}
 
 _KNOWN = {
     "trust": r"trust(worth(y|iness))?",
@@ -58,16 +59,20 @@ _NUMBERED = re.compile(r"(.*?)(?:(?:^|_)(a|r|rater|annotator|coder|judge))?_?(\d
 
 
 def snake(name: str) -> str:
-    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")
 
 
 def is_bookkeeping(column: str) -> bool:
     return bool(_BOOKKEEPING.fullmatch(snake(column)))
 
 
-def is_derived(column: str) -> bool:
+def is_derived(header: list[str], at: int) -> bool:
     """Whether a column sums up the ratings beside it."""
-    return bool(_DERIVED.fullmatch(snake(column)))
+    name, others = snake(header[at]), set(map(str.lower, header))
+    # Max may be a rater, and so may N, after M.
+    if (name in ("min", "max") and not {"min", "max"} <= others) or (name == "n" and "m" in others):
+        return False
+    return bool(_DERIVED.fullmatch(name))
 
 
 def is_dimension(column: str) -> bool:

@@ -9,11 +9,15 @@ from scm_spacy.io.columns import plain_name
 from scm_spacy.io.tables import WholeTable
 from scm_spacy.lexicon.numbers import is_missing
 from scm_spacy.ratings import names
+from scm_spacy.ratings.cells import rating_in
+from scm_spacy.ratings.item_rows import repeats
 from scm_spacy.ratings.options import Reading
 from scm_spacy.ratings.sheet import Part, Sheet
 from scm_spacy.ratings.tidying import SUMMARIES, rows_of, sums_up
 
 _LAYOUT = "a row per rater"
+# Among this many columns of ratings, `judge`, `term` and `value` are words that were rated.
+_MANY_ITEMS = 20
 _QUALTRICS = re.compile(
     r"(start|end|recorded)date|status|ipaddress|progress|durationinseconds|finished|response(id|set)"
     r"|recipient\w+|external\w*reference|location\w+|distributionchannel|userlanguage|qrecaptcha\w+"
@@ -34,7 +38,7 @@ def extra_header_rows(table: WholeTable) -> int:
 
 
 def read_qualtrics(table: WholeTable, extra: int, reading: Reading, numeric: bool) -> Part:
-    texts = ["" if "ImportId" in cells[0] else cells[0] for cells in table.columns]
+    texts = ["" if "ImportId" in c[0] else c[0].replace(" – ", " - ") for c in table.columns]
     # The legacy export calls its own columns V1, V2…
     pairs = zip(table.header, texts, strict=True)
     header = [text if re.fullmatch(r"V\d+", name) else name for name, text in pairs]
@@ -45,7 +49,7 @@ def read_qualtrics(table: WholeTable, extra: int, reading: Reading, numeric: boo
             "in a preview, test or spam response" if _NOT_A_RESPONSE.fullmatch(state) else ""
             for state in states
         ]
-    rater = sheet.rater_column()
+    rater = _rater_column(sheet)
     columns = sheet.named("--rating-column", reading.rating_column)
     if not columns:
         columns = [
@@ -56,7 +60,29 @@ def read_qualtrics(table: WholeTable, extra: int, reading: Reading, numeric: boo
     return _read(sheet, rater, _questions(header, texts, columns))
 
 
-def read_rater_rows(sheet: Sheet, rater: int | None) -> Part:
+def _rater_column(sheet: Sheet) -> int | None:
+    if sheet.reading.rater_column:
+        return sheet.rater_column()
+    by_id = sheet.usual(name for name in names.RATERS if name.endswith("id"))
+    leftmost = (at for at, name in enumerate(sheet.plain) if name in names.RATERS)
+    return next(leftmost, None) if by_id is None else by_id
+
+
+def has_rater_rows(sheet: Sheet) -> bool:
+    rater = _rater_column(sheet)
+    if rater is None or sheet.reading.item_column or repeats(sheet.table.columns[rater]):
+        return False
+    numbers = set(filter(sheet.holds_numbers, range(len(sheet.plain))))
+    words = numbers if len(numbers) >= _MANY_ITEMS else set()
+    return not any(
+        name in (*names.ITEMS, *names.RATINGS, *names.LISTS)
+        for at, name in enumerate(sheet.plain)
+        if at not in words or name.endswith("id")
+    )
+
+
+def read_rater_rows(sheet: Sheet) -> Part:
+    rater = _rater_column(sheet)
     if rater is None and (not sheet.holds_numbers(0) or names.is_bookkeeping(sheet.plain[0])):
         rater = 0
     header = sheet.table.header
@@ -68,14 +94,19 @@ def read_rater_rows(sheet: Sheet, rater: int | None) -> Part:
 
 
 def _item_columns(sheet: Sheet, rater: int | None) -> list[int]:
-    return [
-        at
-        for at, name in enumerate(sheet.table.header)
-        if at != rater
-        and at not in sheet.used
-        and not names.is_bookkeeping(name)
-        and sheet.holds_answers(at)
-    ]
+    header = sheet.table.header
+    free = [at for at in range(len(header)) if at != rater and at not in sheet.used]
+    free = list(filter(sheet.holds_answers, free))
+    sure = [at for at in free if not names.is_bookkeeping(header[at])]
+    if not sure:
+        return []
+    known = {rating_in(cell) for at in sure for cell in set(sheet.sample(at))}
+
+    def is_word(at: int) -> bool:
+        """`order` or `age` was rated if it stands among the items, and has their answers."""
+        return sure[0] < at < sure[-1] and set(map(rating_in, sheet.sample(at))) <= known
+
+    return [at for at in free if at in sure or is_word(at)]
 
 
 def _is_summary(sheet: Sheet, at: int, columns: list[int]) -> bool:
@@ -87,7 +118,7 @@ def _is_summary(sheet: Sheet, at: int, columns: list[int]) -> bool:
     words = [i for i in columns if sheet.plain[i] not in SUMMARIES]
     return any(
         all(sums_up(cell, [cells[i][row] for i in some]) for row, cell in filled)
-        for some in (words, [i for i in columns if i < at])
+        for some in (words, [i for i in columns if i != at])
     )
 
 

@@ -82,8 +82,8 @@ def refuse_strays(rows: pd.DataFrame) -> None:
     if len(strays := rows[(values < low) | (values > high)]):
         raise ScmError(
             f"{_place(strays.iloc[0])}: {strays['value'].iloc[0]:g} lies apart from the other "
-            f"ratings, which run from {low:g} to {high:g}. {_GIVE_SCALE} Ratings off that scale "
-            "are left out."
+            f"ratings of {rows['dimension'].iloc[0]}, which run from {low:g} to {high:g}. "
+            f"{_GIVE_SCALE} Ratings off that scale are left out."
         )
 
 

@@ -1,5 +1,6 @@
 """A table of ratings while its columns are being told apart, and the answers taken from it."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -19,6 +20,7 @@ from scm_spacy.ratings.options import Reading, as_list
 COLUMNS = ["file", "line", "dimension", "item", "rater", "answer", "reason"]
 #: More distinct values than this are not the labels of a scheme.
 MOST_LABELS = 30
+REPEATED = "repeated (the first counts)"
 _REJECTED = "in a rejected assignment"
 
 
@@ -88,15 +90,21 @@ class Sheet:
         cells = self.table.columns[position]
         return list(islice((cell for cell in cells if cell and not is_missing(cell)), 500))
 
-    def holds_numbers(self, position: int) -> bool:
+    def holds_numbers(self, position: int, share: float = 0.5) -> bool:
         known = {answer.casefold() for answer in map(str, self.reading.recode or {})}
-        sample = self.sample(position)
-        numbers = sum(cell.casefold() in known or rating_in(cell) is not None for cell in sample)
-        return 2 * numbers >= max(1, len(sample))
+        sample = Counter(self.sample(position))
+        numbers = (
+            n for c, n in sample.items() if c.casefold() in known or rating_in(c) is not None
+        )
+        return sum(numbers) >= share * max(1, sample.total())
 
     def holds_answers(self, position: int) -> bool:
-        if (numbers := self.holds_numbers(position)) or self.numeric:
-            return numbers
+        if self.numeric:
+            # A column that is mostly `don't know` is still read, and those answers are reported.
+            return self.holds_numbers(position, 0.2)
+        return self.holds_numbers(position) or self.holds_labels(position)
+
+    def holds_labels(self, position: int) -> bool:
         labels = {cell.casefold() for cell in self.table.columns[position] if not is_blank(cell)}
         return 0 < len(labels) <= MOST_LABELS and max(map(len, labels)) <= 100
 

@@ -31,7 +31,9 @@ def template() -> str:
 
 
 def form_of(choice: str, *, six: bool) -> str:
-    name = _FORMS.get(names.snake(choice), names.snake(choice))
+    """The name of a form of discredit, or "" for none."""
+    name = names.snake(choice)
+    name = "" if name in (*NO, "none") else _FORMS.get(name, name)
     return name if six else _MERGED.get(name, name)
 
 
@@ -47,7 +49,7 @@ def keep_to_levels(answers: Answers) -> None:
     """Only an annotator who saw a stereotype is asked the questions of the second level."""
     first, second = levels(answers.dimensions)
     rows = answers.rows
-    annotation = pd.MultiIndex.from_frame(rows[["file", "line", "rater"]])
+    annotation = pd.MultiIndex.from_frame(rows[["file", "line", "item", "rater"]])
     verdicts = rows["answer"].str.lower()
     denied = annotation[(rows["dimension"] == first) & verdicts.isin([*NO, ""])]
     unasked = rows["dimension"].isin(second) & annotation.isin(denied)

@@ -18,6 +18,11 @@ _TICKS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0
 
 def with_header(table: WholeTable, known: frozenset[str]) -> WholeTable:
     """A list per item, as VADER has it, is the one layout that is clear without a header."""
+    below = [cells[0] for cells in table.columns if cells]
+    worded = all(cell and to_number(cell) is None for cell in below)
+    if "" in table.header[1:] and worded and any(plain_name(cell) in known for cell in below):
+        # What was taken for the header only names groups of columns.
+        return replace(rows_of(table, slice(1, None)), header=below, header_line=table.lines[0])
     first, *rest = table.header or [""]
     lists = [at for at, cell in enumerate(table.header) if at and _is_list_of_numbers(cell)]
     if lists:
@@ -91,6 +96,8 @@ def with_choices_joined(table: WholeTable) -> WholeTable:
         ticks = np.array([[_TICKS[cell.lower()] for cell in one] for one in cells], bool).T
         counts = ticks.sum(axis=1)
         choices = np.array([choice for _, choice in members])
+        if len(set(choices)) < len(choices):
+            raise ScmError(f"{table.name} has two columns for one choice of {stem}. Rename one.")
         # A form's question may go unanswered. In a corpus, no tick means that none applies.
         radio = (counts <= 1 if stem.startswith("Answer.") else counts == 1).mean() >= 0.99
         if radio or all(choice.lower().startswith("option") for choice in choices):

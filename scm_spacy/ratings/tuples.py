@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from scm_spacy.compiled import at, kernel
 from scm_spacy.errors import ScmError
 from scm_spacy.lexicon.model import Array
 from scm_spacy.ratings import names
@@ -22,7 +23,7 @@ def member_columns(sheet: Sheet) -> list[int]:
     if None in (sheet.usual(names.BEST), sheet.usual(names.WORST)):
         return []
     given = sheet.named("--item-column", sheet.reading.item_column)
-    usual = [at for at, name in enumerate(sheet.plain) if _MEMBER.fullmatch(name)]
+    usual = [i for i, name in enumerate(sheet.plain) if _MEMBER.fullmatch(name)]
     return given if len(given) > 1 else usual if len(usual) > 1 else []
 
 
@@ -110,8 +111,17 @@ class Judgements:
         counts = np.bincount(pd.factorize(ordered["item"])[0])
         return cls(items, counts, shown, (shown == best).astype(np.int8) - (shown == worst))
 
-    def tallies(self, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
-        """Each item's best minus worst, and its appearances, in some of the judgements."""
-        shown, size = self.shown[rows].ravel(), len(self.items) + 1
-        points = np.bincount(shown, self.points[rows].ravel(), size)
-        return points[:-1], np.bincount(shown, minlength=size)[:-1]
+    def tallies(self, rows: Array | None = None) -> Array:
+        """Each item's best minus worst, and below it its appearances, in some judgements."""
+        sums = np.zeros((2, len(self.items) + 1), np.int64)
+        _add(self.shown, self.points, np.arange(len(self.shown)) if rows is None else rows, sums)
+        return sums[:, :-1]
+
+
+@kernel
+def _add(shown: Array, points: Array, rows: Array, sums: Array) -> None:
+    for i in range(len(rows)):
+        for place in range(shown.shape[1]):
+            item = at(shown[at(rows[i]), place])
+            sums[0, item] += points[at(rows[i]), place]
+            sums[1, item] += 1

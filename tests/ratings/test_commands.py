@@ -4,6 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from scm_spacy import lookup
 from scm_spacy.errors import ScmError
 from scm_spacy.ratings.agreement import annotator_agreement
 from scm_spacy.ratings.reliability import reliability_curve, split_half_reliability
@@ -15,14 +16,13 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 RATINGS, GOLD = EXAMPLES / "invented_ratings.csv", EXAMPLES / "invented_ratings_gold.csv"
 
 
-def test_from_ratings_to_a_lexicon_that_loads(scm):
+def test_from_ratings_to_a_lexicon_that_loads(scm, tmp_path):
     done = scm("ratings", "aggregate", RATINGS, "--gold", GOLD, "-o", "mine")
     assert "trust, sociability: 40 items" in done.stderr
     assert "12 raters" in done.stderr
     assert "spearman_before" in done.stdout
     assert "r07" in done.stdout.partition("Dropped raters:")[2]
-    (kind,) = json.loads(scm("lookup", "kind", "--lexicon", "mine/lexicon.csv", "--json").stdout)
-    assert kind["warmth"] > 0.5
+    assert lookup(["kind"], lexicon=tmp_path / "mine" / "lexicon.csv").loc[0, "warmth"] > 0.5
 
 
 def test_reliability_of_words_of_warmth_files_as_json(scm, write, simulate):
@@ -54,7 +54,9 @@ def test_the_curve_from_a_pipe(scm, tmp_path):
 
 
 def test_agreement(scm, tmp_path):
-    done = scm("ratings", "agreement", RATINGS, "-o", "out", "--resamples", "50")
+    signs = pd.read_csv(RATINGS, index_col=["word", "rater"]).clip(0, 1)
+    signs.to_csv(tmp_path / "labels.csv")
+    done = scm("ratings", "agreement", "labels.csv", "-o", "out", "--resamples", "50")
     for part in ("alpha_ordinal", "it is for two raters", "Labels:", "cramers_v"):
         assert part in done.stdout
     assert len(pd.read_csv(tmp_path / "out" / "labels.csv")) == 40

@@ -23,7 +23,7 @@ def task(text, *annotations, **data):
 
 
 def export(write, *tasks, name="export.json"):
-    return write(name, json.dumps(tasks, indent=1))
+    return write(name, json.dumps(tasks))  # On one line, as Label Studio writes it.
 
 
 def lines(*records):

@@ -38,6 +38,7 @@ WITH_RATERS = {
     "json lines": "".join(
         json.dumps({"item": w, "rater": r, "rating": int(v)}) + "\n" for w, r, v in ROWS
     ),
+    "names of groups above the header": "Details,,Values\n" + LONG,
     "wide": WIDE,
     "wide with a mean": "word,a,b,c,Mean,SD\nkind,3,2,3,2.67,0.58\nnull,0,,-1,-0.5,0.71\n"
     "mean,-3,-2,-2,-2.33,0.58\ncold fish,,-1,,-1,\n",
@@ -100,6 +101,24 @@ def test_a_file_as_a_spreadsheet_saves_it(write):
     with pytest.warns(ScmWarning, match="line 9: 'Total' sums up"):
         found = screen(write("a.csv", saved.replace("\n", "\r\n").encode("utf-16")))
     assert values(found) == values(screen(write("b.csv", WIDE)))
+
+
+def test_words_that_are_also_names_of_columns_are_items():
+    words = ["kind", "judge", "term", "value", "order", "age", *(f"w{n}x" for n in range(20))]
+    table = pd.DataFrame([[1, 30] + [2] * 26, [2, 41] + [-1] * 26])
+    table.columns = ["respondent", "duration", *words]
+    assert values(screen(table)) == {word: [-1, 2] for word in words}
+
+
+def test_a_rater_may_be_called_max_or_mostly_not_know(write):
+    path = write("r.csv", "word,Ann,Max,Bo\na,1,2,3\nb,1,2,?\nc,1,2,?\n")
+    with pytest.warns(ScmWarning, match="lines 3, 4: left out 2 answers"):
+        assert values(screen(path)) == {"a": [1, 2, 3], "b": [1, 2], "c": [1, 2]}
+
+
+def test_ids_that_a_spreadsheet_rounded_are_flagged(write):
+    with pytest.warns(ScmWarning, match="line 2: a spreadsheet has rounded the item id"):
+        screen(write("r.csv", "id,rating\n1.23E+17,1\n1.23E+17,2\n"))
 
 
 def test_the_account_shows_a_transposed_table(write):
