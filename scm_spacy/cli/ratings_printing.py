@@ -31,6 +31,8 @@ def say_read(read: Mapping[str, Any]) -> None:
         say(f"  {', '.join(dimensions)}: {counts}{' each' * (len(dimensions) > 1)}.")
     if read.get("scale"):
         say(f"Scale: {read['scale']}.")
+    elif ends := read.get("range"):
+        say(f"Ratings run from {ends[0]:g} to {ends[1]:g}. Give --scale to have them checked.")
     if reasons := [f"{count:,} {reason}" for reason, count in read["left_out"].items()]:
         say(f"Left out: {'; '.join(reasons)}.")
     if dropped := read.get("dropped_raters"):

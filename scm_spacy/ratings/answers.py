@@ -13,8 +13,8 @@ from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.lexicon.model import Array, place_of
 from scm_spacy.ratings import names
 from scm_spacy.ratings.cells import JOIN, is_blank, tidy
-from scm_spacy.ratings.item_rows import LISTS, WORDS_OF_WARMTH
 from scm_spacy.ratings.layouts import header_names, read_part
+from scm_spacy.ratings.lists import LISTS, WORDS_OF_WARMTH
 from scm_spacy.ratings.options import Reading
 from scm_spacy.ratings.sheet import COLUMNS, REPEATED, Part
 from scm_spacy.ratings.sources import RatingsInput, open_sources

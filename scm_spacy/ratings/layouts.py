@@ -8,8 +8,8 @@ from scm_spacy.ratings.exports import read_export
 from scm_spacy.ratings.item_rows import item_columns, read_item_rows
 from scm_spacy.ratings.options import Reading, as_list
 from scm_spacy.ratings.rater_rows import (
-    extra_header_rows,
     has_rater_rows,
+    is_qualtrics,
     read_qualtrics,
     read_rater_rows,
 )
@@ -32,8 +32,8 @@ def read_part(source: WholeTable | Records, reading: Reading, *, numeric: bool) 
     if not table.lines:
         raise ScmError(f"{table.name} has no rows. Give a table of ratings with a header.")
     layout = reading.layout
-    if layout in (None, "rater-rows") and (extra := extra_header_rows(table)):
-        return read_qualtrics(table, extra, reading, numeric)
+    if layout in (None, "rater-rows") and is_qualtrics(table):
+        return read_qualtrics(table, reading, numeric)
     table = mturk.with_usual_prefixes(tidying.without_summary_row(table))
     table = tidying.with_choices_joined(table)
     if layout in (None, "best-worst"):

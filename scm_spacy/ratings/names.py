@@ -95,6 +95,13 @@ def dimension_of(column: str) -> str:
     return next(known, ".".join(filter(None, map(snake, column.split(".")))))
 
 
+def combined(told: list[str], own: str, columns: int) -> str | list[str]:
+    """The dimension that each row's `dimension` cell and a column's own name give together."""
+    if not told[0]:
+        return own
+    return [f"{cell}.{own}" for cell in told] if own and columns > 1 else told
+
+
 def dimension_in(text: str) -> str:
     """The one known dimension that a question or a file's name mentions, or ""."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()

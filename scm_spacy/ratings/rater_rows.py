@@ -28,7 +28,14 @@ _QUESTION_ID = re.compile(r"(\d+_)?Q(ID)?\d[\d._#]*")
 _NOT_A_RESPONSE = re.compile(r"1|2|8|9|12|17|.*(preview|test|spam).*", re.IGNORECASE)
 
 
-def extra_header_rows(table: WholeTable) -> int:
+def is_qualtrics(table: WholeTable) -> bool:
+    columns = dict(zip(map(plain_name, table.header), table.columns, strict=True))
+    # The extra header rows may have been removed. If ids repeat, the table was reshaped too.
+    bare = {"startdate", "responseid"} <= columns.keys() and not repeats(columns["responseid"])
+    return bare or bool(_extra_header_rows(table))
+
+
+def _extra_header_rows(table: WholeTable) -> int:
     """Qualtrics puts the questions under the header, and may put their import ids under those."""
     top = [[cells[row] for cells in table.columns] for row in range(min(2, len(table.lines)))]
     for row, cells in enumerate(top):
@@ -37,8 +44,12 @@ def extra_header_rows(table: WholeTable) -> int:
     return int(bool(top) and "responseid" in map(plain_name, top[0]))
 
 
-def read_qualtrics(table: WholeTable, extra: int, reading: Reading, numeric: bool) -> Part:
-    texts = ["" if "ImportId" in c[0] else c[0].replace(" – ", " - ") for c in table.columns]
+def read_qualtrics(table: WholeTable, reading: Reading, numeric: bool) -> Part:
+    extra = _extra_header_rows(table)
+    texts = [
+        c[0].replace(" – ", " - ") if extra and "ImportId" not in c[0] else ""
+        for c in table.columns
+    ]
     # The legacy export calls its own columns V1, V2…
     pairs = zip(table.header, texts, strict=True)
     header = [text if re.fullmatch(r"V\d+", name) else name for name, text in pairs]

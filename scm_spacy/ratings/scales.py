@@ -8,12 +8,15 @@ from scm_spacy.lexicon.model import Array
 from scm_spacy.lexicon.scale import SEVEN_POINT, Scale, ScaleInput
 from scm_spacy.ratings.answers import Answers, mapped
 from scm_spacy.ratings.cells import JOIN, rating_in
-from scm_spacy.ratings.item_rows import WORDS_OF_WARMTH
+from scm_spacy.ratings.lists import WORDS_OF_WARMTH
 
 _GIVE_SCALE = "Give the lowest and the highest possible rating, as in --scale 1:9 or --scale=-3:3."
 # Slips are rare. Where this many answers fail, the fault is in how they are read.
 _MOST_FAULTS, _FEWEST_TO_JUDGE = 0.25, 10
 _MOST_STRAYS = 0.1
+# Strays are at most this share of the ratings, beyond a gap this many times the range of the rest.
+_STRAYS = ((_MOST_STRAYS, 0.6), (0.3, 10))
+_FEWEST_TO_DOUBT = 100
 
 
 def numbers_of(answers: pd.Series) -> Array:
@@ -40,7 +43,10 @@ def read_values(answers: Answers, given: ScaleInput | None) -> Scale | None:
     ends = counted.groupby("dimension")["value"].agg(["min", "max"])
     if ends.empty or (ends["min"].ge(0) & ends["max"].gt(0)).any():
         return None
-    return Scale.evident_from(ends["min"].min(), ends["max"].max())
+    evident = Scale.evident_from(ends["min"].min(), ends["max"].max())
+    # Many ratings that all stop short of ±3 are likelier to be of a five-point scale.
+    short = evident is SEVEN_POINT and counted["value"].abs().max() <= 2
+    return None if short and len(counted) >= _FEWEST_TO_DOUBT else evident
 
 
 def leave_out_off_scale(answers: Answers, scale: Scale) -> None:
@@ -56,8 +62,8 @@ def leave_out_faults(answers: Answers, faulty: pd.Series, reason: str, cure: str
         many = len(found) >= _FEWEST_TO_JUDGE and len(found) > _MOST_FAULTS * len(part)
         if many or len(found) == len(part):
             raise ScmError(
-                f"{_place(found.iloc[0])}: {len(found):,} of the {len(part):,} answers on "
-                f"{part['dimension'].iloc[0]} are answers {reason}, such as "
+                f"{_place(found.iloc[0])}: {part['dimension'].iloc[0]} would lose {len(found):,} "
+                f"of {len(part):,} as answers {reason}, such as "
                 f"{listing(found['answer'].str.replace(JOIN, ' | ').unique(), 4)}. {cure}"
             )
     answers.leave_out(faulty, reason)
@@ -67,15 +73,17 @@ def refuse_strays(rows: pd.DataFrame) -> None:
     """With no scale to go by, stop at what looks like a slip, or like 99 for no answer."""
     values = rows["value"].to_numpy()
     distinct, counts = np.unique(values, return_counts=True)
-    if len(distinct) < 3:
+    if len(distinct) < 3 or Scale.evident_from(distinct[0], distinct[-1]):
         return
-    tails = (np.cumsum(counts), np.cumsum(counts[::-1])[::-1])
-    bulk = distinct[np.minimum(*tails) > _MOST_STRAYS * len(values)]
+    tails = np.minimum(np.cumsum(counts), np.cumsum(counts[::-1])[::-1])
     gaps = np.diff(distinct)
     step = np.sort(gaps)[(len(gaps) - 1) // 2]
-    cuts = np.flatnonzero(gaps >= max(3 * step, (bulk[-1] - bulk[0]) * 0.6))
-    low = max(distinct[cuts + 1][distinct[cuts + 1] <= bulk[0]], default=distinct[0])
-    high = min(distinct[cuts][distinct[cuts] >= bulk[-1]], default=distinct[-1])
+    low, high = distinct[0], distinct[-1]
+    for share, width in _STRAYS:
+        bulk = distinct[tails > share * len(values)]
+        cuts = np.flatnonzero(gaps >= max(3 * step, width * max(step, bulk[-1] - bulk[0])))
+        low = max([low, *distinct[cuts + 1][distinct[cuts + 1] <= bulk[0]]])
+        high = min([high, *distinct[cuts][distinct[cuts] >= bulk[-1]]])
     reach = min(-low, high)
     if reach == SEVEN_POINT.high and np.mean(np.abs(values) > reach) <= _MOST_STRAYS:
         low, high = -reach, reach
@@ -88,10 +96,14 @@ def refuse_strays(rows: pd.DataFrame) -> None:
 
 
 def unknown_scale(rows: pd.DataFrame) -> ScmError:
-    lowest, highest = (rows.iloc[int(f(rows["value"]))] for f in (np.argmin, np.argmax))
+    parts = (part for _, part in rows.groupby("dimension", sort=False))
+    odd = next(
+        (p for p in parts if not Scale.evident_from(p["value"].min(), p["value"].max())), rows
+    )
+    lowest, highest = (odd.iloc[int(f(odd["value"]))] for f in (np.argmin, np.argmax))
     return ScmError(
-        f"The ratings run from {lowest['value']:g} ({_place(lowest)}) to {highest['value']:g} "
-        f"({_place(highest)}), which does not show their scale. {_GIVE_SCALE}"
+        f"The ratings of {lowest['dimension']} run from {lowest['value']:g} ({_place(lowest)}) to "
+        f"{highest['value']:g} ({_place(highest)}), which does not show their scale. {_GIVE_SCALE}"
     )
 
 

@@ -37,7 +37,9 @@ class Screened:
 
     def account(self) -> dict[str, Any]:
         scale = str(self.scale) if self.scale and not self.tuples else None
-        known = {"scale": scale, "dropped_raters": self.dropped}
+        values = self.before["value"]
+        ends = None if self.tuples else [float(values.min()), float(values.max())]
+        known = {"scale": scale, "range": ends, "dropped_raters": self.dropped}
         return self.answers.account(tuples=self.tuples) | known
 
 

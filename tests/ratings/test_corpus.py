@@ -58,6 +58,7 @@ def test_a_two_by_two_table_has_no_continuity_correction():
     ("text", "options", "raters"),
     [
         ("id,ann,bo\n1,yes,no\n2,no,no\n", {}, {"label": 2}),
+        ("id,user_id,R1,R2,topic\n1,u,yes,no,a\n2,v,no,no,b\n", {}, {"label": 2}),
         ("id,tone,topic\n1,calm,law\n2,rude,tax\n", {}, {"tone": None, "topic": None}),
         ("id,irony,humour\n1,0,1\n2,1,1\n", {"layout": "long"}, {"irony": None, "humour": None}),
         ("case_id,label_annotated\n1,\"['a', 'b, c']\"\n2,\"['a', 'a']\"\n", {}, {"label": None}),

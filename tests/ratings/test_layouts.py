@@ -45,6 +45,8 @@ WITH_RATERS = {
     "rater rows": "participant,country,age,kind,null,mean,cold fish,Total\n"
     "a,IT,31,3,0,-3,,0\nb,FR,44,2,,-2,-1,-1\nc,ES,29,3,-1,-2,,0\n",
     "qualtrics": QUALTRICS,
+    "qualtrics with one header row": "StartDate,Progress,ResponseId,kind,null,mean,cold fish\n"
+    "2024-01-01,100,a,3,0,-3,\n2024-01-01,100,b,2,,-2,-1\n2024-01-01,100,c,3,-1,-2,\n",
     "mturk": MTURK.format("Answer.comments,Answer.trust")
     + "".join(f"h,{r},Approved,9,{w},fine,{v}\n" for w, r, v in ROWS),
     "mturk radio buttons": MTURK.format(",".join(f"Answer.q.option_{n}" for n in range(-3, 4)))
@@ -114,6 +116,15 @@ def test_a_rater_may_be_called_max_or_mostly_not_know(write):
     path = write("r.csv", "word,Ann,Max,Bo\na,1,2,3\nb,1,2,?\nc,1,2,?\n")
     with pytest.warns(ScmWarning, match="lines 3, 4: left out 2 answers"):
         assert values(screen(path)) == {"a": [1, 2, 3], "b": [1, 2], "c": [1, 2]}
+
+
+def test_numbered_names_do_not_hide_other_raters(write):
+    rows = "a,1,2,3\nb,3,1,2\n"
+    assert len(screen(write("r.csv", "word,A1X2,A1X5,ZED\n" + rows)).after) == 6
+    path = write("r.csv", "word,rater1,rater2,zed\n" + rows)
+    with pytest.warns(ScmWarning, match="'zed' is not read"):
+        assert len(screen(path).after) == 4
+    assert len(screen(path, layout="wide").after) == 6
 
 
 def test_ids_that_a_spreadsheet_rounded_are_flagged(write):
@@ -203,6 +214,7 @@ def test_one_answer(cell, rating):
         (LONG, {"layout": "tall"}, "--layout is 'tall'"),
         (LONG + "kind,d,2,5\n", {}, "line 11: the row has 4 cells"),
         ("rater,x,y,z\n" + "a,p,q,1\n" * 4, {}, "which column .* holds the items"),
+        ("who,what,z\n" + "a,p,1\n" * 4, {}, "which column .* holds the items"),
         ("word,v,a\n" + "x,1,2\n" * 4, {"dimension": "trust"}, "--dimension gives one name"),
         ("WorkerId,Input.w1,Input.w2,Answer.q0,Answer.q1\na,x,y,1,2\n", {}, "items are numbered"),
     ],

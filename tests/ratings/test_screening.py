@@ -60,6 +60,11 @@ def test_with_no_scale_a_stray_rating_stops_the_run(simulate, stray):
         screen(table)
 
 
+def test_a_code_for_no_answer_is_seen_in_a_small_file(write):
+    with pytest.raises(ScmError, match="line 3: 99 lies apart"):
+        screen(write("r.csv", "word,a,b,c\nx,1,2,2\ny,5,99,4\n"))
+
+
 def test_continuous_ratings_have_no_strays(simulate):
     for seed in range(10):
         assert len(screen(simulate(whole=False, seed=seed)).after) == 240
@@ -71,6 +76,11 @@ def test_a_wrong_scale_is_an_error_not_a_trimming(simulate):
         screen(table, scale=3)
     with pytest.raises(ScmError, match=r"run from 1 .* to 7 .* does not show their scale"):
         aggregate_ratings(table)
+
+
+def test_a_five_point_scale_is_not_taken_for_a_seven_point_one(simulate):
+    with pytest.raises(ScmError, match=r"run from -2 .* to 2 .* --scale"):
+        aggregate_ratings(simulate().assign(rating=lambda table: table["rating"].clip(-2, 2)))
 
 
 def test_raters_under_80_percent_lose_all_their_ratings():
