@@ -162,3 +162,5 @@ def _say_account(record: Mapping[str, Any]) -> None:
     for name, counts in sums.items():
         parts = (f"{n:,} {reason.replace('_', ' ')}" for reason, n in counts.items() if n)
         say(f"{sum(counts.values()):,} {name} = {' + '.join(parts)}.")
+    if thin := record["thin_groups"]:
+        say(f"{thin:,} of {record['groups']:,} groups are thin: they rest on very few words.")

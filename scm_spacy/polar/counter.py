@@ -42,7 +42,7 @@ def _suggest(
     places = words.set_index("word")[AXES]
     # In an ambivalent quadrant these are the negative axis and the positive one.
     weak, strong = sorted(AXES, key=lambda axis: group[axis])
-    if not _leaning(-places, weak) and group["quadrant"] == "warm-competent":
+    if not _leaning(-places, weak) and _leaning(-places, strong):
         weak, strong = strong, weak
     positive, negative = _leaning(places, strong), _leaning(-places, weak)
     # Adjectives go first, or the good side of a stereotype could be `prince`.

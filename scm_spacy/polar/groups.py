@@ -169,6 +169,7 @@ class GroupStudy:
                 "wordnet": wordnet and wordnet.name,
             },
             "groups": len(self.groups),
+            "thin_groups": int(self.groups["thin"].sum()),
             "rows": {"used": len(self.input.rows), **self.input.left_out},
             "words": {
                 role: {status: int(counts.get((role, status), 0)) for status in STATUSES}

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from scm_spacy.errors import ScmError, listing, warn
@@ -65,7 +66,7 @@ def read_pairs(source: PairsInput, named: dict[str, str | None]) -> Pairs:
         "no_word": rows["stereotype"] == "",
         "count_zero": rows["count"] == 0,
     }
-    left_out, gone = {}, pd.Series(False, rows.index).to_numpy()
+    left_out, gone = {}, np.zeros(len(rows), bool)
     for reason, marks in reasons.items():
         dropped = marks.to_numpy() & ~gone
         left_out[reason], gone = int(dropped.sum()), gone | dropped
@@ -76,6 +77,14 @@ def read_pairs(source: PairsInput, named: dict[str, str | None]) -> Pairs:
             )
     if gone.all():
         raise ScmError(f"{table.name} has no row with a group of people and a word. Check it.")
+    people = rows.loc[~reasons["not_people"].to_numpy(), "group"]
+    if lost := sorted(set(people) - set(rows.loc[~gone, "group"])):
+        warn(f"{table.name}: groups with no word to count were left out: {listing(lost)}.")
+    if "count" not in at and "NA_stereo" in table.header:
+        warn(
+            f"{table.name} looks like SeeGULL, which also lists pairs that no rater called a "
+            "stereotype. Weight them with --count-column NA_stereo, or region_stereo."
+        )
     columns = {role: table.header[i] for role, i in at.items()}
     return Pairs(rows[~gone].reset_index(drop=True), table.name, columns, stereoset, left_out)
 
@@ -94,7 +103,7 @@ def _member(member: Stream, names: list[str]) -> WholeTable:
     if table := open_binary_table(member, names):
         return read_whole(table)
     text = as_text(member)
-    if re.match(rb"\s*(\{|\[\s*[\[{\]])", text.peek(4096)):
+    if text.suffix in (".json", ".jsonl") or re.match(rb"\s*(\{|\[\s*[\[{\]])", text.peek(4096)):
         return read_json_pairs(text)
     return read_whole(open_delimited(text, sniff(text, names)))
 
@@ -118,17 +127,18 @@ def _position(table: WholeTable, role: str, chosen: str | None) -> int | None:
 
 
 def _tidy(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", cell).replace("’", "'").split())
+    return " ".join(unicodedata.normalize("NFKC", cell).replace("’", "'").split())
 
 
 def _groups(table: WholeTable, cells: list[str]) -> list[str]:
-    """Names that differ only in case are one group, under its first spelling."""
+    """Names that differ only in case or a last full stop are one group, as first spelled."""
     spellings: dict[str, str] = {}
+    groups = []
     for line, cell in zip(table.lines, cells, strict=True):
         if not cell:
             raise ScmError(f"{table.name}, line {line}: the group is empty. Give it on every row.")
-        spellings.setdefault(cell.casefold(), cell)
-    return [spellings[cell.casefold()] for cell in cells]
+        groups.append(spellings.setdefault(cell.casefold().rstrip("."), cell))
+    return groups
 
 
 def _words(table: WholeTable, cells: list[str]) -> list[str]:
@@ -141,7 +151,7 @@ def _words(table: WholeTable, cells: list[str]) -> list[str]:
             f"such as {listing([cells[lists[0]]])} on line {table.lines[lists[0]]}. If they are "
             "several words, give each its own row."
         )
-    return ["" if cell in PLACEHOLDERS else cell.lower() for cell in cells]
+    return ["" if cell in PLACEHOLDERS else cell.lower().rstrip(" .!,;") for cell in cells]
 
 
 def _counts(table: WholeTable, cells: list[str]) -> list[int]:

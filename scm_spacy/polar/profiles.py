@@ -14,6 +14,8 @@ from scm_spacy.polar.screening import Screen
 
 AXES = ["warmth", "competence"]
 STATUSES = ("included", "discarded", "demographic", "negated", "unknown")
+#: A position that rests on fewer different words is marked as thin.
+THIN_BELOW = 5
 
 
 @dataclass(frozen=True)
@@ -119,8 +121,9 @@ def profiles(words: pd.DataFrame) -> pd.DataFrame:
                 "typical": next(iter(included.dropna(subset="typicality")["word"]), None),
                 "given": own["count"].sum(),
                 "used": included["count"].sum(),
+                "thin": len(included) < THIN_BELOW,
                 **{status: list(own.loc[own["status"] == status, "word"]) for status in STATUSES},
             }
         )
-    columns = ["group", *AXES, "quadrant", "typical", "given", "used", *STATUSES]
+    columns = ["group", *AXES, "quadrant", "typical", "given", "used", "thin", *STATUSES]
     return pd.DataFrame(rows, columns=columns)

@@ -5,11 +5,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from scm_spacy.errors import ScmError
+from scm_spacy.errors import ScmError, warn
 from scm_spacy.polar.quadrants import QUADRANTS
 from scm_spacy.report import style
 from scm_spacy.report.labels import place_labels
 from scm_spacy.report.plane import _COLUMN_UP_TO, _draw_marks, _draw_quadrants, _set_limits
+
+_MOST_LABELS = 200
 
 
 @style.styled()
@@ -17,6 +19,7 @@ def plot_groups(table: pd.DataFrame) -> Figure:
     """Plot the `groups` or `clusters` table of `polar_groups`, or some of its rows.
 
     A group that surveys have placed takes the colour of the quadrant that they lead one to expect.
+    A thin group has a hollow marker.
     """
     clustered = "cluster" in table.columns
     keys = ["group", "cluster", "typical"] if clustered else ["group"]
@@ -24,14 +27,14 @@ def plot_groups(table: pd.DataFrame) -> Figure:
     shown = table.dropna(subset=["warmth", "competence"])
     if shown.empty:
         raise ScmError("No row of the table has a position to plot.")
-    points = shown.assign(x=shown["competence"], y=shown["warmth"], thin=False)
+    points = shown.assign(x=shown["competence"], y=shown["warmth"], thin=shown.get("thin", False))
     names = [style.label(name) for name in shown["group"]]
     if clustered:
         names = [f"{n}: {style.label(w)}" for n, w in zip(names, shown["typical"], strict=True)]
     expected = shown.reindex(columns=["expected"])["expected"]
 
     width = style.COLUMN if len(shown) <= _COLUMN_UP_TO else style.PAGE
-    height = 3.6 if width == style.COLUMN else max(5.5, len(shown) / 16)
+    height = 3.6 if width == style.COLUMN else max(5.5, min(len(shown), _MOST_LABELS) / 16)
     top = 0.1 if expected.isna().all() else 0.68 if width == style.COLUMN else 0.42
     figure = Figure((width, height))
     axes = figure.add_axes(
@@ -41,13 +44,13 @@ def plot_groups(table: pd.DataFrame) -> Figure:
     # The origin stays in view, since the quadrants meet there.
     origin = pd.DataFrame({"x": [0.0], "y": [0.0], "thin": [False]})
     bounds = ["x_low", "x_high", "y_low", "y_high"]
-    spread = pd.concat([points[origin.columns], origin]).assign(**dict.fromkeys(bounds, np.nan))
+    spread = pd.concat([points[list(origin)], origin]).assign(**dict.fromkeys(bounds, np.nan))
     _set_limits(axes, spread, intervals=False)
     for draw in (axes.axhline, axes.axvline):
         draw(0, color=style.GREY, linestyle="--", linewidth=0.6)
     _draw_quadrants(axes, np.zeros(2), "competence", "warmth")
 
-    _draw_marks(axes, points[expected.isna()].assign(thin=bool(expected.count())), "black", "o")
+    _draw_marks(axes, points[expected.isna()], "black", "o")
     colours = dict(zip(QUADRANTS, style.COLOURS, strict=False))
     handles = []
     for (name, colour), marker in zip(colours.items(), style.MARKERS, strict=False):
@@ -55,7 +58,7 @@ def plot_groups(table: pd.DataFrame) -> Figure:
             _draw_marks(axes, points[expected == name], colour, marker)
             handles.append(Line2D([], [], color=colour, marker=marker, linestyle="", label=name))
     if handles and expected.isna().any():
-        handles.append(Line2D([], [], color="k", marker="o", mfc="w", linestyle="", label="none"))
+        handles.append(Line2D([], [], color="k", marker="o", linestyle="", label="not listed"))
     if handles:
         axes.legend(
             handles=handles,
@@ -67,6 +70,9 @@ def plot_groups(table: pd.DataFrame) -> Figure:
             borderaxespad=0,
             columnspacing=1,
         )
+    if len(shown) > _MOST_LABELS:
+        warn(f"A plot of over {_MOST_LABELS} points has no labels. Give plot_groups fewer rows.")
+        return figure
     spots = points[["x", "y"]].to_numpy()
     place_labels(axes, names, spots, [colours.get(name, "black") for name in expected], spots)
     return figure

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from group_vectors import OPTIONS, SEEDS, given, needs_wordnet
 
-from scm_spacy import ScmError, ScmWarning
+from scm_spacy import ScmError, ScmWarning, load_embeddings
 from scm_spacy.report.group_plane import plot_groups
 from scm_spacy.report.groups import polar_groups
 from scm_spacy.report.style import render
@@ -60,6 +60,17 @@ def test_a_hyphenated_negation_is_kept_only_with_a_vector_of_its_own():
     with pytest.warns(ScmWarning, match="Negated phrases"):
         elf = study(given(elf="non-violent non-smart less_kind")).iloc[0]
     assert (elf["included"], elf["negated"]) == (["non-violent"], ["less kind", "non-smart"])
+
+
+def test_an_encoder_keeps_negated_phrases():
+    encoder = load_embeddings(OPTIONS["embeddings"])
+    encoder.contextual = True
+    assert study(given(elf="not_smart"), embeddings=encoder)["included"][0] == ["not smart"]
+
+
+def test_a_group_with_few_different_words_is_thin():
+    pairs = given(elf="kind kind caring weak feeble", orc="kind polite caring weak feeble")
+    assert study(pairs)["thin"].tolist() == [True, False]
 
 
 def test_function_words_do_not_move_a_phrase():
@@ -148,6 +159,14 @@ def test_the_plot_shows_each_group_where_it_lies():
     assert labels == {"$5 or $6": pytest.approx((-0.05, 0.25)), "nurse": pytest.approx((0.2, 0.05))}
     assert figure.axes[0].get_ylim()[0] < 0
     assert b">$5 or $6<" in render(figure, "svg")
+
+
+def test_too_many_groups_are_plotted_without_labels():
+    table = pd.DataFrame(
+        {"group": range(201), "warmth": np.linspace(-1, 1, 201), "competence": 0.1}
+    )
+    with pytest.warns(ScmWarning, match="no labels"):
+        assert len(plot_groups(table).axes[0].collections[0].get_offsets()) == 201
 
 
 @needs_wordnet

@@ -31,6 +31,7 @@ def official(*items):
         ("a.csv", "group,word\nElf,kind\nelf, Naïve \n"),
         ("a.csv", "\ufeffSurvey\r\n\r\nAttribute;Identity\r\nkind;Elf\r\nnai\u0308ve;ELF\r\n"),
         ("a.tsv.gz", gzip.compress("target\ttrait\nElf\tkind\nElf\tnaïve\n".encode("utf-16"))),
+        ("a.csv", "group,word\nElf,kind.\nＥｌｆ.,naïve\n"),
         ("a.json", '[{"group": "Elf", "word": "kind"},\n {"group": "Elf", "word": "naïve"}]'),
         ("a.jsonl", '{"group":"Elf","word":"kind"}\r\n{"word":"na\\u00efve","group":"Elf"}'),
     ],
@@ -95,6 +96,14 @@ def test_rows_left_out_are_counted(write):
         pairs = read_pairs(path, {})
     assert pairs.rows["stereotype"].tolist() == ["kind"]
     assert pairs.left_out == {"not_people": 0, "no_word": 2, "count_zero": 1}
+
+
+def test_seegull_asks_for_its_votes_and_names_a_group_without_any(write):
+    path = write("a.csv", "identity,attribute,NA_stereo\nelf,kind,2\norc,rude,0\n")
+    with pytest.warns(ScmWarning, match="--count-column NA_stereo"):
+        assert len(rows(path)) == 2
+    with pytest.warns(ScmWarning, match="no word to count were left out: 'orc'"):
+        assert rows(path, count="NA_stereo") == [["elf", "kind", "", 2]]
 
 
 def test_a_list_in_a_cell_is_pointed_out(write):
