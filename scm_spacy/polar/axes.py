@@ -9,7 +9,7 @@ from scm_spacy.embeddings.base import Array
 from scm_spacy.errors import ScmError, listing
 
 # The ridge penalty, in units of the seeds' variance, so that it suits any embedding.
-_PENALTY = 2.0
+_PENALTY = 4.0
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,9 @@ class Axes:
 
     def __call__(self, vectors: Array) -> Array:
         return np.asarray(vectors @ self.weights + self.offsets)
+
+    def to_data(self) -> list[list[float]]:
+        return [self.weights.tolist(), self.offsets.tolist()]
 
 
 def paper(vectors: Array, values: Array, poles: Array) -> Axes:

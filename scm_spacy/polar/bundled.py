@@ -1,12 +1,12 @@
 """The seeds and the table of projected words that ship with the package."""
 
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
-from scm_spacy.lexicon.bundled import DEFAULT_RATED
 from scm_spacy.lexicon.model import Lexicon, Source
+from scm_spacy.lexicon.open_v1 import DEFAULT_RATED
+from scm_spacy.lexicon.store import bundled_file
 
 TRAITS = "traits"
 RATINGS = DEFAULT_RATED
@@ -15,10 +15,6 @@ _CREDIT = (
     f"{TABLE}, scm_spacy: words projected from model-labelled seeds, with en_core_web_lg and "
     "all-mpnet-base-v2."
 )
-
-
-def bundled_file(name: str) -> Path:
-    return Path(__file__).parents[2] / "lexicons" / name
 
 
 def _lines(name: str) -> list[str]:

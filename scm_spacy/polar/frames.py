@@ -17,11 +17,13 @@ _SUBJECTS = (
     "everyone says he is",
     "that lot are",
     "we found them to be",
+    "",
 )
 _AFFIRMED = ("", "", "very", "so", "usually", "really", "always", "quite")
-_DENIED = ("not", "not", "never", "not at all", "hardly ever", "not very", "rarely", "far from")
+_DENIED = ("not", "not", "never", "not at all", "hardly ever", "not very", "rarely", "seldom")
+_CONTRACTED = ("they aren't", "she isn't", "he wasn't", "you weren't", "it's never")
 _LINKS = (" and ", " and ", " but ", ", ", " and also ", " yet ")
-#: How often each word stands affirmed, denied, and beside a word of another axis.
+#: How often each word follows a subject: affirmed, denied, and beside a word of another axis.
 _REPEATS = 2
 
 
@@ -48,6 +50,8 @@ def _sentences(words: list[Entry]) -> Iterator[Entry]:
 
     for word, axis, value, _ in words:
         others = [entry for entry in words if entry[1] != axis and entry[0] != word]
+        yield f"{pick(('not', 'never'))} {word}", axis, -value, ""
+        yield f"{pick(_CONTRACTED)} {word}", axis, -value, ""
         for _ in range(_REPEATS):
             yield sentence(_AFFIRMED, word), axis, value, ""
             yield sentence(_DENIED, word), axis, -value, ""

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import numpy as np
+import xxhash
 
 from scm_spacy.embeddings.base import Array, Embeddings
 from scm_spacy.embeddings.encoder import SentenceEncoder
@@ -12,6 +14,7 @@ from scm_spacy.matching.matcher import Matcher
 from scm_spacy.matching.scores import ratio
 from scm_spacy.matching.words import Words, find_words
 from scm_spacy.polar.axes import Axes
+from scm_spacy.polar.denials import denied_shares
 
 
 @dataclass(frozen=True)
@@ -31,20 +34,31 @@ class WordPlacer:
         counts, totals = self.matcher.count(words.lengths(), self.matcher.match(words))
         return ratio(totals, counts.matched).T
 
+    def digest(self) -> str:
+        """It changes with anything that moves a text, so saved shards are filed under it."""
+        return _digest(self.matcher.settings())
+
     def to_data(self) -> dict[str, Any]:
         return {"matcher": self.matcher.to_data()}
 
 
 @dataclass(frozen=True)
 class SentencePlacer:
-    """A text is read whole."""
+    """A text is read whole. So far as it is denied, the `denied` axes place it."""
 
     axes: tuple[str, ...]
     encoder: Embeddings
-    fitted: Axes
+    affirmed: Axes
+    denied: Axes
+    denials: Matcher
 
     def __call__(self, texts: Sequence[str]) -> Array:
-        return self.fitted(self.encoder(texts))
+        vectors, shares = self.encoder(texts), denied_shares(self.denials, texts)[:, None]
+        return np.asarray((1 - shares) * self.affirmed(vectors) + shares * self.denied(vectors))
+
+    def digest(self) -> str:
+        """Another encoder, or other seeds, give other weights."""
+        return _digest([self.affirmed.to_data(), self.denied.to_data(), self.denials.settings()])
 
     def to_data(self) -> dict[str, Any]:
         assert isinstance(self.encoder, SentenceEncoder)
@@ -52,14 +66,20 @@ class SentencePlacer:
             "axes": self.axes,
             "name": self.encoder.name,
             "encoder": self.encoder.to_bytes(),
-            "weights": self.fitted.weights.tolist(),
-            "offsets": self.fitted.offsets.tolist(),
+            "affirmed": self.affirmed.to_data(),
+            "denied": self.denied.to_data(),
+            "matcher": self.denials.to_data(),
         }
 
 
 def placer_from_data(data: dict[str, Any]) -> WordPlacer | SentencePlacer:
-    if "matcher" in data:
-        return WordPlacer(Matcher.from_data(data["matcher"]))
+    matcher = Matcher.from_data(data["matcher"])
+    if "encoder" not in data:
+        return WordPlacer(matcher)
     encoder = SentenceEncoder.from_bytes(data["encoder"], data["name"])
-    fitted = Axes(np.array(data["weights"]), np.array(data["offsets"]))
-    return SentencePlacer(tuple(data["axes"]), encoder, fitted)
+    affirmed, denied = (Axes(*map(np.array, data[name])) for name in ("affirmed", "denied"))
+    return SentencePlacer(tuple(data["axes"]), encoder, affirmed, denied, matcher)
+
+
+def _digest(data: Any) -> str:
+    return xxhash.xxh3_128_hexdigest(msgspec.json.encode(data))

@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from typing import Any
 
 import numpy as np
-import xxhash
 
 from scm_spacy.embeddings.base import Array, Embeddings, known
 from scm_spacy.embeddings.loading import EmbeddingsInput, load_embeddings
 from scm_spacy.embeddings.vectors import HOW_TO_GET
-from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.errors import ScmError
 from scm_spacy.lexicon.model import Lexicon
 from scm_spacy.matching.matcher import Matcher
 from scm_spacy.matching.options import MatchOptions, WordList
-from scm_spacy.polar.axes import METHODS, Axes, check_method
+from scm_spacy.polar.axes import Axes, check_method
 from scm_spacy.polar.bundled import RATINGS, TABLE, TRAITS, projected_words
-from scm_spacy.polar.frames import in_sentences
+from scm_spacy.polar.denials import denial_matcher
+from scm_spacy.polar.fitting import fit_axes
 from scm_spacy.polar.placers import SentencePlacer, WordPlacer
 from scm_spacy.polar.quadrants import PLANE
 from scm_spacy.polar.seed_files import SeedsInput, load_seeds
-from scm_spacy.polar.seeds import Seeds
 
 _BATCH_WORDS = 20_000
 
@@ -40,6 +39,8 @@ class Projector:
     seeds: str
     negation: int = 0
     negators: WordList | None = None
+    #: An encoder's axes for denied texts, if its seeds have any.
+    denied: Axes | None = None
 
     def project(self, texts: Sequence[str]) -> Array:
         """(texts, axes), with NaN where nothing in a text is known.
@@ -57,7 +58,8 @@ class Projector:
     @cached_property
     def placer(self) -> WordPlacer | SentencePlacer:
         if self.embeddings and self.fitted and self.embeddings.contextual:
-            return SentencePlacer(self.axes, self.embeddings, self.fitted)
+            denied = self.denied or self.fitted
+            return SentencePlacer(self.axes, self.embeddings, self.fitted, denied, denial_matcher())
         options = MatchOptions.resolve(
             phrases=False,
             lemmas=self.embeddings is None,  # Vectors have inflected forms of their own.
@@ -79,19 +81,14 @@ class Projector:
 
     def describe(self) -> dict[str, Any]:
         """What a run records of its projection."""
-        if self.fitted is None or self.embeddings is None:
-            name, digest = TABLE, projected_words().hash
-        else:
-            numbers = np.append(self.fitted.weights, self.fitted.offsets).round(4) + 0.0
-            name, digest = self.embeddings.name, xxhash.xxh3_128_hexdigest(numbers.tobytes())
         return {
-            "embeddings": name,
+            "embeddings": self.embeddings.name if self.embeddings else TABLE,
             "seeds": self.seeds,
             "model_labelled": self.seeds in (RATINGS, TRAITS),
             "method": self.method,
             "axes": list(self.axes),
             "negation": self.negation,
-            "hash": digest,
+            "hash": self.placer.digest(),
         }
 
 
@@ -118,38 +115,11 @@ def load_projector(
     loaded = load_embeddings(embeddings)
     chosen = load_seeds(default_seeds(loaded, method) if seeds is None else seeds)
     method = method or "ridge"
-    fitted = fit_axes(loaded, chosen, method)
+    fitted, denied = fit_axes(loaded, chosen, method)
     negation = 0 if loaded.contextual else negation
-    return Projector(chosen.axes, loaded, fitted, method, chosen.name, negation, negators)
+    return Projector(chosen.axes, loaded, fitted, method, chosen.name, negation, negators, denied)
 
 
 def default_seeds(embeddings: Embeddings, method: str | None) -> str:
     """Regression on word vectors gains from thousands of ratings. The rest need clean poles."""
     return RATINGS if method in (None, "ridge") and not embeddings.contextual else TRAITS
-
-
-def fit_axes(embeddings: Embeddings, seeds: Seeds, method: str) -> Axes:
-    if clash := {"word", "quadrant"}.intersection(seeds.axes):
-        raise ScmError(f"The axis {listing(clash)} has the name of an output column. Rename it.")
-    if not seeds.graded:
-        seeds = replace(seeds, values=np.where(seeds.poles, seeds.poles, np.nan))
-    if embeddings.contextual:
-        seeds = in_sentences(seeds)
-    vectors = embeddings(seeds.texts)
-    found = known(vectors)
-    # Any table lacks a few of the bundled seeds, and that is no news.
-    if found.mean() < (0.9 if seeds.name in (RATINGS, TRAITS) else 1):
-        missing = seeds.subset(~found).texts
-        warn(
-            f"{embeddings.name} has no vector for {len(missing):,} of the {len(found):,} seeds, "
-            f"which are left out: {listing(missing, 20)}."
-        )
-    seeds = seeds.subset(found)
-    for axis, poles in zip(seeds.axes, seeds.poles.T, strict=True):
-        for pole, sign in (("high", 1), ("low", -1)):
-            if sign not in poles:
-                raise ScmError(
-                    f"The {pole} pole of {axis} is empty: {seeds.name} has no seed for it that "
-                    f"{embeddings.name} knows. Give seeds in the embeddings' language."
-                )
-    return METHODS[method](vectors[found], seeds.values, seeds.poles)

@@ -1,5 +1,7 @@
 """Hold a projection against known places: `scm polar validate`."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Place words or sentences: `scm polar words`."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 
 import pandas as pd

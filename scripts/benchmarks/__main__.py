@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import corpus
+from benchmarks import corpus, ratings
 from benchmarks.measure import Sheet, Timing, side_by_side, time_once
 
 SAMPLE = Path(__file__).parents[2] / "examples" / "invented_posts.csv"
@@ -76,8 +76,15 @@ def memory(bench: Bench) -> None:
         bench.sheet.row(f"scm {name}, {bench.size // 10:,} posts", small)
         bench.sheet.row(f"scm {name}, {bench.size:,} posts", large)
         bench.sheet.target("growth in memory", large.mib / small.mib, most=1.5)
-    exact = time_once(bench.score(bench.posts(bench.size), "--drop-duplicate-texts"))
-    bench.sheet.row(f"scm score --drop-duplicate-texts, {bench.size:,}", exact)
+    posts, packed = bench.posts(bench.size), bench.folder / "posts.jsonl.zst"
+    corpus.compress_with_long_window(posts, packed)
+    others = {
+        "scm score --drop-duplicate-texts": bench.score(posts, "--drop-duplicate-texts"),
+        "scm score --polar": bench.score(posts, "--polar"),
+        "scm score, zstd with a 2 GiB window": bench.score(packed),
+    }
+    for name, timing in side_by_side(others, 1).items():
+        bench.sheet.row(name, timing, bench.size)
 
 
 def full_tweets(bench: Bench) -> None:
@@ -132,7 +139,15 @@ def linear(bench: Bench) -> None:
         bench.sheet.target("time per post, largest / smallest", growth, most=1.2)
 
 
-PARTS = {part.__name__: part for part in (speed, memory, full_tweets, component, startup, linear)}
+def reliability(bench: Bench) -> None:
+    """1,000 split-half trials on 26,000 items and 300,000 invented ratings."""
+    ratings.ratings(bench.folder, bench.rounds, bench.sheet)
+
+
+PARTS = {
+    part.__name__: part
+    for part in (speed, memory, full_tweets, component, startup, reliability, linear)
+}
 
 
 def main() -> None:

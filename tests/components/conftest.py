@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 import spacy
 
@@ -12,3 +15,14 @@ def pipeline(lexicon):
         return nlp
 
     return pipeline
+
+
+@pytest.fixture
+def python(tmp_path):
+    def python(*arguments):
+        command = [sys.executable, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return python

@@ -2,8 +2,6 @@
 
 import json
 import pickle
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -19,17 +17,6 @@ SCORES = [0.2, -0.5, None, -1 / 3]
 
 def warmth(docs):
     return [doc._.scm_wcts["warmth"] for doc in docs]
-
-
-@pytest.fixture
-def python(tmp_path):
-    def python(*arguments):
-        command = [sys.executable, *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
-    return python
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
