@@ -111,6 +111,8 @@ def _warn_of_terms(screened: Screened, lexicon: pd.DataFrame) -> None:
         warn(
             f"These items have no rating left, and are not in the lexicon: {listing(sorted(lost))}."
         )
+    if empty := [name for name in screened.answers.dimensions if name not in lexicon]:
+        warn(f"No rating of {listing(empty)} is left, so the lexicon lacks it.")
     forms = Counter(map(normal_form, terms))
     if twins := [term for term in terms if forms[normal_form(term)] > 1]:
         warn(

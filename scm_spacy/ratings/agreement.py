@@ -47,7 +47,7 @@ class Agreement:
     def save(self, folder: PathInput) -> list[Path]:
         """Write each table as CSV, and the record as `run.json`. Returns the paths."""
         tables = {name: getattr(self, name) for name in (*_TABLES, "left_out")}
-        return save_tables(tables, self.record, folder)
+        return save_tables(tables, self.record, folder, "cooccurrence")
 
 
 def annotator_agreement(

@@ -24,9 +24,12 @@ def new_record(command: str, **content: Any) -> dict[str, Any]:
 
 
 def save_tables(
-    tables: Mapping[str, pd.DataFrame], record: dict[str, Any], folder: PathInput
+    tables: Mapping[str, pd.DataFrame], record: dict[str, Any], folder: PathInput, figure: str = ""
 ) -> list[Path]:
-    """Only the files of an earlier run of the same command are replaced, and all or none."""
+    """Only the files of an earlier run of the same command are replaced, and all or none.
+
+    `figure` is the name, less its ending, of one that the command goes on to draw there.
+    """
     place = Path(folder).expanduser()
     if place.is_file() or (place.suffix.lower() in _FILE_ENDINGS and not place.is_dir()):
         raise ScmError(f"The output {folder} names a file. Give a folder: several are written.")
@@ -34,7 +37,8 @@ def save_tables(
     inputs = [file["file"] for file in record["read"]["files"]] + record.get("gold", [])
     read = {Path(name).expanduser().resolve() for name in inputs}
     ours = _command_in(place / _RECORD) == record["command"]
-    if taken := [path for path in paths if path.resolve() in read or (path.exists() and not ours)]:
+    figures = [place / f"{figure}.{kind}" for kind in ("png", "svg", "pdf") if figure]
+    if taken := [p for p in paths + figures if p.resolve() in read or (p.exists() and not ours)]:
         raise ScmError(f"Writing to {folder} would replace {listing(taken)}. Give another folder.")
     with ExitStack() as stack:
         *drafts, last = [stack.enter_context(replacing(path)) for path in paths]

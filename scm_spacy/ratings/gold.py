@@ -73,8 +73,11 @@ def _add_tuples(gold: Gold, sheet: Sheet, dimensions: list[str]) -> None:
 def _add_ratings(gold: Gold, sheet: Sheet, dimensions: list[str]) -> None:
     table, item = sheet.table, sheet.usual(names.ITEMS)
     accepted, low, high = map(sheet.usual, (_ACCEPTED, ["min", "low"], ["max", "high"]))
-    columns = {spelled(n): table.columns[at] for at, n in enumerate(table.header)}
-    columns = {name: cells for name, cells in columns.items() if names.is_dimension(name)}
+    columns = {
+        spelled(name): table.columns[at]
+        for at, name in enumerate(table.header)
+        if at != item and at not in sheet.used and not names.is_bookkeeping(name)
+    }
     if low is not None and high is not None:
         ends = zip(table.columns[low], table.columns[high], strict=True)
         columns = {"": [f"{a} to {b}" if a or b else "" for a, b in ends]}

@@ -133,6 +133,7 @@ def curve_table(screened: Screened, trials: int, seed: int) -> pd.DataFrame:
         # The same items at every size, or the curve would follow the change of items too.
         halves = _halves(screened, rows, most)
         if (items := halves.items) < FEWEST_ITEMS:
+            warn(f"There is no curve for {dimension}: too few items have two ratings or more.")
             continue
         for size in _even_sizes(2, most):
             means = _trials(partial(halves.split_some, size), trials, seed).mean()

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from scm_spacy import lookup
-from scm_spacy.errors import ScmError
+from scm_spacy.errors import ScmError, ScmWarning
 from scm_spacy.ratings.agreement import annotator_agreement
 from scm_spacy.ratings.reliability import reliability_curve, split_half_reliability
 from scm_spacy.report.cooccurrence import plot_cooccurrence
@@ -74,8 +74,10 @@ def test_the_curve_is_drawn_as_measured(simulate):
     projected, measured = plot_reliability(curve, correlation="pearson").axes[0].lines
     assert list(measured.get_ydata()) == curve["pearson"][:3].tolist()
     assert list(projected.get_xdata()) == curve["ratings_per_item"][2:].tolist()
+    with pytest.warns(ScmWarning, match="no curve for rating"):
+        empty = reliability_curve(simulate(raters=1))
     with pytest.raises(ScmError, match="no reliability to plot"):
-        plot_reliability(reliability_curve(simulate(raters=1)))
+        plot_reliability(empty)
 
 
 def test_the_heat_map_shows_counts_and_keeps_text_as_text():

@@ -101,6 +101,12 @@ def test_repeats_and_labels_off_the_scale_do_not_count(simulate):
     assert result.coefficients.equals(agreement(table).coefficients)
 
 
+def test_a_users_own_figure_is_not_replaced(write, simulate):
+    figure = write("out/cooccurrence.png", "mine")
+    with pytest.raises(ScmError, match=r"would replace .*cooccurrence\.png"):
+        agreement(simulate()).save(figure.parent)
+
+
 def test_best_worst_tuples_are_refused(write):
     with pytest.raises(ScmError, match="scm ratings reliability"):
         agreement(write("t.csv", "Item1,Item2,Item3,BestItem,WorstItem\na,b,c,a,b\n"))
