@@ -19,6 +19,7 @@ _PUBLIC = {
     "aggregate_ratings": "ratings.aggregate",
     "annotator_agreement": "ratings.agreement",
     "compare_lexicons": "lexicon.describe",
+    "convert_corpus": "datasets.convert",
     "coterms": "report.coterms",
     "extend_lexicon": "polar.extension",
     "highlight": "components.highlight",

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import scm_spacy
-from scm_spacy.cli import groups, lexicon, polar, posts, ratings, words
+from scm_spacy.cli import data, groups, lexicon, polar, posts, ratings, words
 from scm_spacy.cli.printing import say
 from scm_spacy.cli.tuning import tune_process
 from scm_spacy.errors import ScmError, ScmWarning
@@ -28,6 +28,7 @@ app.add_typer(lexicon.app, name="lexicon")
 polar.app.add_typer(groups.app)
 app.add_typer(polar.app, name="polar")
 app.add_typer(ratings.app, name="ratings")
+app.add_typer(data.app, name="data")
 
 
 def _print_version(asked: bool) -> None:

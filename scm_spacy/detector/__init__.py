@@ -1,0 +1,1 @@
+"""The stereotype detector: encoder, heads, losses and scoring."""
