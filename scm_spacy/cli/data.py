@@ -1,0 +1,143 @@
+"""`scm data`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from scm_spacy.cli.options import Json
+from scm_spacy.cli.printing import say, show_json, show_table
+from scm_spacy.errors import listing
+
+app = Typer(no_args_is_help=True, help="Turn labelled texts into training data.")
+
+
+def _option(panel: str, text: str, *names: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+def _column(what: str) -> Any:
+    return _option("Columns", f"The column of {what}, if its name is unusual.", metavar="NAME")
+
+
+def _labels(text: str, metavar: str) -> Any:
+    return _option("Labels", f"{text} Repeatable.", metavar=metavar)
+
+
+@app.command()
+def convert(
+    inputs: Annotated[
+        list[str],
+        Argument(metavar="INPUT...", help="Tables, or exports of Label Studio or Prodigy."),
+    ],
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="DIR", help="The folder to write the data to.")
+    ],
+    label_column: Annotated[
+        list[str] | None, _labels("A column with one label for each text.", "[HEAD=]NAME")
+    ] = None,
+    multi_label: Annotated[
+        list[str] | None,
+        _labels("A column of lists of labels, or the prefix of 0/1 columns.", "[HEAD=]NAME"),
+    ] = None,
+    positive: Annotated[
+        list[str] | None, _labels("A label that means yes; the others mean no.", "[HEAD=]LABEL")
+    ] = None,
+    missing: Annotated[list[str] | None, _labels("A label that means unknown.", "LABEL")] = None,
+    soft: Annotated[
+        bool, _option("Labels", "Train on shares of votes, not on the majority.", "--soft")
+    ] = False,
+    context: Annotated[
+        list[str] | None,
+        _option("Context", "previous, parent, root, title or none. Repeatable.", metavar="LEVEL"),
+    ] = None,
+    fill: Annotated[
+        bool, _option("Context", "Take a missing level from the next one up (the default).")
+    ] = True,
+    context_column: Annotated[
+        list[str] | None,
+        _option("Context", "A column that holds the context itself. Repeatable.", metavar="NAME"),
+    ] = None,
+    titles: Annotated[
+        Path | None, _option("Context", "The level4.csv of DETESTS-Dis.", metavar="FILE")
+    ] = None,
+    dev_share: Annotated[
+        float, _option("Split", "The share of train to take for dev (0.1).", metavar="SHARE")
+    ] = 0.1,
+    seed: Annotated[int, _option("Split", "The seed of that draw (0).", metavar="N")] = 0,
+    group_column: Annotated[
+        str | None, _option("Split", "Keep rows that agree in it on one side.", metavar="NAME")
+    ] = None,
+    ignore_split: Annotated[
+        bool, _option("Split", "Ignore the corpus's own split.", "--ignore-split")
+    ] = False,
+    text_column: Annotated[str | None, _column("texts")] = None,
+    id_column: Annotated[str | None, _column("ids")] = None,
+    parent_column: Annotated[str | None, _column("parents' ids")] = None,
+    rater_column: Annotated[str | None, _column("raters")] = None,
+    split_column: Annotated[str | None, _column("splits")] = None,
+    language: Annotated[
+        str, Option(metavar="CODE", help="The language of spaCy's tokenizer.")
+    ] = "en",
+    as_json: Json = False,
+) -> None:
+    """Make the train.spacy and dev.spacy that `spacy train` reads from labelled texts."""
+    from scm_spacy.datasets.convert import convert_corpus
+
+    result = convert_corpus(
+        inputs,
+        output,
+        context=context or None,
+        fill=fill,
+        titles=titles,
+        soft=soft,
+        dev_share=dev_share,
+        seed=seed,
+        language=language,
+        text_column=text_column,
+        id_column=id_column,
+        parent_column=parent_column,
+        rater_column=rater_column,
+        split_column=split_column,
+        group_column=group_column,
+        context_column=context_column,
+        label_column=label_column,
+        multi_label=multi_label,
+        positive=positive,
+        missing=missing,
+        ignore_split=ignore_split,
+    )
+    _say_read(result.record)
+    (show_json if as_json else show_table)(result.labels)
+    _say_written(result.record, output)
+
+
+def _say_read(record: Mapping[str, Any]) -> None:
+    for file in record["files"]:
+        columns = [c if c == role else f"{c} ({role})" for c, role in file["columns"].items()]
+        unread = f" Not read: {listing(file['unread_columns'])}." if file["unread_columns"] else ""
+        say(f"{file['file']}: read {', '.join(columns)}.{unread}")
+    for head in record["heads"]:
+        yes, no = ([x for x, value in head["meanings"].items() if value == v] for v in (1, 0))
+        if yes and no:
+            say(f"{head['name']}: yes is {listing(yes)}, and no is {listing(no)}.")
+    counts = record["counts"]
+    parts = [f"{count:,} {split}" for split, count in counts["examples"].items()]
+    if counts["further_rows"]:
+        parts.append(f"{counts['further_rows']:,} further rows of those texts")
+    parts += [f"{count:,} left out ({reason})" for reason, count in counts["left_out"].items()]
+    say(f"{counts['rows']:,} rows read = {' + '.join(parts)}.")
+    if record["dev_drawn"]:
+        say(f"dev was drawn from train, with the seed {record['settings']['seed']}.")
+    if counts["with_context"]:
+        say(f"Examples with a context: {counts['with_context']:,}.")
+    for level, sources in record["context_sources"].items():
+        say(f"  {level}, taken from: {', '.join(f'{s} {n:,}' for s, n in sources.items())}.")
+
+
+def _say_written(record: Mapping[str, Any], output: Path) -> None:
+    names = ", ".join(f"{split}.spacy" for split in record["counts"]["examples"])
+    say(f"Wrote {names}, rows.csv and run.json to {output}.")
+    paths = (f"--paths.{split} {output / f'{split}.spacy'}" for split in ("train", "dev"))
+    say(f"Give `spacy train` {' '.join(paths)}")

@@ -1,0 +1,1 @@
+"""Labelled corpora: labels, conversations and splits, as data for `spacy train`."""

@@ -1,0 +1,110 @@
+"""Read the cells of the label columns, in one spelling for each label."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from scm_spacy.datasets.label_columns import Column
+from scm_spacy.datasets.sheets import Sheet
+from scm_spacy.errors import ScmError, listing
+from scm_spacy.lexicon.numbers import to_number
+from scm_spacy.ratings.cells import is_blank, is_bracketed, split_list, tidy
+
+YES = frozenset(["1", "true", "yes", "y", "sí", "si", "sì", "oui", "ja", "wahr", "vrai"])
+NO = frozenset(["0", "false", "no", "n", "non", "nein", "falsch", "faux"])
+
+
+class Answer(NamedTuple):
+    """What one cell, or one row's boxes, say of a text."""
+
+    row: int
+    #: `label`, `vote` or `soft`.
+    kind: str
+    #: The column of a vote, since one rater's row may hold several.
+    voter: int
+    #: One label, except for a multi-label head.
+    labels: tuple[str, ...]
+    #: The boxes that were ticked or not, of a multi-label head that has boxes.
+    asked: tuple[str, ...] = ()
+
+
+@lru_cache(maxsize=4096)
+def folded(label: str) -> str:
+    """`Yes` and `yes` are one label, and so are `1` and `1.0`."""
+    number = to_number(label)
+    return tidy(label).casefold() if number is None else f"{number + 0.0:.12g}"
+
+
+def read_answers(
+    sheets: list[Sheet], columns: list[list[Column]], missing: list[str]
+) -> dict[str, list[Answer]]:
+    """The answers for each head. Rows are numbered through all the sheets."""
+    answers: dict[str, list[Answer]] = defaultdict(list)
+    absent, start = set(map(folded, missing)), 0
+    for sheet, own in zip(sheets, columns, strict=True):
+        for head in dict.fromkeys(column.head for column in own):
+            chosen = [column for column in own if column.head == head]
+            read = _boxes if chosen[0].kind == "box" else _cells
+            answers[head] += read(sheet, chosen, absent, start)
+        start += len(sheet.table.lines)
+    return {head: _respelled(found) for head, found in answers.items()}
+
+
+def _cells(sheet: Sheet, columns: list[Column], absent: set[str], start: int) -> Iterator[Answer]:
+    for column in columns:
+        voter = column.at if column.kind == "vote" else -1
+        for row, cell in enumerate(sheet.take(column.at, column.kind)):
+            if is_blank(cell) or folded(cell) in absent:
+                continue
+            several = column.multi or is_bracketed(cell) or cell.startswith('{"choices"')
+            labels = _listed(cell) if several else [cell]
+            if column.multi:
+                labels = [x for x in labels if x and folded(x) not in (*absent, "none")]
+            elif len(labels) != 1:
+                raise ScmError(
+                    f"{sheet.table.name}, line {sheet.table.lines[row]}: {listing([cell])} is a "
+                    f"list of labels. Give --multi-label {sheet.table.header[column.at]}."
+                )
+            yield Answer(start + row, column.kind, voter, tuple(labels))
+
+
+def _listed(cell: str) -> list[str]:
+    """The labels in `a;b`, `a, b`, `['a', 'b']` or Label Studio's `{"choices": ["a", "b"]}`."""
+    try:
+        parsed = json.loads(cell)
+    except ValueError:
+        parsed = None
+    parsed = parsed.get("choices") if isinstance(parsed, dict) else parsed
+    return [str(one) for one in parsed] if isinstance(parsed, list) else split_list(cell)
+
+
+def _boxes(sheet: Sheet, columns: list[Column], absent: set[str], start: int) -> Iterator[Answer]:
+    table, boxes = sheet.table, [column.box for column in columns]
+    for row, cells in enumerate(zip(*(sheet.take(c.at, "label") for c in columns), strict=True)):
+        said = {b: folded(cell) for b, cell in zip(boxes, cells, strict=True) if not is_blank(cell)}
+        said = {box: word for box, word in said.items() if word not in absent}
+        place = f"{table.name}, line {table.lines[row]}"
+        for box, word in said.items():
+            if word not in YES and word not in NO:
+                raise ScmError(f"{place}: {box!r} is {listing([word])}. Write 1, 0 or nothing.")
+        ticked = tuple(box for box, word in said.items() if word in YES)
+        if said and not columns[0].multi and len(ticked) != 1:
+            raise ScmError(
+                f"{place}: {len(ticked)} columns of {columns[0].head!r} are ticked, not one. Give "
+                "--multi-label in place of --label-column if a text may have any number."
+            )
+        if said:
+            yield Answer(start + row, "label", -1, ticked, tuple(said))
+
+
+def _respelled(answers: list[Answer]) -> list[Answer]:
+    """Numbers in their shortest spelling, and words in their commonest."""
+    counts = Counter(label for answer in answers for label in (*answer.labels, *answer.asked))
+    usual = {folded(x): tidy(x) for x in sorted(counts, key=lambda x: (counts[x], x))}
+    new = {x: usual[folded(x)] if to_number(x) is None else folded(x) for x in counts}
+    return [
+        Answer(row, kind, voter, tuple(new[x] for x in labels), tuple(new[x] for x in asked))
+        for row, kind, voter, labels, asked in answers
+    ]

@@ -1,0 +1,148 @@
+"""Read labelled files into examples, each with its labels and its place in a conversation."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from scm_spacy.datasets.answers import Answer, read_answers
+from scm_spacy.datasets.heads import Head, make_heads
+from scm_spacy.datasets.label_columns import find_label_columns
+from scm_spacy.datasets.options import Reading
+from scm_spacy.datasets.posts import given_contexts, read_ids, read_posts, read_titles
+from scm_spacy.datasets.sheets import Sheet, open_sheets, require
+from scm_spacy.datasets.splits import connect, read_splits
+from scm_spacy.datasets.threads import Message, Post, link
+from scm_spacy.datasets.votes import Cats, Verdict, decide
+from scm_spacy.io.files import PathInput
+from scm_spacy.ratings.options import as_list
+from scm_spacy.ratings.sources import RatingsInput
+
+_RATERS = [
+    f"{who}{ending}"
+    for who in ("annotator", "rater", "worker", "coder", "labeler")
+    for ending in ("_id", "", "_name")
+]
+
+
+@dataclass(eq=False)
+class Example:
+    """A text to label, which may be on several rows."""
+
+    post: Post
+    split: str
+    #: The cells of the context columns.
+    given: tuple[str, ...]
+    #: The value in the user's group column.
+    group: str
+    rows: list[int] = field(default_factory=list)
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    message: Message = field(init=False)
+    #: The same for all examples of one conversation, or of one group.
+    thread: int = field(init=False)
+
+    def cats(self, *, soft: bool = False) -> Cats:
+        parts = (verdict.soft if soft else verdict.hard for verdict in self.verdicts.values())
+        return {cat: value for part in parts for cat, value in part.items()}
+
+
+@dataclass
+class Corpus:
+    #: A post for each row of the files.
+    rows: list[Post]
+    #: Also those with no label or no text, since they hold a conversation together.
+    examples: list[Example]
+    heads: list[Head]
+    #: The rows in which a rater answers on a text again. The first answer counts.
+    repeats: list[int]
+    has_raters: bool
+    files: list[dict[str, Any]]
+
+
+def read_corpus(inputs: RatingsInput, reading: Reading, titles: PathInput | None = None) -> Corpus:
+    sheets = open_sheets(inputs, reading.text_column)
+    for role in ("id", "parent", "rater", "split", "group", "context"):
+        for name in as_list(getattr(reading, f"{role}_column")):
+            require(sheets, f"--{role}-column", name)
+    known = read_titles(titles) if titles else None
+    rows: list[Post] = []
+    raters: list[str] = []
+    examples: dict[Hashable, Example] = {}
+    for sheet in sheets:
+        for key, rater, example in _rows(sheet, reading, known, several=len(sheets) > 1):
+            examples.setdefault(key or len(rows), example).rows.append(len(rows))
+            rows.append(example.post)
+            raters.append(rater)
+    columns = find_label_columns(sheets, reading)
+    answers = read_answers(sheets, columns, as_list(reading.missing))
+    multi = {column.head for own in columns for column in own if column.multi}
+    heads = make_heads(answers, multi, as_list(reading.positive), lambda row: place(rows[row]))
+    found = list(examples.values())
+    repeats = {row for key in heads for row in _vote(found, heads[key], answers[key], raters)}
+    _find_threads(found)
+    files = [sheet.account() for sheet in sheets]
+    return Corpus(rows, found, list(heads.values()), sorted(repeats), any(raters), files)
+
+
+def place(post: Post) -> str:
+    return f"{post.file}, line {post.line}"
+
+
+def _rows(
+    sheet: Sheet, reading: Reading, titles: dict[str, str] | None, *, several: bool
+) -> Iterator[tuple[Hashable, str, Example]]:
+    """Each row, after its rater and the key that it shares with other rows of the same text."""
+    posts = read_posts(sheet, reading, titles)
+    texts = [post.text for post in posts]
+    found = map(sheet.find, as_list(reading.context_column) or ["context"])
+    contexts = [given_contexts(sheet.take(at, "context"), texts) for at in found]
+    rater_at = sheet.find(*as_list(reading.rater_column) or _RATERS)
+    raters = read_ids(sheet, rater_at, "rater")
+    groups = read_ids(sheet, sheet.find(*as_list(reading.group_column)), "group")
+    splits = read_splits(sheet, reading, by_name=several)
+    for post, rater, group, split, *given in zip(
+        posts, raters, groups, splits, *contexts, strict=True
+    ):
+        key = (post.id, post.position, post.text, post.thread, post.parent_id, split, *given)
+        key += (post.parent_text, post.root_text, post.title)
+        # With neither ids nor raters, nothing says that two equal texts are one post.
+        pooled = post.id or rater_at is not None
+        yield key if pooled else None, rater, Example(post, split, tuple(given), group)
+
+
+def _vote(
+    examples: list[Example], head: Head, answers: list[Answer], raters: list[str]
+) -> list[int]:
+    """Give each example its verdict, and return the rows that repeat a rater's answer."""
+    by_row = defaultdict(list)
+    for answer in answers:
+        by_row[answer.row].append(answer)
+    repeats = []
+    for example in examples:
+        counted, seen = [], set()
+        for row in filter(by_row.__contains__, example.rows):
+            if raters[row] and raters[row] in seen:
+                repeats.append(row)
+            else:
+                seen.add(raters[row])
+                counted += by_row[row]
+        if counted:
+            example.verdicts[head.name] = decide(head, counted)
+    return repeats
+
+
+def _find_threads(examples: list[Example]) -> None:
+    keys = []
+    for example, message in zip(examples, link([one.post for one in examples]), strict=True):
+        example.message, post = message, example.post
+        own: list[Hashable] = [message, message.parent, message.root]
+        named = {"thread": post.thread, "group": example.group}
+        if not post.thread:
+            # Replies to one absent post belong together, and so do the posts of a cycle.
+            named["root"] = post.root_id
+            named["root_text"] = post.root_text
+            named["parent"] = post.parent_id if message.fault else ""
+            own += [("parent", post.id)] if message.fault and post.id else []
+        keys.append([*filter(None, own), *(pair for pair in named.items() if pair[1])])
+    for example, thread in zip(examples, connect(keys), strict=True):
+        example.thread = thread

@@ -1,0 +1,160 @@
+"""Decide what kind of head a set of labels makes, and what its cats are called."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from scm_spacy.datasets.answers import NO, YES, Answer, folded
+from scm_spacy.datasets.label_columns import UNNAMED, head_name
+from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.lexicon.numbers import to_number
+
+STEREOTYPE = "stereotype"
+_MOST_CLASSES = 100
+# Beside yes and no, other labels that are this rare are slips.
+_STRAY_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Head:
+    name: str
+    #: `binary`, `exclusive` or `multi-label`.
+    kind: str
+    labels: list[str]
+    #: Of a binary head: how far each label means yes, from 0 to 1.
+    meanings: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def cats(self) -> list[str]:
+        if self.kind == "binary":
+            return [self.name, f"not_{self.name}"]
+        return [f"{self.name}{'=' if self.kind == 'exclusive' else ':'}{x}" for x in self.labels]
+
+    def cats_of(self, answer: Answer) -> dict[str, float]:
+        if self.kind == "binary":
+            label = answer.labels[0]
+            share = float(label) if answer.kind == "soft" else self.meanings[label]
+            return {self.name: share, f"not_{self.name}": 1 - share}
+        asked = (self.kind == "multi-label" and answer.asked) or self.labels
+        pairs = zip(self.cats, self.labels, strict=True)
+        return {cat: float(label in answer.labels) for cat, label in pairs if label in asked}
+
+
+def make_heads(
+    answers: dict[str, list[Answer]],
+    multi: set[str],
+    positive: list[str],
+    place: Callable[[int], str],
+) -> dict[str, Head]:
+    """The head for each key of `answers`. `place` gives the file and line of a row."""
+    chosen = _positives(positive, {h: found for h, found in answers.items() if h not in multi})
+    heads = {}
+    for name, found in answers.items():
+        if not found:
+            warn(f"No row has a label for {name!r}, so it is left out.")
+            continue
+        stated = [answer for answer in found if answer.kind != "soft"]
+        labels = sorted({label for answer in stated for label in (*answer.labels, *answer.asked)})
+        # Plain `label` is taken for the stereotype, unless another column is.
+        own = STEREOTYPE if name == UNNAMED and STEREOTYPE not in answers else name
+        if name in multi:
+            heads[name] = Head(name, "multi-label", labels)
+        elif (meanings := _meanings(own, labels, chosen.get(name))) is not None:
+            heads[name] = Head(own, "binary", labels, meanings)
+        else:
+            _check_classes(name, own, stated, place)
+            heads[name] = Head(name, "exclusive", labels)
+        if heads[name].kind != "binary" and len(labels) > _MOST_CLASSES:
+            raise ScmError(
+                f"{name!r} has {len(labels):,} different labels, such as {listing(labels, 3)}. "
+                "Name the right column with --label-column."
+            )
+        for answer in found:
+            if answer.kind == "soft" and not (
+                heads[name].kind == "binary" and _is_share(*answer.labels)
+            ):
+                raise ScmError(
+                    f"{place(answer.row)}: the soft label of {name!r} is {answer.labels[0]!r}. It "
+                    "has to be the share of yes, from 0 to 1, of a binary label."
+                )
+    return heads
+
+
+def _is_share(label: str) -> bool:
+    number = to_number(label)
+    return number is not None and 0 <= number <= 1
+
+
+def _positives(given: list[str], answers: dict[str, list[Answer]]) -> dict[str, set[str]]:
+    present = {
+        head: {folded(x) for answer in found for x in (*answer.labels, *answer.asked)}
+        for head, found in answers.items()
+    }
+    chosen: dict[str, set[str]] = {}
+    for one in given:
+        head, _, label = one.partition("=")
+        head = head_name(head)
+        head = UNNAMED if head == STEREOTYPE and head not in present else head
+        heads, label = ([head], label) if label and head in present else (list(present), one)
+        having = [head for head in heads if folded(label) in present[head]]
+        if not having:
+            labels = sorted({label for head in heads for label in present[head]})
+            raise ScmError(f"--positive is {one!r}, but the labels are {listing(labels, 20)}.")
+        if len(having) > 1:
+            raise ScmError(
+                f"--positive {one} could be for {listing(having)}. Write {having[0]}={one}."
+            )
+        chosen.setdefault(having[0], set()).add(folded(label))
+    return chosen
+
+
+def _meanings(name: str, labels: list[str], positive: set[str] | None) -> dict[str, float] | None:
+    """None unless it is said, or plain, which labels mean yes."""
+    if positive:
+        return {label: float(folded(label) in positive) for label in labels}
+    plain = {label: meaning for label in labels if (meaning := _meaning(name, label)) is not None}
+    if len(plain) == len(labels):
+        return plain
+    # Beside the name of the head, as in `stereotype` and `neutral`, one other label is no.
+    if len(labels) == 2 and [head_name(label) == name for label in labels].count(True) == 1:
+        other = next(label for label in labels if head_name(label) != name)
+        if other not in plain and name not in folded(other).replace("anti-stereotype", ""):
+            return plain | {other: 0.0}
+    return None
+
+
+def _meaning(name: str, label: str) -> float | None:
+    word = folded(label)
+    if word in YES or word in NO:
+        return float(word in YES)
+    if _is_share(word):
+        return float(word)
+    if head_name(word) == name:
+        return 1.0
+    return 0.0 if head_name(re.sub(r"^no[nt]?[\W_]*", "", word)) == name else None
+
+
+def _check_classes(name: str, own: str, answers: list[Answer], place: Callable[[int], str]) -> None:
+    """Stop where named classes are unlikely to be what is meant."""
+    counts = Counter(answer.labels[0] for answer in answers)
+    others = [label for label in counts if _meaning(own, label) is None]
+    strays = sum(counts[label] for label in others)
+    numbers = all(to_number(label) is not None for label in counts)
+    digits = {"0", "1"} <= set(counts) and not numbers
+    if others and len(others) < len(counts) and (digits or strays < _STRAY_SHARE * len(answers)):
+        first = next(answer for answer in answers if answer.labels[0] in others)
+        message = (
+            f"{place(first.row)}: {name!r} is {listing(first.labels)}, but most rows say yes or "
+            f"no. Mend the {strays:,} with {listing(others)}, or give --missing for each."
+        )
+        if own != STEREOTYPE:
+            warn(f"{message} For now, each label is a class.")
+            return
+        raise ScmError(f"{message} To keep each as a class, give --label-column kind=COLUMN.")
+    if name == STEREOTYPE or (own == STEREOTYPE and len(counts) <= 2):
+        raise ScmError(
+            f"{place(answers[0].row)}: it is not clear which of {listing(sorted(counts))} means a "
+            "stereotype. Say which with --positive, or keep them as classes under another name, "
+            "as in --label-column kind=COLUMN."
+        )

@@ -1,0 +1,102 @@
+"""Read a corpus's own split, and take a dev share that keeps each group on one side."""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from pathlib import PurePath
+
+from scm_spacy.datasets.options import Reading
+from scm_spacy.datasets.sheets import Sheet
+from scm_spacy.errors import ScmError, listing
+
+SPLITS = ("train", "dev", "test")
+_NAMES = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+_NAMES |= dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation"), "dev")
+
+
+def read_splits(sheet: Sheet, reading: Reading, *, by_name: bool) -> list[str]:
+    """The split of each row: by its column, or else, if `by_name`, by the name of the file."""
+    table = sheet.table
+    if reading.ignore_split:
+        return ["train"] * len(table.lines)
+    at = sheet.find(reading.split_column) if reading.split_column else _usual_column(sheet)
+    if at is None:
+        named = _split_in(table.name) if by_name else "train"
+        return [named] * len(table.lines)
+    cells = sheet.take(at, "split")
+    for line, cell in zip(table.lines, cells, strict=True):
+        if cell.lower() not in _NAMES:
+            raise ScmError(
+                f"{table.name}, line {line}: the split is {listing([cell])}. Write train, dev or "
+                "test, or give --ignore-split."
+            )
+    return [_NAMES[cell.lower()] for cell in cells]
+
+
+def _usual_column(sheet: Sheet) -> int | None:
+    if (at := sheet.find("split", "data_split", "partition")) is not None:
+        return at
+    # These names are also used for other things.
+    for at in map(sheet.find, ("set", "subset", "fold", "dataset")):
+        if at is not None and any(cell.lower() in _NAMES for cell in sheet.table.columns[at]):
+            return at
+    return None
+
+
+def _split_in(file: str) -> str:
+    """`test.csv`, `corpus_test.csv` and `test/part1.csv` are test data."""
+    path = PurePath(file)
+    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", path.name).lower())
+    named = {_NAMES[word] for word in words if word in _NAMES}
+    if len(named) > 1:
+        raise ScmError(
+            f"The name of {file} could mean {listing(sorted(named))}. Rename it, add a column "
+            "'split', or give --ignore-split."
+        )
+    return named.pop() if named else _NAMES.get(path.parent.name.lower(), "train")
+
+
+def connect(keys: Sequence[Iterable[Hashable]]) -> list[int]:
+    """A group for each item, the same for all that are joined by a chain of shared keys."""
+    leaders = list(range(len(keys)))
+
+    def leader(item: int) -> int:
+        while leaders[item] != item:
+            leaders[item] = leaders[leaders[item]]
+            item = leaders[item]
+        return item
+
+    first: dict[Hashable, int] = {}
+    for item, own in enumerate(keys):
+        for key in own:
+            leaders[leader(item)] = leader(first.setdefault(key, item))
+    return [leader(item) for item in range(len(keys))]
+
+
+def hold_out(
+    groups: Sequence[int], texts: Sequence[str], classes: Sequence[str], share: float, seed: int
+) -> set[int]:
+    """Whole groups that hold about `share` of the items, stratified by their rarest class.
+
+    Groups are drawn by a hash of their texts, so the order of the rows does not matter.
+    """
+    members = defaultdict(list)
+    for item, group in enumerate(groups):
+        members[group].append(item)
+    sizes, strata = Counter(classes), defaultdict(list)
+    for group, items in members.items():
+        rarest = min((classes[item] for item in items), key=lambda name: (sizes[name], name))
+        content = "\n".join([str(seed), *sorted(texts[item] for item in items)])
+        strata[rarest].append((hashlib.sha256(content.encode()).digest(), len(items), group))
+    chosen: set[int] = set()
+    for stratum in strata.values():
+        wanted, taken = share * sum(size for _, size, _ in stratum), []
+        for _, size, group in sorted(stratum):
+            if size < 2 * wanted and len(taken) < len(stratum) - 1:
+                taken.append(group)
+                wanted -= size
+        if not taken and len(stratum) > 1:
+            taken.append(min(stratum, key=lambda one: (one[1], one[0]))[2])
+        chosen.update(taken)
+    return chosen
