@@ -12,6 +12,7 @@ from scm_spacy.components.annotations import (
     unpack,
 )
 from scm_spacy.components.polar_extensions import polar
+from scm_spacy.components.stereotype import stereotype
 from scm_spacy.matching.scores import Counts
 
 Scores = dict[str, float | None]
@@ -28,6 +29,8 @@ def register_extensions() -> None:
     for kind in (Doc, Span):
         kind.set_extension("scm_matches", getter=matches, force=True)
         kind.set_extension("scm_matches_from", method=matches, force=True)
+        kind.set_extension("scm_stereotype", getter=stereotype, force=True)
+    Doc.set_extension("scm_context", default=None, force=True)
 
 
 def wcts(text: Doc | Span | Token, component: str | None = None) -> Scores:

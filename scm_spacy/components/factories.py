@@ -3,8 +3,11 @@
 from typing import Any
 
 from spacy.language import Language
+from spacy.util import registry
 
 from scm_spacy.components.extensions import register_extensions
+from scm_spacy.components.stereotype import TextcatLink
+from scm_spacy.errors import ScmError
 
 register_extensions()
 
@@ -70,3 +73,82 @@ def make_projector(
 
     config = {"embeddings": embeddings, "seeds": seeds, "method": method, "negation": negation}
     return PolarProjector(name, config, nlp.vocab, f"{nlp.lang}_{nlp.meta['name']}")
+
+
+@Language.factory(
+    "scm_detector",
+    assigns=["doc.cats", "doc._.scm_stereotype"],
+    default_config={
+        "model": {"@architectures": "scm_spacy.Detector.v1"},
+        "heads": None,
+        "context": None,
+        "focal_gamma": 0.0,
+        "class_weights": None,
+        "head_weights": {},
+    },
+    default_score_weights={
+        "cats_score": 1.0,
+        "cats_score_desc": None,
+        "cats_macro_p": None,
+        "cats_macro_r": None,
+        "cats_macro_f": None,
+        "cats_f_per_type": None,
+    },
+)
+def make_detector(
+    nlp: Language,
+    name: str,
+    model: Any,
+    heads: list[str] | None,
+    context: bool | None,
+    focal_gamma: float,
+    class_weights: str | dict[str, float] | None,
+    head_weights: dict[str, float],
+) -> Any:
+    """Make a `Detector`, to be trained with `spacy train`."""
+    from scm_spacy.components.detector import Detector
+    from scm_spacy.detector.objective import Objective
+
+    objective = Objective(focal_gamma, class_weights, head_weights)
+    return Detector(nlp.vocab, model, name, heads=heads, context=context, objective=objective)
+
+
+@Language.factory("scm_stereotype", default_config={"pipes": ["textcat"]})
+def make_textcat_link(nlp: Language, name: str, pipes: list[str]) -> TextcatLink:
+    """Give Spans `._.scm_stereotype` in a pipeline whose categoriser is a stock one."""
+    return TextcatLink(nlp, pipes)
+
+
+@registry.architectures("scm_spacy.Detector.v1")
+def make_detector_model(
+    name: str = "FacebookAI/roberta-base",
+    max_length: int = 256,
+    pooling: str = "mean",
+    private_width: int = 0,
+    max_batch_pieces: int = 2048,
+    max_batch_padding: int = 64,
+) -> Any:
+    """Make the encoder and heads of `scm_detector`."""
+    try:
+        from scm_spacy.detector.model import DetectorModel
+    except ModuleNotFoundError as error:
+        raise ScmError(
+            f"scm_detector needs {error.name}. Run: pip install 'scm_spacy[transformers]'"
+        ) from error
+
+    return DetectorModel(
+        name,
+        max_length=max_length,
+        pooling=pooling,
+        private_width=private_width,
+        max_batch_pieces=max_batch_pieces,
+        max_batch_padding=max_batch_padding,
+    )
+
+
+@registry.readers("scm_spacy.Corpus.v1")
+def make_corpus(path: str | list[str] | None, limit: int = 0, tune_thresholds: bool = False) -> Any:
+    """Read DocBins with their context. Set `tune_thresholds` on the development data alone."""
+    from scm_spacy.detector.corpus import ContextCorpus
+
+    return ContextCorpus(path, limit, tune_thresholds)

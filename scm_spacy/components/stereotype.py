@@ -1,0 +1,93 @@
+"""`._.scm_stereotype`. A Doc has it in its cats; a Span is classified when it is asked."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import uuid4
+from weakref import WeakValueDictionary
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+from spacy.training import Example
+
+from scm_spacy.errors import ScmError, listing, warn
+
+LABEL = "stereotype"
+KEY = "scm_stereotype"
+VERSION = 1
+#: The classifiers of this process, by identity.
+_LOADED: WeakValueDictionary[str, Any] = WeakValueDictionary()
+
+
+def enrol(classifier: Any) -> str:
+    """Let Spans reach `classifier.classify(text)`, through the identity that is returned."""
+    _LOADED[identity := uuid4().hex] = classifier
+    return identity
+
+
+def sign(doc: Doc, identity: str) -> None:
+    doc.user_data[KEY] = {"version": VERSION, "classifier": identity}
+
+
+def stereotype(text: Doc | Span) -> float | None:
+    """The probability of a stereotype. None for a blank text."""
+    if not text.text.strip():
+        return None
+    if LABEL not in text.doc.cats:
+        warn(
+            f"This Doc has no {LABEL!r} in its cats. Run it through a pipeline that was trained "
+            "with a label of that name."
+        )
+        return None
+    if isinstance(text, Doc):
+        return float(text.cats[LABEL])
+    classifier = _LOADED.get(text.doc.user_data.get(KEY, {}).get("classifier", ""))
+    if classifier is None:
+        raise ScmError(
+            "A Span is classified by the pipeline that read its Doc, which must have scm_detector "
+            "or scm_stereotype. Keep that pipeline in a variable, or run the Doc through it again."
+        )
+    return float(classifier.classify(text.text)[LABEL])
+
+
+class TextcatLink:
+    """The `scm_stereotype` component: it lets Spans be classified by a stock textcat."""
+
+    def __init__(self, nlp: Language, pipes: Sequence[str]) -> None:
+        self._nlp, self._pipes = nlp, pipes
+        self._identity = enrol(self)
+
+    def __call__(self, doc: Doc) -> Doc:
+        sign(doc, self._identity)
+        return doc
+
+    def score(self, examples: Sequence[Example], **settings: Any) -> dict[str, Any]:
+        """Adds no score, only the warning that stock textcat lacks."""
+        predictions = [example.predicted.cats for example in examples if example.predicted.cats]
+        if (
+            len(predictions) > 1
+            and len({max(cats, key=cats.__getitem__) for cats in predictions}) == 1
+        ):
+            warn(
+                f"The text categoriser predicts one class for all {len(predictions):,} texts. "
+                "That is usual only in the first steps of training."
+            )
+        return {}
+
+    def classify(self, text: str) -> dict[str, float]:
+        nlp = self._nlp
+        doc = nlp.make_doc(text)
+        # A listener with no encoder before it would classify zeros, and say nothing.
+        encoders = [
+            name
+            for name, pipe in nlp.components
+            if set(getattr(pipe, "listening_components", ())) & set(self._pipes)
+        ]
+        for name, pipe in nlp.components:
+            if name in (*encoders, *self._pipes):
+                doc = pipe(doc)
+        if LABEL not in doc.cats:
+            raise ScmError(
+                f"scm_stereotype runs {listing(self._pipes)}, which gave no {LABEL!r}. Set its "
+                "`pipes` to the name of the text categoriser."
+            )
+        return dict(doc.cats)

@@ -1,0 +1,48 @@
+"""Reads DocBins as `spacy.Corpus.v1` does, but keeps the context."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Corpus, Example
+
+from scm_spacy.errors import ScmError
+
+#: Where `doc._.scm_context` is stored.
+_CONTEXT = ("._.", "scm_context", None, None)
+#: Marks a reference as development data. Thresholds are tuned on no other.
+TUNING = "scm_tune_thresholds"
+
+
+def context_of(doc: Doc) -> str | None:
+    context = doc.user_data.get(_CONTEXT)
+    if not isinstance(context, str | None):
+        raise ScmError(f"doc._.scm_context must be a string or None, not {context!r}.")
+    return context if context and not context.isspace() else None
+
+
+class ContextCorpus:
+    def __init__(self, path: str | Sequence[str] | None, limit: int, tune: bool) -> None:
+        self._paths = [path] if isinstance(path, str | Path) else list(path or ())
+        self._limit, self._tune = limit, tune
+
+    def __call__(self, nlp: Language) -> Iterator[Example]:
+        if not self._paths:
+            raise ScmError("Give the data, as --paths.train train.spacy --paths.dev dev.spacy.")
+        for path in (Path(path).expanduser() for path in self._paths):
+            if not (path.is_dir() or (path.is_file() and path.suffix == ".spacy")):
+                raise ScmError(
+                    f"{path} is not a .spacy file or a folder of them. `scm data convert` makes "
+                    "them from a table."
+                )
+            found = False
+            for example in Corpus(path, limit=self._limit)(nlp):
+                found = True
+                if context := context_of(example.reference):
+                    example.predicted.user_data[_CONTEXT] = context
+                if self._tune:
+                    example.reference.user_data[TUNING] = True
+                yield example
+            if not found:
+                raise ScmError(f"There are no texts in {path}. Check the path.")

@@ -1,0 +1,23 @@
+"""The keywords from which label embeddings start."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from scm_spacy.errors import ScmError
+
+
+def read_keywords(keywords: Mapping[str, str | Sequence[str]]) -> dict[str, list[str]]:
+    """Each label has a list of keywords, or the path of a file with one on each line."""
+    found = {}
+    for label, words in keywords.items():
+        if isinstance(words, str):
+            try:
+                words = Path(words).expanduser().read_text("utf-8-sig").splitlines()
+            except (OSError, UnicodeError) as error:
+                raise ScmError(
+                    f"The keywords of {label!r} must be a list, or a UTF-8 file: {error}"
+                ) from error
+        found[label] = [word.strip() for word in words if word.strip()]
+        if not found[label]:
+            raise ScmError(f"There are no keywords for {label!r}. Give some, or leave it out.")
+    return found

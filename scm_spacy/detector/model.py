@@ -1,0 +1,67 @@
+"""The Thinc model of the detector: wordpieces of pairs in, a logit for each label out."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from thinc.api import ArgsKwargs, Model
+
+from scm_spacy.detector.batching import sub_batches
+from scm_spacy.detector.heads import Array, Head
+from scm_spacy.detector.pairs import Pair, Pieces
+from scm_spacy.detector.shim import NetworkShim
+from scm_spacy.errors import ScmError, listing
+
+POOLINGS = ("mean", "first", "labels")
+
+
+class DetectorModel(Model[Sequence[Pieces], Array]):
+    def __init__(
+        self,
+        name: str,
+        *,
+        max_length: int,
+        pooling: str,
+        private_width: int,
+        max_batch_pieces: int,
+        max_batch_padding: int,
+    ) -> None:
+        if pooling not in POOLINGS:
+            raise ScmError(f"pooling must be one of {listing(POOLINGS)}, not {pooling!r}.")
+        if private_width < 0:
+            raise ScmError("private_width must be 0, for no private encoders, or more.")
+        self.shim = NetworkShim(max_length)
+        super().__init__("scm_detector", _forward, shims=[self.shim], attrs={"dropout_rate": 0.0})
+        # Not in `attrs`, where saved values would silently win over the config.
+        self.encoder_name, self.pooling, self.private_width = name, pooling, private_width
+        self.batch_limits = max_batch_pieces, max_batch_padding
+
+    def start(self, heads: Sequence[Head], keywords: Mapping[str, Sequence[str]]) -> None:
+        """Load the pretrained encoder, and put new heads on it."""
+        if keywords and self.pooling != "labels":
+            raise ScmError('Keywords have no effect unless the model has pooling = "labels".')
+        sizes = [len(head.labels) for head in heads]
+        self.shim.load_pretrained(self.encoder_name, sizes, self.pooling, self.private_width)
+        for h, head in enumerate(heads):
+            for i, label in enumerate(head.labels):
+                if label in keywords:
+                    words = self.split([(word, None) for word in keywords[label]])
+                    self.shim.network.start_label(h, i, words)
+
+    def split(self, pairs: Sequence[Pair]) -> list[Pieces]:
+        return self.shim.pairs(pairs)
+
+
+def _forward(
+    model: DetectorModel, texts: Sequence[Pieces], is_train: bool
+) -> tuple[Array, Callable[[Array], Any]]:
+    groups = sub_batches([len(text.ids) for text in texts], *model.batch_limits)
+    inputs = ArgsKwargs((texts, groups, model.attrs["dropout_rate"]), {})
+    logits = model.shim.begin_update(inputs)[0] if is_train else model.shim.predict(inputs)
+
+    def backprop(d_logits: Array) -> list[Any]:
+        logits.backward(torch.as_tensor(d_logits, dtype=logits.dtype, device=logits.device))
+        return []
+
+    return logits.detach().cpu().numpy().astype(np.float64), backprop

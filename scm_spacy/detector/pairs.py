@@ -1,0 +1,83 @@
+"""A text and its context as one sentence pair of wordpieces."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from scm_spacy.errors import ScmError
+
+#: A text, and its context if it has one.
+Pair = tuple[str, str | None]
+
+
+@dataclass(frozen=True)
+class Pieces:
+    ids: list[int]
+    segments: list[int]
+    #: How many pieces come before the context.
+    text_end: int
+    text_cut: bool
+    context_cut: bool
+
+
+class PairEncoder:
+    """Lays pairs out as the tokenizer does, but cuts the whole context before any of the text.
+
+    No truncation strategy of the tokenizer does that: `only_second` fails on a long text.
+    """
+
+    def __init__(self, tokenizer: Any, max_length: int) -> None:
+        self._tokenizer, self._max_length = tokenizer, max_length
+        self._single, self._pair = self._template("a"), self._template("a", "b")
+        if max_length <= (special := tokenizer.num_special_tokens_to_add(pair=True)) + 1:
+            raise ScmError(f"max_length must be more than {special + 1} wordpieces.")
+
+    def __call__(self, pairs: Sequence[Pair]) -> list[Pieces]:
+        # Replies often share a context, which is then split once.
+        strings = list({string: None for pair in pairs for string in pair if string is not None})
+        split = dict(zip(strings, self._split(strings), strict=True))
+        return [
+            self._join(split[text], split[context] if context else []) for text, context in pairs
+        ]
+
+    def _split(self, texts: list[str]) -> list[list[int]]:
+        if not texts:
+            return []
+        # A "[SEP]" or "</s>" that someone typed is text, and must not end the segment.
+        found = self._tokenizer(
+            texts,
+            add_special_tokens=False,
+            split_special_tokens=True,
+            return_attention_mask=False,
+            return_token_type_ids=False,
+            verbose=False,
+        )
+        return list(found["input_ids"])
+
+    def _template(self, *texts: str) -> list[tuple[int | None, int]]:
+        """The id and segment of each special piece, with an id of None for each whole text."""
+        found = self._tokenizer(*texts, return_special_tokens_mask=True, return_token_type_ids=True)
+        lengths = (len(ids) for ids in self._split(list(texts)))
+        template, place = [], 0
+        while place < len(found["input_ids"]):
+            special = found["special_tokens_mask"][place]
+            piece = found["input_ids"][place] if special else None
+            template.append((piece, found["token_type_ids"][place]))
+            place += 1 if special else next(lengths)
+        return template
+
+    def _join(self, text: list[int], context: list[int]) -> Pieces:
+        kept_text = text[: self._max_length - (len(self._single) - 1)]
+        kept_context = context[: max(0, self._max_length - (len(self._pair) - 2) - len(text))]
+        parts = iter([kept_text, kept_context])
+        ids: list[int] = []
+        segments: list[int] = []
+        starts = []
+        for special, segment in self._pair if kept_context else self._single:
+            if special is None:
+                starts.append(len(ids))
+            part = next(parts) if special is None else [special]
+            ids += part
+            segments += [segment] * len(part)
+        text_end = starts[1] if kept_context else len(ids)
+        return Pieces(ids, segments, text_end, kept_text != text, kept_context != context)
