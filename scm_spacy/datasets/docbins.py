@@ -49,6 +49,7 @@ def write_folder(
 ) -> None:
     """All the files are replaced, or none."""
     import spacy
+    from spacy.tokens import DocBin
 
     try:
         nlp = spacy.blank(language)
@@ -59,7 +60,9 @@ def write_folder(
         ) from None
     with ExitStack() as stack:
         for split, examples in sides.items():
-            docs = spacy.tokens.DocBin(attrs=["ORTH"], store_user_data=True)
+            # Packing even empty user data takes most of the time, here and in each reading.
+            any_context = any(context for _, context, _ in examples)
+            docs = DocBin(attrs=["ORTH"], store_user_data=any_context)
             for text, context, cats in examples:
                 doc = nlp.tokenizer(text)
                 doc.cats = cats
