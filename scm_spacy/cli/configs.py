@@ -1,12 +1,12 @@
 """`scm configs`."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
 from scm_spacy.cli.options import Json
-from scm_spacy.cli.printing import show_json
 from scm_spacy.errors import ScmError, listing
 
 
@@ -34,7 +34,7 @@ def configs(
         for key, path in sorted(paths.items())
     ]
     if as_json:
-        show_json(rows)
+        print(json.dumps(rows, indent=2))
     elif name is not None:
         print(paths[name])
     else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -10,7 +11,7 @@ from spacy.training import Corpus, Example
 from scm_spacy.errors import ScmError
 
 #: Where `doc._.scm_context` is stored.
-_CONTEXT = ("._.", "scm_context", None, None)
+_CONTEXT: Any = ("._.", "scm_context", None, None)
 #: Marks a reference as development data. Thresholds are tuned on no other.
 TUNING = "scm_tune_thresholds"
 

@@ -47,7 +47,7 @@ class Head:
             return np.exp(-np.logaddexp(0, -logits))
         return np.exp(log_softmax(logits))
 
-    def _refuse(self, wrong: Array, golds: Sequence[Cats], rule: str) -> None:
+    def _refuse(self, wrong: Any, golds: Sequence[Cats], rule: str) -> None:
         if wrong.any():
             raise ScmError(
                 f"The cats of the head {self.name!r} must {rule}, but a text has "

@@ -74,7 +74,7 @@ def _spacy_scores(heads: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
     """The scores of the heads, under the names that `spacy train` and `spacy evaluate` show."""
     if not heads:
         return {"cats_score": None}
-    rows = {}
+    rows: dict[str, Any] = {}
     for name, scores in heads.items():
         rows |= scores["classes"]
         rows[f"{name} (macro)"] = {key: scores[key] for key in ("p", "r", "f", "texts", "ties")}
