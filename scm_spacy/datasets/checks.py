@@ -90,7 +90,8 @@ def check_labels(corpus: Corpus) -> dict[str, int]:
                 for first, *rest in twins.values()
                 if any(one.verdicts[name].hard != first.verdicts[name].hard for one in rest)
             ],
-            "Each copy keeps its own label.",
+            "Each copy keeps its own label. If they are votes on one text, name the column that "
+            "they share with --id-column.",
         )
     return counts
 
@@ -131,4 +132,7 @@ def count_labels(corpus: Corpus, sides: dict[str, list[Example]]) -> pd.DataFram
             if empty := [cat for cat in head.cats if not counts[cat][split]]:
                 verb = "learnt" if split == "train" else "scored there"
                 warn(f"{split} has no example of {listing(empty)}, which cannot be {verb}.")
+        always = [cat for cat in head.cats if all(one.get(cat, 1) for one in hard["train"])]
+        if head.kind == "multi-label" and always:
+            warn(f"train has no example without {listing(always)}. Write 0, not nothing, for no.")
     return pd.DataFrame(rows)

@@ -68,7 +68,7 @@ def convert_corpus(
         problems |= checks.check_overlap(sides)
         labels = checks.count_labels(corpus, sides)
     rows = _rows(corpus, sides, reasons)
-    settings = {"context": levels, "fill": fill, "titles": titles, "soft": soft}
+    settings: dict[str, Any] = {"context": levels, "fill": fill, "titles": titles, "soft": soft}
     settings |= {"dev_share": dev_share, "seed": seed, "language": language, **asdict(options)}
     record = new_record(
         COMMAND,
@@ -96,8 +96,11 @@ def convert_corpus(
 
 
 def _draw_dev(corpus: Corpus, share: float, seed: int) -> bool:
-    """Move some of train to dev, unless there is a dev split. Neither `soft` nor the context
-    has a say, so that models trained with and without them are scored on the same texts."""
+    """Move some of train to dev, unless there is a dev split.
+
+    Neither `soft` nor the context has a say, so that models trained with and without them are
+    scored on the same texts.
+    """
     usable = [example for example in corpus.examples if example.post.text and example.cats()]
     if any(example.split == "dev" for example in usable):
         return False
@@ -107,7 +110,7 @@ def _draw_dev(corpus: Corpus, share: float, seed: int) -> bool:
     groups = connect([[x.thread if sizes[x.thread] > 1 else checks.same_text(x)] for x in train])
     single = {cat for head in corpus.heads if head.kind != "multi-label" for cat in head.cats}
     classes = [next((c for c, v in x.cats().items() if v and c in single), "") for x in train]
-    chosen = hold_out(groups, [example.post.text for example in train], classes, share, seed)
+    chosen = hold_out(groups, list(map(checks.same_text, train)), classes, share, seed)
     for example, group in zip(train, groups, strict=True):
         if group in chosen:
             example.split = "dev"

@@ -15,6 +15,7 @@ from scm_spacy.datasets.splits import connect, read_splits
 from scm_spacy.datasets.threads import Message, Post, link
 from scm_spacy.datasets.votes import Cats, Verdict, decide
 from scm_spacy.io.files import PathInput
+from scm_spacy.ratings.cells import tidy
 from scm_spacy.ratings.options import as_list
 from scm_spacy.ratings.sources import RatingsInput
 
@@ -103,8 +104,8 @@ def _rows(
     for post, rater, group, split, *given in zip(
         posts, raters, groups, splits, *contexts, strict=True
     ):
-        key = (post.id, post.position, post.text, post.thread, post.parent_id, split, *given)
-        key += (post.parent_text, post.root_text, post.title)
+        links = (post.id, post.position, post.thread, post.parent_id)
+        key = (links, tidy(post.text), split, *given, post.parent_text, post.root_text, post.title)
         # With neither ids nor raters, nothing says that two equal texts are one post.
         pooled = post.id or rater_at is not None
         yield key if pooled else None, rater, Example(post, split, tuple(given), group)

@@ -17,7 +17,7 @@ from scm_spacy.io.frames import write_csv
 
 COMMAND = "data convert"
 #: Where spaCy keeps `doc._.scm_context`.
-_CONTEXT = ("._.", "scm_context", None, None)
+_CONTEXT: Any = ("._.", "scm_context", None, None)
 _RECORD, _ROWS = "run.json", "rows.csv"
 
 #: Text, context and cats.

@@ -91,7 +91,8 @@ def hold_out(
         strata[rarest].append((hashlib.sha256(content.encode()).digest(), len(items), group))
     chosen: set[int] = set()
     for stratum in strata.values():
-        wanted, taken = share * sum(size for _, size, _ in stratum), []
+        wanted = share * sum(size for _, size, _ in stratum)
+        taken: list[int] = []
         for _, size, group in sorted(stratum):
             if size < 2 * wanted and len(taken) < len(stratum) - 1:
                 taken.append(group)

@@ -26,6 +26,11 @@ def test_dev_is_a_stratified_seeded_share(convert):
     assert sorted(convert(shuffled).texts["dev"]) == sorted(result.texts["dev"])
 
 
+def test_dev_does_not_depend_on_how_spaces_and_accents_are_typed(convert):
+    composed, apart = (convert(PLAIN.replace("xt ", typed)) for typed in ("é ", "e\u0301\xa0"))
+    assert composed.rows["split"].tolist() == apart.rows["split"].tolist()
+
+
 @pytest.mark.parametrize(
     ("column", "cell", "options"),
     [

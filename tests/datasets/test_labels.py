@@ -102,6 +102,11 @@ def test_columns_of_boxes(convert):
         convert(corpus, label_column="form")
 
 
+def test_boxes_that_are_never_unticked_are_reported(convert):
+    result = convert(table("form.cold,form.weak", "1,0", ",1"), multi_label="form")
+    assert "train has no example without 'form:cold'." in result.warnings
+
+
 def test_one_hot_columns(convert):
     corpus = table("mild,strong,fine", "1,0,0", "0,1,0", "0,0,1")
     spec = "abuse=mild,strong,fine"
