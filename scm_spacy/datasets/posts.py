@@ -21,7 +21,7 @@ _GIVEN = {
     "title": ("rh_text", "hoax", "news_title", "title"),
 }
 _REMOVED = ("[deleted]", "[removed]")
-_NO_CONTEXT = (PLACEHOLDERS - {"None"}) | {"0", "0.0", "[]"}
+_NO_CONTEXT = (PLACEHOLDERS - {"None"}) | {"0", "0.0", "[]", "_"}
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
 # Reddit marks a link with the kind of its target, and pandas writes 12.0 in a column with gaps.
 _DRESSED = re.compile(r"t[13]_(\w+)|(-?\d+)\.0+")
@@ -50,7 +50,7 @@ def read_posts(sheet: Sheet, reading: Reading, titles: Mapping[str, str] | None)
 
 
 def given_contexts(cells: list[str], texts: list[str]) -> list[str]:
-    """StereoHoax marks a missing context with 0, [] or a copy of the text."""
+    """StereoHoax marks a missing context with 0, [] or a copy of the text, ConvAbuse with _."""
     pairs = zip(map(_text, cells), texts, strict=True)
     return ["" if cell in _NO_CONTEXT or cell == text else cell for cell, text in pairs]
 

@@ -89,7 +89,7 @@ def test_stereohoax_s_ways_to_say_none(convert):
 
 
 def test_context_in_columns(convert):
-    corpus = "text,label,context,turn\na,1,before,bot\nb,1,,bot\nc,0,,\n"
+    corpus = "text,label,context,turn\na,1,before,bot\nb,1,,bot\nc,0,,_\n"
     assert convert(corpus).contexts == {"a": "before"}
     assert convert(corpus, context="none").contexts == {}
     both = convert(corpus, context_column=["turn", "context"])
