@@ -21,6 +21,8 @@ _PUBLIC = {
     "compare_lexicons": "lexicon.describe",
     "convert_corpus": "datasets.convert",
     "coterms": "report.coterms",
+    "detect": "detection.detect",
+    "detect_to_file": "detection.detect",
     "extend_lexicon": "polar.extension",
     "highlight": "components.highlight",
     "install_lexicon": "lexicon.install",

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import scm_spacy
-from scm_spacy.cli import configs, data, groups, lexicon, polar, posts, ratings, words
+from scm_spacy.cli import configs, data, detect, groups, lexicon, polar, posts, ratings, words
 from scm_spacy.cli.printing import say
 from scm_spacy.cli.tuning import tune_process
 from scm_spacy.errors import ScmError, ScmWarning
@@ -23,6 +23,7 @@ app.command()(posts.score)
 app.command()(posts.coterms)
 app.command()(posts.targets)
 app.command()(words.lookup)
+app.command()(detect.detect)
 app.command()(configs.configs)
 lexicon.app.command()(words.acquisition)
 app.add_typer(lexicon.app, name="lexicon")

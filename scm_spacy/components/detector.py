@@ -50,6 +50,7 @@ class Detector(TrainablePipe):
         self.cfg: dict[str, Any] = {"heads": [], "context": False, "thresholds": {}, "updates": 0}
         #: How many texts this process has `read`, and how many `texts` and `contexts` it cut.
         self.truncated: Counter[str] = Counter()
+        self.warns_of_cuts = True
         self._identity = enrol(self)
 
     @property
@@ -74,6 +75,11 @@ class Detector(TrainablePipe):
             row = np.array([[doc.cats[label] for label in head.labels]])
             chosen += np.array(head.labels)[decide(head, row, self.thresholds)[0]].tolist()
         return chosen
+
+    def cuts(self, docs: Iterable[Doc]) -> list[tuple[bool, bool]]:
+        """Whether the text, and whether the context, of each Doc is cut to fit `max_length`."""
+        texts = self.model.split([self._pair(doc) for doc in docs])
+        return [(text.text_cut, text.context_cut) for text in texts]
 
     def classify(self, text: str) -> dict[str, float]:
         return self._classify([(text, None)])[0]
@@ -209,7 +215,7 @@ class Detector(TrainablePipe):
     def _split(self, pairs: Sequence[Pair]) -> list[Pieces]:
         texts: list[Pieces] = self.model.split(pairs)
         cuts = count_cuts(texts)
-        if cuts["texts"] and not self.truncated["texts"]:
+        if cuts["texts"] and not self.truncated["texts"] and self.warns_of_cuts:
             warn(
                 f"{self.name} reads only the start of a text that is longer than max_length. "
                 f"nlp.get_pipe({self.name!r}).truncated counts them."

@@ -123,6 +123,7 @@ def make_textcat_link(nlp: Language, name: str, pipes: list[str]) -> TextcatLink
 def make_detector_model(
     name: str = "FacebookAI/roberta-base",
     max_length: int = 256,
+    lowercase: bool = False,
     pooling: str = "mean",
     private_width: int = 0,
     max_batch_pieces: int = 2048,
@@ -139,6 +140,7 @@ def make_detector_model(
     return DetectorModel(
         name,
         max_length=max_length,
+        lowercase=lowercase,
         pooling=pooling,
         private_width=private_width,
         max_batch_pieces=max_batch_pieces,

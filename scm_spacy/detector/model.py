@@ -22,6 +22,7 @@ class DetectorModel(Model[Sequence[Pieces], Array]):
         name: str,
         *,
         max_length: int,
+        lowercase: bool,
         pooling: str,
         private_width: int,
         max_batch_pieces: int,
@@ -31,7 +32,7 @@ class DetectorModel(Model[Sequence[Pieces], Array]):
             raise ScmError(f"pooling must be one of {listing(POOLINGS)}, not {pooling!r}.")
         if private_width < 0:
             raise ScmError("private_width must be 0, for no private encoders, or more.")
-        self.shim = NetworkShim(max_length)
+        self.shim = NetworkShim(max_length, lowercase)
         super().__init__("scm_detector", _forward, shims=[self.shim], attrs={"dropout_rate": 0.0})
         # Not in `attrs`, where saved values would silently win over the config.
         self.encoder_name, self.pooling, self.private_width = name, pooling, private_width

@@ -26,8 +26,8 @@ class PairEncoder:
     No truncation strategy of the tokenizer does that: `only_second` fails on a long text.
     """
 
-    def __init__(self, tokenizer: Any, max_length: int) -> None:
-        self._tokenizer, self._max_length = tokenizer, max_length
+    def __init__(self, tokenizer: Any, max_length: int, *, lowercase: bool = False) -> None:
+        self._tokenizer, self._max_length, self._lowercase = tokenizer, max_length, lowercase
         self._single, self._pair = self._template("a"), self._template("a", "b")
         if max_length <= (special := tokenizer.num_special_tokens_to_add(pair=True)) + 1:
             raise ScmError(f"max_length must be more than {special + 1} wordpieces.")
@@ -45,7 +45,7 @@ class PairEncoder:
             return []
         # A "[SEP]" or "</s>" that someone typed is text, and must not end the segment.
         found = self._tokenizer(
-            texts,
+            [text.lower() for text in texts] if self._lowercase else texts,
             add_special_tokens=False,
             split_special_tokens=True,
             return_attention_mask=False,

@@ -30,6 +30,10 @@ def evaluate(
             scores[head.name] = own
             if not quiet:
                 _warn_of_doubts(head.name, own)
+    prefixes = tuple(f"{head.name}:" for head in heads if head.kind == "multilabel")
+    given = {label for cats in golds for label in cats if label.startswith(prefixes)}
+    if unknown := sorted(given.difference(*(head.labels for head in heads))):
+        warn(f"The model was not trained on {listing(unknown)}, which its scores leave out.")
     if unscored := [head.name for head in heads if head.name not in scores]:
         warn(f"The scored texts have no gold label for {listing(unscored)}, which has no score.")
     return _spacy_scores(scores), used

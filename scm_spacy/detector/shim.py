@@ -25,9 +25,9 @@ class NetworkShim(PyTorchShim):
     network: Network
     pairs: PairEncoder
 
-    def __init__(self, max_length: int) -> None:
+    def __init__(self, max_length: int, lowercase: bool) -> None:
         super().__init__(None)
-        self._max_length = max_length
+        self._max_length, self._lowercase = max_length, lowercase
 
     def load_pretrained(
         self, name: str, head_sizes: Sequence[int], pooling: str, private_width: int
@@ -51,7 +51,7 @@ class NetworkShim(PyTorchShim):
             )
         self._pretrained = pretrained
         self._model = self.network = network.to(network.encoder.device)
-        self.pairs = PairEncoder(pretrained.tokenizer, self._max_length)
+        self.pairs = PairEncoder(pretrained.tokenizer, self._max_length, lowercase=self._lowercase)
 
     def predict(self, inputs: ArgsKwargs) -> Any:
         # Thinc's own turns dropout on again afterwards, under any other thread that is predicting.

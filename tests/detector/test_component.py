@@ -7,6 +7,7 @@ import spacy
 import srsly
 from spacy.tokens import DocBin
 from tiny_encoders import binary, make_docs, posts, replies
+from tiny_vectors import POLES, with_vectors
 
 from scm_spacy.errors import ScmError, ScmWarning
 
@@ -138,3 +139,25 @@ def test_a_missing_extra_or_encoder_is_named(train, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(ScmError, match=r"needs torch.*scm_spacy\[transformers\]"):
         spacy.blank("en").add_pipe("scm_detector")
+
+
+@pytest.mark.parametrize("lowercase", [False, True])
+def test_texts_can_be_lower_cased_for_a_tokenizer_that_does_not(train, encoders, lowercase):
+    nlp = train(posts(2), model={"name": encoders["roberta"], "lowercase": lowercase})
+    assert (nlp(CLAIM.upper()).cats == nlp(CLAIM).cats) == lowercase
+
+
+def test_it_works_beside_the_lexicon_and_the_projector(trained, lexicon, tmp_path):
+    nlp = with_vectors()
+    nlp.add_pipe("scm_lexicon", config={"lexicon": str(lexicon)})
+    nlp.add_pipe("scm_projector", config={"seeds": POLES, "method": "paper"})
+    text = "nurse are always rude"
+    before = nlp(text)
+    with pytest.warns(UserWarning, match="W113"):
+        nlp.add_pipe("scm_detector", source=trained, first=True)
+    nlp.to_disk(tmp_path / "all")
+    doc = (nlp := spacy.load(tmp_path / "all"))(text)
+    assert doc._.scm_wcts["warmth"] == -1
+    assert doc._.scm_polar == before._.scm_polar
+    assert doc._.scm_polar["quadrant"] == "cold-competent"
+    assert doc._.scm_stereotype == doc[:]._.scm_stereotype == trained(text)._.scm_stereotype

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import spacy
 from spacy.cli.evaluate import evaluate
@@ -11,6 +12,7 @@ from spacy.cli.train import train
 from spacy.training import Example
 from tiny_encoders import make_docs, posts, replies, save_docs
 
+import scm_spacy
 from scm_spacy.errors import ScmWarning
 
 CONFIGS = Path(__file__).parents[2] / "configs"
@@ -106,3 +108,12 @@ def test_the_command_finds_the_configs(scm):
     assert {row["name"] for row in json.loads(scm("configs", "--json").stdout)} >= set(NAMES)
     assert "The recommended detector" in scm("configs").stdout
     assert "only 'context', " in scm("configs", "contexts", status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["quick", "textcat"])
+def test_detect_runs_stock_pipelines(models, name):
+    texts = ["elves are all lazy", "robots came today"]
+    found = scm_spacy.detect(pd.Series(texts), models[name])
+    expected = [doc._.scm_stereotype for doc in spacy.load(models[name]).pipe(texts)]
+    assert list(found.columns) == ["id", "stereotype"]
+    assert found["stereotype"].tolist() == pytest.approx(expected, abs=1e-6)

@@ -70,3 +70,8 @@ def test_soft_gold_counts_as_its_majority_and_ties_are_left_out():
 def test_a_head_with_no_gold_has_no_score():
     with pytest.warns(ScmWarning, match="no gold label for 'stereotype'"):
         assert score([binary(1)], [{"other": 1}], {})[0] == {"cats_score": None}
+
+
+def test_a_label_that_the_model_lacks_is_named():
+    with pytest.warns(ScmWarning, match="not trained on 'harm:y'"):
+        score([{"harm:x": 1}], [{"harm:x": 1, "harm:y": 1}], {})

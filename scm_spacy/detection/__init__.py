@@ -1,0 +1,1 @@
+"""Run a trained pipeline over files of posts: `scm detect`."""

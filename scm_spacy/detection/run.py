@@ -1,0 +1,155 @@
+"""One run of a pipeline over posts, and its record."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from scm_spacy.analysis.settings import RECORD_VERSION, Settings, as_list
+from scm_spacy.corpus.inputs import Inputs, PostsInput
+from scm_spacy.corpus.job import Job
+from scm_spacy.corpus.run import Execution, Run, Scored
+from scm_spacy.corpus.versions import versions
+from scm_spacy.datasets.context import parse_levels
+from scm_spacy.detection.pipeline import MARKS, digest_of, load_pipeline
+from scm_spacy.detection.replies import ReplyIndex
+from scm_spacy.detection.scorer import DetectionScorer, model_versions
+from scm_spacy.detection.shards import DetectionInputs
+from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.io.arrow import numbers_of, string_array
+from scm_spacy.io.files import STDIN, PathInput
+
+Names = str | Sequence[str] | None
+#: The fields of `Settings` that do not concern a lexicon.
+OPTIONS = (
+    *("text_column", "id_column", "date_column", "date_order", "language", "since", "until"),
+    *("drop_retweets", "drop_duplicate_ids", "drop_duplicate_texts"),
+    *("strict", "workers", "scheduler", "progress"),
+)
+
+
+class Detection:
+    def __init__(
+        self,
+        posts: PostsInput,
+        model: PathInput,
+        outputs: Sequence[Path],
+        *,
+        context: Names = None,
+        context_column: Names = None,
+        fill: bool = True,
+        keep: Names = None,
+        **options: Any,
+    ) -> None:
+        if unknown := [name for name in options if name not in OPTIONS]:
+            raise TypeError(f"detect has no option {listing(unknown)}.")
+        self.settings, self.inputs = Settings(**options), DetectionInputs(posts, outputs)
+        self._outputs, self._fill = outputs, fill
+        self._levels, columns = parse_levels(context or ()), tuple(as_list(context_column))
+        self._check_context(columns)
+        folder = Path(model).expanduser().resolve()
+        kept = tuple(dict.fromkeys(name for name in as_list(keep) if name != "id"))
+        self._scorer = DetectionScorer(folder, digest_of(folder), kept, columns)
+        self._pipeline = pipeline = load_pipeline(folder, self._scorer.digest)
+        if pipeline.reads_context and not (context or columns):
+            raise ScmError(
+                "The model was trained with context. Give the --context that its data had "
+                "(parent, root or both), or --context-column, or --context none to do without."
+            )
+        if (self._levels or columns) and not pipeline.reads_context:
+            raise ScmError("The model was trained without context, and cannot use any. Give none.")
+        if clash := [name for name in ("id", *kept) if name in pipeline.labels]:
+            raise ScmError(f"The column {listing(clash)} is also a label of the model. Rename it.")
+        fields = [(name, pa.string()) for name in ("id", *kept)]
+        self.schema = pa.schema(fields + [(label, pa.float64()) for label in pipeline.labels])
+        self._marks = Counter(dict.fromkeys(MARKS, 0))
+
+    def _check_context(self, columns: Sequence[str]) -> None:
+        if self._levels and columns:
+            raise ScmError("--context and --context-column both say what the context is. Give one.")
+        if others := [level for level in self._levels if level not in ("parent", "root")]:
+            raise ScmError(
+                f"Reply links give the parent and the root, but not {listing(others)}. Put that "
+                "context in a column, and give --context-column."
+            )
+        if self._levels and any(file == STDIN or not file.is_file() for file in self.inputs.files):
+            raise ScmError("--context reads the input twice, so it cannot be a pipe. Give a file.")
+
+    def parts(self, execution: Execution, scratch: Path) -> Iterator[Scored]:
+        """The rows, as `schema` has them."""
+        scorer, inputs = self._scorer, self.inputs
+        carried = dict.fromkeys(scorer.keep, "--keep")
+        carried |= dict.fromkeys(scorer.context_columns, "--context-column")
+        request = self.settings.request(carried, ("reply_to", "conversation") if self._levels else ())
+        if execution.scheduler is None and execution.workers is None:
+            execution = replace(execution, workers=1)
+        with ExitStack() as stack:
+            if self._levels:
+                index = ReplyIndex(scratch / "posts.sqlite", self._levels, fill=self._fill)
+                inputs.replies = stack.enter_context(closing(index))
+                # Unfiltered, since a post that gets no row may still be a parent. Faults in
+                # reading are left to the second pass to report.
+                first = Inputs(inputs.files or inputs.frame, self._outputs)
+                shards = first.shards(request, lambda file: None)
+                index.fill((shard.file, shard.read()[0]) for shard in shards)
+            self._run = Run(inputs, request, Job(scorer, self.settings.filters()), execution)
+            for part in self._run:
+                yield replace(part, scores=self._rows(part))
+        self._warn()
+
+    def _rows(self, part: Scored) -> pa.RecordBatch:
+        columns = part.scores.columns
+        for mark, column in zip(MARKS, columns[-len(MARKS) :], strict=True):
+            self._marks[mark] += int(np.count_nonzero(numbers_of(column, np.uint8)))
+        if part.scores.schema.names[0] != "id":
+            columns.insert(0, string_array(list(map(str, part.numbers.tolist()))))
+        return pa.RecordBatch.from_arrays(columns[: -len(MARKS)], schema=self.schema)
+
+    def _faults(self) -> dict[str, int]:
+        return dict(self.inputs.replies.faults) if self.inputs.replies else {}
+
+    def _warn(self) -> None:
+        marks = self._marks
+        if faults := [f"{n:,} {kind.replace('_', ' ')}" for kind, n in self._faults().items()]:
+            warn(f"Some reply links lead to no one post of the input: {', '.join(faults)}.")
+        if (self._levels or self._scorer.context_columns) and not marks["with_context"]:
+            warn("No post was found to have a context, so each was classified alone.")
+        if marks["texts_cut"] or marks["contexts_cut"]:
+            warn(
+                f"To fit the model's max_length, {marks['contexts_cut']:,} contexts and "
+                f"{marks['texts_cut']:,} texts were cut."
+            )
+
+    def record(self, warnings: list[str]) -> dict[str, Any]:
+        """What `run.json` holds, once `parts` has ended."""
+        scorer = self._scorer
+        settings = {
+            "context": self._levels,
+            "fill": self._fill,
+            "context_column": scorer.context_columns,
+            "keep": scorer.keep,
+            "filters": self.settings.filters(),
+            "strict": self.settings.strict,
+        }
+        return {
+            "version": RECORD_VERSION,
+            "command": "detect",
+            "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+            "versions": versions() | model_versions(),
+            "model": {
+                "path": str(scorer.model),
+                "digest": scorer.digest,
+                "thresholds": dict(self._pipeline.thresholds),
+            },
+            "settings": msgspec.json.decode(msgspec.json.encode(settings)),
+            **self._run.record(),
+            "detection": {**self._marks, "broken_links": self._faults()},
+            "warnings": list(warnings),
+        }

@@ -1,0 +1,59 @@
+"""The scorer that `scm detect` hands to a run."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from scm_spacy.datasets.context import joined
+from scm_spacy.datasets.posts import given_contexts
+from scm_spacy.detection.pipeline import MARKS, load_pipeline
+from scm_spacy.detection.replies import plain_texts
+from scm_spacy.io.arrow import number_array
+from scm_spacy.io.posts import Posts
+
+
+@dataclass(frozen=True)
+class DetectionScorer:
+    """Its rows end in the `MARKS`, which are counted and not written."""
+
+    model: Path
+    digest: str
+    keep: tuple[str, ...]
+    context_columns: tuple[str, ...]
+
+    def settings(self) -> dict[str, Any]:
+        own = {"model": self.digest, "keep": self.keep, "context_columns": self.context_columns}
+        return {**own, "versions": model_versions()}
+
+    def __call__(self, posts: Posts) -> pa.RecordBatch:
+        pipeline, texts = load_pipeline(self.model, self.digest), plain_texts(posts)
+        scores, marks = pipeline(texts, self._contexts(posts, texts))
+        columns = {"id": posts.fields["id"]} if "id" in posts.fields else {}
+        columns |= {name: posts.carried[name] for name in self.keep}
+        columns |= dict(zip(pipeline.labels, map(number_array, scores.T), strict=True))
+        arrays = [*columns.values(), *map(number_array, marks.T)]
+        return pa.RecordBatch.from_arrays(arrays, [*columns, *MARKS])
+
+    def _contexts(self, posts: Posts, texts: list[str]) -> list[str]:
+        if "context" in posts.fields:
+            return list(posts.fields["context"].to_pylist())
+        columns = [
+            given_contexts([cell or "" for cell in posts.carried[name].to_pylist()], texts)
+            for name in self.context_columns
+        ]
+        return [joined([column[i] for column in columns]) for i in range(len(texts))]
+
+
+@cache
+def model_versions() -> dict[str, str]:
+    found = {}
+    for name in ("spacy", "thinc", "spacy-transformers", "transformers", "torch"):
+        try:
+            found[name] = version(name)
+        except PackageNotFoundError:
+            continue
+    return found
