@@ -126,6 +126,8 @@ def _from_table(table: WholeTable) -> Iterator[tuple[str, str, list[str]]]:
             "columns `target` and `terms`."
         )
     for line, *cells in zip(table.lines, *table.columns, strict=True):
-        name, listed = cells[names[0]], [term for i in terms for term in split_terms(cells[i])]
+        # A line break in a cell parts two terms. Kept, it would join them into one phrase.
+        parts = (part for i in terms for part in cells[i].splitlines())
+        name, listed = cells[names[0]], [term for part in parts for term in split_terms(part)]
         if name or listed:
             yield f"{table.name}, line {line}", name, listed

@@ -21,6 +21,7 @@ EXPECTED = {"nurse": ["nurse", "nurses"], "police": ["police officer"]}
         ("t.txt", "target\tterms\nnurse\tnurse|nurses\npolice\tpolice officer\n"),
         ("t.json", '{"nurse": ["nurse", "nurses"], "police": "police officer"}'),
         ("t.json", '{"nurse": "nurse", "police": "police officer", "nurse": ["nurses"]}'),
+        ("t.csv", 'target,terms\nnurse,"nurse\nnurses"\npolice,police officer\n'),
         ("t.csv", "target,terms,,\nnurse,nurse,nurses,\npolice,police officer,,\n"),
         ("t.csv", "target,term,term\nnurse,nurse,nurses\npolice,police officer,\n"),
         ("t.csv", "target,term 1,term 2,note\nnurse,nurse,nurses,a\npolice,police officer,,b\n"),
