@@ -18,6 +18,7 @@ _MOST_PERIODS = 120
 _MOST_PATH_POINTS = 24
 _MOST_LINES = 6
 _MOST_WORD_SHIFTS = 3
+_HOLLOW = "A hollow marker is a thin score."
 
 
 def exhibits(study: Study, dimensions: list[str]) -> Iterator[Exhibit]:
@@ -29,7 +30,7 @@ def exhibits(study: Study, dimensions: list[str]) -> Iterator[Exhibit]:
     if len(dimensions) > 1:
         caption = (
             "Scores of the words used with each target, with 95% intervals. Dashed lines are the "
-            f"baseline, the score of all posts. A hollow marker is a thin score.{note}"
+            f"baseline, the score of all posts. {_HOLLOW}{note}"
         )
         yield _plane("plane", caption, overall, dimensions, targets=targets)
 
@@ -48,7 +49,7 @@ def exhibits(study: Study, dimensions: list[str]) -> Iterator[Exhibit]:
         scores = study.scores_by(column)
         scores = scores[scores[column] != MISSING]
         targets, note = _chosen(scores, dimensions, _MOST_POINTS // 2 // count)
-        caption = f"Scores by {column}, each with its own baseline as dashed lines.{note}"
+        caption = f"Scores by {column}, each with its own baseline as dashed lines. {_HOLLOW}{note}"
         yield _plane("groups", caption, scores, dimensions, group=column, targets=targets)
 
     words, (targets, note) = study.overall_words, _chosen(overall, dimensions, _MOST_WORD_SHIFTS)
@@ -63,12 +64,15 @@ def _over_time(scores: pd.DataFrame, column: str, dimensions: list[str]) -> Iter
     targets, note = _chosen(scores, dimensions, _MOST_LINES)
     if not targets:
         return
-    caption = f"Scores over time, with 95% bands. The dashed line is the baseline.{note}"
+    caption = f"Scores over time, with 95% bands. The dashed line is the baseline. {_HOLLOW}{note}"
     arguments = {"over": column, "dimensions": dimensions, "targets": targets}
     yield Exhibit("time_series", caption, "plot_time_series", scores, arguments)
     periods = _scored(scores, dimensions)[column].nunique()
     if len(dimensions) > 1 and not note and periods * len(targets) <= _MOST_PATH_POINTS:
-        caption = "The path of each target over time, and that of all posts."
+        caption = (
+            "The path of each target over time, and that of all posts. It shows no intervals, so "
+            f"check a move against the bands over time. {_HOLLOW}"
+        )
         yield _plane("paths", caption, scores, dimensions, path=column)
 
 

@@ -1,7 +1,7 @@
 """The report: one HTML file that opens offline, and whose size does not grow with the corpus."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,8 @@ class Excerpt:
 
     rows: list[dict[Any, Any]]
     total: int
-    significant: int = 0
+    tested: int
+    significant: int
 
 
 def report_page(
@@ -43,7 +44,7 @@ def report_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": _number, "count": _count, "p": _p_value}
+    environment.filters |= {"number": _number, "count": _count, "p": _p_value, "span": _span}
     shown = (
         {"(all)", *busiest(overall, _MOST_TARGETS)}
         if len(record["settings"]["targets"]) > _MOST_TARGETS
@@ -51,6 +52,7 @@ def report_page(
     )
     return environment.get_template("report.html.jinja").render(
         run=record,
+        has_authors=bool(authors),
         by=record["settings"]["by"],
         dimensions=record["lexicon"]["dimensions"],
         figures={name: (caption, base64.b64encode(svg).decode()) for name, caption, svg in figures},
@@ -77,7 +79,8 @@ def report_page(
 def _strongest(table: pd.DataFrame) -> Excerpt:
     chosen = table["p"].fillna(2).nsmallest(_MOST_ROWS).index
     significant = int((table["p_adjusted"] < ALPHA).sum())
-    return Excerpt(table.loc[chosen].to_dict("records"), len(table), significant)
+    rows = table.loc[chosen].to_dict("records")
+    return Excerpt(rows, len(table), int(table["p"].count()), significant)
 
 
 def _robustness(table: pd.DataFrame | None) -> dict[str, Any] | None:
@@ -119,6 +122,12 @@ def _words(study: Study, dimensions: list[str], targets: set[str]) -> dict[str, 
 
 def _number(value: Any, signed: bool = False, places: int = 3) -> str:
     return "–" if pd.isna(value) else f"{value:{'+' * signed}z.{places}f}".replace("-", "−")
+
+
+def _span(values: Iterable[float]) -> str:
+    """One number, or the least and the greatest where they differ."""
+    known = sorted(value for value in values if not pd.isna(value)) or [float("nan")]
+    return " to ".join(dict.fromkeys(map(_number, (known[0], known[-1]))))
 
 
 def _count(value: Any) -> str:

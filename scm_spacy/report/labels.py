@@ -11,6 +11,9 @@ from scm_spacy.compiled import Array
 
 _MARKER = 2.5
 _NEAR = 8.0
+# A label is taken to name its nearest point, if that is nearer than any other by this much.
+_CLEARLY = 3.0
+_CANDIDATES = 150
 _ANGLES = np.radians([45, 135, -45, -135, 0, 180, 90, -90, 22, 158, -22, -158, 68, 112, -68, -112])
 _DISTANCES = np.concatenate([np.arange(4.0, 60, 4), np.arange(60.0, 500, 9)])
 
@@ -18,9 +21,10 @@ _DISTANCES = np.concatenate([np.arange(4.0, 60, 4), np.arange(60.0, 500, 9)])
 def place_labels(
     axes: Axes, names: Sequence[str], points: Array, colours: Sequence[str], avoid: Array
 ) -> None:
-    """Give each label the nearest free place. The axes' limits and position must be final.
+    """Give each label the nearest free place where it cannot be taken for another point's.
 
-    `points` and `avoid` are rows of x and y. Boxes are left, bottom, right and top, in points.
+    The axes' limits and position must be final. `points` and `avoid` are rows of x and y.
+    Boxes are left, bottom, right and top, in points.
     """
     scale = 72 / axes.figure.dpi
     spots, others = (axes.transData.transform(xy.reshape(-1, 2)) * scale for xy in (points, avoid))
@@ -42,16 +46,26 @@ def place_labels(
         offsets = directions * distances[:, None] + half * np.clip(2 * directions, -1, 1)
         boxes = np.hstack([spots[i] + offsets - half, spots[i] + offsets + half])
         inside = (boxes[:, :2] >= frame[:2]).all(axis=1) & (boxes[:, 2:] <= frame[2:]).all(axis=1)
-        best = int(np.argmin(_overlaps(boxes, taken) + 1000 * ~inside))
+        faults = _overlaps(boxes, taken) + 1000 * ~inside
+        free = np.flatnonzero(faults == faults.min())[:_CANDIDATES]
+        rivals = spots[np.linalg.norm(spots - spots[i], axis=1) > 1]
+        own = _gaps(boxes[free], spots[i : i + 1])
+        # A line shows whose a label is, but not if the label lies right beside another point.
+        doubtful = _gaps(boxes[free], rivals) < np.minimum(own + _CLEARLY, _NEAR + 2)
+        # Along an axis, a line would be lost in the point's own interval.
+        hidden = (distances[free] > _NEAR) & (np.abs(directions[free]).max(axis=1) > 0.99)
+        chosen = int(np.argmin(distances[free] + 30 * (doubtful | hidden)))
+        best = free[chosen]
         taken = np.vstack([taken, boxes[best]])
-        if distances[best] > _NEAR:
+        if distances[best] > _NEAR or doubtful[chosen]:
             edge = np.clip(spots[i], boxes[best, :2], boxes[best, 2:])
+            along = np.linspace(spots[i], edge, 6)
+            taken = np.vstack([taken, np.hstack([along, along])])
             line = axes.transData.inverted().transform(np.array([spots[i], edge]) / scale)
             axes.plot(
                 *line.T,
-                color="0.45",
+                color="0.25",
                 linewidth=0.4,
-                linestyle=":",
                 zorder=2,
                 scalex=False,
                 scaley=False,
@@ -67,6 +81,12 @@ def place_labels(
             zorder=3,
             bbox={"facecolor": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.3},
         )
+
+
+def _gaps(boxes: Array, spots: Array) -> Array:
+    """How far each box is from the nearest of `spots`."""
+    nearest = np.clip(spots, boxes[:, None, :2], boxes[:, None, 2:])
+    return np.asarray(np.linalg.norm(nearest - spots, axis=2).min(axis=1, initial=np.inf))
 
 
 def _overlaps(boxes: Array, taken: Array) -> Array:

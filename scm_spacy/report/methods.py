@@ -57,7 +57,7 @@ def _corpus(record: Mapping[str, Any], authors: int | None) -> list[str]:
         "repeated texts": "drop_duplicate_texts",
     }
     removed = [name for name, option in dropped.items() if filters[option]]
-    writers = f" by {authors:,} authors" if authors else ""
+    writers = f" by {authors:,} known author{'s' * (authors > 1)}" if authors else ""
     rejected = sum(counts["rejected"].values())
     return [
         f"We measured word use in {counts['posts']:,} posts{writers} "
@@ -72,12 +72,14 @@ def _corpus(record: Mapping[str, Any], authors: int | None) -> list[str]:
 def _matching(record: Mapping[str, Any]) -> list[str]:
     lexicon, settings = record["lexicon"], record["settings"]
     by_model = any("model-labelled" in source["citation"] for source in lexicon["sources"])
+    predicted = lexicon.get("predicted", 0)
     limits = [f"±{value:.3g} for {name}" for name, value in settings["thresholds"].items()]
     return [
         f"Words were matched against the lexicon {lexicon['name']} ({lexicon['terms']:,} terms), "
         f"ignoring case, {'with' if settings['phrases'] else 'without'} its phrases and "
         f"{'with' if settings['lemmas'] else 'without'} a fallback to lemmas.",
         "It holds model-labelled ratings, made by a language model and not by people." * by_model,
+        f"The values of {predicted:,} terms are predictions and not ratings." * bool(predicted),
         f"On a scale from −1 to 1, terms counted as high or low from {_series(limits)}.",
         f"A match within {settings['negation']} words after a negator had its sign flipped."
         if settings["negation"]
@@ -97,7 +99,7 @@ def _scores(record: Mapping[str, Any]) -> list[str]:
     own = "counted" if settings["keep_targets"] else "left out of all counts"
     cell = f" with the same {_series(settings['by'])}" if settings["by"] else ""
     return [
-        f"A post belonged to each of the {len(settings['targets'])} targets that it mentioned, and "
+        "A post belonged to every target that it mentioned, and "
         f"a target's score, pooled over {scope}, is {_FORMULAS[settings['denominator']]}.",
         f"The targets' own terms were {own}.",
         f"The baseline is the score of all posts{cell}, taken whole.",
@@ -112,7 +114,9 @@ def _inference(record: Mapping[str, Any], authors: int | None) -> list[str]:
         f"buckets into which {units} were hashed, against a t distribution with Kish and "
         "Satterthwaite degrees of freedom.",
         "No authors were known, so posts were taken to be independent." * (not authors),
-        "Differences between cells, and trends, are net of the baseline." * bool(settings["by"]),
+        "Differences between cells are net of the baseline, and so is any trend, which is a "
+        "least-squares slope with each period weighted by the score's denominator."
+        * bool(settings["by"]),
         "We adjusted p-values for the false discovery rate over all rows of each table "
         "(Benjamini and Hochberg 1995).",
         "We repeated the tests with each other denominator, with thresholds halved and raised by "

@@ -1,5 +1,6 @@
 """The warmth-competence plane, or that of any two dimensions."""
 
+import textwrap
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,6 +18,8 @@ from scm_spacy.report.labels import place_labels
 
 _POLES = {"warmth": ("colder", "warmer"), "competence": ("less competent", "more competent")}
 _COLUMN_UP_TO = 12
+# Inches that the name of a quadrant takes, across and upward.
+_QUADRANT_ROOM = np.array([0.92, 0.3])
 
 
 @style.styled()
@@ -53,8 +56,13 @@ def plot_plane(
     named = shown.drop_duplicates("target", keep="last") if path else shown
     width = style.COLUMN if len(named) <= _COLUMN_UP_TO else style.PAGE
     height = 3.3 if width == style.COLUMN else max(5.2, len(named) / 12)
-    figure = Figure((width, height))
-    axes = figure.add_axes((0.58 / width, 0.42 / height, 1 - 0.68 / width, 1 - 0.66 / height))
+    note = _absent_words(table, shown, targets, width) if direct else []
+    foot = 0.11 * len(note)
+    figure = Figure((width, height + foot))
+    frame = np.array([0.58, 0.42 + foot, width - 0.68, height - 0.66])
+    axes = figure.add_axes(tuple(frame / np.tile(figure.get_size_inches(), 2)))
+    if note:
+        figure.text(0.02, 0.01, "\n".join(note), color=style.GREY, fontsize=6, va="bottom")
     what = "in the lexicon" if direct else "of co-occurring words"
     axes.set(
         xlabel=f"{style.label(x).capitalize()} {what}",
@@ -68,6 +76,11 @@ def plot_plane(
     if len(baselines) == 1:
         _draw_quadrants(axes, baselines[["x", "y"]].to_numpy()[0], x, y)
     names = [style.label(name) for name in named["target"]]
+    if path:  # The periods at both ends show which way a path runs.
+        starts = shown.drop(named.index).drop_duplicates("target")
+        names = [f"{n}, {style.label(c, 10)}" for n, c in zip(names, named["cell"], strict=True)]
+        names += [style.label(cell, 10) for cell in starts["cell"]]
+        named = pd.concat([named, starts])
     inks = [
         colours[key] if group or path else "black" for key in named["target" if path else "cell"]
     ]
@@ -88,6 +101,16 @@ def _as_scores(lookup: pd.DataFrame) -> pd.DataFrame:
         .melt("target", var_name="dimension", value_name="score")
     )
     return scores.assign(ci_low=np.nan, ci_high=np.nan, thin=False)
+
+
+def _absent_words(
+    lookup: pd.DataFrame, shown: pd.DataFrame, wanted: Sequence[str] | None, width: float
+) -> list[str]:
+    """The lines of a note on the words that have no place on the plane."""
+    placed, asked = set(shown["target"]), lookup["word"] if wanted is None else wanted
+    absent = [style.label(word) for word in dict.fromkeys(asked) if str(word) not in placed]
+    text = f"No score on one or both axes: {', '.join(absent)}" * bool(absent)
+    return textwrap.wrap(text, int(19 * width), max_lines=6, placeholder=" …")
 
 
 def _points(scores: pd.DataFrame, x: str, y: str, column: str | None) -> pd.DataFrame:
@@ -118,12 +141,14 @@ def _set_limits(axes: Axes, points: pd.DataFrame, *, intervals: bool) -> None:
         set_limits(low - margin, high + margin)
 
 
-def _draw_marks(axes: Axes, points: pd.DataFrame, colour: str, marker: str) -> None:
+def _draw_marks(
+    axes: Axes, points: pd.DataFrame, colour: str, marker: str, sizes: Sequence[int] = (16,)
+) -> None:
     faces = ["white" if thin else colour for thin in points["thin"]]
     axes.scatter(
         points["x"],
         points["y"],
-        16,
+        sizes if len(sizes) > 1 else sizes[0],
         marker=marker,
         facecolors=faces,
         edgecolors=colour,
@@ -147,8 +172,9 @@ def _draw_groups(
         _draw_marks(axes, points, colour, marker)
         for base_x, base_y in baselines.loc[baselines["cell"] == cell, ["x", "y"]].to_numpy():
             ink = colour if legend else style.GREY
-            axes.axvline(base_x, color=ink, linestyle="--", linewidth=0.6)
-            axes.axhline(base_y, color=ink, linestyle="--", linewidth=0.6)
+            dashes = (3 * i, (4, 2.5))  # Out of step, so that equal baselines both show.
+            axes.axvline(base_x, color=ink, linestyle=dashes, linewidth=0.6)
+            axes.axhline(base_y, color=ink, linestyle=dashes, linewidth=0.6)
         handles.append(Line2D([], [], color=colour, marker=marker, linestyle="--", linewidth=0.6))
     if legend:
         _legend(axes, handles, [style.label(cell, 14) for cell in cells])
@@ -159,14 +185,15 @@ def _draw_paths(axes: Axes, shown: pd.DataFrame, baselines: pd.DataFrame) -> dic
     colours = {}
     for i, target in enumerate(dict.fromkeys(shown["target"])):
         points, colour = shown[shown["target"] == target], style.COLOURS[i % len(style.COLOURS)]
-        axes.plot(points["x"], points["y"], color=colour, marker=".", markersize=3, linewidth=0.8)
-        _draw_marks(axes, points.tail(1), colour, style.MARKERS[i % len(style.MARKERS)])
+        axes.plot(points["x"], points["y"], color=colour, linewidth=0.8)
+        sizes = [7] * (len(points) - 1) + [24]
+        _draw_marks(axes, points, colour, style.MARKERS[i % len(style.MARKERS)], sizes)
         colours[target] = colour
     look = {"color": style.GREY, "marker": "+", "linestyle": "--", "linewidth": 0.6}
     handles = axes.plot(baselines["x"], baselines["y"], **look)  # type: ignore[arg-type]
     if len(baselines):
         first, last = (style.label(cell, 10) for cell in baselines["cell"].iloc[[0, -1]])
-        _legend(axes, handles, [f"all posts; {first} to {last} (marker)"])
+        _legend(axes, handles, [f"all posts, {first} to {last}"])
     return colours
 
 
@@ -183,7 +210,20 @@ def _legend(axes: Axes, handles: Sequence[Line2D], names: list[str]) -> None:
     )
 
 
+def _make_room(axes: Axes, centre: Array) -> None:
+    """Widen the limits until each quadrant can hold its name."""
+    shares = np.minimum(_QUADRANT_ROOM * axes.figure.dpi / axes.bbox.size, 0.5)
+    low, high = axes.viewLim.get_points()
+    before, after, least = centre - low, high - centre, shares / (1 - shares)
+    low, high = (
+        centre - np.maximum(before, least * after),
+        centre + np.maximum(after, least * before),
+    )
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+
+
 def _draw_quadrants(axes: Axes, centre: Array, x: str, y: str) -> None:
+    _make_room(axes, centre)
     split = axes.transLimits.transform(centre)
     for right in (0, 1):
         for top in (0, 1):
@@ -196,7 +236,7 @@ def _draw_quadrants(axes: Axes, centre: Array, x: str, y: str) -> None:
             axes.text(
                 0.015 + 0.97 * right,
                 0.012 + 0.976 * top,
-                f"{style.label(up[top])},\n{style.label(across[right])} words",
+                textwrap.fill(f"{style.label(up[top])}, {style.label(across[right])} words", 17),
                 transform=axes.transAxes,
                 ha="right" if right else "left",
                 va="top" if top else "bottom",

@@ -1,19 +1,23 @@
 """Scores over time."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from scm_spacy.analysis.periods import timeline
 from scm_spacy.analysis.targets import ALL
+from scm_spacy.compiled import Array
 from scm_spacy.errors import ScmError
 from scm_spacy.report import style
 from scm_spacy.report.selection import busiest
 
 _PANEL_HEIGHT = 1.45
-_MARKERS_UP_TO = 25
+_FEW_PERIODS = 25
 _LEGEND_COLUMNS = 3
 
 
@@ -28,6 +32,7 @@ def plot_time_series(
     """A panel for each dimension, with a line and a 95% band for each target, and the baseline.
 
     `over` is the column of time. By default the six targets with the most posts are shown.
+    Thin scores have hollow markers.
     """
     style.require_unique(scores, ["target", over, "dimension"])
     scores = style.rows_for(scores, "dimension", dimensions).astype({over: str, "target": str})
@@ -50,37 +55,62 @@ def plot_time_series(
     panels = figure.subplots(len(dimensions), sharex=True, squeeze=False, gridspec_kw=edges)[:, 0]
     for axes, dimension in zip(panels, dimensions, strict=True):
         rows = scores[(scores["dimension"] == dimension) & scores[over].isin(periods)]
+        handles = []
         for i, name in enumerate([*names, ALL]):
             line = rows[rows["target"] == name].set_index(over).reindex(periods)
             if name == ALL:
-                axes.plot(numbers, line["score"], "--", color=style.GREY, linewidth=0.8)
-                continue
-            colour, marker = (
-                style.COLOURS[i % len(style.COLOURS)],
-                style.MARKERS[i % len(style.MARKERS)],
-            )
-            every = max(1, len(periods) // _MARKERS_UP_TO * 3)
-            axes.plot(
-                numbers, line["score"], color=colour, marker=marker, markersize=2.5, markevery=every
-            )
-            axes.fill_between(
-                numbers, line["ci_low"], line["ci_high"], color=colour, alpha=0.12, linewidth=0
-            )
-        # Wide bands may run off the panel, so as not to flatten the lines.
-        values = rows.loc[rows["target"].isin([*names, ALL]), "score"].dropna()
-        if len(values):
-            margin = max(0.25 * (values.max() - values.min()), 0.02)
-            axes.set_ylim(values.min() - margin, values.max() + margin)
+                handles += axes.plot(numbers, line["score"], "--", color=style.GREY, linewidth=0.8)
+            else:
+                handles.append(_draw_target(axes, numbers, line, i))
+        _set_limits(axes, rows[rows["target"].isin([*names, ALL])])
         axes.set_ylabel(style.label(dimension).capitalize())
-    most = 7 if len(periods[0]) <= 4 else 4
-    ticks = np.searchsorted(
-        numbers, np.arange(numbers[0], numbers[-1] + 1, -(-(np.ptp(numbers) + 1) // most))
-    )
-    ticks = np.unique(ticks)
+    ticks = _ticks(numbers, 7 if len(periods[0]) <= 4 else 4)
     panels[-1].set_xticks(numbers[ticks], [periods[tick] for tick in ticks])
     panels[-1].set_xlabel(time[0].capitalize())
     entries = [*(style.label(name, 13) for name in names), "all posts"]
-    figure.legend(
-        panels[0].lines, entries, loc="upper center", ncols=_LEGEND_COLUMNS, columnspacing=1
-    )
+    figure.legend(handles, entries, loc="upper center", ncols=_LEGEND_COLUMNS, columnspacing=1)
     return figure
+
+
+def _draw_target(axes: Axes, times: Array, rows: pd.DataFrame, number: int) -> Line2D:
+    colour = style.COLOURS[number % len(style.COLOURS)]
+    marker = style.MARKERS[number % len(style.MARKERS)]
+    size, width = (3, 1) if len(times) <= _FEW_PERIODS else (1.8, 0.5)
+    look: Any = {"color": colour, "marker": marker, "markersize": size, "markeredgewidth": 0.5}
+    score, low, high = rows[["score", "ci_low", "ci_high"]].to_numpy(float).T
+    (line,) = axes.plot(times, score, linewidth=width, **look)
+    if (thin := rows["thin"].eq(True).to_numpy() & ~np.isnan(score)).any():
+        axes.scatter(
+            times[thin],
+            score[thin],
+            size**2,
+            marker=marker,
+            facecolors="white",
+            edgecolors=colour,
+            linewidths=0.5,
+            zorder=3,
+        )
+    axes.fill_between(times, low, high, color=colour, alpha=0.12, linewidth=0)
+    # A band needs two periods in a row.
+    known = np.pad(~np.isnan(low), 1)
+    if (alone := known[1:-1] & ~known[:-2] & ~known[2:]).any():
+        axes.vlines(times[alone], low[alone], high[alone], colour, alpha=0.3, linewidth=width)
+    return line
+
+
+def _set_limits(axes: Axes, rows: pd.DataFrame) -> None:
+    """The bands of thin scores may run off the panel, so as not to flatten the lines."""
+    sound = rows[~rows["thin"]]
+    values = pd.concat([rows["score"], sound["ci_low"], sound["ci_high"]]).dropna()
+    if len(values):
+        margin = max(0.1 * (values.max() - values.min()), 0.01)
+        axes.set_ylim(values.min() - margin, values.max() + margin)
+
+
+def _ticks(times: Array, most: int) -> list[int]:
+    """Places in `times` that are far enough apart for their labels, whatever the gaps."""
+    step, ticks = (np.ptp(times) + 1) / most, [0]
+    for place, time in enumerate(times):
+        if time - times[ticks[-1]] >= step:
+            ticks.append(place)
+    return ticks

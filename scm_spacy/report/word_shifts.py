@@ -54,7 +54,7 @@ def plot_word_shifts(
                 (words["target"] == name) & (words["dimension"] == dimension), "contribution"
             ]
             title = (
-                f"{style.label(name)}: {whole.sum():+.3f} in all"
+                f"{style.label(name)}: " + f"{whole.sum():+z.3f} in all".replace("-", "−")
                 if len(whole)
                 else f"{style.label(name)}: no score"
             )

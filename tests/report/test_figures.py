@@ -59,7 +59,7 @@ def test_word_shifts_have_a_bar_for_each_term(study):
 def test_tables_read_back_from_csv_can_be_plotted(tmp_path):
     scm_spacy.study(corpus(), TARGETS, by="year", lexicon=LEXICON, output=tmp_path)
     scores, words = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("scores", "words"))
-    assert len(labels_of(scm_spacy.plot_plane(scores, path="year"))) == 3
+    assert len(labels_of(scm_spacy.plot_plane(scores, path="year"))) == 6
     assert len(scm_spacy.plot_time_series(scores, "year").axes[0].lines) == 4
     assert scm_spacy.plot_word_shifts(words.query("year == 2020")).axes[0].patches
 
@@ -79,6 +79,55 @@ def test_labels_neither_overlap_nor_leave_the_axes(count, spread):
     assert all(
         figure.axes[0].bbox.padded(1).contains(*corner) for box in boxes for corner in box.corners()
     )
+
+
+def lookup_of(**points):
+    warmth, competence = zip(*points.values(), strict=True)
+    names = list(points)
+    return pd.DataFrame({"word": names, "term": names, "warmth": warmth, "competence": competence})
+
+
+def test_a_label_is_nearest_to_its_own_point():
+    table = lookup_of(criminal=(-1, 0), bully=(-1, 0.33), lazy=(-0.67, -1), god=(1, 1))
+    figure = scm_spacy.plot_plane(table)
+    FigureCanvasAgg(figure).draw()
+    spots = figure.axes[0].transData.transform(table[["competence", "warmth"]].to_numpy())
+    for label in labels_of(figure):
+        nearest = np.clip(spots, *Text.get_window_extent(label).get_points())
+        gaps = np.linalg.norm(nearest - spots, axis=1)
+        assert table["word"][gaps < gaps.min() + 2].tolist() == [label.get_text()]
+
+
+def test_the_name_of_a_quadrant_stays_inside_it():
+    figure = scm_spacy.plot_plane(lookup_of(kind=(1, 0.9)))
+    FigureCanvasAgg(figure).draw()
+    x, y = figure.axes[0].transData.transform((0, 0))
+    boxes = [text.get_window_extent() for text in figure.axes[0].texts[:4]]
+    assert not any(box.containsx(x) or box.containsy(y) for box in boxes)
+
+
+def test_words_with_no_place_are_named_on_the_plot():
+    table = lookup_of(kind=(1, 0), half=(1, np.nan), zzyzx=(np.nan, np.nan))
+    (note,) = scm_spacy.plot_plane(table).texts
+    assert note.get_text().endswith(": half, zzyzx")
+
+
+def test_a_path_names_the_periods_at_its_ends(study):
+    figure = scm_spacy.plot_plane(study.scores_by("year"), path="year", targets=["nurse"])
+    assert {label.get_text() for label in labels_of(figure)} == {"2019", "nurse, 2023"}
+
+
+def test_a_series_with_gaps_has_readable_ticks_and_flags_thin_scores():
+    days = ["2020-02-02", "2020-02-29", "2020-04-04", "2020-04-23", "2020-05-19"]
+    posts = corpus(50).assign(date=days * 10)
+    scores = scm_spacy.coterms(posts, "nurse", by="day", lexicon=LEXICON)
+    figure = scm_spacy.plot_time_series(scores, "day", dimensions=["warmth"])
+    FigureCanvasAgg(figure).draw()
+    boxes = [tick.get_window_extent() for tick in figure.axes[0].get_xticklabels()]
+    assert len(boxes) > 2
+    assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
+    hollow = figure.axes[0].collections[0]
+    assert (len(hollow.get_offsets()), hollow.get_facecolor().tolist()) == (5, [[1, 1, 1, 1]])
 
 
 def test_saving(study, tmp_path):

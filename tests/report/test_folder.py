@@ -106,7 +106,7 @@ def test_methods_follow_the_run():
     }
     own = methods(scm_spacy.study(corpus(), TARGETS, lexicon=LEXICON, **options).record, 57)
     for words in (
-        "400 posts by 57 authors",
+        "400 posts by 57 known authors",
         "removed retweets",
         "±0.4 for warmth",
         "within 2 words",
@@ -128,3 +128,18 @@ def test_methods_follow_the_run():
 def test_a_wrong_plane_is_refused_before_any_post_is_read():
     with pytest.raises(ScmError, match="Name two of 'warmth', 'competence'"):
         scm_spacy.study("absent.csv", TARGETS, lexicon=LEXICON, plane="warmth,trust")
+
+
+def test_the_report_says_what_its_numbers_rest_on(tmp_path):
+    lexicon = pd.DataFrame({"term": ["kind", "tea"], "warmth": [1, 0], "competence": [0, None]})
+    posts = pd.DataFrame({"text": ["nurse kind tea cup cup"] * 2, "country": ["CA", "US"]})
+    scm_spacy.study(posts, "nurse", by="country", lexicon=lexicon, scale="-1:1", output=tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    for words in (
+        "No authors were found",
+        "0.250 to 0.500",
+        "within each country",
+        "0 of 0 tests",
+        "Another 2 rows have too little evidence",
+    ):
+        assert words in page
