@@ -6,11 +6,19 @@ from typer import Argument, Option, Typer
 
 import scm_spacy
 from scm_spacy.cli.options import Json, Scale
+from scm_spacy.cli.polar_options import Embeddings
 from scm_spacy.cli.printing import say, say_lexicon, show, show_json, show_table
 
-app = Typer(no_args_is_help=True, help="Install, describe and compare lexicons.")
+app = Typer(no_args_is_help=True, help="Install, describe, compare and extend lexicons.")
 
 Lexicon = Annotated[str, Argument(help="A file, folder, zip or installed name.")]
+Lexicons = Annotated[
+    list[str] | None,
+    Argument(
+        metavar="[LEXICON]...",
+        help="Paths or names. Several are merged. The default, open-v1, is model-labelled.",
+    ),
+]
 
 
 @app.command()
@@ -35,14 +43,11 @@ def install(
 
 @app.command()
 def info(
-    lexicons: Annotated[
-        list[str] | None,
-        Argument(metavar="[LEXICON]...", help="Paths or names. Several are merged."),
-    ] = None,
+    lexicons: Lexicons = None,
     scale: Scale = None,
     as_json: Json = False,
 ) -> None:
-    """Show a lexicon's size, scale, class distribution and citation."""
+    """Show a lexicon's rated and predicted terms, scale, class distribution and citation."""
     table = scm_spacy.lexicon_info(lexicons, scale=scale)
     if as_json:
         show_json(table)
@@ -80,3 +85,45 @@ def compare(
         if terms:
             show(f"\nLargest disagreements on {dimension}, on the scale -1 to 1:")
             show_table(pd.DataFrame(terms))
+
+
+@app.command()
+def extend(
+    output: Annotated[
+        str, Option("-o", "--output", metavar="FILE", help="A .tsv, .csv or .parquet file.")
+    ],
+    lexicons: Lexicons = None,
+    words: Annotated[
+        str | None,
+        Option(metavar="FILE", help="The words to add, one on each line, if not those of open-v1."),
+    ] = None,
+    embeddings: Embeddings = None,
+    scale: Scale = None,
+    lemmas: Annotated[
+        bool, Option(help="Give an English inflection of a rated word that word's ratings.")
+    ] = True,
+    as_json: Json = False,
+) -> None:
+    """Predict values for unrated words, and show the cross-validated accuracy.
+
+    The default embeddings are en_core_web_lg.
+    """
+    from scm_spacy.polar.extension import extend_lexicon
+
+    extension = extend_lexicon(
+        lexicons, words=words, embeddings=embeddings, scale=scale, lemmas=lemmas, output=output
+    )
+    about = extension.lexicon.describe()
+    say_lexicon(about)
+    say(
+        f"Wrote {about['terms'] - about['predicted']:,} rated and {about['predicted']:,} predicted "
+        f"terms, of which {len(extension.inflections):,} are inflections of rated ones. "
+        f"Use them with --lexicon {output}"
+    )
+    if as_json:
+        show_json(extension.accuracy)
+        return
+    for name, table in extension.accuracy.groupby("embeddings", sort=False):
+        show(f"\nAccuracy of {name} on held-out word families:")
+        rows = table.drop(columns="embeddings").round(3).set_index("dimension").astype(object).T
+        show(rows.rename_axis(columns=None).to_string(na_rep="-"))

@@ -1,8 +1,16 @@
 """Whom to cite for each known lexicon, and where to get it."""
 
 OPEN_V1 = (
-    "open-v1, the lexicon of scm_spacy. It is model-labelled: a language model rated the words, "
-    "not people. For published results use Words of Warmth (Mohammad 2025)."
+    "open-v1, the lexicon of scm_spacy. It is model-labelled: its ratings are by a language "
+    "model, not people. For published results use Words of Warmth (Mohammad 2025)."
+)
+OPEN_V1_PREDICTED = (
+    "Most terms of open-v1 were not rated: their values are predicted from its model-labelled "
+    "ratings, with embeddings and WordNet."
+)
+EXTENDED = (
+    "Terms marked as predicted were not rated: `scm lexicon extend` predicted their values from "
+    "embeddings."
 )
 WORDS_OF_WARMTH = (
     "Mohammad (2025). Words of Warmth: Trust and Sociability Norms for over 26k English Words."

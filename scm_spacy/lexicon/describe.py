@@ -14,18 +14,21 @@ from scm_spacy.lexicon.thresholds import CLASS_NAMES, ordinal_classes, poles_of,
 def lexicon_info(
     lexicon: LexiconInput | None = None, *, scale: ScaleInput | None = None
 ) -> pd.DataFrame:
-    """A row per dimension: its size, its high and low terms, and its seven ordinal classes."""
+    """A row per dimension: its terms, rated and predicted, high and low, and by ordinal class."""
     loaded = load_lexicon(lexicon, scale=scale)
     phrases = np.array([" " in term for term in loaded.terms])
     rows = []
     for dimension, threshold in resolve_thresholds(loaded.dimensions, None).items():
         values = loaded.column(dimension)
         poles, classes = poles_of(values, threshold), ordinal_classes(values)
+        predicted = loaded.is_predicted[:, loaded.dimensions.index(dimension)]
         rows.append(
             {
                 "lexicon": loaded.name,
                 "dimension": dimension,
                 "terms": np.count_nonzero(~np.isnan(values)),
+                "rated": np.count_nonzero(~np.isnan(values) & ~predicted),
+                "predicted": np.count_nonzero(predicted),
                 "phrases": np.count_nonzero(~np.isnan(values) & phrases),
                 "threshold": threshold,
                 "high": np.count_nonzero(poles > 0),

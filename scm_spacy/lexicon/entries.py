@@ -20,14 +20,25 @@ def normal_form(term: str) -> str:
 
 
 def from_rows(
-    name: str, terms: Sequence[str], dimensions: Sequence[str], values: Array, source: Source
+    name: str,
+    terms: Sequence[str],
+    dimensions: Sequence[str],
+    values: Array,
+    source: Source,
+    predicted: Array | None = None,
 ) -> Lexicon:
-    """Where a term is listed twice, the lower-case entry wins, and otherwise the first."""
+    """Where a term is listed twice, the lower-case entry wins, and otherwise the first.
+
+    `predicted` tells which rows are predictions. A rated row wins over them.
+    """
     rows: dict[str, int] = {}
     clashes = []
     for row in np.flatnonzero(~np.isnan(values).all(axis=1)).tolist():
         term = normal_form(terms[row])
         if (known := rows.setdefault(term, row)) != row:
+            if predicted is not None and predicted[row] != predicted[known]:
+                rows[term] = known if predicted[row] else row
+                continue
             if not np.array_equal(values[known], values[row], equal_nan=True):
                 clashes.append(term)
             if terms[row].islower() and not terms[known].islower():
@@ -39,7 +50,9 @@ def from_rows(
         )
     if not rows:
         raise ScmError(f"{source.file} has no rated terms.")
-    return Lexicon(name, tuple(rows), tuple(dimensions), values[list(rows.values())], (source,))
+    kept = list(rows.values())
+    marks = None if predicted is None else predicted[kept, None] & ~np.isnan(values[kept])
+    return Lexicon(name, tuple(rows), tuple(dimensions), values[kept], (source,), marks)
 
 
 def averaged(terms: Sequence[str], values: Array) -> tuple[list[str], Array]:
@@ -52,7 +65,10 @@ def averaged(terms: Sequence[str], values: Array) -> tuple[list[str], Array]:
 
 
 def merge(parts: Sequence[Lexicon]) -> Lexicon:
-    """Join lexicons by term and dimension. Where two rate the same, the later wins."""
+    """Join lexicons by term and dimension. Where two rate the same, the later wins.
+
+    A prediction never replaces a rating.
+    """
     if any("warmth" in part.dimensions for part in parts):
         parts = [_with_warmth(part) for part in parts]
     merged = _with_warmth(parts[0] if len(parts) == 1 else _joined(parts))
@@ -60,7 +76,13 @@ def merge(parts: Sequence[Lexicon]) -> Lexicon:
     apart = {name for part in parts if "warmth" not in part.dimensions for name in part.dimensions}
     if len(parts) > 1 and apart >= {"trust", "sociability"}:
         warmth = merged.column("warmth")
-        np.copyto(warmth, _warmth(merged), where=np.isnan(warmth))
+        derived, by_prediction = _warmth(merged)
+        if merged.predicted is not None:
+            marks = merged.predicted[:, merged.dimensions.index("warmth")]
+            # Warmth that follows from ratings is a rating, and so replaces a predicted one.
+            warmth[marks & ~by_prediction & ~np.isnan(derived)] = np.nan
+            np.copyto(marks, by_prediction, where=np.isnan(warmth))
+        np.copyto(warmth, derived, where=np.isnan(warmth))
     order = sorted(merged.dimensions, key=place_of)
     taken = {*_TAKEN, *(f"{name}_{ending}" for name in order for ending in _ENDINGS)}
     if clash := taken.intersection(order):
@@ -68,8 +90,10 @@ def merge(parts: Sequence[Lexicon]) -> Lexicon:
             f"{merged.name}: the dimension {listing(sorted(clash))} has the name of an output "
             "column. Rename or remove it."
         )
-    values = np.stack([merged.column(name) for name in order], axis=1)
-    return replace(merged, dimensions=tuple(order), values=values)
+    columns = [merged.dimensions.index(name) for name in order]
+    values = merged.values.take(columns, axis=1)
+    predicted = merged.is_predicted.take(columns, axis=1) if merged.is_predicted.any() else None
+    return replace(merged, dimensions=tuple(order), values=values, predicted=predicted)
 
 
 def _joined(parts: Sequence[Lexicon]) -> Lexicon:
@@ -77,27 +101,42 @@ def _joined(parts: Sequence[Lexicon]) -> Lexicon:
     dimensions = tuple(dict.fromkeys(name for part in parts for name in part.dimensions))
     row_of = {term: row for row, term in enumerate(terms)}
     values = np.full((len(terms), len(dimensions)), np.nan)
+    predicted = np.zeros(values.shape, np.bool_)
     for part in parts:
-        rows = [row_of[term] for term in part.terms]
-        for name in part.dimensions:
-            old, new = values[rows, dimensions.index(name)], part.column(name)
-            if changed := np.count_nonzero(np.abs(old - new) > 1e-3):
+        rows = np.array([row_of[term] for term in part.terms], int)
+        for name, new, marks in zip(
+            part.dimensions, part.values.T, part.is_predicted.T, strict=True
+        ):
+            cells = rows, dimensions.index(name)
+            old, old_marks = values[cells], predicted[cells]
+            wins = ~np.isnan(new) & (~marks | old_marks | np.isnan(old))
+            if changed := np.count_nonzero((np.abs(old - new) > 1e-3) & (marks == old_marks)):
                 warn(f"{part.name} replaces the {name} of {changed:,} terms of an earlier lexicon.")
-            values[rows, dimensions.index(name)] = np.where(np.isnan(new), old, new)
+            values[cells] = np.where(wins, new, old)
+            predicted[cells] = np.where(wins, marks, old_marks)
     name = "+".join(dict.fromkeys(part.name for part in parts))
     sources = tuple(source for part in parts for source in part.sources)
-    return Lexicon(name, terms, dimensions, values, sources)
+    return Lexicon(name, terms, dimensions, values, sources, predicted)
 
 
 def _with_warmth(lexicon: Lexicon) -> Lexicon:
     if set(lexicon.dimensions) & {"warmth", "trust", "sociability"} != {"trust", "sociability"}:
         return lexicon
-    values = np.column_stack([lexicon.values, _warmth(lexicon)])
-    return replace(lexicon, dimensions=(*lexicon.dimensions, "warmth"), values=values)
+    warmth, by_prediction = _warmth(lexicon)
+    return replace(
+        lexicon,
+        dimensions=(*lexicon.dimensions, "warmth"),
+        values=np.column_stack([lexicon.values, warmth]),
+        predicted=np.column_stack([lexicon.is_predicted, by_prediction]),
+    )
 
 
-def _warmth(lexicon: Lexicon) -> Array:
-    """Words of Warmth, section 3: the larger in size of trust and sociability, which wins ties."""
+def _warmth(lexicon: Lexicon) -> tuple[Array, Array]:
+    """Words of Warmth, section 3: the larger in size of trust and sociability, which wins ties.
+
+    With it comes whether either of the two is a prediction.
+    """
     trust, sociability = lexicon.column("trust"), lexicon.column("sociability")
     by_trust = (np.abs(trust) > np.abs(sociability) + 1e-9) | np.isnan(sociability)
-    return np.where(by_trust, trust, sociability)
+    facets = [lexicon.dimensions.index(name) for name in ("trust", "sociability")]
+    return np.where(by_trust, trust, sociability), lexicon.is_predicted[:, facets].any(axis=1)

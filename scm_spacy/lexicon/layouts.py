@@ -9,8 +9,9 @@ from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.columns import find_column, plain_name
 from scm_spacy.io.tables import WholeTable
 from scm_spacy.lexicon import citations
-from scm_spacy.lexicon.model import WCTS
+from scm_spacy.lexicon.model import WCTS, Array
 from scm_spacy.lexicon.numbers import is_missing, to_number
+from scm_spacy.lexicon.origins import read_origins
 from scm_spacy.lexicon.scale import SEVEN_POINT, UNIT, Scale
 
 TERM_NAMES = (
@@ -28,7 +29,7 @@ TERM_NAMES = (
     "entry",
     "item",
 )
-OWN_TABLE = "own table"
+OWN_TABLE, EXTENDED = "own table", "extended table"
 
 _VAD = ["valence", "arousal", "dominance"]
 # Columns of numbers that describe a rating, and are not one.
@@ -52,6 +53,8 @@ class Layout:
     #: None where the layout does not fix it.
     scale: Scale | None
     citation: str = ""
+    #: Which rows are predictions, where the table says.
+    predicted: Array | None = None
 
 
 def find_layout(table: WholeTable, language: str | None) -> Layout:
@@ -72,6 +75,8 @@ def find_layout(table: WholeTable, language: str | None) -> Layout:
         dimensions = {_dimension_in_name(table, file): plain.index("mean")}
         return Layout("nrc-warmth", table, term, dimensions, SEVEN_POINT, citations.WORDS_OF_WARMTH)
     dimensions = _dimension_columns(table, term)
+    if (predicted := read_origins(table)) is not None:
+        return Layout(EXTENDED, table, term, dimensions, UNIT, citations.EXTENDED, predicted)
     if "warmthw" in plain or "nrc-wcst" in file:
         return Layout("nrc-wcst", table, term, dimensions, UNIT, citations.WCST)
     translated = plain[1:4] == _VAD and ("englishword" in plain or "languages" in file)

@@ -12,9 +12,10 @@ from scm_spacy.io.tables import read_whole
 from scm_spacy.lexicon import citations
 from scm_spacy.lexicon.entries import merge
 from scm_spacy.lexicon.model import Lexicon
+from scm_spacy.lexicon.open_v1 import DEFAULT
 from scm_spacy.lexicon.reading import from_table, read_path
 from scm_spacy.lexicon.scale import Scale, ScaleInput
-from scm_spacy.lexicon.store import DEFAULT, known_names, load_named
+from scm_spacy.lexicon.store import known_names, load_named
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +32,7 @@ def load_lexicon(
 ) -> Lexicon:
     """Load and merge lexicons. The default is `open-v1`, which is model-labelled.
 
+    Most of its values are predictions. `open-v1-rated` is its rated part alone.
     `scale` gives the ends of the scale of a user's own tables, and `language` picks a column of
     the translated NRC VAD file.
     """

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 Array = np.ndarray[Any, Any]
 FORMAT_VERSION = 1
 WCTS = ("warmth", "competence", "trust", "sociability")
+#: The origin of a value that was not rated, and the layout of a source of such values alone.
+PREDICTED = "predicted"
 
 
 def place_of(dimension: str) -> int:
@@ -47,6 +49,8 @@ class Lexicon:
     dimensions: tuple[str, ...]
     values: Array
     sources: tuple[Source, ...]
+    #: Which values are predictions, in the shape of `values`. None means that all are ratings.
+    predicted: Array | None = None
 
     def __len__(self) -> int:
         return len(self.terms)
@@ -56,6 +60,21 @@ class Lexicon:
 
     def column(self, dimension: str) -> Array:
         return self.values[:, self.dimensions.index(dimension)]
+
+    @property
+    def is_predicted(self) -> Array:
+        """Whether each value is a prediction, in the shape of `values`."""
+        return np.zeros(self.values.shape, np.bool_) if self.predicted is None else self.predicted
+
+    def rated(self) -> Lexicon:
+        """The same lexicon without its predictions."""
+        if not self.is_predicted.any():
+            return self
+        values = np.where(self.is_predicted, np.nan, self.values)
+        rows = np.flatnonzero(~np.isnan(values).all(axis=1))
+        terms = tuple(self.terms[row] for row in rows)
+        sources = tuple(source for source in self.sources if source.layout != PREDICTED)
+        return Lexicon(f"{self.name}-rated", terms, self.dimensions, values[rows], sources)
 
     def to_frame(self) -> pd.DataFrame:
         """The values, indexed by term."""
@@ -74,8 +93,8 @@ class Lexicon:
         """A digest of the terms and values alone, whatever file or order they came in."""
         rows = sorted(range(len(self)), key=self.terms.__getitem__)
         names = sorted(self.dimensions, key=lambda name: (place_of(name), name))
-        digest = xxhash.xxh3_128(msgspec.json.encode([names, sorted(self.terms)]))
-        values = np.stack([self.column(name)[rows] for name in names], axis=1)
+        digest = xxhash.xxh3_128(msgspec.json.encode([names, [self.terms[row] for row in rows]]))
+        values = np.stack([self.column(name) for name in names], axis=1)[rows]
         rounded = np.nan_to_num(values, nan=2) * 1e9
         digest.update(rounded.round().astype("<i8").tobytes())
         return digest.hexdigest()
@@ -86,6 +105,7 @@ class Lexicon:
             "name": self.name,
             "hash": self.hash,
             "terms": len(self),
+            "predicted": int(self.is_predicted.any(axis=1).sum()),
             "dimensions": list(self.dimensions),
             "sources": [asdict(source) for source in self.sources],
         }
@@ -99,6 +119,7 @@ class Lexicon:
             "sources": [asdict(source) for source in self.sources],
             "terms": self.terms,
             "values": dict(zip(self.dimensions, values.T.tolist(), strict=True)),
+            "predicted": None if self.predicted is None else self.predicted.T.tolist(),
         }
 
     @classmethod
@@ -113,4 +134,5 @@ class Lexicon:
             tuple(data["values"]),
             np.array(list(data["values"].values()), float).T,
             tuple(Source(**source) for source in data["sources"]),
+            np.array(data["predicted"], np.bool_).T if data.get("predicted") else None,
         )

@@ -9,7 +9,7 @@ from scm_spacy.io.files import whole_members
 from scm_spacy.io.tables import WholeTable, open_table, read_whole
 from scm_spacy.lexicon.downloads import choose_files
 from scm_spacy.lexicon.entries import averaged, from_rows
-from scm_spacy.lexicon.layouts import OWN_TABLE, TERM_NAMES, Layout, find_layout
+from scm_spacy.lexicon.layouts import EXTENDED, OWN_TABLE, TERM_NAMES, Layout, find_layout
 from scm_spacy.lexicon.model import Array, Lexicon, Source
 from scm_spacy.lexicon.nicolas import read_nicolas
 from scm_spacy.lexicon.numbers import read_numbers
@@ -56,9 +56,10 @@ def from_table(table: WholeTable, scale: Scale | None, language: str | None = No
     elif "" in terms:
         for row in np.flatnonzero(~np.isnan(values).all(axis=1) & (np.array(terms) == "")):
             raise ScmError(f"{table.name}, line {table.lines[row]}: the term is empty. Fill it in.")
-    name = PurePath(table.name).name.split(".")[0] if layout.name == OWN_TABLE else layout.name
+    own = layout.name in (OWN_TABLE, EXTENDED)
+    name = PurePath(table.name).name.split(".")[0] if own else layout.name
     source = Source(table.name, layout.name, str(scale), layout.citation)
-    return from_rows(name, terms, list(layout.dimensions), values, source)
+    return from_rows(name, terms, list(layout.dimensions), values, source, layout.predicted)
 
 
 def _ends_in_summary(terms: list[str], values: Array) -> bool:
@@ -88,6 +89,7 @@ def _checked_scale(layout: Layout, values: Array, given: Scale | None) -> Scale:
         )
     for flat in np.flatnonzero((values < scale.low) | (values > scale.high)):
         cure = "Download the file again." if layout.scale else "Correct it, or --scale."
+        cure = "Correct it." if layout.name == EXTENDED else cure
         raise ScmError(f"{table.name}: the value {cell(flat)} is outside {scale}. {cure}")
     if not (layout.scale or given):
         _doubt_scale(layout, values, scale)

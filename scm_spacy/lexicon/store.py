@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -11,13 +10,10 @@ import platformdirs
 
 from scm_spacy.errors import ScmError
 from scm_spacy.io.atomic import replacing
-from scm_spacy.lexicon import citations
-from scm_spacy.lexicon.entries import merge
-from scm_spacy.lexicon.model import Lexicon, Source
-from scm_spacy.lexicon.reading import read_path
-from scm_spacy.lexicon.scale import SEVEN_POINT
+from scm_spacy.lexicon.model import Lexicon
+from scm_spacy.lexicon.open_v1 import DEFAULT, DEFAULT_RATED, add_predictions, read_ratings
 
-DEFAULT = "open-v1"
+_BUNDLED = (DEFAULT, DEFAULT_RATED)
 _NAME = re.compile(r"\w[\w.+-]{0,99}")
 
 
@@ -27,12 +23,12 @@ def _folder() -> Path:
 
 
 def known_names() -> list[str]:
-    return [DEFAULT, *sorted(path.stem for path in _folder().glob("*.json"))]
+    return [*_BUNDLED, *sorted(path.stem for path in _folder().glob("*.json"))]
 
 
 def load_named(name: str) -> Lexicon:
-    if name == DEFAULT:
-        return _bundled()
+    if name in _BUNDLED:
+        return _bundled(name)
     path = _folder() / f"{name}.json"
     try:
         return Lexicon.from_data(msgspec.json.decode(path.read_bytes()))
@@ -41,7 +37,7 @@ def load_named(name: str) -> Lexicon:
 
 
 def save_named(lexicon: Lexicon, *, force: bool) -> Path:
-    if lexicon.name == DEFAULT or not _NAME.fullmatch(lexicon.name):
+    if lexicon.name in _BUNDLED or not _NAME.fullmatch(lexicon.name):
         raise ScmError(
             f"A lexicon cannot be named {lexicon.name!r}. "
             "Give another --name, of letters, digits and hyphens."
@@ -57,14 +53,15 @@ def save_named(lexicon: Lexicon, *, force: bool) -> Path:
     return path
 
 
-@cache
-def _bundled() -> Lexicon:
-    # The folder is inside the package once installed, and beside it in a source tree.
+def bundled_file(name: str) -> Path:
+    """A file of `lexicons/`: inside the package once installed, and beside it in a source tree."""
     package = Path(__file__).parents[1]
-    paths = (root / "lexicons" / f"{DEFAULT}.tsv" for root in (package, package.parent))
-    lexicon = merge(read_path(next(path for path in paths if path.exists()), SEVEN_POINT, None))
-    lexicon.values.flags.writeable = False
-    source = Source(
-        f"{DEFAULT}.tsv", "bundled, model-labelled", str(SEVEN_POINT), citations.OPEN_V1
-    )
-    return replace(lexicon, sources=(source,))
+    installed = package / "lexicons"
+    return (installed if installed.is_dir() else package.parent / "lexicons") / name
+
+
+@cache
+def _bundled(name: str) -> Lexicon:
+    if name == DEFAULT_RATED:
+        return read_ratings(bundled_file(f"{DEFAULT}.tsv"))
+    return add_predictions(_bundled(DEFAULT_RATED), bundled_file(f"{DEFAULT}-predicted.tsv"))

@@ -5,6 +5,8 @@ import json
 import random
 import re
 import shutil
+import subprocess
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -40,9 +42,24 @@ def write_posts(path: Path, texts: list[str], count: int) -> None:
         file.writelines(json.dumps(post) + "\n" for post in posts(texts, count))
 
 
+def compress_with_long_window(path: Path, packed: Path) -> None:
+    """As Reddit's archives are. In a child process, whose memory later ones do not inherit."""
+    script = """
+import shutil, sys
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+options = {zstd.CompressionParameter.window_log: 31, zstd.CompressionParameter.compression_level: 1}
+with open(sys.argv[1], "rb") as plain, zstd.open(sys.argv[2], "wb", options=options) as packed:
+    shutil.copyfileobj(plain, packed)
+"""
+    subprocess.run([sys.executable, "-c", script, path, packed], check=True)
+
+
 def write_lexicon(path: Path, texts: list[str]) -> None:
-    """Pad open-v1 with the sample's rarer words and pairs, at random values."""
-    draw, bundled = random.Random(0), scm_spacy.load_lexicon()
+    """Pad the rated words of open-v1 with the sample's rarer words and pairs, at random values."""
+    draw, bundled = random.Random(0), scm_spacy.load_lexicon("open-v1-rated")
     rated = dict(zip(bundled.terms, bundled.values.round(3).tolist(), strict=True))
     split = [re.findall(r"[a-z]+", text.lower()) for text in texts]
     words = Counter(word for text in split for word in text).most_common()[_COMMON_WORDS:]

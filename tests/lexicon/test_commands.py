@@ -41,7 +41,7 @@ def test_only_force_replaces_another_lexicon(pair):
     assert len(load_lexicon("mine")) == 6
 
 
-@pytest.mark.parametrize("name", ["open-v1", "../outside", "two words"])
+@pytest.mark.parametrize("name", ["open-v1", "open-v1-rated", "../outside", "two words"])
 def test_names_that_are_refused(lexicon, home, name):
     with pytest.raises(ScmError, match="cannot be named"):
         install_lexicon(lexicon, name=name)
@@ -64,7 +64,8 @@ def test_info(lexicon):
     (row,) = lexicon_info(lexicon).drop(columns="hash").to_dict("records")
     assert row == {
         **{"lexicon": "warmth", "dimension": "warmth", "scale": "-1 to 1", "citation": ""},
-        **{"terms": 6, "phrases": 1, "threshold": 0.5, "high": 2, "low": 3},
+        **{"terms": 6, "rated": 6, "predicted": 0},
+        **{"phrases": 1, "threshold": 0.5, "high": 2, "low": 3},
         **{"very_low": 1, "moderately_low": 2, "slightly_low": 0, "neutral": 1},
         **{"slightly_high": 0, "moderately_high": 1, "very_high": 1},
     }
@@ -103,7 +104,7 @@ def test_install_and_info_commands(scm, write):
     ]
     default = scm("lexicon", "info")
     assert "model-labelled" in default.stdout
-    assert "Installed: open-v1, nrc-wcst" in default.stderr
+    assert "Installed: open-v1, open-v1-rated, nrc-wcst" in default.stderr
 
 
 def test_compare_command(scm, pair):

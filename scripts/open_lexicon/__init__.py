@@ -1,0 +1,1 @@
+"""Grow open-v1 from its ratings: see docs/lexicons.md."""
