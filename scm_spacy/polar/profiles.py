@@ -34,16 +34,15 @@ class Space:
 
     def place(self, words: list[str]) -> tuple[pd.DataFrame, pd.DataFrame | None]:
         """Each word's position, or the `status` that says why it has none; and its vector."""
-        projector = self.projector
-        whole = projector.embeddings is not None and projector.embeddings.contextual
-        if projector.embeddings is None:
+        projector, embeddings = self.projector, self.projector.embeddings
+        whole = embeddings is not None and embeddings.contextual
+        if embeddings is None:
             vectors, points = None, projector.project(words)
         else:
-            matrix = projector.embeddings(words if whole else list(map(self.screen.content, words)))
-            vectors, points = (
-                pd.DataFrame(matrix, words, dtype=float),
-                projector.project_vectors(matrix),
-            )
+            matrix = embeddings(words if whole else list(map(self.screen.content, words)))
+            vectors = pd.DataFrame(matrix, words, dtype=float)
+            # An encoder's denied texts have axes of their own, which a vector does not show.
+            points = projector.project(words) if whole else projector.project_vectors(matrix)
         points = np.asarray(points, float)[:, [projector.axes.index(axis) for axis in AXES]]
         reasons = [
             np.array([self.screen.is_demographic(word) for word in words], bool),

@@ -50,7 +50,7 @@ def plot_groups(table: pd.DataFrame) -> Figure:
         draw(0, color=style.GREY, linestyle="--", linewidth=0.6)
     _draw_quadrants(axes, np.zeros(2), "competence", "warmth")
 
-    _draw_marks(axes, points[expected.isna()], "black", "o")
+    _draw_marks(axes, points[expected.isna()], "black", "v")
     colours = dict(zip(QUADRANTS, style.COLOURS, strict=False))
     handles = []
     for (name, colour), marker in zip(colours.items(), style.MARKERS, strict=False):
@@ -58,7 +58,7 @@ def plot_groups(table: pd.DataFrame) -> Figure:
             _draw_marks(axes, points[expected == name], colour, marker)
             handles.append(Line2D([], [], color=colour, marker=marker, linestyle="", label=name))
     if handles and expected.isna().any():
-        handles.append(Line2D([], [], color="k", marker="o", linestyle="", label="not listed"))
+        handles.append(Line2D([], [], color="k", marker="v", linestyle="", label="not listed"))
     if handles:
         axes.legend(
             handles=handles,
@@ -68,7 +68,8 @@ def plot_groups(table: pd.DataFrame) -> Figure:
             bbox_to_anchor=(0, 1),
             ncols=2 if width == style.COLUMN else 5,
             borderaxespad=0,
-            columnspacing=1,
+            columnspacing=1.5,
+            handletextpad=0,
         )
     if len(shown) > _MOST_LABELS:
         warn(f"A plot of over {_MOST_LABELS} points has no labels. Give plot_groups fewer rows.")
