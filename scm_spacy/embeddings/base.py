@@ -35,7 +35,7 @@ def unit(vectors: Array) -> Array:
 
 def known(vectors: Array) -> Array:
     """Which rows have a vector."""
-    return ~np.isnan(vectors).any(axis=-1)
+    return np.asarray(~np.isnan(vectors).any(axis=-1))
 
 
 @dataclass(frozen=True)

@@ -33,14 +33,15 @@ class WordVectors:
     contextual = False
 
     def __init__(self, vocab: Vocab, name: str) -> None:
-        from spacy.attrs import LOWER, ORTH
+        from spacy.attrs import IDS
 
         self.name = name
         self._vectors: Any = vocab.vectors
         rows, self.width = self._vectors.shape
         if not rows * self.width:
             raise ScmError(f"{name} has no word vectors. {HOW_TO_GET}")
-        if self._vectors.mode == "floret" or self._vectors.attr not in (ORTH, LOWER):
+        by_word = (IDS["ORTH"], IDS["LOWER"])
+        if self._vectors.mode == "floret" or self._vectors.attr not in by_word:
             raise ScmError(f"The vectors of {name} are not listed by word. {HOW_TO_GET}")
         self._strings = vocab.strings
         shared = self._vectors.n_keys > _PRUNED_WORDS_PER_ROW * rows

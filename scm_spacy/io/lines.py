@@ -124,7 +124,7 @@ def _count_lines(data: Array) -> int:
         count = np.uint8(0)
         for byte in data[start : start + 128]:
             count = np.uint8(count + (byte == 10))
-        total += count
+        total += int(count)
     return total
 
 

@@ -1,8 +1,9 @@
 """Turn seed words into seed sentences, from which an encoder's axes learn what negation does."""
 
+from bisect import bisect
 from collections.abc import Iterator
 
-import numpy as np
+import xxhash
 
 from scm_spacy.polar.seeds import Entry, Seeds
 
@@ -40,23 +41,27 @@ def in_sentences(seeds: Seeds) -> Seeds:
 
 
 def _sentences(words: list[Entry]) -> Iterator[Entry]:
-    random = np.random.RandomState(0)  # NumPy keeps this generator's stream fixed.
-
-    def pick(choices: tuple[str, ...]) -> str:
-        return choices[random.randint(len(choices))]
-
-    def sentence(adverbs: tuple[str, ...], said: str) -> str:
-        return " ".join(f"{pick(_SUBJECTS)} {pick(adverbs)} {said}".split())
-
+    """Choices are drawn by hash, so a word keeps its sentences when other seeds come and go."""
+    ring = sorted(words, key=lambda entry: _draw(entry[0]))
+    others = {axis: [entry for entry in ring if entry[1] != axis] for _, axis, _, _ in words}
     for word, axis, value, _ in words:
-        others = [entry for entry in words if entry[1] != axis and entry[0] != word]
-        yield f"{pick(('not', 'never'))} {word}", axis, -value, ""
-        yield f"{pick(_CONTRACTED)} {word}", axis, -value, ""
-        for _ in range(_REPEATS):
-            yield sentence(_AFFIRMED, word), axis, value, ""
-            yield sentence(_DENIED, word), axis, -value, ""
-            if others:
-                other, other_axis, other_value, _ = others[random.randint(len(others))]
-                both = sentence(_AFFIRMED, f"{word}{pick(_LINKS)}{other}")
-                yield both, axis, value, ""
-                yield both, other_axis, other_value, ""
+        yield _sentence(word, word, ("not", "never")), axis, -value, ""
+        yield _sentence(word, word, _CONTRACTED), axis, -value, ""
+        for key in (f"{word} {repeat}" for repeat in range(_REPEATS)):
+            yield _sentence(f"{key} yes", word, _SUBJECTS, _AFFIRMED), axis, value, ""
+            yield _sentence(f"{key} no", word, _SUBJECTS, _DENIED), axis, -value, ""
+            if partners := others[axis]:
+                place = bisect(partners, _draw(key), key=lambda entry: _draw(entry[0]))
+                other, other_axis, other_value, _ = partners[place % len(partners)]
+                pair = f"{word}{_LINKS[_draw(key) % len(_LINKS)]}{other}"
+                both = _sentence(key, pair, _SUBJECTS, _AFFIRMED)
+                yield from ((both, axis, value, ""), (both, other_axis, other_value, ""))
+
+
+def _sentence(key: str, said: str, *slots: tuple[str, ...]) -> str:
+    start = (slot[_draw(f"{key} {i}.") % len(slot)] for i, slot in enumerate(slots))
+    return " ".join(filter(None, [*start, said]))
+
+
+def _draw(key: str) -> int:
+    return xxhash.xxh3_64_intdigest(key.encode())

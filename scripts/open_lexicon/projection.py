@@ -14,7 +14,7 @@ _BATCH_WORDS = 10_000
 
 
 class Filled:
-    """Several embeddings side by side. Where one lacks a word, its mean over the seeds stands in."""
+    """Embeddings side by side. Where one lacks a word, its mean over the seeds stands in."""
 
     name, contextual = "joined", False
 
