@@ -13,7 +13,8 @@ _MARKER = 2.5
 _NEAR = 8.0
 # A label is taken to name its nearest point, if that is nearer than any other by this much.
 _CLEARLY = 3.0
-_CANDIDATES = 150
+# One of the nearest places is nearly always free.
+_FIRST_TRIED = 144
 _ANGLES = np.radians([45, 135, -45, -135, 0, 180, 90, -90, 22, 158, -22, -158, 68, 112, -68, -112])
 _DISTANCES = np.concatenate([np.arange(4.0, 60, 4), np.arange(60.0, 500, 9)])
 
@@ -46,18 +47,23 @@ def place_labels(
         offsets = directions * distances[:, None] + half * np.clip(2 * directions, -1, 1)
         boxes = np.hstack([spots[i] + offsets - half, spots[i] + offsets + half])
         inside = (boxes[:, :2] >= frame[:2]).all(axis=1) & (boxes[:, 2:] <= frame[2:]).all(axis=1)
-        faults = _overlaps(boxes, taken) + 1000 * ~inside
-        free = np.flatnonzero(faults == faults.min())[:_CANDIDATES]
+        for tried in (_FIRST_TRIED, len(boxes)):
+            faults = _overlaps(boxes[:tried], taken) + 1000 * ~inside[:tried]
+            if not faults.all():
+                break
+        free = np.flatnonzero(faults == faults.min())[:_FIRST_TRIED]
         rivals = spots[np.linalg.norm(spots - spots[i], axis=1) > 1]
         own = _gaps(boxes[free], spots[i : i + 1])
         # A line shows whose a label is, but not if the label lies right beside another point.
         doubtful = _gaps(boxes[free], rivals) < np.minimum(own + _CLEARLY, _NEAR + 2)
+        # The eye also takes a point that is level with a label, and close to its end.
+        doubtful |= _gaps(boxes[free] + np.array([-2, 0, 2, 0]) * _NEAR, rivals) == 0
         # Along an axis, a line would be lost in the point's own interval.
-        hidden = (distances[free] > _NEAR) & (np.abs(directions[free]).max(axis=1) > 0.99)
+        hidden = (distances[free] >= _NEAR) & (np.abs(directions[free]).max(axis=1) > 0.99)
         chosen = int(np.argmin(distances[free] + 30 * (doubtful | hidden)))
         best = free[chosen]
         taken = np.vstack([taken, boxes[best]])
-        if distances[best] > _NEAR or doubtful[chosen]:
+        if distances[best] >= _NEAR or doubtful[chosen]:
             edge = np.clip(spots[i], boxes[best, :2], boxes[best, 2:])
             along = np.linspace(spots[i], edge, 6)
             taken = np.vstack([taken, np.hstack([along, along])])
@@ -85,8 +91,9 @@ def place_labels(
 
 def _gaps(boxes: Array, spots: Array) -> Array:
     """How far each box is from the nearest of `spots`."""
-    nearest = np.clip(spots, boxes[:, None, :2], boxes[:, None, 2:])
-    return np.asarray(np.linalg.norm(nearest - spots, axis=2).min(axis=1, initial=np.inf))
+    (left, bottom, right, top), (x, y) = boxes.T[:, :, None], spots.T
+    squares = (np.clip(x, left, right) - x) ** 2 + (np.clip(y, bottom, top) - y) ** 2
+    return np.asarray(np.sqrt(squares.min(axis=1, initial=np.inf)))
 
 
 def _overlaps(boxes: Array, taken: Array) -> Array:
