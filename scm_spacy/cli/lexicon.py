@@ -108,9 +108,7 @@ def extend(
 
     The default embeddings are en_core_web_lg.
     """
-    from scm_spacy.polar.extension import extend_lexicon
-
-    extension = extend_lexicon(
+    extension = scm_spacy.extend_lexicon(
         lexicons, words=words, embeddings=embeddings, scale=scale, lemmas=lemmas, output=output
     )
     about = extension.lexicon.describe()

@@ -139,4 +139,5 @@ def _warmth(lexicon: Lexicon) -> tuple[Array, Array]:
     trust, sociability = lexicon.column("trust"), lexicon.column("sociability")
     by_trust = (np.abs(trust) > np.abs(sociability) + 1e-9) | np.isnan(sociability)
     facets = [lexicon.dimensions.index(name) for name in ("trust", "sociability")]
-    return np.where(by_trust, trust, sociability), lexicon.is_predicted[:, facets].any(axis=1)
+    by_prediction = np.asarray(lexicon.is_predicted[:, facets].any(axis=1))
+    return np.where(by_trust, trust, sociability), by_prediction

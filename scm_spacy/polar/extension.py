@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from scm_spacy.embeddings.base import Array
 from scm_spacy.embeddings.loading import EmbeddingsInput, load_embeddings
@@ -82,7 +83,7 @@ def extend_lexicon(
         message = f"have no vector in {source.name}, or hold punctuation: {listing(missing)}."
         if not kept.any():
             raise ScmError(f"All the new words {message} Check the list and the embeddings.")
-        warn(f"{len(missing):,} words are left out. They {message}")
+        warn(f"Left out: {len(missing):,} of the new words, which {message}")
     grown = replace(
         rated,
         name=f"{rated.name}-extended",
@@ -97,8 +98,8 @@ def extend_lexicon(
     return Extension(grown, accuracy, checked, _chosen(new, inherited), missing)
 
 
-def _chosen(words: Sequence[str], which: Array) -> tuple[str, ...]:
-    return tuple(words[row] for row in np.flatnonzero(which))
+def _chosen(words: Sequence[str], which: ArrayLike) -> tuple[str, ...]:
+    return tuple(words[row] for row in np.flatnonzero(which).tolist())
 
 
 def _new_words(words: str | os.PathLike[str] | Iterable[str], rated: Lexicon) -> list[str]:

@@ -77,12 +77,12 @@ def _embed(embeddings: Embeddings, words: Sequence[str]) -> Array:
     return np.vstack([embeddings(words[start : start + _BATCH_WORDS]) for start in starts])
 
 
-def _rated_alike(rated: Lexicon) -> list[list[int]]:
+def _rated_alike(rated: Lexicon) -> list[Array]:
     """Dimensions that rate the same terms can share a regression."""
     groups: dict[bytes, list[int]] = {}
     for column, values in enumerate(rated.values.T):
         groups.setdefault(np.isnan(values).tobytes(), []).append(column)
-    return list(groups.values())
+    return [np.array(columns) for columns in groups.values()]
 
 
 def _check_enough(ratings: Array, dimensions: Sequence[str], embeddings: str) -> None:
@@ -92,7 +92,7 @@ def _check_enough(ratings: Array, dimensions: Sequence[str], embeddings: str) ->
             f"and at least {FEWEST_RATINGS} are needed. Rate more, or check that the embeddings "
             "are of the lexicon's language."
         )
-    for column in np.flatnonzero(np.ptp(ratings, axis=0) == 0):
+    for column in np.flatnonzero(np.ptp(ratings, axis=0) == 0).tolist():
         raise ScmError(
             f"Every term has the same {dimensions[column]}, so there is nothing to learn from. "
             "Rate terms along the whole scale, or remove that column."

@@ -7,7 +7,7 @@ a model fitted without it, are G_ff⁻¹ α_f. So one inverse gives the model an
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
+from scipy.linalg import lapack
 
 from scm_spacy.embeddings.base import Array
 
@@ -79,8 +79,8 @@ def _apply(vectors: Array, terms: Array, weights: Array) -> Array:
 def _inverse(terms: Array, penalty: float) -> Array:
     matrix = _kernel(terms, terms)
     matrix[np.diag_indices_from(matrix)] += penalty
-    factor, invert = linalg.get_lapack_funcs(("potrf", "potri"), (matrix,))
-    triangle = invert(factor(matrix.T, overwrite_a=True)[0], overwrite_c=True)[0]
+    factor = lapack.spotrf(matrix.T, overwrite_a=True)[0]
+    triangle = lapack.spotri(factor, overwrite_c=True)[0]
     return np.asarray(triangle + np.triu(triangle, 1).T)
 
 

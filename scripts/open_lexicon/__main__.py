@@ -10,7 +10,6 @@ from open_lexicon.cache import Cached
 from open_lexicon.meanings import Meanings
 from open_lexicon.vocabulary import choose_words
 from open_lexicon.wordnet import WordNet
-from scm_spacy.polar.extension import extend_lexicon
 
 VECTORS, ENCODER = "en_core_web_lg", "sentence-transformers/all-mpnet-base-v2"
 
@@ -47,7 +46,8 @@ def main() -> None:
 def grow(wordnet: WordNet, cache: Path, output: Path) -> None:
     vectors, rated = scm_spacy.load_embeddings(VECTORS), scm_spacy.load_lexicon("open-v1-rated")
     embeddings = [vectors, Cached(ENCODER, cache), Meanings(wordnet, vectors)]
-    extension = extend_lexicon(rated, words=choose_words(wordnet), embeddings=embeddings)
+    words = choose_words(wordnet)
+    extension = scm_spacy.extend_lexicon(rated, words=words, embeddings=embeddings)
     # The ratings stay in their own file.
     table = extension.lexicon.to_frame()[len(rated) :].assign(origin="predicted")
     output.write_text(table.to_csv(sep="\t", float_format="%.12g", lineterminator="\n"), "utf-8")

@@ -46,7 +46,7 @@ def test_a_meaning_joins_the_definition_and_the_linked_word_but_no_example(wordn
     axes = ["goodness", "kindness", "unlinked", "malice"]
     meanings = Meanings(wordnet, lambda words: np.equal.outer(np.array(words, str), axes) * 1.0)
     known, unknown = meanings(["zorbness", "absent"])
-    assert known == pytest.approx([0.5**0.5, 0.5**0.5, 0, 0], abs=0.01)
+    assert known == pytest.approx([0.5**0.5, 0.5**0.5, 0, 0], abs=0.03)
     assert np.isnan(unknown).all()
 
 

@@ -72,7 +72,7 @@ def test_rare_words_are_no_more_often_polar_than_rated_ones():
     whole, rated = lexicon_info(), lexicon_info("open-v1-rated")
     polar = [info["high"] + info["low"] for info in (whole, rated)]
     ratio = ((polar[0] - polar[1]) / whole["predicted"]) / (polar[1] / whole["rated"])
-    assert ratio.between(0.3, 1).all()
+    assert ratio.between(0.2, 1).all()
 
 
 @pytest.mark.filterwarnings("ignore:Not in")

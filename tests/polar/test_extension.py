@@ -10,9 +10,8 @@ import pytest
 import spacy
 from sklearn.kernel_ridge import KernelRidge
 
-from scm_spacy import ScmError, ScmWarning, lexicon_info, load_lexicon, lookup
+from scm_spacy import ScmError, ScmWarning, extend_lexicon, lexicon_info, load_lexicon, lookup
 from scm_spacy.polar import extension_regression as regression
-from scm_spacy.polar.extension import extend_lexicon
 from scm_spacy.polar.extension_families import family_folds
 
 _draw = random.Random(0)
@@ -123,7 +122,7 @@ def test_an_inflection_keeps_the_rating_of_its_lemma(nlp, ratings, lemmas):
 
 
 def test_a_word_with_no_vector_is_left_out_aloud(nlp, ratings):
-    with pytest.warns(ScmWarning, match=r"2 words are left out.*'absent'"):
+    with pytest.warns(ScmWarning, match=r"Left out: 2 of.*'absent'"):
         extension = extend_lexicon(ratings, words=["absent", NEW[0], "help!"], embeddings=nlp)
     assert extension.missing == ("absent", "help!")
     assert extension.lexicon.terms[300:] == (NEW[0],)
