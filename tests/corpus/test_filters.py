@@ -54,9 +54,9 @@ def test_row_numbers_are_given_before_filters(write, lexicon):
 
 
 def test_duplicates_are_found_across_shards_and_files(write, lexicon, many_posts):
-    paths = [write("a.jsonl", many_posts), write("b.csv", "id,text\n59999,a\n60000,b\n0,c\n")]
+    paths = [write("a.jsonl", many_posts), write("b.csv", "id,text\n119999,a\n120000,b\n0,c\n")]
     scores = scm_spacy.score(paths, lexicon=lexicon, drop_duplicate_ids=True)
-    assert cells(scores, "id") == [str(i) for i in range(60_001)]
+    assert cells(scores, "id") == [str(i) for i in range(120_001)]
     assert counts(scores)["skipped"] == {"duplicate_id": 2}
 
 

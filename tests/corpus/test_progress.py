@@ -31,10 +31,10 @@ def test_a_terminal_gets_a_bar(write, many_posts, lexicon, tmp_path, option, sho
         os.close(screen)
         assert (process.stdout.read(), process.wait()) == (b"", 0)
     assert (b"100%" in seen) == shown
-    assert b"60,000 records read" in seen
+    assert b"120,000 records read" in seen
 
 
 def test_a_log_gets_plain_lines(write, many_posts, lexicon, monkeypatch, capsys):
     monkeypatch.setattr(progress, "_LOG_EVERY_SECONDS", 0)
     scm_spacy.score(write("p.jsonl", many_posts), lexicon=lexicon)
-    assert capsys.readouterr().err.splitlines()[-1] == "60,000 posts scored (100%)"
+    assert capsys.readouterr().err.splitlines()[-1] == "120,000 posts scored (100%)"

@@ -68,7 +68,12 @@ def test_a_killed_coterms_resumes(many_posts, lexicon, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "limit"),
-    [("out.csv", 100_000), ("out.csv", 900_000), ("out.jsonl", 900_000), ("out.parquet", 900_000)],
+    [
+        ("out.csv", 100_000),
+        ("out.csv", 1_800_000),
+        ("out.jsonl", 1_800_000),
+        ("out.parquet", 1_800_000),
+    ],
 )
 def test_a_run_that_is_out_of_room_resumes(write, many_posts, lexicon, tmp_path, name, limit):
     posts, output = write("p.jsonl", many_posts), write(f"out/{name}", "earlier")
@@ -183,7 +188,7 @@ def test_a_second_run_on_one_output_is_refused(write, many_posts, lexicon, tmp_p
                 scm_spacy.score_to_file(write("p.txt", "kind"), output, lexicon=lexicon)
         process.communicate(rest)
         assert process.returncode == 0
-    assert output.read_text().count("\n") == 60_001
+    assert output.read_text().count("\n") == 120_001
 
 
 def test_outputs_are_replaced_only_by_a_complete_run(write, lexicon, tmp_path):
