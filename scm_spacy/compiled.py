@@ -15,7 +15,8 @@ from numba import extending
 from numba.core import cgutils
 from numpy.typing import DTypeLike
 
-Array = np.ndarray[Any, Any]
+from scm_spacy.arrays import Array
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 _QUICK_LOAD_TESTED = [(0, 68)]

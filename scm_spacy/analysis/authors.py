@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from scm_spacy.compiled import Array
+from scm_spacy.arrays import Array
 
 TOP_AUTHORS = 5
 

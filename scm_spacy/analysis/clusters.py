@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from scm_spacy.compiled import Array, at, kernel
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import at, kernel
 from scm_spacy.io.arrow import Strings, bytes_of, string_array
 
 # What tables hold in place of a name that is not known.

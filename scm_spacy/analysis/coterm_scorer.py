@@ -9,7 +9,7 @@ from scm_spacy.analysis.clusters import name_hashes
 from scm_spacy.analysis.design import Design, variant_matchers
 from scm_spacy.analysis.settings import Settings
 from scm_spacy.analysis.term_codes import TermCodes
-from scm_spacy.compiled import Array
+from scm_spacy.arrays import Array
 from scm_spacy.io.arrow import list_array, number_array
 from scm_spacy.io.posts import Posts
 from scm_spacy.matching.matcher import Matcher

@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from scm_spacy.compiled import Array, at, inline, kernel
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import at, inline, kernel
 
 BUCKETS = 1024
 ALPHA = 0.05

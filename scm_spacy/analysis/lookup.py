@@ -11,6 +11,7 @@ from scm_spacy.analysis.settings import as_list
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.lexicon.entries import normal_form
 from scm_spacy.lexicon.loading import LexiconInput, load_lexicon
+from scm_spacy.lexicon.model import PREDICTED
 from scm_spacy.lexicon.scale import ScaleInput
 from scm_spacy.lexicon.thresholds import resolve_thresholds
 from scm_spacy.matching.matcher import Matcher
@@ -62,5 +63,9 @@ def lookup(
     table = pd.DataFrame(values, columns=list(loaded.dimensions))
     table.insert(0, "word", asked)
     table.insert(1, "term", [", ".join(matched) or None for matched in terms])
+    if loaded.is_predicted.any():
+        predicted = {loaded.terms[row] for row in np.nonzero(loaded.is_predicted)[0]}
+        origins = ["rated" if predicted.isdisjoint(matched) else PREDICTED for matched in terms]
+        table["origin"] = pd.Series(origins).where(table["term"].notna())
     table.attrs["lexicon"] = loaded.describe()
     return table

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from scm_spacy.compiled import Array
+from scm_spacy.arrays import Array
 from scm_spacy.io.arrow import numbers_of
 
 

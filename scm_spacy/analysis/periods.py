@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import date
 
-from scm_spacy.analysis.totals import MISSING
+from scm_spacy.analysis.names import MISSING
 from scm_spacy.io.dates import CALENDAR_UNITS
 
 _UNITS: dict[str, tuple[str, Callable[[str], int]]] = {

@@ -6,7 +6,7 @@ import pandas as pd
 from scm_spacy.analysis.jackknife import ENOUGH_CLUSTERS, Side, estimate
 from scm_spacy.analysis.tables import by_dimension, labels
 from scm_spacy.analysis.totals import Totals
-from scm_spacy.compiled import Array
+from scm_spacy.arrays import Array
 from scm_spacy.matching.scores import ratio
 
 #: With fewer matches than this, a score is thin.

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from scm_spacy.compiled import Array, at, inline, kernel, prefetch, wide
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import at, inline, kernel, prefetch, wide
 
 _NARROW_LIMIT = np.iinfo(np.int32).max
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)

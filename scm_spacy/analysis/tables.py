@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from scm_spacy.analysis.jackknife import Estimates
-from scm_spacy.compiled import Array
+from scm_spacy.arrays import Array
 
 #: Every column of every table, none of which may be a `--by` name.
 RESERVED = frozenset(

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
+from scm_spacy.analysis.names import ALL, REST
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.columns import plain_name
 from scm_spacy.io.tables import WholeTable, read_only_table
@@ -16,7 +17,6 @@ from scm_spacy.lexicon.word_lists import read_lines, split_terms
 OneInput: TypeAlias = str | os.PathLike[str] | Mapping[str, str | Iterable[str]]
 TargetsInput: TypeAlias = OneInput | Iterable[OneInput]
 
-ALL, REST = "(all)", "(rest)"
 
 _NAMES = ("target", "targets", "name", "group", "label")
 _TERMS = ("term", "terms", "word", "words")

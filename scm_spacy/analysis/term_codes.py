@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from scm_spacy.compiled import Array
+from scm_spacy.arrays import Array
 from scm_spacy.matching.matcher import Matcher
 from scm_spacy.matching.scan import Matches
 

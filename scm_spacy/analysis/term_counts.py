@@ -7,7 +7,8 @@ import numpy as np
 from scm_spacy.analysis.passages import Passages
 from scm_spacy.analysis.sums import KeyedSums
 from scm_spacy.analysis.term_codes import TermCodes
-from scm_spacy.compiled import Array, at, empty, kernel
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import at, empty, kernel
 from scm_spacy.errors import warn
 from scm_spacy.matching.scores import Counts
 

@@ -12,12 +12,12 @@ from scm_spacy.analysis.clusters import name_hashes
 from scm_spacy.analysis.coterm_scorer import CotermScorer
 from scm_spacy.analysis.examples import Examples
 from scm_spacy.analysis.jackknife import BUCKETS
+from scm_spacy.analysis.names import ALL, MISSING
 from scm_spacy.analysis.passages import Passages
 from scm_spacy.analysis.sums import KeyedSums
-from scm_spacy.analysis.targets import ALL
 from scm_spacy.analysis.term_counts import TermCounter, TermCounts
-from scm_spacy.analysis.totals import MISSING, Cell, Totals, ordered_cells
-from scm_spacy.compiled import Array
+from scm_spacy.analysis.totals import Cell, Totals, ordered_cells
+from scm_spacy.arrays import Array
 from scm_spacy.corpus.run import Scored
 from scm_spacy.io.arrow import number_array, numbers_of
 from scm_spacy.io.posts import RETWEET

@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 
 from scm_spacy.analysis.jackknife import BUCKETS, Fractions
+from scm_spacy.analysis.names import MISSING
 from scm_spacy.analysis.sums import KeyedSums, sorting_order
 from scm_spacy.analysis.tables import labels
-from scm_spacy.compiled import Array
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
 from scm_spacy.matching.scores import Counts
-
-MISSING = "(missing)"
 
 #: A value for each `--by` column.
 Cell = tuple[str, ...]

@@ -14,7 +14,7 @@ from scm_spacy.analysis.jackknife import (
     Fractions,
     variance_of,
 )
-from scm_spacy.compiled import Array
+from scm_spacy.arrays import Array
 from scm_spacy.matching.windows import ranges
 
 

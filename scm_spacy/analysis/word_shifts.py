@@ -15,7 +15,8 @@ from scm_spacy.analysis.sums import sorting_order
 from scm_spacy.analysis.tables import labels
 from scm_spacy.analysis.term_counts import TermCounts
 from scm_spacy.analysis.totals import Totals
-from scm_spacy.compiled import Array, allocating_kernel
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import allocating_kernel
 
 OTHER = "(other terms)"
 #: Unless told how many terms to list, list as many as fit in about this many rows.

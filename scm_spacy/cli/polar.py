@@ -7,8 +7,8 @@ from typer import Argument, Option, Typer
 import scm_spacy
 from scm_spacy.cli.options import Json, Scale
 from scm_spacy.cli.polar_options import Embeddings, Method, Negation, Seeds
-from scm_spacy.cli.printing import say, say_projection, show_json, show_table
-from scm_spacy.cli.words import Plot
+from scm_spacy.cli.printing import say_projection, show_json, show_table
+from scm_spacy.cli.words import Plot, save_plot
 from scm_spacy.errors import ScmError
 
 app = Typer(no_args_is_help=True, help="Place words, sentences and groups on the plane.")
@@ -35,9 +35,7 @@ def words(
     if output:
         if len(axes := table.attrs["projection"]["axes"]) < 2:
             raise ScmError(f"A plot needs two axes, and the seeds give only {axes[0]}.")
-        figure = scm_spacy.plot_plane(table, y=axes[0], x=axes[1])
-        figure.axes[0].set(ylabel=f"Projected {axes[0]}", xlabel=f"Projected {axes[1]}")
-        say(f"Wrote {', '.join(map(str, scm_spacy.save_figure(figure, output)))}.")
+        save_plot(scm_spacy.plot_plane(table, y=axes[0], x=axes[1]), output)
 
 
 @app.command()

@@ -102,6 +102,8 @@ def coterms(
     )
     record = scores.attrs.pop("run")
     say_run(record)
+    if not scores["authors"].fillna(0).any():
+        say("No authors are known, so intervals take posts to be independent. See --author-column.")
     if as_json:
         show_json(scores)
     else:

@@ -34,7 +34,7 @@ def lookup(
         from scm_spacy.report.dimensions import plane_dimensions
 
         chosen = plane_dimensions(plane, table.attrs["lexicon"]["dimensions"])
-        _save(scm_spacy.plot_plane(table, y=chosen[0], x=chosen[-1]), output)
+        save_plot(scm_spacy.plot_plane(table, y=chosen[0], x=chosen[-1]), output)
 
 
 def acquisition(
@@ -51,8 +51,8 @@ def acquisition(
     say_lexicon(table.attrs["lexicon"])
     (show_json if as_json else show_table)(table)
     if output:
-        _save(scm_spacy.plot_acquisition(table), output)
+        save_plot(scm_spacy.plot_acquisition(table), output)
 
 
-def _save(figure: object, output: Path) -> None:
+def save_plot(figure: object, output: Path) -> None:
     say(f"Wrote {', '.join(map(str, scm_spacy.save_figure(figure, output)))}.")

@@ -9,6 +9,7 @@ from typing import Any, TypedDict
 import numpy as np
 from spacy.tokens import Doc, Span, Token
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing, warn
 
 KEY = "scm_lexicon"
@@ -27,7 +28,7 @@ class Annotation(TypedDict):
     matches: bytes
 
 
-def unpack(annotation: Annotation) -> list[np.ndarray[Any, Any]]:
+def unpack(annotation: Annotation) -> list[Array]:
     """The ranges of the words; and the ranges, values and poles of the matches."""
     width = len(annotation["dimensions"])
     matches = np.frombuffer(annotation["matches"], "<f8").reshape(-1, 2 + 2 * width)

@@ -5,8 +5,8 @@ from typing import Any
 from spacy import displacy
 from spacy.tokens import Doc, Span
 
-from scm_spacy.components.annotations import unpack
-from scm_spacy.components.extensions import annotation_of, character_range
+from scm_spacy.components.annotations import character_range, unpack
+from scm_spacy.components.extensions import annotation_of
 from scm_spacy.errors import ScmError, listing
 
 # Light forms of the colour-blind-safe orange and blue of the figures.
@@ -27,7 +27,7 @@ def highlight(
         if dimension not in (None, *known):
             raise ScmError(f"The lexicon has no dimension {dimension!r}, only {listing(known)}.")
         d = known.index(dimension or known[0])
-        first, last = character_range(text, annotation)
+        first, last = character_range(text, annotation["length"])
         _, places, values, poles = unpack(annotation)
         for (start, end), value, pole in zip(
             places.tolist(), values[:, d], poles[:, d], strict=True

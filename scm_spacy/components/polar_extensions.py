@@ -6,6 +6,7 @@ from weakref import WeakSet
 import numpy as np
 from spacy.tokens import Doc, Span, Token
 
+from scm_spacy.arrays import Array
 from scm_spacy.components.annotations import character_range, stored_annotation
 from scm_spacy.errors import ScmError
 from scm_spacy.polar.quadrants import PLANE, quadrant
@@ -35,7 +36,7 @@ def polar(text: Doc | Span | Token, component: str | None = None) -> dict[str, f
     return {**found, "quadrant": quadrant(found["warmth"], found["competence"])}
 
 
-def _place(text: Doc | Span | Token, places: Places) -> np.ndarray[Any, Any]:
+def _place(text: Doc | Span | Token, places: Places) -> Array:
     rows = np.frombuffer(places["rows"], "<f8").reshape(-1, 2 + len(places["axes"]))
     start, end = character_range(text, places["length"])
     if places["encoder"] is not None:

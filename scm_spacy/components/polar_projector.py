@@ -1,5 +1,6 @@
 """The `scm_projector` pipeline component."""
 
+from collections import ChainMap
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -9,9 +10,9 @@ import numpy as np
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
+from scm_spacy.arrays import Array
 from scm_spacy.components.base import Component
 from scm_spacy.components.polar_extensions import KEY, LOADED, VERSION, Places
-from scm_spacy.embeddings.base import Array
 from scm_spacy.embeddings.vectors import WordVectors
 from scm_spacy.errors import ScmError
 from scm_spacy.matching.located import TextScanner
@@ -89,11 +90,11 @@ class PolarProjector(Component):
             wholes = [(0, len(text)), *((span.start_char, span.end_char) for span in sentences)]
             wanted += [text[start:end] for start, end in wholes]
             ranges.append([*wholes, *((token.idx, token.idx + len(token)) for token in doc)])
-        new = list({token.text: None for doc in docs for token in doc}.keys() - self._tokens.keys())
-        self._tokens.update(zip(sorted(new), self.placer(sorted(new)), strict=True))
-        places = dict(zip(wanted, self.placer(wanted), strict=True))
+        new = sorted({token.text for doc in docs for token in doc}.difference(self._tokens))
+        self._tokens.update(zip(new, self.placer(new), strict=True))
+        places = ChainMap(dict(zip(wanted, self.placer(wanted), strict=True)), self._tokens)
         return [
-            np.array([[a, b, *places.get(text[a:b], self._tokens.get(text[a:b]))] for a, b in own])
+            np.array([[a, b, *places[text[a:b]]] for a, b in own])
             for text, own in zip(texts, ranges, strict=True)
         ]
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import xxhash
 
-from scm_spacy.io.arrow import Array
+from scm_spacy.arrays import Array
 
 _NONE = bytes(16)
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
-from scm_spacy.io.arrow import Array
 from scm_spacy.io.posts import RETWEET, Posts
 from scm_spacy.io.tally import Tally
 

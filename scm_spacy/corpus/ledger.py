@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, warn
-from scm_spacy.io.arrow import Array
 from scm_spacy.io.posts import FLAGS
 from scm_spacy.io.tally import Reject, Tally
 

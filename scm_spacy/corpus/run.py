@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from scm_spacy.arrays import Array
 from scm_spacy.corpus.checkpoints import Checkpoints
 from scm_spacy.corpus.duplicates import Seen
 from scm_spacy.corpus.inputs import Inputs
@@ -17,7 +18,7 @@ from scm_spacy.corpus.ledger import Ledger
 from scm_spacy.corpus.pools import map_in_order, open_pool
 from scm_spacy.corpus.progress import show_progress
 from scm_spacy.errors import ScmError, listing
-from scm_spacy.io.arrow import Array, number_array, numbers_of
+from scm_spacy.io.arrow import number_array, numbers_of
 from scm_spacy.io.layout import Request
 from scm_spacy.io.shards import Shard
 

@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 import regex
 
-from scm_spacy.embeddings.base import Array, unit
+from scm_spacy.arrays import Array
+from scm_spacy.embeddings.base import unit
 from scm_spacy.errors import ScmError
 
 _BATCH_TEXTS = 64

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import regex
 
-from scm_spacy.embeddings.base import Array, unit
+from scm_spacy.arrays import Array
+from scm_spacy.embeddings.base import unit
 from scm_spacy.errors import ScmError, warn
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class WordVectors:
     contextual = False
 
     def __init__(self, vocab: Vocab, name: str) -> None:
-        from spacy.attrs import IDS
+        from spacy.attrs import IDS  # type: ignore[import-not-found]
 
         self.name = name
         self._vectors: Any = vocab.vectors

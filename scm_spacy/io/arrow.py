@@ -9,7 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-Array = np.ndarray[Any, Any]
+from scm_spacy.arrays import Array
+
 #: An Arrow array of type `string`.
 Strings: TypeAlias = pa.Array
 

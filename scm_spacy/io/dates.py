@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
 from scm_spacy.io.arrow import Strings, number_array, numbers_of, string_array
 
@@ -71,7 +72,7 @@ def parse_dates(column: Strings, order: str | None) -> tuple[Dates, dict[int, Va
     return seconds.view("M8[s]"), errors
 
 
-def _parse_iso(column: Strings) -> np.ndarray[Any, Any] | None:
+def _parse_iso(column: Strings) -> Array | None:
     """The usual case, at Arrow's speed: every cell is ISO 8601."""
     if not len(column) or column.null_count:
         return None

@@ -11,7 +11,8 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from scm_spacy.io.arrow import Array, Strings, number_array, string_array
+from scm_spacy.arrays import Array
+from scm_spacy.io.arrow import Strings, number_array, string_array
 from scm_spacy.io.columns import plain_name, to_cells
 from scm_spacy.io.json_records import NOT_ACCEPTED, BadRecord, checked_posts, parse_line
 from scm_spacy.io.json_shortcut import Shortcut, read_ordinary

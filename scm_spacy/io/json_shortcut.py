@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from scm_spacy.io.arrow import Array, Strings, strings_from
+from scm_spacy.arrays import Array
+from scm_spacy.io.arrow import Strings, strings_from
 from scm_spacy.io.json_spans import FALSE, INTEGER, OBJECT, STRING, TRUE, Path, Spans
 from scm_spacy.io.layout import Layout
 from scm_spacy.io.platforms.twitter import TELLTALES

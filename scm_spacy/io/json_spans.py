@@ -10,7 +10,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from scm_spacy.compiled import Array, at, empty, inline, kernel
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import at, empty, inline, kernel
 from scm_spacy.io.arrow import Strings, strings_from
 from scm_spacy.io.json_strings import copy_values, hex_value
 from scm_spacy.io.tally import MAX_NESTING

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from scm_spacy.compiled import Array, at, inline, kernel, wide
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import at, inline, kernel, wide
 from scm_spacy.lanes import LANES, copy_lanes, find_lane
 
 _BACKSLASH, _U = b"\\u"

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scm_spacy.compiled import Array, kernel
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import kernel
 from scm_spacy.errors import ScmError
 from scm_spacy.io.stream import BLOCK_BYTES, Stream
 from scm_spacy.io.tally import MAX_RECORD_BYTES, TOO_LARGE, Tally

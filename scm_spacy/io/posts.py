@@ -8,8 +8,9 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
-from scm_spacy.io.arrow import Array, Strings, bytes_of, holds_any, number_array, string_array
+from scm_spacy.io.arrow import Strings, bytes_of, holds_any, number_array, string_array
 from scm_spacy.io.columns import PLACEHOLDERS
 from scm_spacy.io.dates import (
     CALENDAR_UNITS,

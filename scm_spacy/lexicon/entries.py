@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing, warn
-from scm_spacy.lexicon.model import Array, Lexicon, Source, place_of
+from scm_spacy.lexicon.model import Lexicon, Source, place_of
 
 # `scm score` writes these columns for itself.
 _TAKEN = ("id", "words")

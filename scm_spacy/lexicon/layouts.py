@@ -5,11 +5,12 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.columns import find_column, plain_name
 from scm_spacy.io.tables import WholeTable
 from scm_spacy.lexicon import citations
-from scm_spacy.lexicon.model import WCTS, Array
+from scm_spacy.lexicon.model import WCTS
 from scm_spacy.lexicon.numbers import is_missing, to_number
 from scm_spacy.lexicon.origins import read_origins
 from scm_spacy.lexicon.scale import SEVEN_POINT, UNIT, Scale

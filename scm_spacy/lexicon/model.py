@@ -11,13 +11,13 @@ import msgspec
 import numpy as np
 import xxhash
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
 from scm_spacy.lexicon.thresholds import ordinal_classes
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Array = np.ndarray[Any, Any]
 FORMAT_VERSION = 1
 WCTS = ("warmth", "competence", "trust", "sociability")
 #: The origin of a value that was not rated, and the layout of a source of such values alone.

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
 from scm_spacy.io.columns import plain_name
 from scm_spacy.io.tables import WholeTable
 from scm_spacy.lexicon import citations
 from scm_spacy.lexicon.entries import averaged, from_rows
-from scm_spacy.lexicon.model import WCTS, Array, Lexicon, Source
+from scm_spacy.lexicon.model import WCTS, Lexicon, Source
 from scm_spacy.lexicon.numbers import read_numbers
 from scm_spacy.lexicon.scale import UNIT
 

@@ -5,9 +5,9 @@ import re
 
 import numpy as np
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
 from scm_spacy.io.tables import WholeTable
-from scm_spacy.lexicon.model import Array
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?", re.ASCII | re.IGNORECASE)

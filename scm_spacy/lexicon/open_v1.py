@@ -11,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from scm_spacy.arrays import Array
 from scm_spacy.lexicon import citations
 from scm_spacy.lexicon.entries import merge
-from scm_spacy.lexicon.model import PREDICTED, Array, Lexicon, Source
+from scm_spacy.lexicon.model import PREDICTED, Lexicon, Source
 from scm_spacy.lexicon.scale import SEVEN_POINT, UNIT
 
 DEFAULT = "open-v1"

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
 from scm_spacy.io.atomic import replacing
 from scm_spacy.io.columns import plain_name
 from scm_spacy.io.tables import WholeTable
-from scm_spacy.lexicon.model import PREDICTED, Array, Lexicon
+from scm_spacy.lexicon.model import PREDICTED, Lexicon
 
 ORIGIN, RATED = "origin", "rated"
 _SUFFIXES = (".tsv", ".csv", ".parquet")

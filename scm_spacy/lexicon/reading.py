@@ -4,13 +4,14 @@ from pathlib import Path, PurePath
 
 import numpy as np
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.files import whole_members
 from scm_spacy.io.tables import WholeTable, open_table, read_whole
 from scm_spacy.lexicon.downloads import choose_files
 from scm_spacy.lexicon.entries import averaged, from_rows
 from scm_spacy.lexicon.layouts import EXTENDED, OWN_TABLE, TERM_NAMES, Layout, find_layout
-from scm_spacy.lexicon.model import Array, Lexicon, Source
+from scm_spacy.lexicon.model import Lexicon, Source
 from scm_spacy.lexicon.nicolas import read_nicolas
 from scm_spacy.lexicon.numbers import read_numbers
 from scm_spacy.lexicon.scale import Scale

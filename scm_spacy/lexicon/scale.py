@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
-from scm_spacy.lexicon.model import Array
 
 #: The lowest and highest possible rating: `(1, 9)` or `"1:9"`. A lone 3 means −3 to 3.
 ScaleInput = str | float | Sequence[float]

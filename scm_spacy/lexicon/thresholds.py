@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing
 
 #: One threshold for every dimension, or one for each of some. The key "*" stands for the rest.
@@ -46,7 +47,7 @@ def resolve_thresholds(dimensions: Sequence[str], given: ThresholdInput | None) 
     }
 
 
-def poles_of(values: np.ndarray[Any, Any], threshold: float) -> np.ndarray[Any, Any]:
+def poles_of(values: Array, threshold: float) -> Array:
     """1 for each high value, −1 for each low one, and 0 otherwise."""
     return (values >= threshold - _SLACK).astype(np.int8) - (values <= _SLACK - threshold)
 

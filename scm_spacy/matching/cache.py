@@ -11,7 +11,7 @@ import numpy as np
 import platformdirs
 import xxhash
 
-from scm_spacy.compiled import Array
+from scm_spacy.arrays import Array
 from scm_spacy.io.atomic import replacing
 
 

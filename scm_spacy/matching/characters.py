@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scm_spacy.compiled import Array
+from scm_spacy.arrays import Array
 from scm_spacy.matching import units as u
 from scm_spacy.matching.cache import cached_arrays
 

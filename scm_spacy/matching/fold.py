@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from scm_spacy.compiled import Array, at, empty, inline, kernel, wide
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import at, empty, inline, kernel, wide
 from scm_spacy.io.arrow import Strings, bytes_of
 from scm_spacy.matching import units as u
 from scm_spacy.matching.characters import ENTITY_LENGTH, characters

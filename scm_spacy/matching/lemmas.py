@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from scm_spacy.compiled import Array
+from scm_spacy.arrays import Array
 from scm_spacy.matching.cache import cached_arrays
 from scm_spacy.matching.characters import characters_version
 from scm_spacy.matching.inflections import english_inflections

@@ -1,6 +1,7 @@
 """Second step of the scan: blank out URLs and @handles, which are not words."""
 
-from scm_spacy.compiled import Array, at, inline, kernel
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import at, inline, kernel
 from scm_spacy.lanes import LANES, find_lane
 from scm_spacy.matching import units as u
 from scm_spacy.matching.units import code_of, kind_of

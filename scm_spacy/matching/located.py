@@ -5,7 +5,8 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from scm_spacy.compiled import Array, allocating_kernel
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import allocating_kernel
 from scm_spacy.matching.characters import characters
 from scm_spacy.matching.fold import fold_into
 from scm_spacy.matching.links import blank_links

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from scm_spacy.compiled import Array
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.lexicon.loading import LexiconInput, load_lexicon
 from scm_spacy.lexicon.model import Lexicon

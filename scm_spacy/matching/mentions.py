@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scm_spacy.compiled import Array, allocating_kernel, at, wide
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import allocating_kernel, at, empty, kernel, wide
 from scm_spacy.errors import ScmError
 from scm_spacy.matching import table as t
 from scm_spacy.matching.terms import read_terms
@@ -51,15 +52,30 @@ class TargetFinder:
 
     def find(self, words: Words) -> Mentions:
         text = (words.first, words.keys, words.stems, words.joins)
-        found = _occurrences(*text, words.units, words.starts, words.ends, self._table)
+        candidates = empty(len(words.keys), np.int32)
+        candidates = candidates[: _sift(*text[1:], self._table, candidates)]
+        units = (words.units, words.starts, words.ends)
+        found = _occurrences(candidates, *text, *units, self._table)
         covered = np.zeros(len(words.keys), np.bool_)
         first = np.zeros(len(words.first), np.int32)
         targets, places = _assign(found, self._first_owner, self._owners, first, covered)
         return Mentions(first, targets, covered, places)
 
 
+@kernel
+def _sift(keys: Array, stems: Array, joins: Array, table: Array, candidates: Array) -> int:
+    """List the few words at which a term could start, and return their number."""
+    n, last = 0, len(keys) - 1
+    for word in range(len(keys)):
+        listed, possessive = t.get(table, keys[word]) != 0, stems[word] != keys[word]
+        candidates[at(n)] = word
+        n += listed | possessive | (joins[at(min(word + 1, last))] == CAMEL)
+    return n
+
+
 @allocating_kernel
 def _occurrences(
+    candidates: Array,
     first: Array,
     keys: Array,
     stems: Array,
@@ -71,28 +87,31 @@ def _occurrences(
 ) -> Array:
     """Every occurrence of a term, overlaps included, as rows of text, entry, start and end."""
     found = [(0, 0, 0, 0)][:0]
-    for text in range(len(first) - 1):
+    text = 0
+    for candidate in candidates:
+        word = wide(candidate)
+        while first[text + 1] <= word:
+            text += 1
         stop = wide(first[text + 1])
-        for word in range(wide(first[text]), stop):
-            key, stem, end = keys[at(word)], stems[at(word)], word + 1
-            while True:
-                value = t.get(table, key)
-                if value & t.ENTRY:
-                    found.append((text, (value & t.ENTRY) - 1, word, end))
-                if stem != key and t.get(table, stem) & t.ENTRY:
-                    found.append((text, (t.get(table, stem) & t.ENTRY) - 1, word, end))
-                if not value & t.GOES_ON or end == stop or joins[end] == BREAK:
-                    break
-                key, stem, end = chain_keys(key, keys[end]), chain_keys(key, stems[end]), end + 1
+        key, stem, end = keys[at(word)], stems[at(word)], word + 1
+        while True:
+            value = t.get(table, key)
+            if value & t.ENTRY:
+                found.append((text, (value & t.ENTRY) - 1, word, end))
+            if stem != key and t.get(table, stem) & t.ENTRY:
+                found.append((text, (t.get(table, stem) & t.ENTRY) - 1, word, end))
+            if not value & t.GOES_ON or end == stop or joins[end] == BREAK:
+                break
+            key, stem, end = chain_keys(key, keys[end]), chain_keys(key, stems[end]), end + 1
 
-            # The term `metoo` is mentioned by #MeToo as much as by #metoo.
-            end = word + 1
-            if end < stop and joins[at(end)] == CAMEL and joins[at(word)] != CAMEL:
-                while end < stop and joins[end] == CAMEL:
-                    end += 1
-                entry = t.get(table, key_of(units, starts[word], ends[end - 1])) & t.ENTRY
-                if entry:
-                    found.append((text, entry - 1, word, end))
+        # The term `metoo` is mentioned by #MeToo as much as by #metoo.
+        end = word + 1
+        if end < stop and joins[at(end)] == CAMEL and joins[at(word)] != CAMEL:
+            while end < stop and joins[end] == CAMEL:
+                end += 1
+            entry = t.get(table, key_of(units, starts[word], ends[end - 1])) & t.ENTRY
+            if entry:
+                found.append((text, entry - 1, word, end))
     rows = np.empty((len(found), 4), np.int64)
     for i, row in enumerate(found):
         rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3] = row

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scm_spacy.compiled import Array, at, empty, kernel, wide
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import at, empty, kernel, wide
 from scm_spacy.matching import table as t
 from scm_spacy.matching.terms import spelling_key
 from scm_spacy.matching.units import chain_keys

@@ -1,13 +1,12 @@
 """From integer counts to scores."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
 
-Array = np.ndarray[Any, Any]
 DENOMINATORS = ("matched", "words", "polar", "posts")
 
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from scm_spacy.compiled import Array, inline, kernel
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import inline, kernel
 
 # A value holds an entry's number plus one in its low bits, and flags above.
 ENTRY = (1 << 32) - 1

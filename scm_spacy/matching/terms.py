@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from scm_spacy.compiled import Array, kernel
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import kernel
 from scm_spacy.matching import units as u
 from scm_spacy.matching.units import chain_keys, kind_of
 from scm_spacy.matching.words import BREAK, HYPHENATED, find_words

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from scm_spacy.compiled import Array, at, inline
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import at, inline
 
 KIND_SHIFT = 21
 RANK_SHIFT = 25

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scm_spacy.compiled import Array
+from scm_spacy.arrays import Array
 from scm_spacy.matching.mentions import Mentions
 from scm_spacy.matching.scan import Matches
 from scm_spacy.matching.words import Words

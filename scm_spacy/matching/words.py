@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scm_spacy.compiled import Array, at, empty, inline, kernel
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import at, empty, inline, kernel
 from scm_spacy.io.arrow import Strings, string_array
 from scm_spacy.matching import units as u
 from scm_spacy.matching.fold import fold

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scm_spacy.embeddings.base import Array
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing
 
 # The ridge penalty, in units of the seeds' variance, so that it suits any embedding.

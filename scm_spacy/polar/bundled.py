@@ -11,10 +11,7 @@ from scm_spacy.lexicon.store import bundled_file
 TRAITS = "traits"
 RATINGS = DEFAULT_RATED
 TABLE = "polar-v1"
-_CREDIT = (
-    f"{TABLE}, scm_spacy: words projected from model-labelled seeds, with en_core_web_lg and "
-    "all-mpnet-base-v2."
-)
+_CREDIT = f"{TABLE}, scm_spacy: words projected from model-labelled seeds."
 
 
 def _lines(name: str) -> list[str]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from scm_spacy.embeddings.base import Array
+from scm_spacy.arrays import Array
 from scm_spacy.polar.profiles import AXES, cosines, position
 
 #: Fewer different words than this are not a cluster.

@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from scm_spacy.embeddings.base import Array
+from scm_spacy.arrays import Array
 from scm_spacy.matching.bundled import bundled_lines
 from scm_spacy.matching.matcher import Matcher
 from scm_spacy.matching.options import MatchOptions

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from scm_spacy.embeddings.base import Array
+from scm_spacy.arrays import Array
 from scm_spacy.embeddings.loading import EmbeddingsInput, load_embeddings
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.lexicon import citations

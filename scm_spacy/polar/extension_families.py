@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scm_spacy.embeddings.base import Array
+from scm_spacy.arrays import Array
 
 _PREFIXES = ("un", "in", "im", "il", "ir", "dis", "mis", "non", "anti", "over", "under", "re")
 _FAMILY_LETTERS = 3

@@ -7,7 +7,8 @@ import pandas as pd
 from rich.console import Console
 from rich.progress import track
 
-from scm_spacy.embeddings.base import Array, Embeddings, Joined, known
+from scm_spacy.arrays import Array
+from scm_spacy.embeddings.base import Embeddings, Joined, known
 from scm_spacy.errors import ScmError, warn
 from scm_spacy.lexicon.model import Lexicon
 from scm_spacy.lexicon.thresholds import poles_of, resolve_thresholds

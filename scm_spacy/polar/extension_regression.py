@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
-from scm_spacy.embeddings.base import Array
+from scm_spacy.arrays import Array
 
 # γ, chosen by cross-validation on open-v1, where 1 to 3 do nearly alike.
 _SHARPNESS = 2.0

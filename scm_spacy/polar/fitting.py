@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from scm_spacy.embeddings.base import Array, Embeddings, known
+from scm_spacy.arrays import Array
+from scm_spacy.embeddings.base import Embeddings, known
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.polar.axes import METHODS, Axes
 from scm_spacy.polar.bundled import RATINGS, TRAITS

@@ -8,7 +8,8 @@ import msgspec
 import numpy as np
 import xxhash
 
-from scm_spacy.embeddings.base import Array, Embeddings
+from scm_spacy.arrays import Array
+from scm_spacy.embeddings.base import Embeddings
 from scm_spacy.embeddings.encoder import SentenceEncoder
 from scm_spacy.matching.matcher import Matcher
 from scm_spacy.matching.scores import ratio

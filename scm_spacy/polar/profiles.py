@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from scm_spacy.embeddings.base import Array, known, unit
+from scm_spacy.arrays import Array
+from scm_spacy.embeddings.base import known, unit
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.polar.projector import Projector
 from scm_spacy.polar.quadrants import quadrant

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from scm_spacy.embeddings.base import Array, Embeddings, known
+from scm_spacy.arrays import Array
+from scm_spacy.embeddings.base import Embeddings, known
 from scm_spacy.embeddings.loading import EmbeddingsInput, load_embeddings
 from scm_spacy.embeddings.vectors import HOW_TO_GET
 from scm_spacy.errors import ScmError

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from scm_spacy.arrays import Array
+
 PLANE = ("warmth", "competence")
 QUADRANTS = ("warm-competent", "warm-incompetent", "cold-competent", "cold-incompetent")
 
 
-def quadrant_numbers(warmth: Any, competence: Any) -> np.ndarray[Any, Any]:
+def quadrant_numbers(warmth: Any, competence: Any) -> Array:
     """Positions in `QUADRANTS`, or 4 for a point that is missing or lies on an axis."""
     placed = (np.abs(warmth) > 0) & (np.abs(competence) > 0)
     return np.where(placed, 2 * np.less(warmth, 0) + np.less(competence, 0), len(QUADRANTS))

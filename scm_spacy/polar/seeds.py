@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from scm_spacy.embeddings.base import Array
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.lexicon.model import Lexicon, place_of
 from scm_spacy.lexicon.thresholds import poles_of, resolve_thresholds

@@ -11,7 +11,8 @@ import regex
 import xxhash
 from scipy import stats
 
-from scm_spacy.embeddings.base import Array, Remembered, known
+from scm_spacy.arrays import Array
+from scm_spacy.embeddings.base import Remembered, known
 from scm_spacy.embeddings.loading import EmbeddingsInput, load_embeddings
 from scm_spacy.embeddings.vectors import HOW_TO_GET
 from scm_spacy.errors import ScmError, listing

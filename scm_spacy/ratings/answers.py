@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing, warn
-from scm_spacy.lexicon.model import Array, place_of
+from scm_spacy.lexicon.model import place_of
 from scm_spacy.ratings import names
 from scm_spacy.ratings.cells import JOIN, is_blank, tidy
 from scm_spacy.ratings.layouts import header_names, read_part

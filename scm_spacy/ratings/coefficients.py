@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from scm_spacy.lexicon.model import Array
+from scm_spacy.arrays import Array
 
 _BATCH_CELLS = 1 << 20
 

@@ -5,8 +5,8 @@ Means of a few ratings have few distinct values, so only those are sorted and ra
 
 import numpy as np
 
+from scm_spacy.arrays import Array
 from scm_spacy.compiled import at, kernel
-from scm_spacy.lexicon.model import Array
 
 #: Two items correlate perfectly, whatever their scores.
 FEWEST_ITEMS = 3

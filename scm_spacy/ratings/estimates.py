@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from scm_spacy.lexicon.model import Array
+from scm_spacy.arrays import Array
 from scm_spacy.ratings.coefficients import cohen_kappa, many_raters, resampled
 
 _STATISTICS = ["observed_agreement", "cohen_kappa", "fleiss_kappa"]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from scm_spacy.arrays import Array
 from scm_spacy.compiled import at, inline, kernel, wide
-from scm_spacy.lexicon.model import Array
 from scm_spacy.ratings.tuples import Judgements
 
 # Means are held as whole numbers of these, so that the order of a sum cannot break a tie.

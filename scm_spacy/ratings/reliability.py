@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import warn
-from scm_spacy.lexicon.model import Array
 from scm_spacy.ratings.cells import JOIN
 from scm_spacy.ratings.correlation import FEWEST_ITEMS, correlations
 from scm_spacy.ratings.halves import ScaleHalves, TupleHalves

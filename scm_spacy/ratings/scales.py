@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing
-from scm_spacy.lexicon.model import Array
 from scm_spacy.lexicon.scale import SEVEN_POINT, Scale, ScaleInput
 from scm_spacy.ratings.answers import Answers, mapped
 from scm_spacy.ratings.cells import JOIN, rating_in

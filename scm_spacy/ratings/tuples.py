@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from scm_spacy.arrays import Array
 from scm_spacy.compiled import at, kernel
 from scm_spacy.errors import ScmError
-from scm_spacy.lexicon.model import Array
 from scm_spacy.ratings import names
 from scm_spacy.ratings.cells import JOIN, tidy
 from scm_spacy.ratings.item_rows import dimension_cells

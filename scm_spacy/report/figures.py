@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from scm_spacy.analysis.names import ALL, MISSING
 from scm_spacy.analysis.periods import month_of, timeline
 from scm_spacy.analysis.study import Study
-from scm_spacy.analysis.targets import ALL
-from scm_spacy.analysis.totals import MISSING
 from scm_spacy.report.painter import Exhibit
 from scm_spacy.report.selection import busiest
 

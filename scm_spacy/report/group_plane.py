@@ -9,7 +9,7 @@ from scm_spacy.errors import ScmError, warn
 from scm_spacy.polar.quadrants import QUADRANTS
 from scm_spacy.report import style
 from scm_spacy.report.labels import place_labels
-from scm_spacy.report.plane import _COLUMN_UP_TO, _draw_marks, _draw_quadrants, _set_limits
+from scm_spacy.report.plane import COLUMN_UP_TO, draw_marks, draw_quadrants, set_limits
 
 _MOST_LABELS = 200
 
@@ -33,7 +33,7 @@ def plot_groups(table: pd.DataFrame) -> Figure:
         names = [f"{n}: {style.label(w)}" for n, w in zip(names, shown["typical"], strict=True)]
     expected = shown.reindex(columns=["expected"])["expected"]
 
-    width = style.COLUMN if len(shown) <= _COLUMN_UP_TO else style.PAGE
+    width = style.COLUMN if len(shown) <= COLUMN_UP_TO else style.PAGE
     height = 3.6 if width == style.COLUMN else max(5.5, min(len(shown), _MOST_LABELS) / 16)
     top = 0.1 if expected.isna().all() else 0.68 if width == style.COLUMN else 0.42
     figure = Figure((width, height))
@@ -45,17 +45,17 @@ def plot_groups(table: pd.DataFrame) -> Figure:
     origin = pd.DataFrame({"x": [0.0], "y": [0.0], "thin": [False]})
     bounds = ["x_low", "x_high", "y_low", "y_high"]
     spread = pd.concat([points[list(origin)], origin]).assign(**dict.fromkeys(bounds, np.nan))
-    _set_limits(axes, spread, intervals=False)
+    set_limits(axes, spread, intervals=False)
     for draw in (axes.axhline, axes.axvline):
         draw(0, color=style.GREY, linestyle="--", linewidth=0.6)
-    _draw_quadrants(axes, np.zeros(2), "competence", "warmth")
+    draw_quadrants(axes, np.zeros(2), "competence", "warmth")
 
-    _draw_marks(axes, points[expected.isna()], "black", "v")
+    draw_marks(axes, points[expected.isna()], "black", "v")
     colours = dict(zip(QUADRANTS, style.COLOURS, strict=False))
     handles = []
     for (name, colour), marker in zip(colours.items(), style.MARKERS, strict=False):
         if (expected == name).any():
-            _draw_marks(axes, points[expected == name], colour, marker)
+            draw_marks(axes, points[expected == name], colour, marker)
             handles.append(Line2D([], [], color=colour, marker=marker, linestyle="", label=name))
     if handles and expected.isna().any():
         handles.append(Line2D([], [], color="k", marker="v", linestyle="", label="not listed"))

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from scm_spacy.compiled import Array
+from scm_spacy.arrays import Array
 
 _MARKER = 2.5
 _NEAR = 8.0

@@ -10,14 +10,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
-from scm_spacy.analysis.targets import ALL
-from scm_spacy.compiled import Array
+from scm_spacy.analysis.names import ALL
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
 from scm_spacy.report import style
 from scm_spacy.report.labels import place_labels
 
 _POLES = {"warmth": ("colder", "warmer"), "competence": ("less competent", "more competent")}
-_COLUMN_UP_TO = 12
+COLUMN_UP_TO = 12
 # Inches that the name of a quadrant takes, across and upward.
 _QUADRANT_ROOM = np.array([0.92, 0.3])
 
@@ -32,7 +32,7 @@ def plot_plane(
     path: str | None = None,
     targets: Sequence[str] | None = None,
 ) -> Figure:
-    """Plot a table of scores, with quadrants around its baseline; or the result of `lookup`.
+    """Plot scores, with quadrants around their baseline; or words from `lookup` or `polar_words`.
 
     `group` names a column whose values each get a colour and a baseline. `path` names a column
     of time, along which each target's points are joined. Thin scores have hollow markers.
@@ -54,7 +54,7 @@ def plot_plane(
         raise ScmError(f"{group} has over {len(style.COLOURS)} values to tell apart. Choose some.")
 
     named = shown.drop_duplicates("target", keep="last") if path else shown
-    width = style.COLUMN if len(named) <= _COLUMN_UP_TO else style.PAGE
+    width = style.COLUMN if len(named) <= COLUMN_UP_TO else style.PAGE
     height = 3.3 if width == style.COLUMN else max(5.2, len(named) / 12)
     note = _absent_words(table, shown, targets, width) if direct else []
     foot = 0.11 * len(note)
@@ -63,18 +63,19 @@ def plot_plane(
     axes = figure.add_axes(tuple(frame / np.tile(figure.get_size_inches(), 2)))
     if note:
         figure.text(0.02, 0.01, "\n".join(note), color=style.GREY, fontsize=6, va="bottom")
-    what = "in the lexicon" if direct else "of co-occurring words"
+    source = "in the lexicon" if "term" in table.columns else "by projection"
+    what = source if direct else "of co-occurring words"
     axes.set(
         xlabel=f"{style.label(x).capitalize()} {what}",
         ylabel=f"{style.label(y).capitalize()} {what}",
     )
-    _set_limits(axes, points, intervals=not path)
+    set_limits(axes, points, intervals=not path)
     if path:
         colours = _draw_paths(axes, shown, baselines)
     else:
         colours = _draw_groups(axes, shown, baselines, legend=bool(group))
     if len(baselines) == 1:
-        _draw_quadrants(axes, baselines[["x", "y"]].to_numpy()[0], x, y)
+        draw_quadrants(axes, baselines[["x", "y"]].to_numpy()[0], x, y)
     names = [style.label(name) for name in named["target"]]
     if path:  # The periods at both ends show which way a path runs.
         starts = shown.drop(named.index).drop_duplicates("target")
@@ -93,7 +94,7 @@ def plot_plane(
 
 
 def _as_scores(lookup: pd.DataFrame) -> pd.DataFrame:
-    values = lookup.drop_duplicates("word").drop(columns="term").set_index("word")
+    values = lookup.drop_duplicates("word").set_index("word").select_dtypes("number")
     values.loc[ALL] = 0.0
     scores = (
         values.rename_axis("target")
@@ -131,7 +132,7 @@ def _points(scores: pd.DataFrame, x: str, y: str, column: str | None) -> pd.Data
     return points.assign(thin=points["x_thin"] | points["y_thin"])
 
 
-def _set_limits(axes: Axes, points: pd.DataFrame, *, intervals: bool) -> None:
+def set_limits(axes: Axes, points: pd.DataFrame, *, intervals: bool) -> None:
     for axis, set_limits in (("x", axes.set_xlim), ("y", axes.set_ylim)):
         # The intervals of thin scores may run off the figure, so as not to crowd the others.
         sound = points[~points["thin"] & intervals]
@@ -141,7 +142,7 @@ def _set_limits(axes: Axes, points: pd.DataFrame, *, intervals: bool) -> None:
         set_limits(low - margin, high + margin)
 
 
-def _draw_marks(
+def draw_marks(
     axes: Axes, points: pd.DataFrame, colour: str, marker: str, sizes: Sequence[int] = (16,)
 ) -> None:
     faces = ["white" if thin else colour for thin in points["thin"]]
@@ -169,7 +170,7 @@ def _draw_groups(
             look = {"colors": colour, "linewidth": 0.7, "alpha": 0.18 if thin else 0.55}
             axes.hlines(part["y"], part["x_low"], part["x_high"], **look)  # type: ignore[arg-type]
             axes.vlines(part["x"], part["y_low"], part["y_high"], **look)  # type: ignore[arg-type]
-        _draw_marks(axes, points, colour, marker)
+        draw_marks(axes, points, colour, marker)
         for base_x, base_y in baselines.loc[baselines["cell"] == cell, ["x", "y"]].to_numpy():
             ink = colour if legend else style.GREY
             dashes = (3 * i, (4, 2.5))  # Out of step, so that equal baselines both show.
@@ -187,7 +188,7 @@ def _draw_paths(axes: Axes, shown: pd.DataFrame, baselines: pd.DataFrame) -> dic
         points, colour = shown[shown["target"] == target], style.COLOURS[i % len(style.COLOURS)]
         axes.plot(points["x"], points["y"], color=colour, linewidth=0.8)
         sizes = [7] * (len(points) - 1) + [24]
-        _draw_marks(axes, points, colour, style.MARKERS[i % len(style.MARKERS)], sizes)
+        draw_marks(axes, points, colour, style.MARKERS[i % len(style.MARKERS)], sizes)
         colours[target] = colour
     look = {"color": style.GREY, "marker": "+", "linestyle": "--", "linewidth": 0.6}
     handles = axes.plot(baselines["x"], baselines["y"], **look)  # type: ignore[arg-type]
@@ -222,7 +223,7 @@ def _make_room(axes: Axes, centre: Array) -> None:
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
 
 
-def _draw_quadrants(axes: Axes, centre: Array, x: str, y: str) -> None:
+def draw_quadrants(axes: Axes, centre: Array, x: str, y: str) -> None:
     _make_room(axes, centre)
     split = axes.transLimits.transform(centre)
     for right in (0, 1):

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from scm_spacy.analysis.targets import ALL
+from scm_spacy.analysis.names import ALL
 
 
 def busiest(scores: pd.DataFrame, count: int = 6) -> list[str]:

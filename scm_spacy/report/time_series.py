@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from scm_spacy.analysis.names import ALL
 from scm_spacy.analysis.periods import timeline
-from scm_spacy.analysis.targets import ALL
-from scm_spacy.compiled import Array
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
 from scm_spacy.report import style
 from scm_spacy.report.selection import busiest

@@ -1,6 +1,7 @@
 """Measure speed and memory as ratios within one run. Exits with 1 if a target is missed."""
 
 import argparse
+import compileall
 import json
 import os
 import sys
@@ -160,6 +161,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if not arguments.tweets:
         print("No tweets were given, so the invented sample is used. It flatters every tool.")
+    # As pip does for a plain install. An editable one may otherwise compile at every start.
+    compileall.compile_dir(Path(__file__).parents[2] / "scm_spacy", quiet=1)
     with TemporaryDirectory(dir=arguments.folder) as name:
         folder = Path(name)
         # In a child process, because each timed process inherits this one's peak memory.

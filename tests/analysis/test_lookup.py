@@ -68,3 +68,9 @@ def test_acquisition_command_prints_and_plots(scm, write, tmp_path):
 def test_ages_of_other_words_are_refused(write, lexicon):
     with pytest.raises(ScmError, match="No word of"):
         scm_spacy.acquisition(write("ages.csv", "Word,Rating.Mean\ncup,3\n"), lexicon=lexicon)
+
+
+def test_predicted_words_are_marked():
+    with pytest.warns(ScmWarning, match="qqq"):
+        table = scm_spacy.lookup(["kind", "unneighborly", "qqq"])
+    assert table["origin"].fillna("").tolist() == ["rated", "predicted", ""]
