@@ -4,7 +4,6 @@ A score is Σ_w n_w / B, with n_w the net count of term w and B the denominator.
 from the baseline is exactly Σ_w (n_w / B for the target − n_w / B for all posts).
 """
 
-import heapq
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -16,7 +15,6 @@ from scm_spacy.analysis.tables import labels
 from scm_spacy.analysis.term_counts import TermCounts
 from scm_spacy.analysis.totals import Totals
 from scm_spacy.arrays import Array
-from scm_spacy.compiled import allocating_kernel
 
 OTHER = "(other terms)"
 #: Unless told how many terms to list, list as many as fit in about this many rows.
@@ -92,37 +90,22 @@ def _blocks(
                     yield target + 1, cell, d, _shift(own, baseline[d], places[d], top)
 
 
-@allocating_kernel
 def _shift(own: _Terms, usual: _Terms, places: Array, top: int) -> Array:
     """Rows of codes (−1 for the other terms), matches, baseline matches and contributions.
 
     `places` gives the place in `usual` of each code.
     """
-    shifts, counts = -usual.shares, np.zeros(len(usual.codes))
-    for i in range(len(own.codes)):
-        shifts[places[own.codes[i]]] += own.shares[i]
-        counts[places[own.codes[i]]] = own.matches[i]
-    largest, least = [(0.0, 0)][:0], -1.0  # A heap. Of two equal terms, the earlier wins.
-    for j in range(len(shifts)):
-        if abs(shifts[j]) > least:
-            if j < top:
-                heapq.heappush(largest, (abs(shifts[j]), -j))
-            else:
-                heapq.heapreplace(largest, (abs(shifts[j]), -j))
-            least = largest[0][0] if j + 1 >= top else -1.0
-    matches, baseline_matches, distance = counts.sum(), float(usual.matches.sum()), shifts.sum()
-    rows = np.empty((4, min(len(shifts), top + 1)))
-    for n in range(len(largest) - 1, -1, -1):
-        j = -heapq.heappop(largest)[1]
-        rows[0, n], rows[1, n] = usual.codes[j], counts[j]
-        rows[2, n], rows[3, n] = usual.matches[j], shifts[j]
-        matches, baseline_matches = matches - counts[j], baseline_matches - usual.matches[j]
-        distance -= shifts[j]
-    if len(usual.codes) > top:
-        rows[0, top], rows[1, top], rows[2, top], rows[3, top] = (
-            -1,
-            matches,
-            baseline_matches,
-            distance,
-        )
+    shifts, counts, where = -usual.shares, np.zeros(len(usual.codes)), places.take(own.codes)
+    shifts[where] += own.shares
+    counts[where] = own.matches
+    sizes, left = np.abs(shifts), len(shifts) - top
+    largest = np.flatnonzero(sizes >= (np.partition(sizes, left)[left] if left > 0 else 0))
+    # Of two equal terms, the earlier wins.
+    largest = largest[np.argsort(-sizes[largest], kind="stable")[:top]]
+    rows = np.empty((4, len(largest) + (left > 0)))
+    for row, values in zip(rows, (usual.codes, counts, usual.matches, shifts), strict=True):
+        row[: len(largest)] = values[largest]
+    if left > 0:
+        totals = (own.matches.sum(), usual.matches.sum(), shifts.sum())
+        rows[0, top], rows[1:, top] = -1, totals - rows[1:, :top].sum(axis=1)
     return rows

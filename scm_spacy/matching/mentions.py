@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scm_spacy.arrays import Array
-from scm_spacy.compiled import allocating_kernel, at, empty, kernel, wide
+from scm_spacy.compiled import at, empty, inline, kernel, wide
 from scm_spacy.errors import ScmError
 from scm_spacy.matching import table as t
 from scm_spacy.matching.terms import read_terms
@@ -55,11 +55,20 @@ class TargetFinder:
         candidates = empty(len(words.keys), np.int32)
         candidates = candidates[: _sift(*text[1:], self._table, candidates)]
         units = (words.units, words.starts, words.ends)
-        found = _occurrences(candidates, *text, *units, self._table)
+        found = np.empty((0, 4), np.int64)
+        count = len(candidates) + 1
+        while count > len(found):
+            found = np.empty((count, 4), np.int64)
+            count = _occurrences(candidates, *text, *units, self._table, found)
+        found = found[:count]
+        size = int(np.diff(self._first_owner)[found[:, 1]].sum())
+        targets, places = np.empty(size, np.int32), np.empty((size, 3), np.int64)
         covered = np.zeros(len(words.keys), np.bool_)
         first = np.zeros(len(words.first), np.int32)
-        targets, places = _assign(found, self._first_owner, self._owners, first, covered)
-        return Mentions(first, targets, covered, places)
+        latest = np.full((len(self.names), 2), -1)
+        owners = (self._first_owner, self._owners)
+        count = _assign(found, *owners, latest, first, covered, targets, places)
+        return Mentions(first, targets[:count], covered, places)
 
 
 @kernel
@@ -73,7 +82,7 @@ def _sift(keys: Array, stems: Array, joins: Array, table: Array, candidates: Arr
     return n
 
 
-@allocating_kernel
+@kernel
 def _occurrences(
     candidates: Array,
     first: Array,
@@ -84,10 +93,10 @@ def _occurrences(
     starts: Array,
     ends: Array,
     table: Array,
-) -> Array:
-    """Every occurrence of a term, overlaps included, as rows of text, entry, start and end."""
-    found = [(0, 0, 0, 0)][:0]
-    text = 0
+    found: Array,
+) -> int:
+    """Count every occurrence of a term, overlaps included, and note those that fit in `found`."""
+    text = n = 0
     for candidate in candidates:
         word = wide(candidate)
         while first[text + 1] <= word:
@@ -97,9 +106,9 @@ def _occurrences(
         while True:
             value = t.get(table, key)
             if value & t.ENTRY:
-                found.append((text, (value & t.ENTRY) - 1, word, end))
+                n = _note(found, n, text, (value & t.ENTRY) - 1, word, end)
             if stem != key and t.get(table, stem) & t.ENTRY:
-                found.append((text, (t.get(table, stem) & t.ENTRY) - 1, word, end))
+                n = _note(found, n, text, (t.get(table, stem) & t.ENTRY) - 1, word, end)
             if not value & t.GOES_ON or end == stop or joins[end] == BREAK:
                 break
             key, stem, end = chain_keys(key, keys[end]), chain_keys(key, stems[end]), end + 1
@@ -111,29 +120,41 @@ def _occurrences(
                 end += 1
             entry = t.get(table, key_of(units, starts[word], ends[end - 1])) & t.ENTRY
             if entry:
-                found.append((text, entry - 1, word, end))
-    rows = np.empty((len(found), 4), np.int64)
-    for i, row in enumerate(found):
-        rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3] = row
-    return rows
+                n = _note(found, n, text, entry - 1, word, end)
+    return n
 
 
-@allocating_kernel
+@inline
+def _note(found: Array, n: int, text: int, entry: int, start: int, end: int) -> int:
+    if n < len(found):
+        found[n, 0], found[n, 1], found[n, 2], found[n, 3] = text, entry, start, end
+    return n + 1
+
+
+@kernel
 def _assign(
-    found: Array, first_owner: Array, owners: Array, first: Array, covered: Array
-) -> tuple[Array, Array]:
-    targets, places = [0][:0], [0][:0]
-    last_text, last_place = np.full(len(owners), -1), np.full(len(owners), -1)
+    found: Array,
+    first_owner: Array,
+    owners: Array,
+    latest: Array,
+    first: Array,
+    covered: Array,
+    targets: Array,
+    places: Array,
+) -> int:
+    """Return the number of `targets`. `latest` holds each target's last text and place."""
+    count = row = 0
     for i in range(len(found)):
-        text, entry = found[i, 0], found[i, 1]
-        for word in range(found[i, 2], found[i, 3]):
+        text, entry, start, end = found[i, 0], found[i, 1], found[i, 2], found[i, 3]
+        for word in range(start, end):
             covered[word] = True
         for target in owners[first_owner[entry] : first_owner[entry + 1]]:
-            if last_text[target] != text:
-                last_text[target], last_place[target] = text, len(targets)
-                targets.append(target)
+            if latest[target, 0] != text:
+                latest[target, 0], latest[target, 1], targets[count] = text, count, target
+                count += 1
                 first[text + 1] += 1
-            places.extend([last_place[target], found[i, 2], found[i, 3]])
+            places[row, 0], places[row, 1], places[row, 2] = latest[target, 1], start, end
+            row += 1
     for text in range(1, len(first)):
         first[text] += first[text - 1]
-    return np.array(targets, np.int32), np.array(places).reshape(-1, 3)
+    return count

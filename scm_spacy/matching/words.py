@@ -8,6 +8,7 @@ import numpy as np
 from scm_spacy.arrays import Array
 from scm_spacy.compiled import at, empty, inline, kernel
 from scm_spacy.io.arrow import Strings, string_array
+from scm_spacy.lanes import LANES, find_lane
 from scm_spacy.matching import units as u
 from scm_spacy.matching.fold import fold
 from scm_spacy.matching.links import blank_links
@@ -37,9 +38,25 @@ class Words:
         """The number of words in each text."""
         if left_out is None:
             return np.diff(self.first)
-        return np.diff(self.first - np.searchsorted(np.flatnonzero(left_out), self.first)).astype(
-            "i4"
-        )
+        lengths = np.empty(len(self.first) - 1, np.int32)
+        _count_kept(self.first, left_out.view(np.uint8), lengths)
+        return lengths
+
+
+@kernel
+def _count_kept(first: Array, left_out: Array, lengths: Array) -> None:
+    """Few words are left out, so it skips from one of them to the next."""
+    for text in range(len(lengths)):
+        lengths[text] = first[text + 1] - first[text]
+    word = text = 0
+    while word < len(left_out):
+        if word + LANES < len(left_out):
+            word += find_lane(left_out, word, (1,))
+        if left_out[word]:
+            while first[text + 1] <= word:
+                text += 1
+            lengths[text] -= 1
+        word += 1
 
 
 def find_words(texts: Sequence[str] | Strings) -> Words:

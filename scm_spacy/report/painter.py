@@ -4,6 +4,7 @@ Matplotlib holds the GIL, so a thread would not do; and `multiprocessing` would 
 of a user's script again. This module imports little, so that the process can start early.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -80,6 +81,7 @@ def _draw(exhibits: list[Exhibit]) -> Files:
 
 def _serve() -> None:
     results, sys.stdout = sys.stdout.buffer, sys.stderr
+    gc.disable()  # The process is short-lived, and collections would slow its imports by a fifth.
     # Load the code and the fonts now, while the first process is starting up too.
     from matplotlib.figure import Figure
 
