@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
+from scm_spacy.analysis.names import ALL, REST
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.columns import plain_name
 from scm_spacy.io.tables import WholeTable, read_only_table
@@ -16,7 +17,6 @@ from scm_spacy.lexicon.word_lists import read_lines, split_terms
 OneInput: TypeAlias = str | os.PathLike[str] | Mapping[str, str | Iterable[str]]
 TargetsInput: TypeAlias = OneInput | Iterable[OneInput]
 
-ALL, REST = "(all)", "(rest)"
 
 _NAMES = ("target", "targets", "name", "group", "label")
 _TERMS = ("term", "terms", "word", "words")
@@ -126,6 +126,8 @@ def _from_table(table: WholeTable) -> Iterator[tuple[str, str, list[str]]]:
             "columns `target` and `terms`."
         )
     for line, *cells in zip(table.lines, *table.columns, strict=True):
-        name, listed = cells[names[0]], [term for i in terms for term in split_terms(cells[i])]
+        # A line break in a cell parts two terms. Kept, it would join them into one phrase.
+        parts = (part for i in terms for part in cells[i].splitlines())
+        name, listed = cells[names[0]], [term for part in parts for term in split_terms(part)]
         if name or listed:
             yield f"{table.name}, line {line}", name, listed

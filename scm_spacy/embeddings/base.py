@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
-Array = np.ndarray[Any, Any]
+from scm_spacy.arrays import Array
 
 
 class Embeddings(Protocol):
@@ -35,7 +35,7 @@ def unit(vectors: Array) -> Array:
 
 def known(vectors: Array) -> Array:
     """Which rows have a vector."""
-    return ~np.isnan(vectors).any(axis=-1)
+    return np.asarray(~np.isnan(vectors).any(axis=-1))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import regex
 
-from scm_spacy.embeddings.base import Array, unit
+from scm_spacy.arrays import Array
+from scm_spacy.embeddings.base import unit
 from scm_spacy.errors import ScmError, warn
 
 if TYPE_CHECKING:
@@ -33,14 +34,15 @@ class WordVectors:
     contextual = False
 
     def __init__(self, vocab: Vocab, name: str) -> None:
-        from spacy.attrs import LOWER, ORTH
+        from spacy.attrs import IDS  # type: ignore[import-not-found]
 
         self.name = name
         self._vectors: Any = vocab.vectors
         rows, self.width = self._vectors.shape
         if not rows * self.width:
             raise ScmError(f"{name} has no word vectors. {HOW_TO_GET}")
-        if self._vectors.mode == "floret" or self._vectors.attr not in (ORTH, LOWER):
+        by_word = (IDS["ORTH"], IDS["LOWER"])
+        if self._vectors.mode == "floret" or self._vectors.attr not in by_word:
             raise ScmError(f"The vectors of {name} are not listed by word. {HOW_TO_GET}")
         self._strings = vocab.strings
         shared = self._vectors.n_keys > _PRUNED_WORDS_PER_ROW * rows

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scm_spacy.compiled import Array, kernel
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import kernel
 from scm_spacy.errors import ScmError
 from scm_spacy.io.stream import BLOCK_BYTES, Stream
 from scm_spacy.io.tally import MAX_RECORD_BYTES, TOO_LARGE, Tally
@@ -124,7 +125,7 @@ def _count_lines(data: Array) -> int:
         count = np.uint8(0)
         for byte in data[start : start + 128]:
             count = np.uint8(count + (byte == 10))
-        total += count
+        total += int(count)
     return total
 
 

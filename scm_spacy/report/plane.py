@@ -1,5 +1,6 @@
 """The warmth-competence plane, or that of any two dimensions."""
 
+import textwrap
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,14 +10,16 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
-from scm_spacy.analysis.targets import ALL
-from scm_spacy.compiled import Array
+from scm_spacy.analysis.names import ALL
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
 from scm_spacy.report import style
 from scm_spacy.report.labels import place_labels
 
 _POLES = {"warmth": ("colder", "warmer"), "competence": ("less competent", "more competent")}
-_COLUMN_UP_TO = 12
+COLUMN_UP_TO = 12
+# Inches that the name of a quadrant takes, across and upward.
+_QUADRANT_ROOM = np.array([0.92, 0.3])
 
 
 @style.styled()
@@ -29,7 +32,7 @@ def plot_plane(
     path: str | None = None,
     targets: Sequence[str] | None = None,
 ) -> Figure:
-    """Plot a table of scores, with quadrants around its baseline; or the result of `lookup`.
+    """Plot scores, with quadrants around their baseline; or words from `lookup` or `polar_words`.
 
     `group` names a column whose values each get a colour and a baseline. `path` names a column
     of time, along which each target's points are joined. Thin scores have hollow markers.
@@ -51,23 +54,34 @@ def plot_plane(
         raise ScmError(f"{group} has over {len(style.COLOURS)} values to tell apart. Choose some.")
 
     named = shown.drop_duplicates("target", keep="last") if path else shown
-    width = style.COLUMN if len(named) <= _COLUMN_UP_TO else style.PAGE
+    width = style.COLUMN if len(named) <= COLUMN_UP_TO else style.PAGE
     height = 3.3 if width == style.COLUMN else max(5.2, len(named) / 12)
-    figure = Figure((width, height))
-    axes = figure.add_axes((0.58 / width, 0.42 / height, 1 - 0.68 / width, 1 - 0.66 / height))
-    what = "in the lexicon" if direct else "of co-occurring words"
+    note = _absent_words(table, shown, targets, width) if direct else []
+    foot = 0.11 * len(note)
+    figure = Figure((width, height + foot))
+    frame = np.array([0.58, 0.42 + foot, width - 0.68, height - 0.66])
+    axes = figure.add_axes(tuple(frame / np.tile(figure.get_size_inches(), 2)))
+    if note:
+        figure.text(0.02, 0.01, "\n".join(note), color=style.GREY, fontsize=6, va="bottom")
+    source = "in the lexicon" if "term" in table.columns else "by projection"
+    what = source if direct else "of co-occurring words"
     axes.set(
         xlabel=f"{style.label(x).capitalize()} {what}",
         ylabel=f"{style.label(y).capitalize()} {what}",
     )
-    _set_limits(axes, points, intervals=not path)
+    set_limits(axes, points, intervals=not path)
     if path:
         colours = _draw_paths(axes, shown, baselines)
     else:
         colours = _draw_groups(axes, shown, baselines, legend=bool(group))
     if len(baselines) == 1:
-        _draw_quadrants(axes, baselines[["x", "y"]].to_numpy()[0], x, y)
+        draw_quadrants(axes, baselines[["x", "y"]].to_numpy()[0], x, y)
     names = [style.label(name) for name in named["target"]]
+    if path:  # The periods at both ends show which way a path runs.
+        starts = shown.drop(named.index).drop_duplicates("target")
+        names = [f"{n}, {style.label(c, 10)}" for n, c in zip(names, named["cell"], strict=True)]
+        names += [style.label(cell, 10) for cell in starts["cell"]]
+        named = pd.concat([named, starts])
     inks = [
         colours[key] if group or path else "black" for key in named["target" if path else "cell"]
     ]
@@ -80,7 +94,7 @@ def plot_plane(
 
 
 def _as_scores(lookup: pd.DataFrame) -> pd.DataFrame:
-    values = lookup.drop_duplicates("word").drop(columns="term").set_index("word")
+    values = lookup.drop_duplicates("word").set_index("word").select_dtypes("number")
     values.loc[ALL] = 0.0
     scores = (
         values.rename_axis("target")
@@ -88,6 +102,16 @@ def _as_scores(lookup: pd.DataFrame) -> pd.DataFrame:
         .melt("target", var_name="dimension", value_name="score")
     )
     return scores.assign(ci_low=np.nan, ci_high=np.nan, thin=False)
+
+
+def _absent_words(
+    lookup: pd.DataFrame, shown: pd.DataFrame, wanted: Sequence[str] | None, width: float
+) -> list[str]:
+    """The lines of a note on the words that have no place on the plane."""
+    placed, asked = set(shown["target"]), lookup["word"] if wanted is None else wanted
+    absent = [style.label(word) for word in dict.fromkeys(asked) if str(word) not in placed]
+    text = f"No score on one or both axes: {', '.join(absent)}" * bool(absent)
+    return textwrap.wrap(text, int(19 * width), max_lines=6, placeholder=" …")
 
 
 def _points(scores: pd.DataFrame, x: str, y: str, column: str | None) -> pd.DataFrame:
@@ -108,7 +132,7 @@ def _points(scores: pd.DataFrame, x: str, y: str, column: str | None) -> pd.Data
     return points.assign(thin=points["x_thin"] | points["y_thin"])
 
 
-def _set_limits(axes: Axes, points: pd.DataFrame, *, intervals: bool) -> None:
+def set_limits(axes: Axes, points: pd.DataFrame, *, intervals: bool) -> None:
     for axis, set_limits in (("x", axes.set_xlim), ("y", axes.set_ylim)):
         # The intervals of thin scores may run off the figure, so as not to crowd the others.
         sound = points[~points["thin"] & intervals]
@@ -118,12 +142,14 @@ def _set_limits(axes: Axes, points: pd.DataFrame, *, intervals: bool) -> None:
         set_limits(low - margin, high + margin)
 
 
-def _draw_marks(axes: Axes, points: pd.DataFrame, colour: str, marker: str) -> None:
+def draw_marks(
+    axes: Axes, points: pd.DataFrame, colour: str, marker: str, sizes: Sequence[int] = (16,)
+) -> None:
     faces = ["white" if thin else colour for thin in points["thin"]]
     axes.scatter(
         points["x"],
         points["y"],
-        16,
+        sizes if len(sizes) > 1 else sizes[0],
         marker=marker,
         facecolors=faces,
         edgecolors=colour,
@@ -144,11 +170,12 @@ def _draw_groups(
             look = {"colors": colour, "linewidth": 0.7, "alpha": 0.18 if thin else 0.55}
             axes.hlines(part["y"], part["x_low"], part["x_high"], **look)  # type: ignore[arg-type]
             axes.vlines(part["x"], part["y_low"], part["y_high"], **look)  # type: ignore[arg-type]
-        _draw_marks(axes, points, colour, marker)
+        draw_marks(axes, points, colour, marker)
         for base_x, base_y in baselines.loc[baselines["cell"] == cell, ["x", "y"]].to_numpy():
             ink = colour if legend else style.GREY
-            axes.axvline(base_x, color=ink, linestyle="--", linewidth=0.6)
-            axes.axhline(base_y, color=ink, linestyle="--", linewidth=0.6)
+            dashes = (3 * i, (4, 2.5))  # Out of step, so that equal baselines both show.
+            axes.axvline(base_x, color=ink, linestyle=dashes, linewidth=0.6)
+            axes.axhline(base_y, color=ink, linestyle=dashes, linewidth=0.6)
         handles.append(Line2D([], [], color=colour, marker=marker, linestyle="--", linewidth=0.6))
     if legend:
         _legend(axes, handles, [style.label(cell, 14) for cell in cells])
@@ -159,14 +186,15 @@ def _draw_paths(axes: Axes, shown: pd.DataFrame, baselines: pd.DataFrame) -> dic
     colours = {}
     for i, target in enumerate(dict.fromkeys(shown["target"])):
         points, colour = shown[shown["target"] == target], style.COLOURS[i % len(style.COLOURS)]
-        axes.plot(points["x"], points["y"], color=colour, marker=".", markersize=3, linewidth=0.8)
-        _draw_marks(axes, points.tail(1), colour, style.MARKERS[i % len(style.MARKERS)])
+        axes.plot(points["x"], points["y"], color=colour, linewidth=0.8)
+        sizes = [7] * (len(points) - 1) + [24]
+        draw_marks(axes, points, colour, style.MARKERS[i % len(style.MARKERS)], sizes)
         colours[target] = colour
     look = {"color": style.GREY, "marker": "+", "linestyle": "--", "linewidth": 0.6}
     handles = axes.plot(baselines["x"], baselines["y"], **look)  # type: ignore[arg-type]
     if len(baselines):
         first, last = (style.label(cell, 10) for cell in baselines["cell"].iloc[[0, -1]])
-        _legend(axes, handles, [f"all posts; {first} to {last} (marker)"])
+        _legend(axes, handles, [f"all posts, {first} to {last}"])
     return colours
 
 
@@ -183,7 +211,20 @@ def _legend(axes: Axes, handles: Sequence[Line2D], names: list[str]) -> None:
     )
 
 
-def _draw_quadrants(axes: Axes, centre: Array, x: str, y: str) -> None:
+def _make_room(axes: Axes, centre: Array) -> None:
+    """Widen the limits until each quadrant can hold its name."""
+    shares = np.minimum(_QUADRANT_ROOM * axes.figure.dpi / axes.bbox.size, 0.5)
+    low, high = axes.viewLim.get_points()
+    before, after, least = centre - low, high - centre, shares / (1 - shares)
+    low, high = (
+        centre - np.maximum(before, least * after),
+        centre + np.maximum(after, least * before),
+    )
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+
+
+def draw_quadrants(axes: Axes, centre: Array, x: str, y: str) -> None:
+    _make_room(axes, centre)
     split = axes.transLimits.transform(centre)
     for right in (0, 1):
         for top in (0, 1):
@@ -196,7 +237,7 @@ def _draw_quadrants(axes: Axes, centre: Array, x: str, y: str) -> None:
             axes.text(
                 0.015 + 0.97 * right,
                 0.012 + 0.976 * top,
-                f"{style.label(up[top])},\n{style.label(across[right])} words",
+                textwrap.fill(f"{style.label(up[top])}, {style.label(across[right])} words", 17),
                 transform=axes.transAxes,
                 ha="right" if right else "left",
                 va="top" if top else "bottom",
