@@ -10,7 +10,7 @@ import numpy as np
 import xxhash
 
 from scm_spacy.errors import ScmError, listing
-from scm_spacy.io.arrow import Array
+from scm_spacy.arrays import Array
 from scm_spacy.io.tally import MAX_TEXT_BYTES
 
 #: What is counted of each post, beside its probabilities.

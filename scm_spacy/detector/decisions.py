@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from scm_spacy.detector.heads import Array, Head
+from scm_spacy.arrays import Array
+from scm_spacy.detector.heads import Head
 
 DEFAULT_THRESHOLD = 0.5
 

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing
 
-Array = np.ndarray[Any, Any]
 Cats = Mapping[str, float]
 Kind = Literal["binary", "exclusive", "multilabel"]
 

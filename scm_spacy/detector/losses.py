@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from scm_spacy.detector.heads import Array, Head, log_softmax
+from scm_spacy.arrays import Array
+from scm_spacy.detector.heads import Head, log_softmax
 
 
 def focal_loss(logits: Array, targets: Array, weights: Array, gamma: float) -> tuple[float, Array]:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scm_spacy.detector.heads import Array, Cats, Head, by_head
+from scm_spacy.arrays import Array
+from scm_spacy.detector.heads import Cats, Head, by_head
 from scm_spacy.detector.losses import class_weights, head_loss
 from scm_spacy.errors import ScmError, listing, warn
 
