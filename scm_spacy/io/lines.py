@@ -88,11 +88,15 @@ def blocks(text: Stream, block_bytes: int = BLOCK_BYTES) -> Iterator[Block]:
         if first < 0:
             held.append(chunk)
             continue
-        last = chunk.rfind(b"\n") + 1
-        for block in _divided(line, b"".join([*held, memoryview(chunk)[:last]])):
+        # The block ends in a short further piece, so that the long one is copied only once, by
+        # a join that leaves the GIL to the workers.
+        tail = text.read(block_bytes // 32)
+        body, tail = (chunk, tail) if b"\n" in tail else (b"", chunk + tail)
+        last = tail.rfind(b"\n") + 1
+        for block in _divided(line, b"".join([*held, body, tail[:last]])):
             line += block.count
             yield block
-        held, size = [chunk[last:]], len(chunk) - last
+        held, size = [tail[last:]], len(tail) - last
     if size > MAX_RECORD_BYTES:
         yield _rejected(text, line, "too_large", TOO_LARGE, held[0])
     elif size and text.cut_short:

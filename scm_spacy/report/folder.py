@@ -22,8 +22,7 @@ FILES = [
 
 
 def write_folder(study: Study, dimensions: list[str], paint: Paint, folder: Path) -> None:
-    chosen = list(exhibits(study, dimensions))
-    painted = paint(chosen)
+    chosen, painted = paint(exhibits(study, dimensions))
     for name in _TABLES:
         if (table := getattr(study, name)) is not None:
             write_csv(table, folder / f"{name}.csv")

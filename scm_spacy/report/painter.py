@@ -9,9 +9,11 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any
 
 #: For each figure's name, the content of its file in each format.
@@ -30,8 +32,8 @@ class Exhibit:
     arguments: dict[str, Any]
 
 
-#: Hands over the figures, and returns a function that waits for them.
-Paint = Callable[[list[Exhibit]], Callable[[], Files]]
+#: Hands over each figure as it comes. Returns them, and a function that waits for their files.
+Paint = Callable[[Iterable[Exhibit]], tuple[list[Exhibit], Callable[[], Files]]]
 
 
 @contextmanager
@@ -47,10 +49,18 @@ def painter() -> Iterator[Paint]:
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         )
 
-    def paint(exhibits: list[Exhibit]) -> Callable[[], Files]:
+    def send(exhibit: Exhibit | None) -> None:
         if process and process.stdin:
-            with suppress(OSError), process.stdin:
-                pickle.dump(exhibits, process.stdin)
+            with suppress(OSError):
+                pickle.dump(exhibit, process.stdin)
+                process.stdin.flush()
+
+    def paint(coming: Iterable[Exhibit]) -> tuple[list[Exhibit], Callable[[], Files]]:
+        exhibits = []
+        for exhibit in coming:
+            exhibits.append(exhibit)
+            send(exhibit)
+        send(None)
 
         def wait() -> Files:
             with suppress(EOFError, pickle.UnpicklingError):
@@ -58,7 +68,7 @@ def painter() -> Iterator[Paint]:
                     return dict(pickle.load(process.stdout))
             return _draw(exhibits)
 
-        return wait
+        return exhibits, wait
 
     try:
         yield paint
@@ -68,7 +78,7 @@ def painter() -> Iterator[Paint]:
                 process.kill()
 
 
-def _draw(exhibits: list[Exhibit]) -> Files:
+def _draw(exhibits: Iterable[Exhibit]) -> Files:
     import scm_spacy
     from scm_spacy.report.style import FORMATS, render
 
@@ -92,5 +102,17 @@ def _serve() -> None:
             figure = Figure((0.1, 0.1))
             figure.text(0, 0, "a")
         style.render(figure, kind)
-    pickle.dump(_draw(pickle.load(sys.stdin.buffer)), results)
+    waiting: SimpleQueue[Exhibit | None] = SimpleQueue()
+
+    def receive() -> None:
+        """A thread empties the pipe, so that the first process never waits for a drawing."""
+        try:
+            while exhibit := pickle.load(sys.stdin.buffer):
+                waiting.put(exhibit)
+        except Exception:
+            os._exit(1)
+        waiting.put(None)
+
+    Thread(target=receive).start()
+    pickle.dump(_draw(iter(waiting.get, None)), results)
     results.flush()

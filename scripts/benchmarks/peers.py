@@ -74,7 +74,7 @@ def component() -> None:
     scoring.add_pipe("scm_lexicon", config={"lexicon": str(LEXICON)})
     scoring("Loading the lexicon is not timed.")
     seconds, source = [0.0, 0.0], texts()
-    while part := list(islice(source, 5000)):
+    while part := list(islice(source, 1000)):
         for i, nlp in enumerate((blank, scoring)):
             start = time.perf_counter()
             for _ in nlp.pipe(part):

@@ -59,7 +59,7 @@ def test_lines_are_counted_through_shards(write, lexicon, many_posts, tmp_path):
     with pytest.warns(ScmWarning, match="30 unreadable records"):
         scm_spacy.score_to_file(path, tmp_path / "out.csv", lexicon=lexicon)
     lines = [reject[1] for reject in listed(tmp_path / "out.csv.rejects.jsonl")]
-    assert lines == list(range(60_001, 60_031))
+    assert lines == list(range(120_001, 120_031))
 
 
 def test_strict_stops_at_the_first_fault(write, lexicon):
