@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from scm_spacy.errors import ScmError, listing
 from scm_spacy.arrays import Array
+from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.tally import MAX_TEXT_BYTES
 
 #: What is counted of each post, beside its probabilities.
@@ -33,11 +33,15 @@ class Pipeline:
         pipes: list[Any] = [nlp.get_pipe(name) for name in names]
         labels = [label for pipe in pipes for label in pipe.labels]
         if not labels:
-            raise ScmError(f"{folder} has no trained text categoriser. Train one with `spacy train`.")
+            raise ScmError(
+                f"{folder} has no trained text categoriser. Train one with `spacy train`."
+            )
         if twice := sorted({label for label in labels if labels.count(label) > 1}):
             raise ScmError(f"Several components of {folder} set {listing(twice)}. Keep one.")
         self._detectors: list[Any] = [
-            nlp.get_pipe(name) for name in names if nlp.get_pipe_meta(name).factory == "scm_detector"
+            nlp.get_pipe(name)
+            for name in names
+            if nlp.get_pipe_meta(name).factory == "scm_detector"
         ]
         for detector in self._detectors:
             detector.warns_of_cuts = False  # The run counts them, and warns at its end.

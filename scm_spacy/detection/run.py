@@ -87,7 +87,9 @@ class Detection:
         scorer, inputs = self._scorer, self.inputs
         carried = dict.fromkeys(scorer.keep, "--keep")
         carried |= dict.fromkeys(scorer.context_columns, "--context-column")
-        request = self.settings.request(carried, ("reply_to", "conversation") if self._levels else ())
+        request = self.settings.request(
+            carried, ("reply_to", "conversation") if self._levels else ()
+        )
         if execution.scheduler is None and execution.workers is None:
             execution = replace(execution, workers=1)
         with ExitStack() as stack:

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from thinc.api import ArgsKwargs, Model
 
-from scm_spacy.detector.batching import sub_batches
 from scm_spacy.arrays import Array
+from scm_spacy.detector.batching import sub_batches
 from scm_spacy.detector.heads import Head
 from scm_spacy.detector.pairs import Pair, Pieces
 from scm_spacy.detector.shim import NetworkShim

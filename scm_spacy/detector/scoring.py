@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from scm_spacy.detector.decisions import decide, majority, tune_thresholds
 from scm_spacy.arrays import Array
+from scm_spacy.detector.decisions import decide, majority, tune_thresholds
 from scm_spacy.detector.heads import Cats, Head
 from scm_spacy.errors import listing, warn
 

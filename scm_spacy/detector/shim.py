@@ -9,8 +9,9 @@ import torch
 from spacy_transformers.data_classes import HFObjects
 from spacy_transformers.layers.hf_shim import HFShim
 from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
-from thinc.api import ArgsKwargs, PyTorchShim
+from thinc.api import ArgsKwargs, Optimizer, PyTorchShim
 
+from scm_spacy.detector.adam import FusedAdam, is_plain_adam
 from scm_spacy.detector.network import Network
 from scm_spacy.detector.pairs import PairEncoder
 from scm_spacy.errors import ScmError
@@ -50,6 +51,7 @@ class NetworkShim(PyTorchShim):
                 "wordpieces. Lower it."
             )
         self._pretrained = pretrained
+        self._adam: FusedAdam | None = None
         self._model = self.network = network.to(network.encoder.device)
         self.pairs = PairEncoder(pretrained.tokenizer, self._max_length, lowercase=self._lowercase)
 
@@ -58,6 +60,14 @@ class NetworkShim(PyTorchShim):
         self.network.eval()
         with torch.inference_mode():
             return self.network(*inputs.args, **inputs.kwargs)
+
+    def finish_update(self, optimizer: Optimizer) -> None:
+        if not is_plain_adam(optimizer):
+            super().finish_update(optimizer)
+            return
+        if self._adam is None or self._adam.optimizer is not optimizer:
+            self._adam = FusedAdam(optimizer, self.network.parameters())
+        self._adam.step()
 
     def to_bytes(self) -> bytes:
         saved: dict[str, Any] = {"version": FORMAT_VERSION}

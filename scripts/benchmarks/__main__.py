@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import corpus, ratings
+from benchmarks import corpus, detector, ratings
 from benchmarks.measure import Sheet, Timing, side_by_side, time_once
 
 SAMPLE = Path(__file__).parents[2] / "examples" / "invented_posts.csv"
@@ -145,9 +145,14 @@ def reliability(bench: Bench) -> None:
     ratings.ratings(bench.folder, bench.rounds, bench.sheet)
 
 
+def detection(bench: Bench) -> None:
+    """Training and detection with all-MiniLM-L6-v2."""
+    detector.compare(bench.folder, bench.texts, bench.rounds, bench.sheet)
+
+
 PARTS = {
     part.__name__: part
-    for part in (speed, memory, full_tweets, component, startup, reliability, linear)
+    for part in (speed, memory, full_tweets, component, startup, reliability, detection, linear)
 }
 
 

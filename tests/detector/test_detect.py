@@ -57,7 +57,9 @@ def as_bluesky(id_, parent, text):
     def post(key):
         return {"uri": f"at://did:x/app.bsky.feed.post/{key}"}
 
-    record = {"text": text} | ({"reply": {"parent": post(parent), "root": post(1)}} if parent else {})
+    record = {"text": text} | (
+        {"reply": {"parent": post(parent), "root": post(1)}} if parent else {}
+    )
     return {"did": "did:x", "kind": "commit", "commit": {"rkey": id_, "record": record}}
 
 
@@ -67,7 +69,9 @@ def as_table(id_, parent, text):
 
 def test_a_row_for_each_post_in_order(model, trained, write, tmp_path):
     lines = [{"text": CLAIM, "tag": "=a"}, {"text": " ", "tag": "b"}, {"text": EVENT, "tag": "c"}]
-    path = write("p.jsonl", json.dumps(lines[0]) + "\n" + "".join(f"{json.dumps(x)}\n" for x in lines))
+    path = write(
+        "p.jsonl", json.dumps(lines[0]) + "\n" + "".join(f"{json.dumps(x)}\n" for x in lines)
+    )
     arguments = ["detect", path, "--model", model, "-o", tmp_path / "o.csv", "--keep", "tag"]
     done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     assert "4 records read = 4 posts." in done.stderr
@@ -75,7 +79,9 @@ def test_a_row_for_each_post_in_order(model, trained, write, tmp_path):
     assert list(found.columns) == ["id", "tag", "stereotype"]
     assert (found["id"].tolist(), found["tag"].tolist()) == ([1, 2, 3, 4], ["'=a", "'=a", "b", "c"])
     assert found["stereotype"].isna().tolist() == [False, False, True, False]
-    assert found["stereotype"].dropna().tolist() == expected(trained, [CLAIM, CLAIM, EVENT], [""] * 3)
+    assert found["stereotype"].dropna().tolist() == expected(
+        trained, [CLAIM, CLAIM, EVENT], [""] * 3
+    )
     record = json.loads((tmp_path / "o.csv.run.json").read_text())
     assert record["model"]["thresholds"] == {"stereotype": 0.5}
 
@@ -114,9 +120,11 @@ def test_context_comes_from_reply_links(
 def test_doubtful_links_give_no_context(context_model, reads_context):
     rows = [("1", "2", CLAIM), ("3", "5", REPLY), ("2", "1", EVENT), ("5", "", CLAIM)]
     frame = pd.DataFrame([*rows, ("5", "", EVENT)], columns=["id", "reply_to", "text"])
-    with pytest.warns(ScmWarning, match="2 cycle, 1 ambiguous parent"):
-        with pytest.warns(ScmWarning, match="No post was found to have a context"):
-            found = scm_spacy.detect(frame, context_model, context="parent")
+    with (
+        pytest.warns(ScmWarning, match="2 cycle, 1 ambiguous parent"),
+        pytest.warns(ScmWarning, match="No post was found to have a context"),
+    ):
+        found = scm_spacy.detect(frame, context_model, context="parent")
     assert found["stereotype"].tolist() == expected(reads_context, frame["text"], [None] * 5)
 
 
@@ -159,7 +167,9 @@ def test_a_resumed_run_redoes_what_a_changed_parent_touches(
     record = scm_spacy.detect_to_file(table(EVENT), context_model, output, context="parent")
     assert record["shards"] == {"total": 3, "resumed": 1}
     texts, contexts = [REPLY, REPLY, EVENT, REPLY, EVENT], [EVENT, REPLY, REPLY, EVENT, None]
-    assert pd.read_parquet(output)["stereotype"].tolist() == expected(reads_context, texts, contexts)
+    assert pd.read_parquet(output)["stereotype"].tolist() == expected(
+        reads_context, texts, contexts
+    )
 
 
 def test_a_model_that_is_trained_again_is_loaded_again(train, tmp_path):
