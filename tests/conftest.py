@@ -1,3 +1,5 @@
+import os
+import shutil
 import subprocess
 import sys
 
@@ -13,6 +15,12 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
 WARMTH = {"kind": 1, "honest": 0.67, "tea": 0, "rude": -0.67, "cold": -0.67, "cold fish": -1}
 
 
@@ -67,3 +75,16 @@ def scm(tmp_path):
         return done
 
     return scm
+
+
+@pytest.fixture
+def page():
+    """A page in a real browser that is offline."""
+    from playwright.sync_api import sync_playwright
+
+    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None and not os.environ.get("CI"):
+        pytest.skip("Install Chromium, or name a browser in CHROMIUM.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET).new_page(offline=True)

@@ -1,12 +1,12 @@
 """`scm configs`."""
 
 import json
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
 from scm_spacy.cli.options import Json
+from scm_spacy.detector.configs import shipped_configs
 from scm_spacy.errors import ScmError, listing
 
 
@@ -15,12 +15,8 @@ def configs(
     as_json: Json = False,
 ) -> None:
     """List the spaCy configs that come with scm_spacy, or print the path of one."""
-    package = Path(__file__).parents[1]
-    # They lie inside the package once it is installed, and beside it in the repository.
-    folder = next(
-        path for path in (package / "configs", package.parent / "configs") if path.is_dir()
-    )
-    paths = {path.stem: path for path in folder.glob("*.cfg")}
+    paths = shipped_configs()
+    folder = paths["detector"].parent
     if name is not None:
         if (name := name.removesuffix(".cfg")) not in paths:
             raise ScmError(f"There is no config {name!r}, only {listing(sorted(paths), 20)}.")

@@ -1,4 +1,4 @@
-"""`scm data`."""
+"""`scm data convert`."""
 
 from collections.abc import Mapping
 from pathlib import Path

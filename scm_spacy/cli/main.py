@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import scm_spacy
-from scm_spacy.cli import configs, data, detect, groups, lexicon, polar, posts, ratings, words
+from scm_spacy.cli import configs, data, detect, enrichment, experiment, groups, lexicon, polar, posts, ratings, splits, words
 from scm_spacy.cli.printing import say
 from scm_spacy.cli.tuning import tune_process
 from scm_spacy.errors import ScmError, ScmWarning
@@ -24,12 +24,17 @@ app.command()(posts.coterms)
 app.command()(posts.targets)
 app.command()(words.lookup)
 app.command()(detect.detect)
+app.command()(experiment.experiment)
 app.command()(configs.configs)
 lexicon.app.command()(words.acquisition)
 app.add_typer(lexicon.app, name="lexicon")
 polar.app.add_typer(groups.app)
 app.add_typer(polar.app, name="polar")
 app.add_typer(ratings.app, name="ratings")
+for _command in (splits.split, splits.audit, enrichment.augment, enrichment.tag):
+    data.app.command()(_command)
+data.app.command()(enrichment.expand)
+data.app.command()(enrichment.translate)
 app.add_typer(data.app, name="data")
 
 

@@ -14,14 +14,18 @@ from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate
 
 from scm_spacy.components.stereotype import LABEL, enrol, sign
+from scm_spacy.datasets.docbins import TAG
 from scm_spacy.detector.corpus import TUNING, context_of
 from scm_spacy.detector.decisions import DEFAULT_THRESHOLD, decide, thresholded_labels
-from scm_spacy.detector.heads import Head, by_head, infer_heads
+from scm_spacy.detector.heads import Cats, Head, by_head, infer_heads
 from scm_spacy.detector.keywords import read_keywords
 from scm_spacy.detector.objective import Objective, check_names
 from scm_spacy.detector.pairs import Pair, Pieces
+from scm_spacy.detector.rewriting import Rewriter
 from scm_spacy.detector.scoring import evaluate
+from scm_spacy.detector.tags import predict_tags, sample_of
 from scm_spacy.detector.truncation import count_cuts, warn_of_cuts
+from scm_spacy.detector.views import Views, make_views
 from scm_spacy.errors import ScmError, warn
 
 _HOW_TO_TRAIN = (
@@ -78,11 +82,17 @@ class Detector(TrainablePipe):
 
     def cuts(self, docs: Iterable[Doc]) -> list[tuple[bool, bool]]:
         """Whether the text, and whether the context, of each Doc is cut to fit `max_length`."""
-        texts = self.model.split([self._pair(doc) for doc in docs])
+        texts = self._pieces([self._pair(doc) for doc in docs])
         return [(text.text_cut, text.context_cut) for text in texts]
 
+    def reads(self, doc: Doc) -> dict[str, Pair]:
+        """What each head is given of a Doc: its text, context and tag, after any rewriting."""
+        views = self._views([self._pair(doc)])
+        rows = by_head(self.heads, views.rows)
+        return {x.name: views.pairs[own[0, 0]] for x, own in zip(self.heads, rows, strict=True)}
+
     def classify(self, text: str) -> dict[str, float]:
-        return self._classify([(text, None)])[0]
+        return self._classify([Pair(text)])[0]
 
     def predict(self, docs: Iterable[Doc]) -> list[dict[str, float]]:
         return self._classify([self._pair(doc) for doc in docs])
@@ -99,6 +109,12 @@ class Detector(TrainablePipe):
         *,
         nlp: Language | None = None,
         keywords: dict[str, str | list[str]] | None = None,
+        preprocess: bool = False,
+        terms: Any = None,
+        entities: str | None = None,
+        hypernyms: dict[str, str] | None = None,
+        generalise_heads: list[str] | None = None,
+        tagger: str | None = None,
     ) -> None:
         """Find the heads in the training data, and load the pretrained encoder."""
         examples = list(get_examples())
@@ -113,7 +129,20 @@ class Detector(TrainablePipe):
                 "data convert`, or set doc._.scm_context and save with store_user_data=True."
             )
         check_names("keywords", keywords or {}, [x for head in heads for x in head.labels])
+        check_names("generalise_heads", generalise_heads or (), [head.name for head in heads])
+        _check_tags(examples, tagger)
         weights = self._objective.fit(heads, golds)
+        texts = [example.predicted.text for example in examples]
+        self.model.shim.rewriter = rewriter = Rewriter.load(
+            self.vocab.lang or "xx",
+            preprocess=preprocess,
+            terms=terms,
+            entities=entities,
+            hypernyms=hypernyms,
+            heads=generalise_heads,
+            tagger=tagger,
+        )
+        rewriter.warn_if_idle(texts)
         self.model.start(heads, read_keywords(keywords or {}))
         self.cfg = {
             "heads": [asdict(head) for head in heads],
@@ -121,6 +150,7 @@ class Detector(TrainablePipe):
             "class_weights": weights,
             "thresholds": {},
             "updates": 0,
+            "trained_on": sample_of(texts),
         }
         warn_of_cuts(self._count_cuts(examples), "training texts")
         # `spacy package` sees only that the model comes from scm_spacy, and not from its extra.
@@ -143,9 +173,10 @@ class Detector(TrainablePipe):
         if examples := [eg for eg in examples if labels & eg.reference.cats.keys()]:
             set_dropout_rate(self.model, drop)
             pairs = [self._pair(eg.predicted, eg.reference) for eg in examples]
-            logits, backprop = self.model.begin_update(self.model.split(pairs))
-            loss, gradient = self.get_loss(examples, logits)
-            backprop(gradient)
+            views = self._views(pairs, [example.reference.cats for example in examples])
+            logits, backprop = self.model.begin_update(self.model.split(views.pairs))
+            loss, gradient = self.get_loss(examples, views.gather(logits))
+            backprop(views.scatter(gradient))
             losses[self.name] += loss
             self.cfg["updates"] += 1
             # They were tuned for other weights.
@@ -163,10 +194,10 @@ class Detector(TrainablePipe):
         pairs = [self._pair(eg.predicted, eg.reference) for eg in examples]
         predictions = [example.predicted.cats for example in examples]
         # `spacy evaluate` always reads with spacy.Corpus, which leaves the context behind.
-        lost = [i for i, eg in enumerate(examples) if pairs[i] != self._pair(eg.predicted)]
+        lost = [i for i, eg in enumerate(examples) if pairs[i].context != self._pair(eg.predicted).context]
         for i, cats in zip(lost, self._classify([pairs[i] for i in lost]), strict=True):
             predictions[i] = cats
-        if self.cfg["context"] and not any(context for _, context in pairs):
+        if self.cfg["context"] and not any(pair.context for pair in pairs):
             warn(f"{self.name} was trained with context, but none of the scored texts has any.")
         cuts = self._count_cuts(examples)
         warn_of_cuts(cuts, "scored texts")
@@ -191,20 +222,37 @@ class Detector(TrainablePipe):
             if self._wanted_context is not False and self.cfg["updates"]:
                 warn(f"{self.name} was trained without context, so it ignores doc._.scm_context.")
             context = None
-        return doc.text, context
+        tags = (one.user_data.get(TAG) for one in (doc, reference) if one is not None)
+        tagged = self.model.shim.rewriter.tagger is not None
+        return Pair(doc.text, context, next(filter(None, tags), "") if tagged else "")
+
+    def _views(self, pairs: Sequence[Pair], golds: Sequence[Cats] | None = None) -> Views:
+        rewriter, pairs = self.model.shim.rewriter, list(pairs)
+        if rewriter.tagger is not None and (bare := [i for i, x in enumerate(pairs) if not x.tag]):
+            tags = predict_tags(rewriter.tagger, rewriter.tag_head, (pairs[i][:2] for i in bare))
+            for i, tag in zip(bare, tags, strict=True):
+                pairs[i] = pairs[i]._replace(tag=tag)
+        return make_views(rewriter, self.heads, pairs, golds)
+
+    def _pieces(self, pairs: Sequence[Pair]) -> list[Pieces]:
+        """Of each text's first view."""
+        return list(self.model.split(self._views(pairs).pairs[: len(pairs)]))
 
     def _count_cuts(self, examples: Sequence[Example]) -> Counter[str]:
         pairs = [self._pair(example.predicted, example.reference) for example in examples]
         parts = (pairs[start : start + 1024] for start in range(0, len(pairs), 1024))
-        return sum((count_cuts(self.model.split(part)) for part in parts), Counter())
+        return sum((count_cuts(self._pieces(part)) for part in parts), Counter())
 
     def _classify(self, pairs: Sequence[Pair]) -> list[dict[str, float]]:
         if not self.cfg["updates"]:
             raise ScmError(f"{self.name} is not trained. {_HOW_TO_TRAIN}")
         heads, labels = self.heads, self.labels
         found: list[dict[str, float]] = [{} for _ in pairs]
-        if places := [i for i, (text, _) in enumerate(pairs) if text.strip()]:
-            logits = self.model.predict(self._split([pairs[i] for i in places]))
+        if places := [i for i, pair in enumerate(pairs) if pair.text.strip()]:
+            views = self._views([pairs[i] for i in places])
+            pieces = self.model.split(views.pairs)
+            self._note_cuts(count_cuts(pieces[: len(places)]))
+            logits = views.gather(self.model.predict(pieces))
             if not np.isfinite(logits).all():
                 raise ScmError(f"{self.name} has diverged. Train it with a lower learning rate.")
             columns = list(map(Head.probabilities, heads, by_head(heads, logits)))
@@ -212,13 +260,22 @@ class Detector(TrainablePipe):
                 found[i] = dict(zip(labels, row, strict=True))
         return found
 
-    def _split(self, pairs: Sequence[Pair]) -> list[Pieces]:
-        texts: list[Pieces] = self.model.split(pairs)
-        cuts = count_cuts(texts)
+    def _note_cuts(self, cuts: Counter[str]) -> None:
         if cuts["texts"] and not self.truncated["texts"] and self.warns_of_cuts:
             warn(
                 f"{self.name} reads only the start of a text that is longer than max_length. "
                 f"nlp.get_pipe({self.name!r}).truncated counts them."
             )
         self.truncated.update(cuts)
-        return texts
+
+
+def _check_tags(examples: Sequence[Example], tagger: str | None) -> None:
+    """A tagger that tagged its own training texts would give their labels away."""
+    tagged = [TAG in example.reference.user_data for example in examples]
+    if tagger and not all(tagged):
+        raise ScmError("With a tagger, train on the data that `scm data tag` wrote beside it.")
+    if any(tagged) and not tagger:
+        raise ScmError(
+            "The training texts have tags. Give the folder `tagger` that is beside them, as "
+            "--initialize.components.scm_detector.tagger."
+        )

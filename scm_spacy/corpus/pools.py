@@ -42,25 +42,31 @@ def open_pool(job: Job, workers: int | None, scheduler: str | None) -> Iterator[
             yield pool
 
 
-@contextmanager
-def _dask_pool(job: Job, workers: int | None, scheduler: str) -> Iterator[Pool]:
-    """Shards travel to the workers, which therefore need no access to the files."""
+def connect_to(scheduler: str) -> Any:
+    """A Dask client."""
     try:
-        from distributed import Client, KilledWorker
-        from distributed.client import ClosedClientError
+        from distributed import Client
     except ImportError:
         raise ScmError("--scheduler needs Dask. Install scm_spacy with its `dask` extra.") from None
     try:
-        client = Client(scheduler, set_as_default=False, timeout=10)
+        return Client(scheduler, set_as_default=False, timeout=10)
     except (OSError, ValueError) as error:
         raise ScmError(
             f"No Dask scheduler answers at {scheduler} ({error}). Check --scheduler."
         ) from None
 
+
+@contextmanager
+def _dask_pool(job: Job, workers: int | None, scheduler: str) -> Iterator[Pool]:
+    """Shards travel to the workers, which therefore need no access to the files."""
+    client = connect_to(scheduler)
+    from distributed import KilledWorker
+    from distributed.client import ClosedClientError
+
     def run(shard: Shard) -> ShardResult:
         try:
             result: ShardResult = client.submit(
-                _run_boxed, shared, _Box(shard), pure=False
+                _run_boxed, shared, Box(shard), pure=False
             ).result()
         except (KilledWorker, CancelledError, ClosedClientError, OSError) as error:
             raise ScmError(
@@ -71,23 +77,23 @@ def _dask_pool(job: Job, workers: int | None, scheduler: str) -> Iterator[Pool]:
 
     with client:
         # A task and not scattered data, so that the scheduler can remake it if a worker dies.
-        shared = client.submit(_share, _Box(job), versions(), pure=False)
+        shared = client.submit(_share, Box(job), versions(), pure=False)
         threads = sum(client.nthreads().values())
         yield Pool(run, workers or min(max(2 * threads, 8), _MAX_IN_FLIGHT), client.close)
 
 
-class _Box:
+class Box:
     """Keeps Dask from walking through a dataclass in search of tasks."""
 
     def __init__(self, content: Any) -> None:
         self.content = content
 
 
-def _share(job: _Box, expected: dict[str, str]) -> tuple[Job, dict[str, str]]:
+def _share(job: Box, expected: dict[str, str]) -> tuple[Job, dict[str, str]]:
     return job.content, expected
 
 
-def _run_boxed(shared: tuple[Job, dict[str, str]], shard: _Box) -> ShardResult:
+def _run_boxed(shared: tuple[Job, dict[str, str]], shard: Box) -> ShardResult:
     job, expected = shared
     for name in ("scm_spacy", "unicode", "regex"):
         if versions()[name] != expected[name]:

@@ -18,3 +18,14 @@ def versions() -> dict[str, str]:
         "unicode": unicodedata.unidata_version,
         **{name: version(name) for name in _PACKAGES},
     }
+
+
+@cache
+def model_versions() -> dict[str, str]:
+    found = {}
+    for name in ("spacy", "thinc", "spacy-transformers", "transformers", "torch"):
+        try:
+            found[name] = version(name)
+        except PackageNotFoundError:
+            continue
+    return found

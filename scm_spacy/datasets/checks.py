@@ -21,8 +21,13 @@ _LINKS = {
 }
 
 
+def text_key(text: str) -> str:
+    """The same for texts that differ only in case, spaces or the way accents were typed."""
+    return tidy(text).casefold()
+
+
 def same_text(example: Example) -> str:
-    return tidy(example.post.text).casefold()
+    return text_key(example.post.text)
 
 
 def report(what: str, posts: Sequence[Post], cure: str = "") -> int:

@@ -10,13 +10,16 @@ import pandas as pd
 from scm_spacy.datasets import checks
 from scm_spacy.datasets.context import context_of, joined, parse_levels
 from scm_spacy.datasets.corpus import Corpus, Example, read_corpus
-from scm_spacy.datasets.docbins import COMMAND, check_folder, write_folder
+from scm_spacy.datasets.docbins import DOCBINS, Labelled, write_folder
+from scm_spacy.datasets.folders import check_folder
 from scm_spacy.datasets.options import Reading
 from scm_spacy.datasets.splits import SPLITS, connect, hold_out
 from scm_spacy.errors import ScmError, listing, logged_warnings, warn
 from scm_spacy.io.files import PathInput
 from scm_spacy.ratings.folder import new_record
 from scm_spacy.ratings.sources import RatingsInput
+
+COMMAND = "data convert"
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +63,8 @@ def convert_corpus(
         raise ScmError("--context and --context-column both say what the context is. Give one.")
     with logged_warnings() as warnings:
         corpus = read_corpus(inputs, options, titles)
-        folder = check_folder(output, [file["file"] for file in corpus.files])
+        read = [file["file"] for file in corpus.files]
+        folder = check_folder(output, COMMAND, [*DOCBINS, "rows.csv"], read)
         problems = checks.check_links(corpus, followed=bool(levels)) | checks.check_labels(corpus)
         drawn = _draw_dev(corpus, dev_share, seed)
         sides, reasons = _sides(corpus, soft)
@@ -88,10 +92,12 @@ def convert_corpus(
         warnings=warnings,
     )
     docs = {
-        split: [(x.post.text, contexts[x], x.cats(soft=soft and split == "train")) for x in side]
+        split: [
+            Labelled(x.post.text, contexts[x], x.cats(soft=soft and split == "train")) for x in side
+        ]
         for split, side in sides.items()
     }
-    write_folder(folder, docs, rows, record, language)
+    write_folder(folder, docs, {"rows": rows}, record, language)
     return Conversion(labels, rows, record)
 
 
@@ -179,9 +185,10 @@ def _rows(
 ) -> pd.DataFrame:
     docs = {x: (split, at) for split, side in sides.items() for at, x in enumerate(side)}
     owners = {row: example for example in corpus.examples for row in example.rows}
-    rows = [
-        (post.file, post.line, post.id, *docs.get(x := owners[row], ("", None)), reasons.get(x, ""))
-        for row, post in enumerate(corpus.rows)
-    ]
-    columns = ["file", "line", "id", "split", "doc", "reason"]
+    rows = []
+    for row, post in enumerate(corpus.rows):
+        x = owners[row]
+        place = docs.get(x, ("", None))
+        rows.append((post.file, post.line, post.id, x.thread, *place, reasons.get(x, "")))
+    columns = ["file", "line", "id", "thread", "split", "doc", "reason"]
     return pd.DataFrame(rows, columns=columns).astype({"doc": "Int64"})

@@ -12,7 +12,7 @@ from scm_spacy.datasets.options import Reading
 from scm_spacy.datasets.posts import given_contexts, read_ids, read_posts, read_titles
 from scm_spacy.datasets.sheets import Sheet, open_sheets, require
 from scm_spacy.datasets.splits import connect, read_splits
-from scm_spacy.datasets.threads import Message, Post, link
+from scm_spacy.datasets.threads import Message, Post, link, thread_keys
 from scm_spacy.datasets.votes import Cats, Verdict, decide
 from scm_spacy.io.files import PathInput
 from scm_spacy.ratings.cells import tidy
@@ -135,15 +135,8 @@ def _vote(
 def _find_threads(examples: list[Example]) -> None:
     keys = []
     for example, message in zip(examples, link([one.post for one in examples]), strict=True):
-        example.message, post = message, example.post
-        own: list[Hashable] = [message, message.parent, message.root]
-        named = {"thread": post.thread, "group": example.group}
-        if not post.thread:
-            # Replies to one absent post belong together, and so do the posts of a cycle.
-            named["root"] = post.root_id
-            named["root_text"] = post.root_text
-            named["parent"] = post.parent_id if message.fault else ""
-            own += [("parent", post.id)] if message.fault and post.id else []
-        keys.append([*filter(None, own), *(pair for pair in named.items() if pair[1])])
+        example.message = message
+        given = [("group", example.group)] if example.group else []
+        keys.append([*thread_keys(example.post, message), *given])
     for example, thread in zip(examples, connect(keys), strict=True):
         example.thread = thread

@@ -1,78 +1,123 @@
-"""Write examples as the DocBins that `spacy train` reads, in a folder with their record."""
+"""The folder of DocBins that `spacy train` reads."""
 
-import json
-from collections.abc import Iterable, Mapping
+import zlib
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from scm_spacy.datasets.folders import RECORD, read_record, write_record
 from scm_spacy.datasets.splits import SPLITS
 from scm_spacy.datasets.votes import Cats
-from scm_spacy.errors import ScmError, listing
+from scm_spacy.errors import ScmError
 from scm_spacy.io.atomic import replacing
 from scm_spacy.io.files import PathInput
 from scm_spacy.io.frames import write_csv
 
-COMMAND = "data convert"
+DOCBINS = tuple(f"{split}.spacy" for split in SPLITS)
 #: Where spaCy keeps `doc._.scm_context`.
-_CONTEXT: Any = ("._.", "scm_context", None, None)
-_RECORD, _ROWS = "run.json", "rows.csv"
-
-#: Text, context and cats.
-Labelled = tuple[str, str, Cats]
+CONTEXT: Any = ("._.", "scm_context", None, None)
+#: Where a Doc keeps the tag that another detector gave it.
+TAG = "scm_tag"
 
 
-def check_folder(output: PathInput, inputs: Iterable[str]) -> Path:
-    """Only the files of an earlier conversion may be replaced."""
-    folder = Path(output).expanduser()
-    if folder.is_file() or (folder.suffix == ".spacy" and not folder.is_dir()):
-        raise ScmError(f"The output {output} names a file. Give a folder: several are written.")
+@dataclass(frozen=True)
+class Labelled:
+    text: str
+    context: str
+    cats: Cats
+    tag: str = ""
+
+
+@dataclass(frozen=True)
+class Data:
+    """What a folder holds."""
+
+    folder: Path
+    sides: dict[str, list[Labelled]]
+    language: str
+    #: `rows.csv`, which is empty if the folder has none.
+    rows: pd.DataFrame
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.folder / f"{split}.spacy" for split in self.sides]
+
+
+def read_folder(given: PathInput) -> Data:
+    folder = Path(given).expanduser()
+    paths = {split: path for split in SPLITS if (path := folder / f"{split}.spacy").is_file()}
+    if not paths.keys() >= {"train", "dev"}:
+        raise ScmError(
+            f"{given} does not hold train.spacy and dev.spacy. Give a folder that `scm data "
+            "convert` wrote."
+        )
+    language = read_record(folder).get("settings", {}).get("language", "xx")
+    rows = pd.DataFrame(columns=["thread", "split", "doc"])
+    if (folder / "rows.csv").is_file():
+        rows = pd.read_csv(folder / "rows.csv", dtype=str, keep_default_na=False)
+    return Data(folder, {split: read_docs(path) for split, path in paths.items()}, language, rows)
+
+
+def read_docs(path: Path) -> list[Labelled]:
+    from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
+
     try:
-        ours = json.loads((folder / _RECORD).read_bytes())["command"] == COMMAND
-    except (OSError, ValueError, KeyError, TypeError):
-        ours = False
-    read = {Path(name).expanduser().resolve() for name in inputs}
-    paths = [folder / name for name in (*(f"{split}.spacy" for split in SPLITS), _ROWS, _RECORD)]
-    if taken := [p for p in paths if p.resolve() in read or (p.exists() and not ours)]:
-        raise ScmError(f"Writing to {output} would replace {listing(taken)}. Give another folder.")
-    return folder
+        docs = DocBin().from_disk(path).get_docs(Vocab())
+    except (ValueError, KeyError, zlib.error) as error:
+        raise ScmError(f"{path} is not a whole DocBin. Convert the corpus again.") from error
+    return [
+        Labelled(doc.text, doc.user_data.get(CONTEXT) or "", doc.cats, doc.user_data.get(TAG, ""))
+        for doc in docs
+    ]
 
 
-def write_folder(
-    folder: Path,
-    sides: Mapping[str, list[Labelled]],
-    rows: pd.DataFrame,
-    record: dict[str, Any],
-    language: str,
-) -> None:
-    """All the files are replaced, or none."""
-    import spacy
+def write_docs(examples: Sequence[Labelled], path: Path, nlp: Any) -> None:
     from spacy.tokens import DocBin
 
+    # Packing even empty user data takes most of the time, here and in each reading.
+    docs = DocBin(attrs=["ORTH"], store_user_data=any(x.context or x.tag for x in examples))
+    for example in examples:
+        doc = nlp.tokenizer(example.text)
+        doc.cats = example.cats
+        for key, value in ((CONTEXT, example.context), (TAG, example.tag)):
+            if value:
+                doc.user_data[key] = value
+        docs.add(doc)
+    docs.to_disk(path)
+
+
+def blank(language: str) -> Any:
+    import spacy
+
     try:
-        nlp = spacy.blank(language)
+        return spacy.blank(language)
     except ImportError as error:
         raise ScmError(
             f"spaCy cannot load the --language {language!r}. Give a code such as es, or xx for "
             f"any language. ({str(error).splitlines()[0]})"
         ) from None
+
+
+def write_folder(
+    folder: Path,
+    sides: Mapping[str, Sequence[Labelled]],
+    tables: Mapping[str, pd.DataFrame],
+    record: dict[str, Any],
+    language: str,
+) -> None:
+    """All the files are replaced, or none."""
+    nlp = blank(language)
     with ExitStack() as stack:
         for split, examples in sides.items():
-            # Packing even empty user data takes most of the time, here and in each reading.
-            any_context = any(context for _, context, _ in examples)
-            docs = DocBin(attrs=["ORTH"], store_user_data=any_context)
-            for text, context, cats in examples:
-                doc = nlp.tokenizer(text)
-                doc.cats = cats
-                if context:
-                    doc.user_data[_CONTEXT] = context
-                docs.add(doc)
-            docs.to_disk(stack.enter_context(replacing(folder / f"{split}.spacy")))
-        write_csv(rows, stack.enter_context(replacing(folder / _ROWS)))
-        written = json.dumps(record, indent=2, ensure_ascii=False, default=str)
-        stack.enter_context(replacing(folder / _RECORD)).write_text(written, "utf-8")
+            write_docs(examples, stack.enter_context(replacing(folder / f"{split}.spacy")), nlp)
+        for name, table in tables.items():
+            write_csv(table, stack.enter_context(replacing(folder / f"{name}.csv")))
+        write_record(record, stack.enter_context(replacing(folder / RECORD)))
     if "test" not in sides:
         # An earlier run's test texts may now be in train.
         (folder / "test.spacy").unlink(missing_ok=True)

@@ -11,6 +11,8 @@ from scm_spacy.datasets.sheets import Sheet
 from scm_spacy.errors import ScmError, listing
 
 SPLITS = ("train", "dev", "test")
+#: The column in which `scm data split` overrules a corpus's own split.
+NEW_SPLIT = "scm_split"
 _NAMES = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _NAMES |= dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation"), "dev")
 
@@ -20,7 +22,7 @@ def read_splits(sheet: Sheet, reading: Reading, *, by_name: bool) -> list[str]:
     table = sheet.table
     if reading.ignore_split:
         return ["train"] * len(table.lines)
-    at = sheet.find(reading.split_column) if reading.split_column else _usual_column(sheet)
+    at = sheet.find(reading.split_column) if reading.split_column else split_column(sheet)
     if at is None:
         named = _split_in(table.name) if by_name else "train"
         return [named] * len(table.lines)
@@ -34,8 +36,8 @@ def read_splits(sheet: Sheet, reading: Reading, *, by_name: bool) -> list[str]:
     return [_NAMES[cell.lower()] for cell in cells]
 
 
-def _usual_column(sheet: Sheet) -> int | None:
-    if (at := sheet.find("split", "data_split", "partition")) is not None:
+def split_column(sheet: Sheet) -> int | None:
+    if (at := sheet.find(NEW_SPLIT, "split", "data_split", "partition")) is not None:
         return at
     # These names are also used for other things.
     for at in map(sheet.find, ("set", "subset", "fold", "dataset")):

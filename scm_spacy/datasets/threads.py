@@ -1,7 +1,7 @@
 """Follow the reply links between posts. Nothing here knows of labels or files' layouts."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 
@@ -69,6 +69,19 @@ def link(posts: Sequence[Post]) -> list[Message]:
     for message in known.values():
         _take_named_root(message, by_id)
     return messages
+
+
+def thread_keys(post: Post, message: Message) -> list[Hashable]:
+    """Posts are of one conversation if a chain of these joins them."""
+    own: list[Hashable] = [message, message.parent, message.root]
+    named = {"thread": post.thread}
+    if not post.thread:
+        # Replies to one absent post belong together, and so do the posts of a cycle.
+        named["root"] = post.root_id
+        named["root_text"] = post.root_text
+        named["parent"] = post.parent_id if message.fault else ""
+        own += [("parent", post.id)] if message.fault and post.id else []
+    return [*filter(None, own), *(pair for pair in named.items() if pair[1])]
 
 
 def _replies(message: Message) -> bool:

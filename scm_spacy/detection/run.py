@@ -16,11 +16,11 @@ from scm_spacy.analysis.settings import RECORD_VERSION, Settings, as_list
 from scm_spacy.corpus.inputs import Inputs, PostsInput
 from scm_spacy.corpus.job import Job
 from scm_spacy.corpus.run import Execution, Run, Scored
-from scm_spacy.corpus.versions import versions
+from scm_spacy.corpus.versions import model_versions, versions
 from scm_spacy.datasets.context import parse_levels
 from scm_spacy.detection.pipeline import MARKS, digest_of, load_pipeline
 from scm_spacy.detection.replies import ReplyIndex
-from scm_spacy.detection.scorer import DetectionScorer, model_versions
+from scm_spacy.detection.scorer import DetectionScorer
 from scm_spacy.detection.shards import DetectionInputs
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.arrow import numbers_of, string_array

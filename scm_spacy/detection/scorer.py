@@ -1,13 +1,12 @@
 """The scorer that `scm detect` hands to a run."""
 
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
+from scm_spacy.corpus.versions import model_versions
 from scm_spacy.datasets.context import joined
 from scm_spacy.datasets.posts import given_contexts
 from scm_spacy.detection.pipeline import MARKS, load_pipeline
@@ -46,14 +45,3 @@ class DetectionScorer:
             for name in self.context_columns
         ]
         return [joined([column[i] for column in columns]) for i in range(len(texts))]
-
-
-@cache
-def model_versions() -> dict[str, str]:
-    found = {}
-    for name in ("spacy", "thinc", "spacy-transformers", "transformers", "torch"):
-        try:
-            found[name] = version(name)
-        except PackageNotFoundError:
-            continue
-    return found

@@ -1,23 +1,21 @@
-"""Reads DocBins as `spacy.Corpus.v1` does, but keeps the context."""
+"""Reads DocBins as `spacy.Corpus.v1` does, but keeps the context and the tag."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Corpus, Example
 
+from scm_spacy.datasets.docbins import CONTEXT, TAG
 from scm_spacy.errors import ScmError
 
-#: Where `doc._.scm_context` is stored.
-_CONTEXT: Any = ("._.", "scm_context", None, None)
 #: Marks a reference as development data. Thresholds are tuned on no other.
 TUNING = "scm_tune_thresholds"
 
 
 def context_of(doc: Doc) -> str | None:
-    context = doc.user_data.get(_CONTEXT)
+    context = doc.user_data.get(CONTEXT)
     if not isinstance(context, str | None):
         raise ScmError(f"doc._.scm_context must be a string or None, not {context!r}.")
     return context if context and not context.isspace() else None
@@ -41,7 +39,9 @@ class ContextCorpus:
             for example in Corpus(path, limit=self._limit)(nlp):
                 found = True
                 if context := context_of(example.reference):
-                    example.predicted.user_data[_CONTEXT] = context
+                    example.predicted.user_data[CONTEXT] = context
+                if tag := example.reference.user_data.get(TAG):
+                    example.predicted.user_data[TAG] = tag
                 if self._tune:
                     example.reference.user_data[TUNING] = True
                 yield example

@@ -48,7 +48,7 @@ class DetectorModel(Model[Sequence[Pieces], Array]):
         for h, head in enumerate(heads):
             for i, label in enumerate(head.labels):
                 if label in keywords:
-                    words = self.split([(word, None) for word in keywords[label]])
+                    words = self.split([Pair(word) for word in keywords[label]])
                     self.shim.network.start_label(h, i, words)
 
     def split(self, pairs: Sequence[Pair]) -> list[Pieces]:

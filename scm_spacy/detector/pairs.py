@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from scm_spacy.errors import ScmError
 
-#: A text, and its context if it has one.
-Pair = tuple[str, str | None]
+
+class Pair(NamedTuple):
+    text: str
+    context: str | None = None
+    #: Another detector's label. It follows the text, and stays if the text is cut.
+    tag: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,11 +38,10 @@ class PairEncoder:
 
     def __call__(self, pairs: Sequence[Pair]) -> list[Pieces]:
         # Replies often share a context, which is then split once.
-        strings = list({string: None for pair in pairs for string in pair if string is not None})
+        rows = [(text, context or "", tag and f" {tag}") for text, context, tag in pairs]
+        strings = list({string: None for row in rows for string in row})
         split = dict(zip(strings, self._split(strings), strict=True))
-        return [
-            self._join(split[text], split[context] if context else []) for text, context in pairs
-        ]
+        return [self._join(*(split[string] for string in row)) for row in rows]
 
     def _split(self, texts: list[str]) -> list[list[int]]:
         if not texts:
@@ -66,8 +69,9 @@ class PairEncoder:
             place += 1 if special else next(lengths)
         return template
 
-    def _join(self, text: list[int], context: list[int]) -> Pieces:
-        kept_text = text[: self._max_length - (len(self._single) - 1)]
+    def _join(self, text: list[int], context: list[int], tag: list[int]) -> Pieces:
+        room = self._max_length - (len(self._single) - 1)
+        kept_text, text = (text[: max(0, room - len(tag))] + tag)[:room], text + tag
         kept_context = context[: max(0, self._max_length - (len(self._pair) - 2) - len(text))]
         parts = iter([kept_text, kept_context])
         ids: list[int] = []

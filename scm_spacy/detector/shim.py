@@ -1,4 +1,4 @@
-"""Holds the network and its tokenizer for Thinc, and loads and saves them."""
+"""Holds the network, its tokenizer and its rewriter for Thinc, and loads and saves them."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -14,6 +14,7 @@ from thinc.api import ArgsKwargs, Optimizer, PyTorchShim
 from scm_spacy.detector.adam import FusedAdam, is_plain_adam
 from scm_spacy.detector.network import Network
 from scm_spacy.detector.pairs import PairEncoder
+from scm_spacy.detector.rewriting import Rewriter
 from scm_spacy.errors import ScmError
 
 #: Of all that a detector saves, the component's `cfg` included.
@@ -29,6 +30,7 @@ class NetworkShim(PyTorchShim):
     def __init__(self, max_length: int, lowercase: bool) -> None:
         super().__init__(None)
         self._max_length, self._lowercase = max_length, lowercase
+        self.rewriter = Rewriter()
 
     def load_pretrained(
         self, name: str, head_sizes: Sequence[int], pooling: str, private_width: int
@@ -74,6 +76,7 @@ class NetworkShim(PyTorchShim):
         if self._model is not None:
             saved["encoder"] = HFShim(self._pretrained).to_bytes()
             saved["shape"] = self.network.shape
+            saved["rewriter"] = self.rewriter.to_bytes()
             heads = self.network.heads.state_dict()
             # Copies, since on a GPU the weights of an LSTM share one buffer.
             saved["heads"] = safetensors.torch.save({k: v.cpu().clone() for k, v in heads.items()})
@@ -88,4 +91,5 @@ class NetworkShim(PyTorchShim):
             network = Network(pretrained.transformer, **saved["shape"])
             network.heads.load_state_dict(safetensors.torch.load(saved["heads"]))
             self._adopt(pretrained, network)
+            self.rewriter = Rewriter.from_bytes(saved["rewriter"])
         return self

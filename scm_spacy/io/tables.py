@@ -15,7 +15,7 @@ from scm_spacy.io.workbook import open_workbook
 
 @dataclass(frozen=True)
 class WholeTable:
-    """A table in memory, with its cells stripped of spaces."""
+    """A table in memory, by default with its cells stripped of spaces."""
 
     name: str
     header: list[str]
@@ -46,7 +46,7 @@ def open_table(stream: Stream, names: Collection[str]) -> Table:
     return open_delimited(text, sniff(text, names))
 
 
-def read_whole(table: Table) -> WholeTable:
+def read_whole(table: Table, *, strip: bool = True) -> WholeTable:
     """Read a table of which no row may be lost."""
     lines: list[int] = []
     columns: list[list[str]] = [[] for _ in table.header]
@@ -57,7 +57,7 @@ def read_whole(table: Table) -> WholeTable:
             warn(message)
         lines += rows.lines
         for column, cells in zip(columns, rows.columns, strict=True):
-            column += [cell.strip() if cell else "" for cell in cells.to_pylist()]
+            column += [cell.strip() if cell and strip else cell or "" for cell in cells.to_pylist()]
     return WholeTable(table.name, table.header, table.header_line, lines, columns)
 
 

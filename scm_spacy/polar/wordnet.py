@@ -1,4 +1,4 @@
-"""Antonyms from the database files of WordNet.
+"""Antonyms and synonyms from the database files of WordNet.
 
 NLTK's reader needs a file that Debian's package lacks, and `wn` needs a download of its own.
 """
@@ -73,6 +73,25 @@ class WordNet:
             for first, second in ((word, other), (other, word))
             for _, antonym in self._antonyms(_forms(first), _PARTS)
         )
+
+    def synonyms(self, word: str, senses: int) -> list[tuple[str, str]]:
+        """Pairs of `Synonym` or `SimilarTo` and a word, from the word's commonest senses.
+
+        They are those of its first part of speech among adjective, noun, verb and adverb.
+        """
+        entries = (
+            (part, self._index[part].get(_key(form), "").split())
+            for form, part in product(_forms(word), _PARTS)
+        )
+        part, entry = next((pair for pair in entries if pair[1]), ("", []))
+        found = []
+        for offset in entry[-int(entry[1]) :][:senses] if entry else ():
+            synset = self._synset(offset, part)
+            found += [("Synonym", other) for other in synset.words]
+            for symbol, place, kind, _ in synset.pointers:
+                if symbol == _SIMILAR:
+                    found += [("SimilarTo", other) for other in self._synset(place, kind).words]
+        return [pair for pair in found if pair[1] != word]
 
     def _antonyms(self, forms: list[str], parts: Iterable[str]) -> Iterator[tuple[str, str]]:
         for form, part in product(forms, parts):

@@ -39,33 +39,36 @@ def text_of(value: Any) -> str:
     return without_surrogates(to_cell(value) or "").strip()
 
 
-def open_sources(inputs: RatingsInput, names: Collection[str]) -> Iterator[WholeTable | Records]:
+def open_sources(
+    inputs: RatingsInput, names: Collection[str], *, strip: bool = True
+) -> Iterator[WholeTable | Records]:
     """`names` are plain names of which a header is likely to hold one."""
     given: Any = inputs if isinstance(inputs, list | tuple) else [inputs]
     for number, one in enumerate(given, 1):
         if isinstance(one, pd.DataFrame):
-            yield _from_frame(one, f"DataFrame {number}" if len(given) > 1 else "the DataFrame")
+            name = f"DataFrame {number}" if len(given) > 1 else "the DataFrame"
+            yield _from_frame(one, name, strip)
         else:
-            yield from (_from_stream(member, names) for member in whole_members(one))
+            yield from (_from_stream(member, names, strip) for member in whole_members(one))
 
 
-def _from_frame(frame: pd.DataFrame, name: str) -> WholeTable:
+def _from_frame(frame: pd.DataFrame, name: str, strip: bool) -> WholeTable:
     keyed = any(frame.index.names) or frame.index.dtype.kind not in "iu"
     if keyed and not set(frame.index.names) & set(frame.columns):
         frame = frame.reset_index()
-    table = read_whole(open_frame(frame))
+    table = read_whole(open_frame(frame), strip=strip)
     return WholeTable(name, [cell.strip() for cell in table.header], 0, table.lines, table.columns)
 
 
-def _from_stream(stream: Stream, names: Collection[str]) -> WholeTable | Records:
+def _from_stream(stream: Stream, names: Collection[str], strip: bool) -> WholeTable | Records:
     if table := open_binary_table(stream, names):
-        return read_whole(table)
+        return read_whole(table, strip=strip)
     text = as_text(stream)
     if is_json(text):
         return _records(text)
     # Lists of ratings make every line of a headerless TSV look like a CSV too.
     tabbed = re.match(rb"\s*\S[^\n]*\t", text.peek(HEAD_BYTES))
-    return read_whole(open_delimited(text, sniff(text, names, "\t" if tabbed else None)))
+    return read_whole(open_delimited(text, sniff(text, names, "\t" if tabbed else None)), strip=strip)
 
 
 def _records(text: Stream) -> Records:

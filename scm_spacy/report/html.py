@@ -1,12 +1,10 @@
 """The report: one HTML file that opens offline, and whose size does not grow with the corpus."""
 
 import base64
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
 
 from scm_spacy.analysis.jackknife import ALPHA, ENOUGH_CLUSTERS
@@ -14,6 +12,7 @@ from scm_spacy.analysis.robustness import MAIN
 from scm_spacy.analysis.scores import ENOUGH_MATCHES
 from scm_spacy.analysis.study import Study
 from scm_spacy.report.methods import methods, references
+from scm_spacy.report.pages import render_page
 from scm_spacy.report.selection import busiest, top_terms
 
 _MOST_ROWS = 30
@@ -37,20 +36,13 @@ def report_page(
     """`figures` are each a name, a caption and an SVG."""
     record, overall = study.record, study.overall_scores
     authors = overall["authors"].dropna().head(1).tolist()
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"number": _number, "count": _count, "p": _p_value, "span": _span}
     shown = (
         {"(all)", *busiest(overall, _MOST_TARGETS)}
         if len(record["settings"]["targets"]) > _MOST_TARGETS
         else set(overall["target"])
     )
-    return environment.get_template("report.html.jinja").render(
+    return render_page(
+        "report.html.jinja",
         run=record,
         has_authors=bool(authors),
         by=record["settings"]["by"],
@@ -118,21 +110,3 @@ def _words(study: Study, dimensions: list[str], targets: set[str]) -> dict[str, 
             if row["target"] in found:
                 found[row["target"]]["examples"].append(row)
     return found
-
-
-def _number(value: Any, signed: bool = False, places: int = 3) -> str:
-    return "–" if pd.isna(value) else f"{value:{'+' * signed}z.{places}f}".replace("-", "−")
-
-
-def _span(values: Iterable[float]) -> str:
-    """One number, or the least and the greatest where they differ."""
-    known = sorted(value for value in values if not pd.isna(value)) or [float("nan")]
-    return " to ".join(dict.fromkeys(map(_number, (known[0], known[-1]))))
-
-
-def _count(value: Any) -> str:
-    return "–" if pd.isna(value) else f"{value:,}"
-
-
-def _p_value(value: Any) -> str:
-    return "<0.001" if value < 0.001 else _number(value)

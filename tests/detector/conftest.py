@@ -24,13 +24,13 @@ def examples():
 
 @pytest.fixture(scope="session")
 def train(encoders, examples):
-    def train(rows, steps=1, *, model=None, keywords=None, rate=0.01, **config):
+    def train(rows, steps=1, *, model=None, keywords=None, start=None, rate=0.01, **config):
         fix_random_seed(0)
         nlp = spacy.blank("en")
         model = {"name": encoders["bert"], **(model or {})}
         detector = nlp.add_pipe("scm_detector", config={"model": model, **config})
         batch, optimizer = examples(nlp, rows), Adam(rate)
-        detector.initialize(lambda: batch, nlp=nlp, keywords=keywords)
+        detector.initialize(lambda: batch, nlp=nlp, keywords=keywords, **(start or {}))
         for _ in range(steps):
             nlp.update(batch, sgd=optimizer)
         return nlp

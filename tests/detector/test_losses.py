@@ -4,6 +4,7 @@ import torch
 from tiny_encoders import binary, posts
 from torch.nn import functional
 
+from scm_spacy.detector.pairs import Pair
 from scm_spacy.detector.heads import infer_heads
 from scm_spacy.detector.losses import class_weights, focal_loss, head_loss
 from scm_spacy.detector.objective import Objective
@@ -93,7 +94,7 @@ def test_the_gradient_reaches_every_part_of_the_network(train, examples):
         if isinstance(module, torch.nn.Dropout):
             module.p = 0.0
     detector.update(batch)
-    texts = detector.model.split([row[:2] for row in rows])
+    texts = detector.model.split([Pair(*row[:2]) for row in rows])
     torch.manual_seed(0)
     for name, weights in network.named_parameters():
         # AngryBERT's private encoders read the embeddings but do not train them.
@@ -119,7 +120,7 @@ def test_sub_batches_do_not_change_the_gradient_of_the_embeddings(train, example
     table = network.encoder.get_input_embeddings()
     detector.update(batch)
     found, table.weight.grad, table.sparse = table.weight.grad, None, False
-    logits = network.eval()(detector.model.split([row[:2] for row in rows]), [list(range(6))], 0)
+    logits = network.eval()(detector.model.split([Pair(*row[:2]) for row in rows]), [list(range(6))], 0)
     functional.cross_entropy(logits, torch.tensor([1, 0] * 3)).backward()
     assert found.abs().max() > 1e-3
     torch.testing.assert_close(found, table.weight.grad)

@@ -3,6 +3,7 @@ import spacy
 import torch
 from tiny_encoders import binary, posts
 
+from scm_spacy.detector.pairs import Pair
 from scm_spacy.errors import ScmError, ScmWarning
 
 
@@ -56,7 +57,7 @@ def test_a_label_starts_at_its_keywords_and_attends_to_them(train, write):
     nlp = train(posts(4), 0, model={"pooling": "labels"}, keywords=keywords)
     model = nlp.get_pipe("scm_detector").model
     network = model.shim.network
-    words = model.split([("lazy", None), ("tea", None)])
+    words = model.split([Pair("lazy"), Pair("tea")])
     states = network.encoder(torch.tensor([word.ids for word in words])).last_hidden_state
     attention = network.heads[0].attention
     expected = torch.nn.functional.normalize(states.mean(dim=1), dim=-1)

@@ -1,22 +1,14 @@
 import csv
-import os
 import shutil
 from xml.etree import ElementTree
 
 import pytest
-from playwright.sync_api import sync_playwright
 from study_corpus import LEXICON, corpus
 
 import scm_spacy
 
 MARKUP = "<img src=x onerror=f()>"
 FORMULA = "=1+1 $a^$ {{7*7}}"
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-]
 
 
 @pytest.fixture(scope="module")
@@ -38,44 +30,36 @@ def folder(tmp_path_factory):
     return folder
 
 
-def test_the_report_opens_offline_and_text_stays_text(folder, tmp_path):
-    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
-    if program is None and not os.environ.get("CI"):
-        pytest.skip("Install Chromium, or name a browser in CHROMIUM.")
+def test_the_report_opens_offline_and_text_stays_text(folder, tmp_path, page):
     alone = shutil.copy(folder / "report.html", tmp_path / "alone.html")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program, args=QUIET).new_page(
-            offline=True
-        )
-        requests, messages = [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("console", lambda message: messages.append(message.text))
-        page.goto(alone.as_uri())
-        assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
-        assert messages == []
-        assert page.title() == "Word use around 3 targets"
-        assert page.locator("script, td b").count() == 0
-        widths = page.eval_on_selector_all(
-            "img", "images => images.map(image => image.naturalWidth)"
-        )
-        assert len(widths) == 5
-        assert min(widths) > 300
-        page.get_by_text(MARKUP).and_(page.locator("summary")).click()
-        text = page.inner_text("body")
-        for shown in (
-            MARKUP,
-            FORMULA,
-            "</td><b>CA",
-            "</script> @user",
-            "Records read",
-            "Cautions",
-            "Benjamini",
-        ):
-            assert shown in text
-        assert "@someone" not in text
-        page.set_viewport_size({"width": 400, "height": 800})
-        assert page.evaluate("document.documentElement.scrollWidth") <= 400
+    requests, messages = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: messages.append(message.text))
+    page.goto(alone.as_uri())
+    assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
+    assert messages == []
+    assert page.title() == "Word use around 3 targets"
+    assert page.locator("script, td b").count() == 0
+    widths = page.eval_on_selector_all(
+        "img", "images => images.map(image => image.naturalWidth)"
+    )
+    assert len(widths) == 5
+    assert min(widths) > 300
+    page.get_by_text(MARKUP).and_(page.locator("summary")).click()
+    text = page.inner_text("body")
+    for shown in (
+        MARKUP,
+        FORMULA,
+        "</td><b>CA",
+        "</script> @user",
+        "Records read",
+        "Cautions",
+        "Benjamini",
+    ):
+        assert shown in text
+    assert "@someone" not in text
+    page.set_viewport_size({"width": 400, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 400
 
 
 def test_names_are_text_in_figures_and_spreadsheets(folder):

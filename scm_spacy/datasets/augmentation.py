@@ -1,0 +1,136 @@
+"""Add to train the texts of an unlabelled pool that resemble its examples."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from scm_spacy.corpus.filters import Filters
+from scm_spacy.corpus.inputs import Inputs, PostsInput
+from scm_spacy.corpus.job import Job
+from scm_spacy.corpus.run import Execution, Run
+from scm_spacy.datasets.docbins import DOCBINS, Labelled, read_folder, write_folder
+from scm_spacy.datasets.expansion import MULTILINGUAL_ENCODER
+from scm_spacy.datasets.folders import check_folder
+from scm_spacy.datasets.neighbours import Selection
+from scm_spacy.embeddings.loading import EmbeddingsInput, load_embeddings
+from scm_spacy.errors import ScmError, listing, logged_warnings, warn
+from scm_spacy.io.files import PathInput
+from scm_spacy.io.layout import Request
+from scm_spacy.io.posts import Posts
+from scm_spacy.ratings.folder import new_record
+from scm_spacy.ratings.options import as_list
+
+COMMAND = "data augment"
+_COLUMNS = ["doc", "record", "id", "text", "cat", "similarity", "source_doc", "source_text"]
+
+
+@dataclass(frozen=True, eq=False)
+class Augmentation:
+    """The result of `augment_corpus`."""
+
+    #: A row per added text: where it came from, its cat, and the training text that it is like.
+    added: pd.DataFrame
+    record: dict[str, Any]
+
+
+def augment_corpus(
+    data: PathInput,
+    pool: PostsInput,
+    output: PathInput,
+    *,
+    label: str | Sequence[str] | None = None,
+    embeddings: EmbeddingsInput = MULTILINGUAL_ENCODER,
+    threshold: float = 0.5,
+    near: float = 0.9,
+    limit: int | None = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
+    progress: bool = False,
+) -> Augmentation:
+    """Copy the folder `data`, and add to its train the texts of `pool` that are like a `label`.
+
+    A text takes a class if its cosine with one of the class's training texts is at least
+    `threshold`, and it matches no other. One with a cosine of `near` with a dev or test text is
+    left out. The `limit` most similar are added: by default, as many as train has.
+    """
+    if not (0 < threshold <= 1 and 0 < near <= 1):
+        raise ScmError("--threshold and --near are cosines. Give each above 0, and at most 1.")
+    if limit is not None and limit < 1:
+        raise ScmError(f"--limit is {limit}. Give 1 or more.")
+    source, inputs = read_folder(data), Inputs(pool)
+    train = source.sides["train"]
+    names = [*DOCBINS, "rows.csv", "added.csv"]
+    folder = check_folder(output, COMMAND, names, [*source.files, *inputs.files])
+    if any(example.tag for example in train):
+        raise ScmError(f"{data} has tags, which the new texts would lack. Augment first, then tag.")
+    wanted, cats = _classes_to_grow(train, as_list(label))
+    classes = [next((cat for cat in cats if x.cats.get(cat, 0) > 0.5), "") for x in train]
+    if empty := [cat for cat in wanted if cat not in classes]:
+        raise ScmError(f"train has no example of {listing(empty)} to compare the pool with.")
+    held_out = [x.text for split, side in source.sides.items() if split != "train" for x in side]
+    settings: dict[str, Any] = {"threshold": threshold, "near": near, "limit": limit or len(train)}
+    with logged_warnings() as warnings:
+        if "test" not in source.sides:
+            warn(f"{data} has no test.spacy, so the new texts are kept away from dev alone.")
+        embed, texts = load_embeddings(embeddings), [example.text for example in train]
+        selection = Selection(embed, texts, classes, held_out, wanted=wanted, **settings)
+        chosen = {"text": text_column, "id": id_column}
+        request = Request({field: name for field, name in chosen.items() if name})
+        run = Run(inputs, request, Job(_Texts(), Filters()), Execution(workers=1, progress=progress))
+        for part in run:
+            numbers, columns = part.numbers.tolist(), part.scores.to_pydict()
+            found = [re.sub(r"\r\n?", "\n", text or "").strip() for text in columns["text"]]
+            selection.offer(numbers, columns.get("id") or list(map(str, numbers)), found)
+        if not (new := selection.chosen):
+            warn("No text of the pool was added. Try a lower --threshold.")
+    rows = [
+        (doc, -x.rank, x.id, x.text, x.cat, x.similarity, x.source, texts[x.source])
+        for doc, x in enumerate(new, len(train))
+    ]
+    added = pd.DataFrame(rows, columns=_COLUMNS)
+    settings |= {"label": wanted, "embeddings": embed.name, "language": source.language}
+    record = new_record(
+        COMMAND,
+        data=str(source.folder),
+        settings=settings,
+        pool=run.record(),
+        added={cat: sum(x.cat == cat for x in new) for cat in wanted},
+        left_out=dict(selection.left_out),
+        warnings=warnings,
+    )
+    examples = [Labelled(x.text, "", {cat: float(cat == x.cat) for cat in cats}) for x in new]
+    sides = source.sides | {"train": train + examples}
+    write_folder(folder, sides, {"rows": source.rows, "added": added}, record, source.language)
+    return Augmentation(added, record)
+
+
+def _classes_to_grow(train: Sequence[Labelled], given: list[str]) -> tuple[list[str], list[str]]:
+    """The cats to add texts to, and all the cats of their head."""
+    cats = sorted({cat for example in train for cat in example.cats})
+    heads = {cat: cat.partition("=")[0] + "=" for cat in cats if "=" in cat}
+    heads |= {one: cat for cat in cats if f"not_{cat}" in cats for one in (cat, f"not_{cat}")}
+    if unknown := [cat for cat in given if cat not in heads]:
+        raise ScmError(
+            f"--label takes classes of a binary or exclusive head: {listing(heads, 30)}. It was "
+            f"given {listing(unknown)}."
+        )
+    positive = [cat for cat in heads if not (cat.startswith("not_") or cat.endswith("=none"))]
+    wanted = list(dict.fromkeys(given or positive))
+    if len({heads[cat] for cat in wanted}) != 1:
+        raise ScmError(f"Give --label for each class to grow, all of one head: {listing(heads, 30)}.")
+    return wanted, [cat for cat in heads if heads[cat] == heads[wanted[0]]]
+
+
+class _Texts:
+    """A scorer that only hands on the texts, with their ids."""
+
+    def __call__(self, posts: Posts) -> pa.RecordBatch:
+        columns = {"text": posts.texts} | {k: v for k, v in posts.fields.items() if k == "id"}
+        return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
+
+    def settings(self) -> dict[str, Any]:
+        return {}

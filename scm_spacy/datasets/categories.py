@@ -1,0 +1,73 @@
+"""A table of terms, each with its category: the stereotype lexicon of Chiril et al."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+from scm_spacy.datasets.checks import text_key
+from scm_spacy.datasets.sheets import Sheet
+from scm_spacy.errors import ScmError, listing
+from scm_spacy.io.atomic import replacing
+from scm_spacy.io.files import PathInput
+from scm_spacy.io.frames import write_csv
+from scm_spacy.ratings.sources import Records, open_sources
+
+#: A file or DataFrame with the columns `term` and `category`, or the terms of each category.
+CategoriesInput: TypeAlias = PathInput | pd.DataFrame | Mapping[str, Iterable[str]]
+
+_TERMS = ("term", "word", "terms", "words", "keyword")
+_CATEGORIES = ("category", "class", "label")
+
+
+def read_categories(given: CategoriesInput) -> dict[str, str]:
+    """The category of each term, which is in lower case."""
+    if isinstance(given, Mapping):
+        lists = {name: [own] if isinstance(own, str) else own for name, own in given.items()}
+        pairs = [(term, name) for name, terms in lists.items() for term in terms]
+        given = pd.DataFrame(pairs, columns=["term", "category"])
+    found: dict[str, str] = {}
+    known: dict[str, str] = {}
+    for place, term, category in _rows(given):
+        if not (term and category):
+            raise ScmError(f"{place}: give both a term and its category.")
+        if (key := text_key(term)) not in known:
+            known[key] = found[" ".join(term.lower().split())] = category
+        elif known[key] != category:
+            raise ScmError(f"{place}: {term!r} is both {known[key]!r} and {category!r}. Keep one.")
+    if not found:
+        raise ScmError("The table of terms and categories is empty.")
+    return found
+
+
+def _rows(given: PathInput | pd.DataFrame) -> Iterable[tuple[str, str, str]]:
+    for source in open_sources(given, _TERMS):
+        sheet = Sheet(source.as_table() if isinstance(source, Records) else source)
+        table, terms, categories = sheet.table, sheet.find(*_TERMS), sheet.find(*_CATEGORIES)
+        if terms is None or categories is None:
+            raise ScmError(
+                f"{table.name} needs a header with the columns 'term' and 'category', but has "
+                f"{listing(table.header)}."
+            )
+        for line, *cells in zip(
+            table.lines, table.columns[terms], table.columns[categories], strict=True
+        ):
+            yield f"{table.name}, line {line}", cells[0], cells[1]
+
+
+def check_output(output: PathInput | None, *inputs: object) -> None:
+    if output is None:
+        return
+    path = Path(output).expanduser()
+    if path.suffix.lower() != ".csv" or path.is_dir():
+        raise ScmError(f"The output {output} must be a file that ends in .csv.")
+    paths = (Path(one).expanduser() for one in inputs if isinstance(one, str | Path))
+    if any(path.resolve() == one.resolve() for one in paths):
+        raise ScmError(f"{output} is both an input and the output. Give another -o.")
+
+
+def write_categories(table: pd.DataFrame, output: PathInput | None) -> None:
+    if output is not None:
+        with replacing(Path(output).expanduser()) as draft:
+            write_csv(table, draft)

@@ -1,0 +1,124 @@
+"""Grow a table of terms and categories by synonyms, or by translation (Chiril et al., 4.1)."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from scm_spacy.datasets.categories import (
+    CategoriesInput,
+    check_output,
+    read_categories,
+    write_categories,
+)
+from scm_spacy.datasets.conceptnet import related_terms
+from scm_spacy.embeddings.base import known
+from scm_spacy.embeddings.loading import EmbeddingsInput, load_embeddings
+from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.io.files import PathInput
+from scm_spacy.lexicon.word_lists import read_word_list
+from scm_spacy.polar.wordnet import HOW_TO_GET_WORDNET, find_wordnet
+from scm_spacy.ratings.options import as_list
+
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_COLUMNS = ["term", "category", "source", "relation"]
+_BATCH_WORDS = 4096
+
+
+def expand_terms(
+    terms: CategoriesInput,
+    output: PathInput | None = None,
+    *,
+    conceptnet: PathInput | None = None,
+    language: str = "en",
+    into: str | Sequence[str] | None = None,
+    wordnet: PathInput | None = None,
+    senses: int = 1,
+) -> pd.DataFrame:
+    """The terms, and those one `Synonym` or `SimilarTo` away, which take their category.
+
+    They come from the file `conceptnet`, in the languages `into`, or else from the commonest
+    `senses` of each term in WordNet. A row has `term`, `category`, `source` and `relation`.
+    """
+    check_output(output, terms, conceptnet)
+    categories, languages = read_categories(terms), as_list(into) or [language]
+    if conceptnet is not None:
+        if wordnet is not None:
+            raise ScmError("Give --conceptnet or --wordnet, not both.")
+        found = list(related_terms(conceptnet, categories, language, languages))
+    else:
+        if {language, *languages} != {"en"}:
+            raise ScmError("WordNet is English. For other languages, give --conceptnet.")
+        if senses < 1:
+            raise ScmError(f"--senses is {senses}. Give 1 or more.")
+        if (database := find_wordnet(wordnet)) is None:
+            raise ScmError(f"Give --conceptnet, or install WordNet. {HOW_TO_GET_WORDNET}")
+        found = [(term, *pair) for term in categories for pair in database.synonyms(term, senses)]
+    if alone := sorted(categories.keys() - {source for source, _, _ in found}):
+        warn(f"No synonym was found for {len(alone):,} terms: {listing(alone)}.")
+    added = _unambiguous(categories, (row for row in found if row[2] not in categories))
+    rows = [(term, category, "", "") for term, category in categories.items()]
+    table = pd.DataFrame([*rows, *added], columns=_COLUMNS)
+    write_categories(table, output)
+    return table
+
+
+def translate_terms(
+    terms: CategoriesInput,
+    output: PathInput | None = None,
+    *,
+    vocabulary: PathInput | Iterable[str] | None = None,
+    embeddings: EmbeddingsInput = MULTILINGUAL_ENCODER,
+    target_embeddings: "EmbeddingsInput | None" = None,
+    threshold: float = 0.0,
+) -> pd.DataFrame:
+    """Each term's nearest neighbour in `vocabulary`, which takes its category.
+
+    `embeddings` cover both languages, or `target_embeddings` are vectors aligned with them, whose
+    words are then the default vocabulary. A row has `term`, `category`, `source`, `relation` and
+    the cosine `similarity`, which is at least `threshold`.
+    """
+    check_output(output, terms, vocabulary)
+    categories = read_categories(terms)
+    if vocabulary is None and target_embeddings is None:
+        raise ScmError("Give --vocabulary: a file of the words to translate into.")
+    source = load_embeddings(embeddings)
+    target = source if target_embeddings is None else load_embeddings(target_embeddings)
+    given: Any = target.words() if vocabulary is None else vocabulary
+    words = read_word_list(given) if isinstance(given, str) or hasattr(given, "stat") else given
+    words = list(dict.fromkeys(word.lower() for word in words))
+    if not words:
+        raise ScmError("Give --vocabulary: a file of the words to translate into.")
+    vectors = source(list(categories))
+    best, nearest = np.full(len(vectors), -np.inf), np.zeros(len(vectors), int)
+    for start in range(0, len(words), _BATCH_WORDS):
+        candidates = target(words[start : start + _BATCH_WORDS])
+        if candidates.shape[1] != vectors.shape[1]:
+            raise ScmError(f"{source.name} and {target.name} differ in width, so are not aligned.")
+        cosines = np.where(known(candidates), np.nan_to_num(vectors) @ np.nan_to_num(candidates).T, -np.inf)
+        better = known(vectors) & (cosines.max(axis=1) > best)
+        best[better], nearest[better] = cosines.max(axis=1)[better], start + cosines.argmax(axis=1)[better]
+    similarity = dict(zip(categories, best.tolist(), strict=True))
+    if lost := [term for term, cosine in similarity.items() if cosine < threshold]:
+        warn(f"{len(lost):,} terms have no vector, or no word near enough: {listing(lost)}.")
+    found = [(term, "translation", words[at]) for term, at in zip(categories, nearest, strict=True)]
+    found = sorted((row for row in found if row[0] not in lost), key=lambda row: -similarity[row[0]])
+    table = pd.DataFrame(_unambiguous(categories, found), columns=_COLUMNS)
+    table["similarity"] = table["source"].map(similarity).astype(float)
+    write_categories(table, output)
+    return table
+
+
+def _unambiguous(
+    categories: Mapping[str, str], found: Iterable[tuple[str, str, str]]
+) -> list[tuple[str, str, str, str]]:
+    """A row for each new term, by its first source. One that two categories lead to has none."""
+    rows = defaultdict(list)
+    for source, relation, term in found:
+        rows[term].append((term, categories[source], source, relation))
+    shared = sorted(term for term, own in rows.items() if len({row[1] for row in own}) > 1)
+    if shared:
+        warn(f"{len(shared):,} terms are left out, as they fit two categories: {listing(shared)}.")
+    return sorted((rows[term][0] for term in rows.keys() - set(shared)), key=lambda row: row[1::-1])

@@ -1,0 +1,85 @@
+"""The rows of a corpus as they were given, for commands that sort them and change none."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from scm_spacy.datasets.options import Reading
+from scm_spacy.datasets.posts import has_rounded_id, read_ids, read_posts
+from scm_spacy.datasets.sheets import Sheet, no_such_column
+from scm_spacy.datasets.splits import connect
+from scm_spacy.datasets.threads import Post, link, thread_keys
+from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.io.columns import plain_name
+from scm_spacy.io.layout import FIELDS
+from scm_spacy.io.tables import WholeTable
+from scm_spacy.ratings.sources import RatingsInput, Records, open_sources
+
+
+@dataclass(frozen=True)
+class WholeRows:
+    sheets: list[Sheet]
+    records: list[dict[str, Any]]
+    posts: list[Post]
+
+    def cells(self, option: str, name: str, role: str) -> list[str]:
+        """A column that every file must have."""
+        return [cell for sheet, at in self._places(option, name) for cell in sheet.take(at, role)]
+
+    def ids(self, option: str, name: str, role: str) -> list[str]:
+        return [one for sheet, at in self._places(option, name) for one in read_ids(sheet, at, role)]
+
+    def groups(self, columns: Sequence[str]) -> list[int]:
+        """A number for each row's group: by the named columns, or else by its conversation."""
+        messages = link(self.posts)
+        keys: list[list[Hashable]] = [
+            [message] if columns else thread_keys(post, message)
+            for post, message in zip(self.posts, messages, strict=True)
+        ]
+        for name in columns:
+            ids = self.ids("--group-column", name, "group")
+            if empty := ids.count(""):
+                warn(f"{empty:,} rows have nothing in {name!r}, so it joins them to no other row.")
+            for own, one in zip(keys, ids, strict=True):
+                own += [(name, one)] if one else []
+        return connect(keys)
+
+    def _places(self, option: str, name: str) -> list[tuple[Sheet, int]]:
+        places = []
+        for sheet in self.sheets:
+            if (at := sheet.find(name)) is None:
+                raise no_such_column([sheet], option, name)
+            places.append((sheet, at))
+        return places
+
+
+def read_whole_rows(inputs: RatingsInput, text_column: str | None) -> WholeRows:
+    names = [plain_name(text_column)] if text_column else FIELDS["text"]
+    rows = WholeRows([], [], [])
+    for source in open_sources(inputs, names, strip=False):
+        if isinstance(source, Records):
+            sheet, records = Sheet(source.as_table()), source.records
+        else:
+            stripped = [[cell.strip() for cell in column] for column in source.columns]
+            sheet, records = Sheet(replace(source, columns=stripped)), _records(source)
+        if records:
+            rows.sheets.append(sheet)
+            rows.records.extend(records)
+            rows.posts.extend(read_posts(sheet, Reading(text_column=text_column), None))
+    if not rows.records:
+        raise ScmError("The input has no rows. Give a table of texts with a header.")
+    if rounded := next(filter(has_rounded_id, rows.posts), None):
+        warn(
+            f"{rounded.file}, line {rounded.line}: a spreadsheet has rounded an id, so different "
+            "posts or threads may count as one. Export the ids as text."
+        )
+    return rows
+
+
+def _records(table: WholeTable) -> list[dict[str, Any]]:
+    used = [pair for pair in zip(table.header, table.columns, strict=True) if pair[0] or any(pair[1])]
+    header = [name for name, _ in used]
+    if twice := sorted({name for name in header if header.count(name) > 1}):
+        raise ScmError(f"{table.name} has several columns called {listing(twice)}. Rename them.")
+    rows = zip(*(cells for _, cells in used), strict=True)
+    return [dict(zip(header, row, strict=True)) for row in rows]

@@ -1,0 +1,63 @@
+"""One detector's label as words for another to read (Chiril et al., section 5.1)."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import xxhash
+from spacy.language import Language
+
+from scm_spacy.datasets.checks import text_key
+from scm_spacy.datasets.docbins import CONTEXT
+from scm_spacy.detector.heads import Head
+from scm_spacy.errors import ScmError, listing
+
+_SAMPLE = 256
+
+
+def detector_of(nlp: Language) -> Any:
+    names = [x for x in nlp.pipe_names if nlp.get_pipe_meta(x).factory == "scm_detector"]
+    if len(names) != 1:
+        raise ScmError(f"A tagger needs one scm_detector, but has {listing(nlp.pipe_names)}.")
+    return nlp.get_pipe(names[0])
+
+
+def choose_head(heads: Sequence[Head], name: str | None) -> Head:
+    found = [head for head in heads if name in (None, head.name)]
+    if len(found) != 1:
+        raise ScmError(f"Name one head of these: {listing(head.name for head in heads)}.")
+    return found[0]
+
+
+def predict_tags(nlp: Language, head: str, texts: Iterable[tuple[str, str | None]]) -> list[str]:
+    """A tag for each text, which comes with its context."""
+    detector = detector_of(nlp)
+    chosen = choose_head(detector.heads, head)
+    with nlp.memory_zone():
+        docs = []
+        for text, context in texts:
+            docs.append(nlp.make_doc(text))
+            if context and detector.cfg["context"]:
+                docs[-1].user_data[CONTEXT] = context
+        return [_in_words(chosen, detector.decide(doc)) for doc in detector.pipe(docs)]
+
+
+def _in_words(head: Head, labels: Sequence[str]) -> str:
+    own = [label for label in labels if label in head.labels]
+    names = (x.removeprefix(f"{head.name}=").removeprefix(f"{head.name}:") for x in own)
+    return ", ".join(name.replace("_", " ") for name in names) or "none"
+
+
+def sample_of(texts: Iterable[str]) -> list[int]:
+    """The least hashes of the texts. They tell later whether a model has seen a corpus."""
+    return sorted(set(map(_hash, texts)))[:_SAMPLE]
+
+
+def share_seen(texts: Iterable[str], sample: Sequence[int]) -> float:
+    """An estimate of the share of `texts` that are in the corpus of which `sample` was taken."""
+    bound = max(sample) if len(sample) == _SAMPLE else float("inf")
+    comparable = {one for one in map(_hash, texts) if one <= bound}
+    return len(comparable & set(sample)) / max(len(comparable), 1)
+
+
+def _hash(text: str) -> int:
+    return xxhash.xxh3_64_intdigest(text_key(text).encode()) >> 16

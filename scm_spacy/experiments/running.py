@@ -1,0 +1,81 @@
+"""Carry out trials here or on Dask. Each is saved as it ends, and is not run again."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from scm_spacy.corpus.pools import Box, connect_to
+from scm_spacy.errors import ScmError
+from scm_spacy.experiments.trial import Trial
+from scm_spacy.io.atomic import replacing
+
+FORMAT_VERSION = 1
+Outcome = dict[str, Any]
+
+
+def run_trials(
+    trials: Sequence[Trial], folder: Path, scheduler: str | None, progress: bool
+) -> tuple[list[Outcome], int]:
+    """The outcome of each trial, and how many were found in `folder`."""
+    found = {trial.key: saved for trial in trials if (saved := _saved(trial, folder))}
+    resumed = sum(trial.key in found for trial in trials)
+    due = list({trial.key: trial for trial in trials if trial.key not in found}.values())
+    ended = _on_dask(due, scheduler) if scheduler and due else ((x, _run(Box(x))) for x in due)
+    if progress:
+        print(f"Training {len(due):,} of {len(trials):,} runs.", file=sys.stderr, flush=True)
+    with closing(ended):
+        for number, (trial, outcome) in enumerate(ended, 1):
+            about = {"version": FORMAT_VERSION, "variant": trial.variant.name, "seed": trial.seed}
+            found[trial.key] = about | outcome
+            with replacing(folder / f"{trial.key}.json") as draft:
+                draft.write_text(json.dumps(found[trial.key]), "utf-8")
+            if progress:
+                what = f"{trial.variant.name!r}, seed {trial.seed}, in {outcome['seconds']:,.0f} s"
+                print(f"{number:,} of {len(due):,}: {what}", file=sys.stderr, flush=True)
+    return [found[trial.key] for trial in trials], resumed
+
+
+def _saved(trial: Trial, folder: Path) -> Outcome | None:
+    try:
+        saved: Outcome = json.loads((folder / f"{trial.key}.json").read_bytes())
+    except (OSError, ValueError):
+        return None
+    if saved["version"] > FORMAT_VERSION:
+        raise ScmError(f"The runs in {folder} were saved by a newer scm_spacy. Upgrade it.")
+    return None if trial.keep and not (trial.keep / "meta.json").exists() else saved
+
+
+def _run(box: Box) -> Outcome:
+    trial: Trial = box.content
+    try:
+        return trial.run()
+    except ScmError as error:
+        raise ScmError(f"Variant {trial.variant.name!r}, seed {trial.seed}: {error}") from None
+
+
+def _on_dask(trials: Sequence[Trial], scheduler: str) -> Iterator[tuple[Trial, Outcome]]:
+    with connect_to(scheduler) as client:
+        from distributed import KilledWorker, as_completed
+        from distributed.client import ClosedClientError
+
+        futures = {client.submit(_run, Box(trial), pure=False): trial for trial in trials}
+        faults = []
+        # One fault must not cost the runs that are under way.
+        for future in as_completed(futures, loop=client.loop):
+            try:
+                yield futures[future], future.result()
+            except ScmError as error:
+                faults.append(error)
+            except (KilledWorker, CancelledError, ClosedClientError, OSError) as error:
+                faults.append(
+                    ScmError(
+                        f"The Dask cluster lost a run ({error}). Run the same command again: it "
+                        "goes on from the finished runs."
+                    )
+                )
+        if faults:
+            raise faults[0]

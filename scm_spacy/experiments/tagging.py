@@ -1,0 +1,168 @@
+"""Give each text of a corpus the label that another detector predicts for it."""
+
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from spacy.language import Language
+from thinc.api import Config
+
+from scm_spacy.corpus.workspace import workspace
+from scm_spacy.datasets.checks import text_key
+from scm_spacy.datasets.docbins import DOCBINS, Data, Labelled, blank, read_folder
+from scm_spacy.datasets.docbins import write_docs, write_folder
+from scm_spacy.datasets.folders import check_folder
+from scm_spacy.datasets.folds import class_counts, deal
+from scm_spacy.datasets.splits import connect
+from scm_spacy.detector.heads import Head, infer_heads
+from scm_spacy.detector.rewriting import load_pipeline
+from scm_spacy.detector.tags import choose_head, detector_of, predict_tags, share_seen
+from scm_spacy.errors import ScmError, logged_warnings, warn
+from scm_spacy.experiments.training import check_config, load_config, train_pipeline, with_settings
+from scm_spacy.io.files import PathInput
+from scm_spacy.ratings.folder import new_record
+
+COMMAND = "data tag"
+#: Unrelated corpora share a few short texts by chance.
+_MOST_SEEN = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Tagging:
+    """The result of `tag_corpus`."""
+
+    #: A row per tag, with its texts in each split.
+    tags: pd.DataFrame
+    record: dict[str, Any]
+
+
+def tag_corpus(
+    data: PathInput,
+    output: PathInput,
+    *,
+    model: PathInput | None = None,
+    config: PathInput | None = None,
+    head: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    folds: int = 5,
+    seed: int = 0,
+    gpu_id: int = -1,
+    progress: bool = False,
+) -> Tagging:
+    """Copy the folder `data` with a tag on each text, and save the tagger in `OUTPUT/tagger`.
+
+    The tagger is `model`, which was trained on another corpus. Or it is trained on this one, from
+    `config` and its `settings`. Each training text is then tagged by a model that was trained on
+    the other `folds`, and dev and test by one that was trained on all of them.
+    """
+    if (model is None) == (config is None) or (model and settings):
+        raise ScmError("Give --model, trained on another corpus, or --config to train on this one.")
+    if folds < 2 or seed < 0:
+        raise ScmError("--folds must be 2 or more, and --seed 0 or more.")
+    source = read_folder(data)
+    read = [*source.files, *([model] if model else [])]
+    folder = check_folder(output, COMMAND, [*DOCBINS, "rows.csv", "tagger"], read)
+    sides = {split: [replace(x, tag="") for x in side] for split, side in source.sides.items()}
+    with logged_warnings() as warnings, workspace(folder / ".scm-work", folder) as space:
+        if config is not None:
+            chosen = choose_head(infer_heads([x.cats for x in sides["train"]]), head)
+            own = {"system.seed": seed, "components.scm_detector.heads": [chosen.name]}
+            loaded = load_config(config)
+            if "scm_detector" not in loaded["components"]:
+                raise ScmError(f"{config} has no scm_detector. Give a config such as detector-cpu.")
+            loaded = with_settings(loaded, {**(settings or {}), **own})
+            check_config(loaded)
+            trainer = _Trainer(loaded, blank(source.language), sides["dev"], space.scratch, gpu_id, progress)
+            places = _folds(source, chosen, folds, seed)
+            tags = {"train": trainer.out_of_fold(sides["train"], places, chosen.name)}
+            tagger = trainer.train(sides["train"], "all of train")
+        else:
+            tagger, tags = load_pipeline(model, "--model"), {}
+            chosen = choose_head(detector_of(tagger).heads, head)
+            _check_unseen(sides, detector_of(tagger).cfg["trained_on"])
+        for split in sides.keys() - tags.keys():
+            tags[split] = _tags(tagger, chosen.name, sides[split])
+        table = _count(tags, list(sides))
+        if len(table) == 1:
+            warn("The tagger gives every text the same tag. Train it for longer.")
+        tagger.meta["scm_tag_head"] = chosen.name
+        tagger.to_disk(space.drafts / "tagger")
+        given = {"model": model, "config": config, "settings": settings, "head": chosen.name}
+        given |= {"folds": folds if config else None, "seed": seed, "language": source.language}
+        record = new_record(COMMAND, data=str(source.folder), settings=given, warnings=warnings)
+        for split, side in sides.items():
+            sides[split] = [replace(x, tag=tag) for x, tag in zip(side, tags[split], strict=True)]
+        write_folder(folder, sides, {"rows": source.rows}, record, source.language)
+        shutil.rmtree(folder / "tagger", ignore_errors=True)
+        (space.drafts / "tagger").replace(folder / "tagger")
+    return Tagging(table, record)
+
+
+@dataclass(frozen=True)
+class _Trainer:
+    config: Config
+    tokenizer: Language
+    dev: Sequence[Labelled]
+    scratch: Path
+    gpu_id: int
+    progress: bool
+
+    def train(self, examples: Sequence[Labelled], what: str) -> Language:
+        if self.progress:
+            print(f"Training a tagger on {what}.", file=sys.stderr, flush=True)
+        train, dev = self.scratch / "train.spacy", self.scratch / "dev.spacy"
+        write_docs(examples, train, self.tokenizer)
+        write_docs(self.dev, dev, self.tokenizer)
+        places = self.scratch / "model", self.scratch / "log"
+        return train_pipeline(self.config, train, dev, *places, self.gpu_id)
+
+    def out_of_fold(self, examples: Sequence[Labelled], places: list[int], head: str) -> list[str]:
+        tags: dict[int, str] = {}
+        for number, fold in enumerate(sorted(set(places)), 1):
+            held = [at for at, own in enumerate(places) if own == fold]
+            rest = [x for x, own in zip(examples, places, strict=True) if own != fold]
+            tagger = self.train(rest, f"all but fold {number} of {len(set(places))}")
+            tags |= zip(held, _tags(tagger, head, [examples[at] for at in held]), strict=True)
+        return [tags[at] for at in range(len(examples))]
+
+
+def _folds(source: Data, head: Head, folds: int, seed: int) -> list[int]:
+    """The fold of each training text. Threads stay whole, and so do copies outside a thread."""
+    train, rows = source.sides["train"], source.rows[source.rows["split"] == "train"]
+    threads = dict(zip(map(int, rows["doc"]), rows["thread"], strict=True))
+    sizes = Counter(threads.values())
+    keys = (
+        ("thread", threads[at]) if sizes[threads.get(at)] > 1 else text_key(example.text)
+        for at, example in enumerate(train)
+    )
+    groups = np.unique(connect([[key] for key in keys]), return_inverse=True)[1].tolist()
+    classes = [next((cat for cat in head.labels if x.cats.get(cat, 0) > 0.5), "") for x in train]
+    places = deal(class_counts(groups, classes), [1 / folds] * folds, 1, seed)[0][groups].tolist()
+    if len(set(places)) < 2:
+        raise ScmError("train has too few threads or texts to make folds of.")
+    return list(places)
+
+
+def _check_unseen(sides: Mapping[str, Sequence[Labelled]], sample: Sequence[int]) -> None:
+    for split, side in sides.items():
+        if (share := share_seen((x.text for x in side), sample)) > _MOST_SEEN:
+            raise ScmError(
+                f"--model was trained on about {share:.0%} of the texts of {split}, so its tags "
+                "would give their labels away. Give --config, to predict them out of fold."
+            )
+
+
+def _tags(tagger: Language, head: str, examples: Sequence[Labelled]) -> list[str]:
+    return predict_tags(tagger, head, ((example.text, example.context) for example in examples))
+
+
+def _count(tags: Mapping[str, list[str]], splits: list[str]) -> pd.DataFrame:
+    names = sorted({tag for own in tags.values() for tag in own})
+    rows = [(name, *(tags[split].count(name) for split in splits)) for name in names]
+    return pd.DataFrame(rows, columns=["tag", *splits])

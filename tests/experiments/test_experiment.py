@@ -1,0 +1,134 @@
+import json
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+import spacy
+from live_runs import running, wait_for
+from tiny_encoders import binary, posts, replies
+
+import scm_spacy
+from scm_spacy import ScmError
+from scm_spacy.experiments.comparison import TABLES
+
+HOSTILE = "=so <img src=x onerror=alert(1)> true"
+pytestmark = pytest.mark.filterwarnings("ignore::scm_spacy.errors.ScmWarning")
+
+
+@pytest.fixture(scope="module")
+def plan(tmp_path_factory, save_data, tiny):
+    """Only the context tells the label, so the baseline can but guess."""
+    folder = tmp_path_factory.mktemp("plan")
+    test = [(HOSTILE, context, cats) for _, context, cats in replies(20, 2)]
+    train = [(HOSTILE, context, cats) for _, context, cats in replies(32)]
+    save_data(folder / "data", train=train, dev=test[:8], test=[*test, ("so", None, {})])
+    shared = "".join(f"{key} = {json.dumps(value)}\n" for key, value in tiny.items())
+    (folder / "plan.toml").write_text(
+        f'config = "detector-cpu"\ndata = "data"\n{shared}'
+        "[variants.none]\ncomponents.scm_detector.context = false\n"
+        '[variants."<b>parent</b>"]\n',
+        encoding="utf-8-sig",
+    )
+    return folder / "plan.toml"
+
+
+@pytest.fixture(scope="module")
+def finished(plan):
+    return scm_spacy.experiment(plan, plan.parent / "out", seeds=2, keep_models=True)
+
+
+def test_it_finds_that_context_helps_where_only_context_can(finished, plan):
+    f1 = finished.summary.query("metric == 'f1' and `class` == '(macro)'")["median"]
+    assert f1.tolist() == pytest.approx([1 / 3, 1])
+    assert finished.record["counts"] == {"texts": 20, "unlabelled": 1, "resumed": 0}
+    assert any("'none' predicts one class" in text for text in finished.record["warnings"])
+    assert finished.changes.query("category in ('FP', 'FN')")["changed"].sum() == 0
+    assert pd.read_csv(plan.parent / "out" / "texts.csv")["text"].tolist() == [f"'{HOSTILE}"] * 10
+    assert finished.mcnemar["p"].tolist() == pytest.approx([2 / 2**10])
+
+
+def test_each_seed_trains_another_model(finished, plan):
+    runs = [run for run in finished.record["runs"] if run["variant"] == "none"]
+    first, second = (spacy.load(plan.parent / "out" / run["model"]) for run in runs)
+    assert first("so true").cats != second("so true").cats
+
+
+def test_a_killed_experiment_goes_on_from_its_finished_runs(finished, plan, scm, tmp_path):
+    command = ("experiment", plan, "--seeds", 2, "-o", tmp_path / "out")
+    with running("-m", "scm_spacy", *command, stderr=subprocess.DEVNULL):
+        wait_for(lambda: list(tmp_path.glob("out/runs/*.json")))
+    assert not (tmp_path / "out" / "summary.csv").exists()
+    assert "of 4 runs were already done" in scm(*command).stderr
+    for name in TABLES:
+        ours, theirs = (folder / "out" / f"{name}.csv" for folder in (tmp_path, plan.parent))
+        assert ours.read_bytes() == theirs.read_bytes()
+
+
+def test_only_runs_whose_settings_and_files_are_the_same_are_used_again(finished, plan, tmp_path, save_data):
+    shutil.copytree(plan.parent, folder := tmp_path / "moved")
+
+    def resumed():
+        return scm_spacy.experiment(folder / "plan.toml", folder / "out", seeds=2).record["counts"]["resumed"]
+
+    assert resumed() == 4
+    with (folder / "plan.toml").open("a") as file:
+        file.write("components.scm_detector.focal_gamma = 2\n")
+    assert resumed() == 2
+    shutil.copy(folder / "data" / "dev.spacy", folder / "data" / "train.spacy")
+    assert resumed() == 0
+
+
+def test_dask_gives_the_same_predictions(finished, plan, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    place = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **place) as cluster:
+        found = scm_spacy.experiment(plan, tmp_path / "out", seeds=2, scheduler=cluster.scheduler_address)
+    pd.testing.assert_frame_equal(found.predictions, finished.predictions)
+
+
+def test_the_page_shows_users_text_as_text(finished, plan, page):
+    page.goto((plan.parent / "out" / "report.html").as_uri())
+    assert page.eval_on_selector_all("img", "all => all.map(x => x.naturalWidth > 0)") == [True]
+    assert HOSTILE in page.text_content("body")
+    assert "<b>parent</b>" in page.inner_text("table")
+
+
+def test_stock_textcat_and_one_label_of_many_can_be_compared(tmp_path, save_data, tiny):
+    def rows(count, seed):
+        return [(x, None, {"kind:lazy": float("lazy" in x), "kind:tea": float("tea" in x)}) for x, _, _ in posts(count, seed)]
+
+    data = save_data(tmp_path / "multi", train=rows(64, 0), dev=rows(32, 1), test=rows(32, 2))
+    plan = {"config": "detector-cpu", "data": data, "head": "kind:tea", "variants": {"a": tiny | {"training.max_steps": 60}}}
+    found = scm_spacy.experiment(plan, tmp_path / "a", seeds=2).scores
+    assert found.query("`class` == 'kind:tea'")["f1"].tolist() == [1, 1]
+    data = save_data(tmp_path / "one", train=posts(64), dev=posts(8, 1))
+    steps = {"training.max_steps": 30, "training.eval_frequency": 30, "nlp.lang": "xx"}
+    plan = {"config": "quick", "data": data, "variants": {"words": steps}}
+    assert scm_spacy.experiment(plan, tmp_path / "b", seeds=2, split="dev").scores["f1"].min() == 1
+
+
+@pytest.mark.parametrize(
+    ("variant", "message"),
+    [
+        ({}, "have the same settings and data"),
+        ({"vars.encodr": "x"}, "variant 'b': The config has no setting vars.encodr"),
+        ({"focal_gamma": 2}, "focal_gamma is in no section"),
+        ({"system": {"seed": 3}}, "Give --seeds"),
+        ({"config": "detektor"}, "is not a file, nor one of"),
+        ({"data": "nowhere"}, "does not hold train.spacy"),
+        ({"data": "other"}, "differ in the texts or labels of test"),
+        ({"components.scm_detector.focal_gama": 2}, "(?s)variant 'b'.*focal_gama"),
+        ({"training.max_steps": 20}, "the last 20 of 20 steps would be lost"),
+    ],
+)
+def test_mistakes_in_the_plan_are_named_before_any_training(
+    tmp_path, monkeypatch, save_data, tiny, variant, message
+):
+    monkeypatch.chdir(tmp_path)
+    for name, label in (("data", 1), ("other", 0)):
+        save_data(tmp_path / name, train=posts(8), dev=posts(4), test=[("so", None, binary(label))])
+    plan = {"config": "detector-cpu", "data": "data", **tiny, "variants": {"a": {}, "b": variant}}
+    with pytest.raises(ScmError, match=message):
+        scm_spacy.experiment(plan, "out")
+    assert not (tmp_path / "out").exists()
