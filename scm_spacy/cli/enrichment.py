@@ -33,7 +33,9 @@ def augment(
     embeddings: Embeddings = None,
     threshold: Annotated[float, Option(help="The least cosine with a training text.")] = 0.5,
     near: Annotated[float, Option(help="The cosine that is too near to dev or test.")] = 0.9,
-    limit: Annotated[int | None, Option(help="The most to add. Default: the size of train.")] = None,
+    limit: Annotated[
+        int | None, Option(help="The most to add. Default: the size of train.")
+    ] = None,
     text_column: Texts = None,
     id_column: Annotated[str | None, Option(metavar="NAME", help="The column of ids.")] = None,
     progress: Progress = True,
@@ -122,7 +124,13 @@ def expand(
 ) -> None:
     """Add the synonyms of each term to a table of terms and categories."""
     table = scm_spacy.expand_terms(
-        terms, output, conceptnet=conceptnet, language=language, into=into, wordnet=wordnet, senses=senses
+        terms,
+        output,
+        conceptnet=conceptnet,
+        language=language,
+        into=into,
+        wordnet=wordnet,
+        senses=senses,
     )
     added = int((table["source"] != "").sum())
     say(f"Wrote {len(table) - added:,} given terms and {added:,} new ones to {output}.")

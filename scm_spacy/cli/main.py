@@ -8,7 +8,20 @@ from typing import Annotated, Any
 import typer
 
 import scm_spacy
-from scm_spacy.cli import configs, data, detect, enrichment, experiment, groups, lexicon, polar, posts, ratings, splits, words
+from scm_spacy.cli import (
+    configs,
+    data,
+    detect,
+    enrichment,
+    experiment,
+    groups,
+    lexicon,
+    polar,
+    posts,
+    ratings,
+    splits,
+    words,
+)
 from scm_spacy.cli.printing import say
 from scm_spacy.cli.tuning import tune_process
 from scm_spacy.errors import ScmError, ScmWarning

@@ -62,7 +62,9 @@ def audit(
     inputs: Inputs,
     group_column: Groups = None,
     author_column: Authors = None,
-    split_column: Annotated[str | None, Option(metavar="NAME", help="The column of splits.")] = None,
+    split_column: Annotated[
+        str | None, Option(metavar="NAME", help="The column of splits.")
+    ] = None,
     text_column: Texts = None,
     as_json: Json = False,
 ) -> None:

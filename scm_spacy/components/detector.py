@@ -194,7 +194,11 @@ class Detector(TrainablePipe):
         pairs = [self._pair(eg.predicted, eg.reference) for eg in examples]
         predictions = [example.predicted.cats for example in examples]
         # `spacy evaluate` always reads with spacy.Corpus, which leaves the context behind.
-        lost = [i for i, eg in enumerate(examples) if pairs[i].context != self._pair(eg.predicted).context]
+        lost = [
+            i
+            for i, eg in enumerate(examples)
+            if pairs[i].context != self._pair(eg.predicted).context
+        ]
         for i, cats in zip(lost, self._classify([pairs[i] for i in lost]), strict=True):
             predictions[i] = cats
         if self.cfg["context"] and not any(pair.context for pair in pairs):

@@ -128,6 +128,7 @@ def make_detector_model(
     private_width: int = 0,
     max_batch_pieces: int = 2048,
     max_batch_padding: int = 64,
+    mixed_precision: bool = False,
 ) -> Any:
     """Make the encoder and heads of `scm_detector`."""
     try:
@@ -145,6 +146,7 @@ def make_detector_model(
         private_width=private_width,
         max_batch_pieces=max_batch_pieces,
         max_batch_padding=max_batch_padding,
+        mixed_precision=mixed_precision,
     )
 
 

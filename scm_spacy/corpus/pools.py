@@ -65,9 +65,7 @@ def _dask_pool(job: Job, workers: int | None, scheduler: str) -> Iterator[Pool]:
 
     def run(shard: Shard) -> ShardResult:
         try:
-            result: ShardResult = client.submit(
-                _run_boxed, shared, Box(shard), pure=False
-            ).result()
+            result: ShardResult = client.submit(_run_boxed, shared, Box(shard), pure=False).result()
         except (KilledWorker, CancelledError, ClosedClientError, OSError) as error:
             raise ScmError(
                 f"The Dask cluster lost a shard of {shard.file} ({error}). Run the same command "

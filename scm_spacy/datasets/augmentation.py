@@ -80,7 +80,9 @@ def augment_corpus(
         selection = Selection(embed, texts, classes, held_out, wanted=wanted, **settings)
         chosen = {"text": text_column, "id": id_column}
         request = Request({field: name for field, name in chosen.items() if name})
-        run = Run(inputs, request, Job(_Texts(), Filters()), Execution(workers=1, progress=progress))
+        run = Run(
+            inputs, request, Job(_Texts(), Filters()), Execution(workers=1, progress=progress)
+        )
         for part in run:
             numbers, columns = part.numbers.tolist(), part.scores.to_pydict()
             found = [re.sub(r"\r\n?", "\n", text or "").strip() for text in columns["text"]]
@@ -121,7 +123,9 @@ def _classes_to_grow(train: Sequence[Labelled], given: list[str]) -> tuple[list[
     positive = [cat for cat in heads if not (cat.startswith("not_") or cat.endswith("=none"))]
     wanted = list(dict.fromkeys(given or positive))
     if len({heads[cat] for cat in wanted}) != 1:
-        raise ScmError(f"Give --label for each class to grow, all of one head: {listing(heads, 30)}.")
+        raise ScmError(
+            f"Give --label for each class to grow, all of one head: {listing(heads, 30)}."
+        )
     return wanted, [cat for cat in heads if heads[cat] == heads[wanted[0]]]
 
 

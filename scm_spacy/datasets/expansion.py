@@ -97,14 +97,21 @@ def translate_terms(
         candidates = target(words[start : start + _BATCH_WORDS])
         if candidates.shape[1] != vectors.shape[1]:
             raise ScmError(f"{source.name} and {target.name} differ in width, so are not aligned.")
-        cosines = np.where(known(candidates), np.nan_to_num(vectors) @ np.nan_to_num(candidates).T, -np.inf)
+        cosines = np.where(
+            known(candidates), np.nan_to_num(vectors) @ np.nan_to_num(candidates).T, -np.inf
+        )
         better = known(vectors) & (cosines.max(axis=1) > best)
-        best[better], nearest[better] = cosines.max(axis=1)[better], start + cosines.argmax(axis=1)[better]
+        best[better], nearest[better] = (
+            cosines.max(axis=1)[better],
+            start + cosines.argmax(axis=1)[better],
+        )
     similarity = dict(zip(categories, best.tolist(), strict=True))
     if lost := [term for term, cosine in similarity.items() if cosine < threshold]:
         warn(f"{len(lost):,} terms have no vector, or no word near enough: {listing(lost)}.")
     found = [(term, "translation", words[at]) for term, at in zip(categories, nearest, strict=True)]
-    found = sorted((row for row in found if row[0] not in lost), key=lambda row: -similarity[row[0]])
+    found = sorted(
+        (row for row in found if row[0] not in lost), key=lambda row: -similarity[row[0]]
+    )
     table = pd.DataFrame(_unambiguous(categories, found), columns=_COLUMNS)
     table["similarity"] = table["source"].map(similarity).astype(float)
     write_categories(table, output)

@@ -47,7 +47,9 @@ def deal(counts: Array, shares: Sequence[float], repeats: int, seed: int) -> Arr
     return folds
 
 
-def best_fold(counts: Array, share: float, *, repeats: int, size_weight: float, seed: int) -> Choice:
+def best_fold(
+    counts: Array, share: float, *, repeats: int, size_weight: float, seed: int
+) -> Choice:
     """The fold nearest to `share` of the rows, whose groups are sized most like the others.
 
     Both distances are scaled to run from 0 to 1 over the candidates, and the least norm wins.

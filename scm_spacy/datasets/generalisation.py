@@ -52,11 +52,17 @@ class TermFinder:
         return found
 
 
-def find_names(nlp: Any, texts: Sequence[str], hypernyms: Mapping[str, str]) -> list[list[Replacement]]:
+def find_names(
+    nlp: Any, texts: Sequence[str], hypernyms: Mapping[str, str]
+) -> list[list[Replacement]]:
     """The people and places that a spaCy pipeline finds."""
     with nlp.memory_zone():
         return [
-            [(e.start_char, e.end_char, hypernyms[e.label_]) for e in doc.ents if e.label_ in hypernyms]
+            [
+                (e.start_char, e.end_char, hypernyms[e.label_])
+                for e in doc.ents
+                if e.label_ in hypernyms
+            ]
             for doc in nlp.pipe(text[: nlp.max_length] for text in texts)
         ]
 

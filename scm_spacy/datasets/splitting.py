@@ -110,9 +110,7 @@ def _with_copies(rows: WholeRows, threads: list[int]) -> list[int]:
     """Copies of a text stay together too, except in threads, which every "Yes" would chain up."""
     pairs = [(n, text_key(post.text)) for n, post in zip(threads, rows.posts, strict=True)]
     wordings = Counter(thread for thread, _ in set(pairs))
-    return connect(
-        [[n, text] if text and wordings[n] == 1 else [n] for n, text in pairs]
-    )
+    return connect([[n, text] if text and wordings[n] == 1 else [n] for n, text in pairs])
 
 
 def _in_order(rows: WholeRows, groups: list[int]) -> list[int]:

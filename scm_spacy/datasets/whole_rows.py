@@ -27,7 +27,9 @@ class WholeRows:
         return [cell for sheet, at in self._places(option, name) for cell in sheet.take(at, role)]
 
     def ids(self, option: str, name: str, role: str) -> list[str]:
-        return [one for sheet, at in self._places(option, name) for one in read_ids(sheet, at, role)]
+        return [
+            one for sheet, at in self._places(option, name) for one in read_ids(sheet, at, role)
+        ]
 
     def groups(self, columns: Sequence[str]) -> list[int]:
         """A number for each row's group: by the named columns, or else by its conversation."""
@@ -77,7 +79,9 @@ def read_whole_rows(inputs: RatingsInput, text_column: str | None) -> WholeRows:
 
 
 def _records(table: WholeTable) -> list[dict[str, Any]]:
-    used = [pair for pair in zip(table.header, table.columns, strict=True) if pair[0] or any(pair[1])]
+    used = [
+        pair for pair in zip(table.header, table.columns, strict=True) if pair[0] or any(pair[1])
+    ]
     header = [name for name, _ in used]
     if twice := sorted({name for name in header if header.count(name) > 1}):
         raise ScmError(f"{table.name} has several columns called {listing(twice)}. Rename them.")

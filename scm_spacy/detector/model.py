@@ -1,6 +1,7 @@
 """The Thinc model of the detector: wordpieces of pairs in, a logit for each label out."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from scm_spacy.detector.batching import sub_batches
 from scm_spacy.detector.heads import Head
 from scm_spacy.detector.pairs import Pair, Pieces
 from scm_spacy.detector.shim import NetworkShim
-from scm_spacy.errors import ScmError, listing
+from scm_spacy.errors import ScmError, listing, warn
 
 POOLINGS = ("mean", "first", "labels")
 
@@ -28,6 +29,7 @@ class DetectorModel(Model[Sequence[Pieces], Array]):
         private_width: int,
         max_batch_pieces: int,
         max_batch_padding: int,
+        mixed_precision: bool,
     ) -> None:
         if pooling not in POOLINGS:
             raise ScmError(f"pooling must be one of {listing(POOLINGS)}, not {pooling!r}.")
@@ -38,6 +40,7 @@ class DetectorModel(Model[Sequence[Pieces], Array]):
         # Not in `attrs`, where saved values would silently win over the config.
         self.encoder_name, self.pooling, self.private_width = name, pooling, private_width
         self.batch_limits = max_batch_pieces, max_batch_padding
+        self.mixed_precision = mixed_precision
 
     def start(self, heads: Sequence[Head], keywords: Mapping[str, Sequence[str]]) -> None:
         """Load the pretrained encoder, and put new heads on it."""
@@ -59,7 +62,8 @@ def _forward(
     model: DetectorModel, texts: Sequence[Pieces], is_train: bool
 ) -> tuple[Array, Callable[[Array], Any]]:
     groups = sub_batches([len(text.ids) for text in texts], *model.batch_limits)
-    inputs = ArgsKwargs((texts, groups, model.attrs["dropout_rate"]), {})
+    halved = is_train and model.mixed_precision and _has_bfloat16(model.shim.network.encoder.device)
+    inputs = ArgsKwargs((texts, groups, model.attrs["dropout_rate"]), {"bfloat16": halved})
     logits = model.shim.begin_update(inputs)[0] if is_train else model.shim.predict(inputs)
 
     def backprop(d_logits: Array) -> list[Any]:
@@ -67,3 +71,16 @@ def _forward(
         return []
 
     return logits.detach().cpu().numpy().astype(np.float64), backprop
+
+
+@cache
+def _has_bfloat16(device: torch.device) -> bool:
+    """Where the hardware lacks it, it is emulated, many times slower than float32."""
+    if device.type == "cpu":
+        features = getattr(torch.cpu, "get_capabilities", dict)()
+        found = any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    else:
+        found = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    if not found:
+        warn("mixed_precision needs hardware with bfloat16, so this model trains in float32.")
+    return found

@@ -38,18 +38,30 @@ class Network(nn.Module):
             return table.num_embeddings - table.padding_idx - 1
         return getattr(self.encoder.config, "max_position_embeddings", None)
 
-    def forward(self, texts: Sequence[Pieces], groups: list[list[int]], dropout: float) -> Tensor:
+    def forward(
+        self,
+        texts: Sequence[Pieces],
+        groups: list[list[int]],
+        dropout: float,
+        *,
+        bfloat16: bool = False,
+    ) -> Tensor:
         """Logits of the shape (texts, labels). Each group of texts is encoded on its own."""
         if self.training:
             self._keep_embedding_gradient_sparse()
+        # One block for all groups, so that the weights are cast once.
+        with torch.autocast(self.encoder.device.type, torch.bfloat16, enabled=bfloat16):
+            encoded = [self._encode([texts[index] for index in group]) for group in groups]
         parts = []
-        for group in groups:
-            ids, states, mask = self._encode([texts[index] for index in group])
+        for ids, states, mask in encoded:
             embedded = None
             if self.shape["private_width"]:
                 # Detached, or what is private to one task would move the shared embeddings.
                 embedded = self.encoder.get_input_embeddings()(ids).detach()
-            logits = [head(states, mask, embedded, dropout) for head in self.heads]
+            logits = [
+                head(states.float() if bfloat16 else states, mask, embedded, dropout)
+                for head in self.heads
+            ]
             parts.append(torch.cat(logits, dim=1))
         return torch.cat(parts)[np.argsort(np.concatenate(groups)).tolist()]
 

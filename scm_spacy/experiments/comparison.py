@@ -62,7 +62,11 @@ def compare(
         for seed in range(seeds):
             for variant in plan.variants:
                 digest = digests[variant.name]
-                keep = (folder / "models" / f"{digest[:12]}-{seed}").absolute() if keep_models else None
+                keep = (
+                    (folder / "models" / f"{digest[:12]}-{seed}").absolute()
+                    if keep_models
+                    else None
+                )
                 trials.append(Trial(variant, seed, head, split, digest, gpu_id, keep))
         outcomes, resumed = run_trials(trials, folder / "runs", scheduler, progress)
         docs = np.flatnonzero(gold >= 0)
@@ -82,7 +86,9 @@ def compare(
     return _tables(predictions, gold[docs], docs, head, examples, record)
 
 
-def _gold(data: dict[str, Data], name: str | None, split: str) -> tuple[Head, list[Labelled], Array]:
+def _gold(
+    data: dict[str, Data], name: str | None, split: str
+) -> tuple[Head, list[Labelled], Array]:
     """The head, the texts to score, and the class of each: −1 if it has none."""
     for own in data.values():
         if split not in own.sides:
@@ -161,7 +167,13 @@ def _tables(
     every = pd.concat(
         [
             pd.DataFrame(
-                {"variant": name, "seed": seed, "doc": docs, "gold": labels[gold], "predicted": labels[run]}
+                {
+                    "variant": name,
+                    "seed": seed,
+                    "doc": docs,
+                    "gold": labels[gold],
+                    "predicted": labels[run],
+                }
             )
             for name, runs in predictions.items()
             for seed, run in enumerate(runs)

@@ -15,8 +15,15 @@ from thinc.api import Config
 
 from scm_spacy.corpus.workspace import workspace
 from scm_spacy.datasets.checks import text_key
-from scm_spacy.datasets.docbins import DOCBINS, Data, Labelled, blank, read_folder
-from scm_spacy.datasets.docbins import write_docs, write_folder
+from scm_spacy.datasets.docbins import (
+    DOCBINS,
+    Data,
+    Labelled,
+    blank,
+    read_folder,
+    write_docs,
+    write_folder,
+)
 from scm_spacy.datasets.folders import check_folder
 from scm_spacy.datasets.folds import class_counts, deal
 from scm_spacy.datasets.splits import connect
@@ -78,7 +85,9 @@ def tag_corpus(
                 raise ScmError(f"{config} has no scm_detector. Give a config such as detector-cpu.")
             loaded = with_settings(loaded, {**(settings or {}), **own})
             check_config(loaded)
-            trainer = _Trainer(loaded, blank(source.language), sides["dev"], space.scratch, gpu_id, progress)
+            trainer = _Trainer(
+                loaded, blank(source.language), sides["dev"], space.scratch, gpu_id, progress
+            )
             places = _folds(source, chosen, folds, seed)
             tags = {"train": trainer.out_of_fold(sides["train"], places, chosen.name)}
             tagger = trainer.train(sides["train"], "all of train")

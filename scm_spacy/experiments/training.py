@@ -53,7 +53,9 @@ def with_settings(config: Config, settings: Mapping[str, Any]) -> Config:
 def check_config(config: Config) -> None:
     """Find what faults can be found without training."""
     try:
-        training = spacy.util.load_model_from_config(config, auto_fill=True).config.interpolate()["training"]
+        training = spacy.util.load_model_from_config(config, auto_fill=True).config.interpolate()[
+            "training"
+        ]
     except ValueError as error:
         raise ScmError(f"spaCy refuses the config: {error}") from error
     steps, every = training["max_steps"], training["eval_frequency"]
@@ -74,7 +76,9 @@ def train_pipeline(
         try:
             if gpu_id >= 0:
                 spacy.require_gpu(gpu_id)
-            train(init_nlp(config, use_gpu=gpu_id), folder, use_gpu=gpu_id, stdout=file, stderr=file)
+            train(
+                init_nlp(config, use_gpu=gpu_id), folder, use_gpu=gpu_id, stdout=file, stderr=file
+            )
         except ScmError:
             raise
         except (ValueError, SystemExit) as error:

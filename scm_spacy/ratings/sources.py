@@ -68,7 +68,9 @@ def _from_stream(stream: Stream, names: Collection[str], strip: bool) -> WholeTa
         return _records(text)
     # Lists of ratings make every line of a headerless TSV look like a CSV too.
     tabbed = re.match(rb"\s*\S[^\n]*\t", text.peek(HEAD_BYTES))
-    return read_whole(open_delimited(text, sniff(text, names, "\t" if tabbed else None)), strip=strip)
+    return read_whole(
+        open_delimited(text, sniff(text, names, "\t" if tabbed else None)), strip=strip
+    )
 
 
 def _records(text: Stream) -> Records:

@@ -67,7 +67,9 @@ def _write(result: Experiment, folder: Path) -> None:
         "experiment.html.jinja",
         run=result.record,
         figure=base64.b64encode((folder / f"{_FIGURE}.svg").read_bytes()).decode(),
-        overall=summary[(summary["class"] == MACRO) & (summary["metric"] == "f1")].to_dict("records"),
+        overall=summary[(summary["class"] == MACRO) & (summary["metric"] == "f1")].to_dict(
+            "records"
+        ),
         cells=[own.to_dict("records") for _, own in summary.groupby(keys[:2], sort=False)],
         mcnemar=result.mcnemar.to_dict("records"),
         changes=[own.to_dict("records") for _, own in result.changes.groupby(keys[:2], sort=False)],

@@ -96,7 +96,9 @@ def test_json_values_keep_their_types(write, tmp_path):
         {"text": f"post {i} \ud83d", "label": i % 2, "id": 2**60 + i, "more": {"a": [None, 0.5]}}
         for i in range(50)
     ]
-    split_corpus(write("c.jsonl", "\n".join(map(json.dumps, rows))), tmp_path / "o", label_column="label")
+    split_corpus(
+        write("c.jsonl", "\n".join(map(json.dumps, rows))), tmp_path / "o", label_column="label"
+    )
     found = [row for side in read(tmp_path / "o").values() for row in side]
     assert sorted(found, key=lambda row: row["id"]) == rows
 
@@ -131,11 +133,15 @@ def test_the_audit_counts_shared_threads_authors_and_texts(scm, write):
 def test_the_command_accounts_for_every_row(scm, tmp_path):
     threads().to_csv(tmp_path / "c.csv", index=False)
     done = scm("data", "split", "c.csv", "--group-column=talk", "--label-column=label", "-o", "out")
-    assert f"{len(threads())} rows read = {len(read(tmp_path / 'out')['train'])} train" in done.stderr
+    assert (
+        f"{len(threads())} rows read = {len(read(tmp_path / 'out')['train'])} train" in done.stderr
+    )
 
 
 def test_one_huge_thread_is_reported(tmp_path):
-    corpus = threads(3).iloc[:0].reindex(range(100)).assign(text="x", label="1", id="", parent_id="")
+    corpus = (
+        threads(3).iloc[:0].reindex(range(100)).assign(text="x", label="1", id="", parent_id="")
+    )
     corpus["talk"] = ["a"] * 96 + list("bcde")
     with pytest.warns(ScmWarning, match="the groups allow no nearer"):
         split_corpus(corpus, tmp_path, label_column="label", group_column="talk")

@@ -42,8 +42,16 @@ def assertions(write):
 @pytest.mark.parametrize(
     ("text", "language", "expected"),
     [
-        ("@ann @bo@social.example so true😂😂", "en", "so true :face_with_tears_of_joy: :face_with_tears_of_joy:"),
-        ("See https://example.org/@a?b=1, www.example.org. #TooTrue", "en", "See [URL], [URL]. #TooTrue"),
+        (
+            "@ann @bo@social.example so true😂😂",
+            "en",
+            "so true :face_with_tears_of_joy: :face_with_tears_of_joy:",
+        ),
+        (
+            "See https://example.org/@a?b=1, www.example.org. #TooTrue",
+            "en",
+            "See [URL], [URL]. #TooTrue",
+        ),
         ("ask u/ann or /u/bo, not ann@example.org", "en", "ask or , not ann@example.org"),
         ("qué 🐈", "es", "qué :gato:"),
         ("🐈", "xx", ":cat:"),

@@ -4,10 +4,10 @@ import torch
 from tiny_encoders import binary, posts
 from torch.nn import functional
 
-from scm_spacy.detector.pairs import Pair
 from scm_spacy.detector.heads import infer_heads
 from scm_spacy.detector.losses import class_weights, focal_loss, head_loss
 from scm_spacy.detector.objective import Objective
+from scm_spacy.detector.pairs import Pair
 from scm_spacy.errors import ScmError
 
 GOLDS = [
@@ -120,7 +120,9 @@ def test_sub_batches_do_not_change_the_gradient_of_the_embeddings(train, example
     table = network.encoder.get_input_embeddings()
     detector.update(batch)
     found, table.weight.grad, table.sparse = table.weight.grad, None, False
-    logits = network.eval()(detector.model.split([Pair(*row[:2]) for row in rows]), [list(range(6))], 0)
+    logits = network.eval()(
+        detector.model.split([Pair(*row[:2]) for row in rows]), [list(range(6))], 0
+    )
     functional.cross_entropy(logits, torch.tensor([1, 0] * 3)).backward()
     assert found.abs().max() > 1e-3
     torch.testing.assert_close(found, table.weight.grad)

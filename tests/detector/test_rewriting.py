@@ -18,7 +18,9 @@ TERMS = {"rude": ["lazy", "greedy"]}
 
 
 def two_tasks():
-    return [(text, None, cats | binary(1 - cats["stereotype"], "calm")) for text, _, cats in posts(8)]
+    return [
+        (text, None, cats | binary(1 - cats["stereotype"], "calm")) for text, _, cats in posts(8)
+    ]
 
 
 def test_a_saved_pipeline_rewrites_with_no_outside_file(train, tmp_path, write):
@@ -45,7 +47,10 @@ def test_a_saved_pipeline_rewrites_with_no_outside_file(train, tmp_path, write):
 
 def test_training_sees_the_same_text_as_prediction(train):
     rewritten = [(f"@ann {text}", f"{text} @bo", cats) for text, _, cats in posts(8)]
-    by_hand = [(x := text.replace("lazy", "rude").replace("greedy", "rude"), x, cats) for text, _, cats in posts(8)]
+    by_hand = [
+        (x := text.replace("lazy", "rude").replace("greedy", "rude"), x, cats)
+        for text, _, cats in posts(8)
+    ]
     ours = train(rewritten, 3, start={"preprocess": True, "terms": TERMS})
     assert ours("elves are lazy").cats == train(by_hand, 3)("elves are rude").cats
 

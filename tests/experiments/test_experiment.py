@@ -65,11 +65,15 @@ def test_a_killed_experiment_goes_on_from_its_finished_runs(finished, plan, scm,
         assert ours.read_bytes() == theirs.read_bytes()
 
 
-def test_only_runs_whose_settings_and_files_are_the_same_are_used_again(finished, plan, tmp_path, save_data):
+def test_only_runs_whose_settings_and_files_are_the_same_are_used_again(
+    finished, plan, tmp_path, save_data
+):
     shutil.copytree(plan.parent, folder := tmp_path / "moved")
 
     def resumed():
-        return scm_spacy.experiment(folder / "plan.toml", folder / "out", seeds=2).record["counts"]["resumed"]
+        return scm_spacy.experiment(folder / "plan.toml", folder / "out", seeds=2).record["counts"][
+            "resumed"
+        ]
 
     assert resumed() == 4
     with (folder / "plan.toml").open("a") as file:
@@ -83,7 +87,9 @@ def test_dask_gives_the_same_predictions(finished, plan, tmp_path):
     distributed = pytest.importorskip("distributed")
     place = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **place) as cluster:
-        found = scm_spacy.experiment(plan, tmp_path / "out", seeds=2, scheduler=cluster.scheduler_address)
+        found = scm_spacy.experiment(
+            plan, tmp_path / "out", seeds=2, scheduler=cluster.scheduler_address
+        )
     pd.testing.assert_frame_equal(found.predictions, finished.predictions)
 
 
@@ -96,10 +102,18 @@ def test_the_page_shows_users_text_as_text(finished, plan, page):
 
 def test_stock_textcat_and_one_label_of_many_can_be_compared(tmp_path, save_data, tiny):
     def rows(count, seed):
-        return [(x, None, {"kind:lazy": float("lazy" in x), "kind:tea": float("tea" in x)}) for x, _, _ in posts(count, seed)]
+        return [
+            (x, None, {"kind:lazy": float("lazy" in x), "kind:tea": float("tea" in x)})
+            for x, _, _ in posts(count, seed)
+        ]
 
     data = save_data(tmp_path / "multi", train=rows(64, 0), dev=rows(32, 1), test=rows(32, 2))
-    plan = {"config": "detector-cpu", "data": data, "head": "kind:tea", "variants": {"a": tiny | {"training.max_steps": 60}}}
+    plan = {
+        "config": "detector-cpu",
+        "data": data,
+        "head": "kind:tea",
+        "variants": {"a": tiny | {"training.max_steps": 60}},
+    }
     found = scm_spacy.experiment(plan, tmp_path / "a", seeds=2).scores
     assert found.query("`class` == 'kind:tea'")["f1"].tolist() == [1, 1]
     data = save_data(tmp_path / "one", train=posts(64), dev=posts(8, 1))

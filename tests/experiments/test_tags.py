@@ -17,7 +17,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::scm_spacy.errors.ScmWarning")
 
 
 def tag(data, output, tiny, **options):
-    return scm_spacy.tag_corpus(data, output, config="detector-cpu", settings=tiny, folds=2, **options)
+    return scm_spacy.tag_corpus(
+        data, output, config="detector-cpu", settings=tiny, folds=2, **options
+    )
 
 
 def agreement(examples):
@@ -27,8 +29,14 @@ def agreement(examples):
 def test_tags_do_not_give_away_labels_that_can_only_be_learnt_by_heart(tmp_path, save_data, tiny):
     """Each thread has a word of its own and a random label."""
     labels = random.Random(0).sample([0, 1] * len(WORDS), len(WORDS))
-    rows = [(" ".join([x] * n), None, binary(y)) for x, y in zip(WORDS, labels, strict=True) for n in (1, 2, 3)]
-    threads = pd.DataFrame({"thread": np.arange(len(rows)) // 3, "split": "train", "doc": range(len(rows))})
+    rows = [
+        (" ".join([x] * n), None, binary(y))
+        for x, y in zip(WORDS, labels, strict=True)
+        for n in (1, 2, 3)
+    ]
+    threads = pd.DataFrame(
+        {"thread": np.arange(len(rows)) // 3, "split": "train", "doc": range(len(rows))}
+    )
     data = save_data(tmp_path / "data", {"rows": threads}, train=rows, dev=rows)
     tag(data, tmp_path / "out", tiny | {"training.max_steps": 90})
     sides = read_folder(tmp_path / "out").sides
@@ -51,7 +59,9 @@ def tagged(tmp_path_factory, save_data, tiny):
 def train(data, folder, tiny, **start):
     settings = {f"initialize.components.scm_detector.{key}": str(x) for key, x in start.items()}
     config = with_settings(load_config("detector-cpu"), tiny | settings)
-    return train_pipeline(config, data / "train.spacy", data / "dev.spacy", folder, folder / "log", -1)
+    return train_pipeline(
+        config, data / "train.spacy", data / "dev.spacy", folder, folder / "log", -1
+    )
 
 
 def test_the_trained_detector_holds_its_tagger_and_tags_new_texts_alike(tagged, tmp_path, tiny):
@@ -68,8 +78,12 @@ def test_the_trained_detector_holds_its_tagger_and_tags_new_texts_alike(tagged, 
         assert nlp(bare).cats == nlp(given).cats
         given.user_data["scm_tag"] = "so"
         assert bare.cats != nlp(given).cats
-    found = scm_spacy.detect(pd.Series([x.text for x in examples]), tmp_path / "model" / "model-best")
-    assert found["stereotype"].tolist() == pytest.approx([nlp(x.text).cats["stereotype"] for x in examples], abs=1e-5)
+    found = scm_spacy.detect(
+        pd.Series([x.text for x in examples]), tmp_path / "model" / "model-best"
+    )
+    assert found["stereotype"].tolist() == pytest.approx(
+        [nlp(x.text).cats["stereotype"] for x in examples], abs=1e-5
+    )
 
 
 def test_tagged_data_is_refused_without_its_tagger(tagged, tmp_path, tiny):
@@ -81,7 +95,9 @@ def test_a_model_may_tag_only_a_corpus_that_it_has_not_seen(tagged, tmp_path, sa
     model = tagged / "tagged" / "tagger"
     with pytest.raises(ScmError, match="trained on about 100% of the texts of train"):
         scm_spacy.tag_corpus(tagged / "data", tmp_path / "out", model=model)
-    rows = [(f"{text} {text}", None, binary(cats["stereotype"], "sexist")) for text, _, cats in posts(8)]
+    rows = [
+        (f"{text} {text}", None, binary(cats["stereotype"], "sexist")) for text, _, cats in posts(8)
+    ]
     save_data(tmp_path / "data", train=rows, dev=rows)
     scm("data", "tag", "data", "--model", model, "-o", "out")
     assert [x.tag for x in read_folder(tmp_path / "out").sides["train"]] == ["tea", "rude"] * 4
@@ -91,4 +107,6 @@ def test_a_model_may_tag_only_a_corpus_that_it_has_not_seen(tagged, tmp_path, sa
 def test_a_small_sample_tells_how_much_of_a_corpus_was_seen(shared):
     sample = sample_of(f"Post {i}" for i in range(5000))
     start = int(5000 * (1 - shared))
-    assert share_seen((f"post  {i}" for i in range(start, start + 5000)), sample) == pytest.approx(shared, abs=0.08)
+    assert share_seen((f"post  {i}" for i in range(start, start + 5000)), sample) == pytest.approx(
+        shared, abs=0.08
+    )
