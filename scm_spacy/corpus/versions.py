@@ -3,7 +3,7 @@
 import platform
 import unicodedata
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 
 import scm_spacy
 

@@ -4,7 +4,7 @@ A line has five fields between tabs: the edge, its relation (`/r/Synonym`), its 
 (`/c/en/talkative/a`), and JSON.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from scm_spacy.errors import ScmError
 from scm_spacy.io.files import PathInput, whole_members
@@ -46,7 +46,7 @@ def _edges(path: PathInput) -> Iterator[tuple[str, tuple[str, str], tuple[str, s
                     raise _not_an_edge(member.name, number) from None
 
 
-def _lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
+def _lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
     rest = b""
     for block in blocks:
         *lines, rest = (rest + block).split(b"\n")

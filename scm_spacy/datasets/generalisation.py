@@ -1,4 +1,4 @@
-"""Replace words by their category, and names by a hypernym (Chiril et al., sections 4.1 and 5.1)."""
+"""Replace words by their category, and names by a hypernym (Chiril et al., 4.1 and 5.1)."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
@@ -85,13 +85,14 @@ def keep_only_entities(nlp: Any, hypernyms: Mapping[str, str]) -> None:
 
 def replaced(text: str, replacements: Iterable[Replacement]) -> str:
     """Of two that overlap, the one that starts first is made, and then the longer."""
-    parts, done = [], 0
+    written, done = "", 0
     for start, end, word in sorted(replacements, key=lambda one: (one[0], -one[1])):
         if start >= done:
-            # The parts of a hashtag, and emoji, have no space between them.
-            before = " " if start and (text[start - 1].isalnum() or 0 < done == start) else ""
-            after = " " if text[end : end + 1].isalnum() else ""
-            parts += [text[done:start], "" if parts[-1:] == [" "] and done == start else before]
-            parts += [word, after]
+            written = _apart(_apart(written, text[done:start]), word)
             done = end
-    return "".join([*parts, text[done:]])
+    return _apart(written, text[done:])
+
+
+def _apart(first: str, second: str) -> str:
+    """The parts of a hashtag have no space between them, but their categories need one."""
+    return f"{first} {second}" if first[-1:].isalnum() and second[:1].isalnum() else first + second

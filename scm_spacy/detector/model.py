@@ -77,7 +77,7 @@ def _forward(
 def _has_bfloat16(device: torch.device) -> bool:
     """Where the hardware lacks it, it is emulated, many times slower than float32."""
     if device.type == "cpu":
-        features = getattr(torch.cpu, "get_capabilities", dict)()
+        features: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
         found = any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
     else:
         found = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)

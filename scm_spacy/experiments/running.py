@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing
 from pathlib import Path
@@ -57,7 +57,9 @@ def _run(box: Box) -> Outcome:
         raise ScmError(f"Variant {trial.variant.name!r}, seed {trial.seed}: {error}") from None
 
 
-def _on_dask(trials: Sequence[Trial], scheduler: str) -> Iterator[tuple[Trial, Outcome]]:
+def _on_dask(
+    trials: Sequence[Trial], scheduler: str
+) -> Generator[tuple[Trial, Outcome], None, None]:
     with connect_to(scheduler) as client:
         from distributed import KilledWorker, as_completed
         from distributed.client import ClosedClientError

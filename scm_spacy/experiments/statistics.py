@@ -32,7 +32,7 @@ def score_runs(
     rows = []
     for variant, runs in predictions.items():
         for seed, run in zip(seeds, runs, strict=True):
-            own = {}
+            own: dict[str, tuple[float, ...]] = {}
             for number in np.unique(gold).tolist():
                 chosen, true = run == number, gold == number
                 hits, predicted, support = (chosen & true).sum(), chosen.sum(), true.sum()
@@ -127,5 +127,5 @@ _CATEGORIES = (("TP", True, True), ("TN", False, False), ("FP", True, False), ("
 def _adjusted(table: pd.DataFrame) -> pd.DataFrame:
     """Benjamini-Hochberg over the rows that have a p-value."""
     p = table["p"].dropna().astype(float)
-    adjusted = stats.false_discovery_control(p) if len(p) else []
+    adjusted = stats.false_discovery_control(p) if len(p) else p
     return table.assign(p_adjusted=pd.Series(adjusted, p.index, dtype=float))

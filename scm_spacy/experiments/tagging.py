@@ -102,7 +102,12 @@ def tag_corpus(
             warn("The tagger gives every text the same tag. Train it for longer.")
         tagger.meta["scm_tag_head"] = chosen.name
         tagger.to_disk(space.drafts / "tagger")
-        given = {"model": model, "config": config, "settings": settings, "head": chosen.name}
+        given: dict[str, Any] = {
+            "model": model,
+            "config": config,
+            "settings": settings,
+            "head": chosen.name,
+        }
         given |= {"folds": folds if config else None, "seed": seed, "language": source.language}
         record = new_record(COMMAND, data=str(source.folder), settings=given, warnings=warnings)
         for split, side in sides.items():

@@ -109,8 +109,12 @@ def full_tweets(bench: Bench) -> None:
 def component(bench: Bench) -> None:
     """Time in nlp.pipe, on posts that the tokenizer has not seen."""
     count = min(len(bench.texts), bench.size) if len(bench.texts) > 10_000 else 50_000
-    timed = time_once(bench.peer("component", bench.posts(count), count))
-    blank, scoring = map(float, timed.output.split())
+    command = bench.peer("component", bench.posts(count), count)
+    runs = [time_once(command) for _ in range(bench.rounds)]
+    pairs = sorted(
+        (tuple(map(float, run.output.split())) for run in runs), key=lambda x: x[1] / x[0]
+    )
+    (blank, scoring), timed = pairs[len(pairs) // 2], runs[0]
     bench.sheet.row("blank pipeline", Timing(blank, timed.mib), count)
     bench.sheet.row("with scm_lexicon", Timing(scoring, timed.mib), count)
     bench.sheet.target("added time, %", 100 * (scoring / blank - 1), most=25)
