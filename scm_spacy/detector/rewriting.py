@@ -7,12 +7,12 @@ from typing import Any, Self
 import spacy
 import srsly
 from spacy.language import Language
-from thinc.api import Config
 
 from scm_spacy.datasets import generalisation
 from scm_spacy.datasets.generalisation import HYPERNYMS, TermFinder
 from scm_spacy.datasets.preprocessing import preprocess
 from scm_spacy.errors import ScmError, warn
+from scm_spacy.io.zipped import unzipped, zipped
 
 #: Enough to find the names in a training set once, and not in each epoch.
 _REMEMBERED_CHARACTERS = 20_000_000
@@ -115,12 +115,10 @@ def load_pipeline(name: Any, setting: str) -> Language:
         raise ScmError(f"{setting}: the spaCy pipeline {name} did not load: {error}") from error
 
 
-def _packed(nlp: Language | None) -> list[Any] | None:
-    return None if nlp is None else [nlp.config.to_str(), nlp.to_bytes()]
+def _packed(nlp: Language | None) -> bytes | None:
+    # By way of a folder, since an entity ruler that is read from bytes loses its phrases.
+    return None if nlp is None else zipped(nlp.to_disk)
 
 
-def _unpacked(saved: Sequence[Any] | None) -> Language | None:
-    if saved is None:
-        return None
-    config = Config().from_str(saved[0], interpolate=False)
-    return spacy.util.load_model_from_config(config, auto_fill=True).from_bytes(saved[1])
+def _unpacked(saved: bytes | None) -> Language | None:
+    return None if saved is None else unzipped(saved, spacy.load)

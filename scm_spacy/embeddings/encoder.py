@@ -1,13 +1,9 @@
 """Sentence encoders, through sentence-transformers."""
 
-import io
 import os
-import zipfile
 from collections.abc import Sequence
 from functools import cache
 from itertools import chain
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import Lock
 from typing import Any
 
@@ -17,6 +13,7 @@ import regex
 from scm_spacy.arrays import Array
 from scm_spacy.embeddings.base import unit
 from scm_spacy.errors import ScmError
+from scm_spacy.io.zipped import unzipped, zipped
 
 _BATCH_TEXTS = 64
 _HAS_WORD = regex.compile(r"[\p{L}\p{N}\p{Extended_Pictographic}]")
@@ -80,19 +77,11 @@ class SentenceEncoder:
 
     def to_bytes(self) -> bytes:
         """The model's folder, as a zip."""
-        data = io.BytesIO()
-        with TemporaryDirectory() as folder, zipfile.ZipFile(data, "w") as archive:
-            self.model.save(folder, create_model_card=False)
-            for path in sorted(filter(Path.is_file, Path(folder).rglob("*"))):
-                entry = zipfile.ZipInfo(path.relative_to(folder).as_posix())
-                archive.writestr(entry, path.read_bytes())
-        return data.getvalue()
+        return zipped(lambda folder: self.model.save(folder, create_model_card=False))
 
     @classmethod
     def from_bytes(cls, data: bytes, name: str) -> "SentenceEncoder":
-        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            zipfile.ZipFile(io.BytesIO(data)).extractall(folder)
-            return cls(folder, name)
+        return unzipped(data, lambda folder: cls(folder, name))
 
 
 @cache

@@ -1,11 +1,14 @@
 """Carry out trials here or on Dask. Each is saved as it ends, and is not run again."""
 
 import json
+import pickle
+import subprocess
 import sys
 from collections.abc import Generator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from scm_spacy.corpus.pools import Box, connect_to
@@ -24,7 +27,7 @@ def run_trials(
     found = {trial.key: saved for trial in trials if (saved := _saved(trial, folder))}
     resumed = sum(trial.key in found for trial in trials)
     due = list({trial.key: trial for trial in trials if trial.key not in found}.values())
-    ended = _on_dask(due, scheduler) if scheduler and due else ((x, _run(Box(x))) for x in due)
+    ended = _on_dask(due, scheduler) if scheduler and due else ((x, _run(x)) for x in due)
     if progress:
         print(f"Training {len(due):,} of {len(trials):,} runs.", file=sys.stderr, flush=True)
     with closing(ended):
@@ -49,12 +52,24 @@ def _saved(trial: Trial, folder: Path) -> Outcome | None:
     return None if trial.keep and not (trial.keep / "meta.json").exists() else saved
 
 
-def _run(box: Box) -> Outcome:
-    trial: Trial = box.content
+def _run(trial: Trial) -> Outcome:
     try:
         return trial.run()
     except ScmError as error:
         raise ScmError(f"Variant {trial.variant.name!r}, seed {trial.seed}: {error}") from None
+
+
+def _run_apart(box: Box) -> Outcome:
+    """In a process of its own: a Dask worker's other threads draw from the seeded generator."""
+    with TemporaryDirectory() as folder:
+        (path := Path(folder) / "trial").write_bytes(pickle.dumps(box.content))
+        command = [sys.executable, "-m", __name__, str(path)]
+        done = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", check=False
+        )
+        if done.returncode:
+            raise ScmError(f"A run ended with the status {done.returncode}: {done.stderr[-2000:]}")
+        return dict(json.loads(path.read_bytes()))
 
 
 def _on_dask(
@@ -64,7 +79,7 @@ def _on_dask(
         from distributed import KilledWorker, as_completed
         from distributed.client import ClosedClientError
 
-        futures = {client.submit(_run, Box(trial), pure=False): trial for trial in trials}
+        futures = {client.submit(_run_apart, Box(trial), pure=False): trial for trial in trials}
         faults = []
         # One fault must not cost the runs that are under way.
         for future in as_completed(futures, loop=client.loop):
@@ -81,3 +96,11 @@ def _on_dask(
                 )
         if faults:
             raise faults[0]
+
+
+if __name__ == "__main__":
+    _path = Path(sys.argv[1])
+    try:
+        _path.write_text(json.dumps(_run(pickle.loads(_path.read_bytes()))))
+    except ScmError as _error:
+        sys.exit(str(_error))

@@ -22,6 +22,7 @@ def plan(tmp_path_factory, save_data, tiny):
     folder = tmp_path_factory.mktemp("plan")
     test = [(HOSTILE, context, cats) for _, context, cats in replies(20, 2)]
     train = [(HOSTILE, context, cats) for _, context, cats in replies(32)]
+    train += train[::2] * 2  # So that its guess is always no.
     save_data(folder / "data", train=train, dev=test[:8], test=[*test, ("so", None, {})])
     shared = "".join(f"{key} = {json.dumps(value)}\n" for key, value in tiny.items())
     (folder / "plan.toml").write_text(
@@ -83,14 +84,16 @@ def test_only_runs_whose_settings_and_files_are_the_same_are_used_again(
     assert resumed() == 0
 
 
-def test_dask_gives_the_same_predictions(finished, plan, tmp_path):
+def test_dask_trains_the_same_models(finished, plan, tmp_path):
     distributed = pytest.importorskip("distributed")
     place = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **place) as cluster:
-        found = scm_spacy.experiment(
-            plan, tmp_path / "out", seeds=2, scheduler=cluster.scheduler_address
-        )
+        options = {"seeds": 2, "keep_models": True, "scheduler": cluster.scheduler_address}
+        found = scm_spacy.experiment(plan, tmp_path / "out", **options)
     pd.testing.assert_frame_equal(found.predictions, finished.predictions)
+    model = found.record["runs"][2]["model"]
+    ours, theirs = (spacy.load(folder / "out" / model) for folder in (tmp_path, plan.parent))
+    assert ours("so true").cats == pytest.approx(theirs("so true").cats, abs=1e-4)
 
 
 def test_the_page_shows_users_text_as_text(finished, plan, page):

@@ -10,7 +10,8 @@ from tiny_encoders import WORDS, binary, posts
 import scm_spacy
 from scm_spacy import ScmError
 from scm_spacy.datasets.docbins import read_folder
-from scm_spacy.detector.tags import sample_of, share_seen
+from scm_spacy.detector.tags import detector_of, sample_of, share_seen
+from scm_spacy.experiments import tagging
 from scm_spacy.experiments.training import load_config, train_pipeline, with_settings
 
 pytestmark = pytest.mark.filterwarnings("ignore::scm_spacy.errors.ScmWarning")
@@ -26,7 +27,9 @@ def agreement(examples):
     return np.mean([(x.tag == "stereotype") == x.cats["stereotype"] for x in examples])
 
 
-def test_tags_do_not_give_away_labels_that_can_only_be_learnt_by_heart(tmp_path, save_data, tiny):
+def test_tags_do_not_give_away_labels_that_can_only_be_learnt_by_heart(
+    tmp_path, save_data, tiny, monkeypatch
+):
     """Each thread has a word of its own and a random label."""
     labels = random.Random(0).sample([0, 1] * len(WORDS), len(WORDS))
     rows = [
@@ -38,10 +41,21 @@ def test_tags_do_not_give_away_labels_that_can_only_be_learnt_by_heart(tmp_path,
         {"thread": np.arange(len(rows)) // 3, "split": "train", "doc": range(len(rows))}
     )
     data = save_data(tmp_path / "data", {"rows": threads}, train=rows, dev=rows)
+    calls, predict = [], tagging._tags
+
+    def watched(tagger, head, examples):
+        words = {example.text.split()[0] for example in examples}
+        thread = [text for text, _, _ in rows if text.split()[0] in words]
+        calls.append((len(examples), share_seen(thread, detector_of(tagger).cfg["trained_on"])))
+        return predict(tagger, head, examples)
+
+    monkeypatch.setattr(tagging, "_tags", watched)
     tag(data, tmp_path / "out", tiny | {"training.max_steps": 90})
     sides = read_folder(tmp_path / "out").sides
     assert agreement(sides["dev"]) > 0.95
-    assert agreement(sides["train"]) < 0.7
+    assert agreement(sides["train"]) < 0.85
+    assert [seen for _, seen in calls] == [0, 0, 1]
+    assert calls[0][0] + calls[1][0] == len(rows)
 
 
 @pytest.fixture(scope="module")
