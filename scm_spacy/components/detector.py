@@ -23,7 +23,7 @@ from scm_spacy.detector.objective import Objective, check_names
 from scm_spacy.detector.pairs import Pair, Pieces
 from scm_spacy.detector.rewriting import Rewriter
 from scm_spacy.detector.scoring import evaluate
-from scm_spacy.detector.tags import predict_tags, sample_of
+from scm_spacy.detector.tags import detector_of, hashes_of, predict_tags
 from scm_spacy.detector.truncation import count_cuts, warn_of_cuts
 from scm_spacy.detector.views import Views, make_views
 from scm_spacy.errors import ScmError, warn
@@ -143,14 +143,17 @@ class Detector(TrainablePipe):
             tagger=tagger,
         )
         rewriter.warn_if_idle(texts)
+        reads_context = has_context and self._wanted_context is not False
+        if rewriter.tagger and detector_of(rewriter.tagger).cfg["context"] and not reads_context:
+            raise ScmError("The tagger reads context, but the detector does not. Make them agree.")
         self.model.start(heads, read_keywords(keywords or {}))
         self.cfg = {
             "heads": [asdict(head) for head in heads],
-            "context": has_context and self._wanted_context is not False,
+            "context": reads_context,
             "class_weights": weights,
             "thresholds": {},
             "updates": 0,
-            "trained_on": sample_of(texts),
+            "trained_on": hashes_of(texts),
         }
         warn_of_cuts(self._count_cuts(examples), "training texts")
         # `spacy package` sees only that the model comes from scm_spacy, and not from its extra.

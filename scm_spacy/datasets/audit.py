@@ -36,7 +36,11 @@ def audit_split(
     rows = read_whole_rows(inputs, text_column)
     require(rows.sheets, "--split-column", split_column)
     reading = Reading(split_column=split_column)
-    splits = [name for sheet in rows.sheets for name in read_splits(sheet, reading, by_name=True)]
+    splits = [
+        name
+        for sheet in rows.sheets
+        for name in read_splits(sheet, reading, by_name=True, guess=False)
+    ]
     if len(set(splits)) < 2:
         raise ScmError(
             f"All the rows are in {splits[0]}. Give files named train, dev and test, or name the "
@@ -49,7 +53,7 @@ def overlaps(
     rows: WholeRows, splits: Sequence[str], groups: Sequence[int], author_column: str | None
 ) -> pd.DataFrame:
     kinds: dict[str, Sequence[Hashable]] = {
-        "threads": groups if len(set(groups)) < len(groups) else [],
+        "threads": groups if rows.joins_texts(groups) else [],
         "authors": [None if one in _NOBODY else one for one in _authors(rows, author_column)],
         "texts": [text_key(post.text) or None for post in rows.posts],
     }

@@ -76,6 +76,8 @@ def augment_corpus(
     with logged_warnings() as warnings:
         if "test" not in source.sides:
             warn(f"{data} has no test.spacy, so the new texts are kept away from dev alone.")
+        if any(example.context for example in train):
+            warn("The new texts have no context, so a model may take its lack for their class.")
         embed, texts = load_embeddings(embeddings), [example.text for example in train]
         selection = Selection(embed, texts, classes, held_out, wanted=wanted, **settings)
         chosen = {"text": text_column, "id": id_column}

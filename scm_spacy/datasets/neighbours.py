@@ -82,8 +82,10 @@ class Selection:
             return "under the threshold"
         if leaks:
             return "near a dev or test text"
+        if len(matched) > 1:
+            return "several classes"
         # Without this, a binary head's one augmented class would have no rival.
-        return "several classes" if matched != [self._classes[cosines.argmax()]] else ""
+        return "nearer another class" if matched != [self._classes[cosines.argmax()]] else ""
 
     def _keep(self, candidate: Candidate) -> None:
         self._taken[text_key(candidate.text)] = "copy of another candidate"

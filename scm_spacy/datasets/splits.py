@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from scm_spacy.datasets.options import Reading
 from scm_spacy.datasets.sheets import Sheet
-from scm_spacy.errors import ScmError, listing
+from scm_spacy.errors import ScmError, listing, warn
 
 SPLITS = ("train", "dev", "test")
 #: The column in which `scm data split` overrules a corpus's own split.
@@ -17,23 +17,37 @@ _NAMES = {"train": "train", "training": "train", "test": "test", "testing": "tes
 _NAMES |= dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation"), "dev")
 
 
-def read_splits(sheet: Sheet, reading: Reading, *, by_name: bool) -> list[str]:
-    """The split of each row: by its column, or else, if `by_name`, by the name of the file."""
-    table = sheet.table
+def read_splits(sheet: Sheet, reading: Reading, *, by_name: bool, guess: bool = True) -> list[str]:
+    """The split of each row: by its column, or else, if `by_name`, by the name of the file.
+
+    With `guess`, a file that shows no split is for train.
+    """
+    table, cure = sheet.table, " Or give --ignore-split." if guess else ""
     if reading.ignore_split:
         return ["train"] * len(table.lines)
     at = sheet.find(reading.split_column) if reading.split_column else split_column(sheet)
+    named = _splits_in(table.name) if by_name else []
     if at is None:
-        named = _split_in(table.name) if by_name else "train"
-        return [named] * len(table.lines)
+        if len(named) > 1 or not (named or guess):
+            meant = f"could mean {listing(named)}" if named else "is not train, dev or test"
+            raise ScmError(
+                f"The name of {table.name} {meant}. Rename it, or add a column 'split'.{cure}"
+            )
+        return (named or ["train"]) * len(table.lines)
     cells = sheet.take(at, "split")
     for line, cell in zip(table.lines, cells, strict=True):
         if cell.lower() not in _NAMES:
             raise ScmError(
                 f"{table.name}, line {line}: the split is {listing([cell])}. Write train, dev or "
-                "test, or give --ignore-split."
+                f"test.{cure}"
             )
-    return [_NAMES[cell.lower()] for cell in cells]
+    splits = [_NAMES[cell.lower()] for cell in cells]
+    if len(named) == 1 and set(splits) != set(named):
+        warn(
+            f"{table.name} is named for {named[0]}, but its column {table.header[at]!r} says "
+            "otherwise. The column is followed. If it is that of an older split, remove it."
+        )
+    return splits
 
 
 def split_column(sheet: Sheet) -> int | None:
@@ -46,17 +60,12 @@ def split_column(sheet: Sheet) -> int | None:
     return None
 
 
-def _split_in(file: str) -> str:
+def _splits_in(file: str) -> list[str]:
     """`test.csv`, `corpus_test.csv` and `test/part1.csv` are test data."""
     path = PurePath(file)
     words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", path.name).lower())
     named = {_NAMES[word] for word in words if word in _NAMES}
-    if len(named) > 1:
-        raise ScmError(
-            f"The name of {file} could mean {listing(sorted(named))}. Rename it, add a column "
-            "'split', or give --ignore-split."
-        )
-    return named.pop() if named else _NAMES.get(path.parent.name.lower(), "train")
+    return sorted(named or {_NAMES[x] for x in [path.parent.name.lower()] if x in _NAMES})
 
 
 def connect(keys: Sequence[Iterable[Hashable]]) -> list[int]:

@@ -74,7 +74,11 @@ def split_corpus(
         places, chosen = _assign(class_counts(groups, classes), test_share, dev_share, search)
         splits = [places[group] for group in groups]
         labels = _count_labels(classes, splits)
-        audit = overlaps(rows, splits, threads, author_column)
+        # The groups may be authors, who leave threads shared.
+        linked = rows.groups([])
+        audit = overlaps(
+            rows, splits, linked if rows.joins_texts(linked) else threads, author_column
+        )
     settings = {"label_column": as_list(label_column), "group_column": as_list(group_column)}
     record = new_record(
         COMMAND,

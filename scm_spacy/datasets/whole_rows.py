@@ -46,6 +46,11 @@ class WholeRows:
                 own += [(name, one)] if one else []
         return connect(keys)
 
+    def joins_texts(self, groups: Sequence[int]) -> bool:
+        """Whether any group is more than the rows of one text."""
+        texts = (post.text for post in self.posts)
+        return len(set(zip(groups, texts, strict=True))) > len(set(groups))
+
     def _places(self, option: str, name: str) -> list[tuple[Sheet, int]]:
         places = []
         for sheet in self.sheets:

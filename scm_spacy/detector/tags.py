@@ -1,17 +1,18 @@
 """One detector's label as words for another to read (Chiril et al., section 5.1)."""
 
+from base64 import b64decode, b64encode
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import xxhash
 from spacy.language import Language
 
+from scm_spacy.arrays import Array
 from scm_spacy.datasets.checks import text_key
 from scm_spacy.datasets.docbins import CONTEXT
 from scm_spacy.detector.heads import Head
 from scm_spacy.errors import ScmError, listing
-
-_SAMPLE = 256
 
 
 def detector_of(nlp: Language) -> Any:
@@ -47,17 +48,15 @@ def _in_words(head: Head, labels: Sequence[str]) -> str:
     return ", ".join(name.replace("_", " ") for name in names) or "none"
 
 
-def sample_of(texts: Iterable[str]) -> list[int]:
-    """The least hashes of the texts. They tell later whether a model has seen a corpus."""
-    return sorted(set(map(_hash, texts)))[:_SAMPLE]
+def hashes_of(texts: Iterable[str]) -> str:
+    """In base 64. They tell later whether a model has seen a text, and do not give the text."""
+    return b64encode(np.unique(_hashes(texts)).tobytes()).decode()
 
 
-def share_seen(texts: Iterable[str], sample: Sequence[int]) -> float:
-    """An estimate of the share of `texts` that are in the corpus of which `sample` was taken."""
-    bound = max(sample) if len(sample) == _SAMPLE else float("inf")
-    comparable = {one for one in map(_hash, texts) if one <= bound}
-    return len(comparable & set(sample)) / max(len(comparable), 1)
+def share_seen(texts: Iterable[str], hashes: str) -> float:
+    found = np.isin(_hashes(texts), np.frombuffer(b64decode(hashes), "<u4"))
+    return float(found.mean()) if len(found) else 0.0
 
 
-def _hash(text: str) -> int:
-    return xxhash.xxh3_64_intdigest(text_key(text).encode()) >> 16
+def _hashes(texts: Iterable[str]) -> Array:
+    return np.array([xxhash.xxh32_intdigest(text_key(text).encode()) for text in texts], "<u4")

@@ -73,6 +73,7 @@ def compare(
         runs = np.array([x["predictions"] for x in outcomes]).reshape(seeds, len(data), -1)
         predictions = {name: runs[:, at][:, docs] for at, name in enumerate(data)}
         _warn_of_doubts(predictions)
+        _pass_on_warnings(trials, outcomes)
     record = new_record(
         COMMAND,
         finished=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -108,6 +109,14 @@ def _gold(
                 f"{variant!r} and {first!r} differ in the texts or labels of {split}, so cannot be "
                 "compared. Convert the same files for both."
             )
+        if _head(own, head.name).labels != head.labels:
+            raise ScmError(f"{variant!r} and {first!r} differ in the classes of {head.name!r}.")
+        ours, scored = (set(own.rows["thread"][own.rows["split"] == x]) for x in ("train", split))
+        if ours & scored:
+            warn(
+                f"train and {split} share {len(ours & scored):,} threads, so the scores may be too "
+                "high. `scm data split` keeps them apart."
+            )
         seen = {text_key(example.text) for example in own.sides["train"]}
         if shared := sum(text_key(example.text) in seen for example in examples):
             warn(f"{shared:,} texts of {split} are also in train, so the scores may be too high.")
@@ -137,6 +146,15 @@ def _warn_of_doubts(predictions: statistics.Predictions) -> None:
             warn(f"{name!r} predicts one class for every text with {constant} of its seeds.")
     if same := [name for name, runs in others if np.array_equal(runs, baseline)]:
         warn(f"{listing(same)} made the baseline's predictions with every seed. Check the plan.")
+
+
+def _pass_on_warnings(trials: Sequence[Trial], outcomes: Sequence[Outcome]) -> None:
+    variants: dict[str, dict[str, None]] = {}
+    for trial, outcome in zip(trials, outcomes, strict=True):
+        for message in outcome["warnings"]:
+            variants.setdefault(message, {})[trial.variant.name] = None
+    for message, names in variants.items():
+        warn(f"In {listing(names)}: {message}")
 
 
 def _about(trial: Trial, outcome: Outcome) -> dict[str, Any]:

@@ -84,14 +84,19 @@ def _variant(name: str, given: dict[str, Any], folder: Path) -> Variant:
     settings = {key: value for key, value in given.items() if key not in _OWN}
     config = with_settings(load_config(given["config"], folder), settings)
     for section, key in places_of_paths(config):
-        if (path := folder / Path(section[key]).expanduser()).exists():
-            section[key] = str(path)
+        # Failing the plan's folder, spaCy would find it in the working directory.
+        paths = (start / Path(section[key]).expanduser() for start in (folder, Path.cwd()))
+        section[key] = str(next(filter(Path.exists, paths), section[key]))
     check_config(config)
     return Variant(name, folder / Path(given["data"]).expanduser(), config, given)
 
 
 def places_of_paths(config: Config) -> Iterator[tuple[dict[str, Any], str]]:
     """The settings that may name a file or folder, each as its section and key."""
+    for component in config["components"].values():
+        for section, key in ((component, "source"), (component.get("model", {}), "name")):
+            if isinstance(section, dict) and isinstance(section.get(key), str):
+                yield section, key
     sections = [config.get(name, {}) for name in ("vars", "paths", "initialize")]
     for section in sections:  # It grows, until it holds every subsection.
         for key, value in section.items():

@@ -3,7 +3,7 @@
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -151,11 +151,15 @@ def _folds(source: Data, head: Head, folds: int, seed: int) -> list[int]:
     train, rows = source.sides["train"], source.rows[source.rows["split"] == "train"]
     threads = dict(zip(map(int, rows["doc"]), rows["thread"], strict=True))
     sizes = Counter(threads.values())
-    keys = (
-        ("thread", threads[at]) if sizes[threads.get(at)] > 1 else text_key(example.text)
+    keys: list[list[Hashable]] = [
+        [at, ("thread", threads[at]) if sizes[threads.get(at)] > 1 else text_key(example.text)]
         for at, example in enumerate(train)
-    )
-    groups = np.unique(connect([[key] for key in keys]), return_inverse=True)[1].tolist()
+    ]
+    if (added := source.folder / "added.csv").is_file():
+        # An augmented text has the label of the text that it resembles.
+        for doc, like in pd.read_csv(added)[["doc", "source_doc"]].to_numpy().tolist():
+            keys[doc].append(like)
+    groups = np.unique(connect(keys), return_inverse=True)[1].tolist()
     classes = [next((cat for cat in head.labels if x.cats.get(cat, 0) > 0.5), "") for x in train]
     places = deal(class_counts(groups, classes), [1 / folds] * folds, 1, seed)[0][groups].tolist()
     if len(set(places)) < 2:
@@ -163,11 +167,11 @@ def _folds(source: Data, head: Head, folds: int, seed: int) -> list[int]:
     return list(places)
 
 
-def _check_unseen(sides: Mapping[str, Sequence[Labelled]], sample: Sequence[int]) -> None:
+def _check_unseen(sides: Mapping[str, Sequence[Labelled]], hashes: str) -> None:
     for split, side in sides.items():
-        if (share := share_seen((x.text for x in side), sample)) > _MOST_SEEN:
+        if (share := share_seen((x.text for x in side), hashes)) > _MOST_SEEN:
             raise ScmError(
-                f"--model was trained on about {share:.0%} of the texts of {split}, so its tags "
+                f"--model was trained on {share:.0%} of the texts of {split}, so its tags "
                 "would give their labels away. Give --config, to predict them out of fold."
             )
 

@@ -12,7 +12,7 @@ from spacy.training.loop import train
 from thinc.api import Config
 
 from scm_spacy.detector.configs import shipped_configs
-from scm_spacy.errors import ScmError, listing
+from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.files import PathInput
 
 #: Sections in which spaCy would take a misspelt key for a new variable, and say nothing.
@@ -58,6 +58,14 @@ def check_config(config: Config) -> None:
         ]
     except ValueError as error:
         raise ScmError(f"spaCy refuses the config: {error}") from error
+    for split in ("train", "dev"):
+        if config["corpora"].get(split, {}).get("path") != f"${{paths.{split}}}":
+            raise ScmError(f"The config must read corpora.{split}.path from ${{paths.{split}}}.")
+    if training["max_epochs"] > 0:
+        raise ScmError(
+            "spaCy does not evaluate when max_epochs runs out, so the last steps would be lost. "
+            "Set training.max_steps in its place."
+        )
     steps, every = training["max_steps"], training["eval_frequency"]
     if steps % every:
         raise ScmError(
@@ -83,4 +91,7 @@ def train_pipeline(
             raise
         except (ValueError, SystemExit) as error:
             raise ScmError(f"spaCy could not train the config: {error}") from error
-        return spacy.load(folder / "model-best")
+        nlp = spacy.load(folder / "model-best")
+    if any(getattr(pipe, "cfg", {}).get("updates") == 1 for _, pipe in nlp.pipeline):
+        warn("The model was best on dev after its first step, so it has learnt nothing.")
+    return nlp

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from warnings import catch_warnings
 
 import xxhash
 from thinc.api import Config
@@ -15,7 +16,7 @@ from scm_spacy import __version__
 from scm_spacy.corpus.versions import model_versions
 from scm_spacy.datasets.docbins import CONTEXT, TAG, read_docs
 from scm_spacy.detector.heads import Head
-from scm_spacy.errors import ScmError, listing, logged_warnings
+from scm_spacy.errors import ScmError, ScmWarning, listing, logged_warnings
 from scm_spacy.experiments.plan import Variant, places_of_paths
 from scm_spacy.experiments.training import train_pipeline, with_settings
 
@@ -43,7 +44,9 @@ class Trial:
         data, start = self.variant.data, time.monotonic()
         self._check_files()
         config = with_settings(self.variant.config, dict.fromkeys(self._seeds(), self.seed))
-        with TemporaryDirectory() as scratch, logged_warnings() as warnings:
+        # The experiment gives each warning once, when all its runs have ended.
+        quiet = catch_warnings(action="ignore", category=ScmWarning)
+        with TemporaryDirectory() as scratch, quiet, logged_warnings() as warnings:
             folder, log = Path(scratch) / "model", Path(scratch) / "log"
             paths = data / "train.spacy", data / "dev.spacy", folder, log
             nlp = train_pipeline(config, *paths, self.gpu_id)

@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from scm_spacy.report import style
 
 _TITLES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
+#: Beside the macro mean. The page says so.
 _MOST_CLASSES = 12
 
 
@@ -16,7 +17,9 @@ def plot_experiment(summary: pd.DataFrame) -> Figure:
     """A panel for each class and metric of `Experiment.summary`, with the macro mean first."""
     style.require_unique(summary, ["variant", "class", "metric"])
     variants = list(summary["variant"].unique())
-    classes = sorted(summary["class"].unique(), key=lambda name: name != "(macro)")[:_MOST_CLASSES]
+    classes = sorted(summary["class"].unique(), key=lambda name: name != "(macro)")[
+        : _MOST_CLASSES + 1
+    ]
     height = 0.4 + len(classes) * (0.5 + 0.15 * len(variants))
     figure = Figure((style.PAGE, height), layout="constrained")
     grid = figure.subplots(len(classes), len(_TITLES), sharey=True, squeeze=False)

@@ -41,7 +41,7 @@ def test_each_text_of_the_pool_is_added_or_has_a_reason(augment, tmp_path):
     reasons = {
         "at 180": "under the threshold",
         "at 25": "several classes",
-        "at 340": "several classes",  # It is nearer still to a text of no class.
+        "at 340": "nearer another class",
         "at 13": "near a dev or test text",
         "at 61": "near a dev or test text",
         "AT 0": "already in train",

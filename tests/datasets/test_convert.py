@@ -82,7 +82,7 @@ def test_every_row_is_accounted_for(convert):
         "5,e,0,train\n5,e,0,train\n"
     )
     result = convert(corpus)
-    assert result.rows.drop(columns="file").fillna({"doc": -1}).to_numpy().tolist() == [
+    assert result.rows.drop(columns=["file", "thread"]).fillna({"doc": -1}).to_numpy().tolist() == [
         [2, "1", "train", 0, ""],
         [4, "2", "", -1, "no text"],
         [5, "3", "", -1, "no label"],

@@ -168,4 +168,20 @@ def test_a_users_own_files_are_not_replaced(write, tmp_path):
     with pytest.raises(ScmError, match="would replace"):
         split_corpus(threads(), tmp_path, label_column="label")
     with pytest.raises(ScmError, match="All the rows are in train"):
-        audit_split(threads())
+        audit_split(threads().assign(split="train"))
+
+
+def test_the_audit_does_not_pass_what_it_cannot_see(write):
+    train, test = write("train.csv", "id,text\n1,a\n1,a\n"), write("test.csv", "id,text\n2,b\n")
+    assert audit_split([train, test])["kind"].tolist() == ["texts"]
+    with pytest.raises(ScmError, match=r"eval\.csv is not train, dev or test"):
+        audit_split([train, test, write("eval.csv", "id,text\n1,a\n")])
+    with pytest.warns(ScmWarning, match="is named for dev, but its column 'split' says otherwise"):
+        audit_split([train, write("dev.csv", "text,split\na,train\nb,test\n")])
+
+
+def test_a_split_by_author_reports_the_threads_that_it_shares(tmp_path):
+    corpus = threads().assign(author=lambda rows: rows.index % 100)
+    audit = split_corpus(corpus, tmp_path, label_column="label", group_column="author").audit
+    shared = audit.groupby("kind")["shared"].sum()
+    assert shared["threads"] > shared["authors"] == 0

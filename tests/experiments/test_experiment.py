@@ -11,6 +11,8 @@ from tiny_encoders import binary, posts, replies
 import scm_spacy
 from scm_spacy import ScmError
 from scm_spacy.experiments.comparison import TABLES
+from scm_spacy.experiments.plan import read_plan
+from scm_spacy.experiments.trial import digest_of
 
 HOSTILE = "=so <img src=x onerror=alert(1)> true"
 pytestmark = pytest.mark.filterwarnings("ignore::scm_spacy.errors.ScmWarning")
@@ -44,6 +46,7 @@ def test_it_finds_that_context_helps_where_only_context_can(finished, plan):
     assert f1.tolist() == pytest.approx([1 / 3, 1])
     assert finished.record["counts"] == {"texts": 20, "unlabelled": 1, "resumed": 0}
     assert any("'none' predicts one class" in text for text in finished.record["warnings"])
+    assert any(text.startswith("In 'none': The head") for text in finished.record["warnings"])
     assert finished.changes.query("category in ('FP', 'FN')")["changed"].sum() == 0
     assert pd.read_csv(plan.parent / "out" / "texts.csv")["text"].tolist() == [f"'{HOSTILE}"] * 10
     assert finished.mcnemar["p"].tolist() == pytest.approx([2 / 2**10])
@@ -136,6 +139,8 @@ def test_stock_textcat_and_one_label_of_many_can_be_compared(tmp_path, save_data
         ({"data": "nowhere"}, "does not hold train.spacy"),
         ({"data": "other"}, "differ in the texts or labels of test"),
         ({"components.scm_detector.focal_gama": 2}, "(?s)variant 'b'.*focal_gama"),
+        ({"training.max_epochs": 3}, "does not evaluate when max_epochs runs out"),
+        ({"corpora.train.path": "other/train.spacy"}, "must read corpora.train.path from"),
         ({"training.max_steps": 20}, "the last 20 of 20 steps would be lost"),
     ],
 )
@@ -149,3 +154,15 @@ def test_mistakes_in_the_plan_are_named_before_any_training(
     with pytest.raises(ScmError, match=message):
         scm_spacy.experiment(plan, "out")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    "setting", ["initialize.components.scm_detector.terms", "components.scm_detector.model.name"]
+)
+def test_the_content_of_a_file_in_the_working_directory_counts(plan, write, monkeypatch, setting):
+    monkeypatch.chdir(write("given", "one").parent)
+    content = f'config = "detector-cpu"\ndata = "{plan.parent / "data"}"\n[variants.a]\n'
+    [variant] = read_plan(write("plans/plan.toml", f'{content}{setting} = "given"')).variants
+    before = digest_of(variant, "test")
+    write("given", "two")
+    assert digest_of(variant, "test") != before

@@ -10,7 +10,8 @@ from tiny_encoders import WORDS, binary, posts
 import scm_spacy
 from scm_spacy import ScmError
 from scm_spacy.datasets.docbins import read_folder
-from scm_spacy.detector.tags import detector_of, sample_of, share_seen
+from scm_spacy.detector.heads import infer_heads
+from scm_spacy.detector.tags import detector_of, hashes_of, share_seen
 from scm_spacy.experiments import tagging
 from scm_spacy.experiments.training import load_config, train_pipeline, with_settings
 
@@ -107,7 +108,7 @@ def test_tagged_data_is_refused_without_its_tagger(tagged, tmp_path, tiny):
 
 def test_a_model_may_tag_only_a_corpus_that_it_has_not_seen(tagged, tmp_path, save_data, scm):
     model = tagged / "tagged" / "tagger"
-    with pytest.raises(ScmError, match="trained on about 100% of the texts of train"):
+    with pytest.raises(ScmError, match="trained on 100% of the texts of train"):
         scm_spacy.tag_corpus(tagged / "data", tmp_path / "out", model=model)
     rows = [
         (f"{text} {text}", None, binary(cats["stereotype"], "sexist")) for text, _, cats in posts(8)
@@ -117,10 +118,15 @@ def test_a_model_may_tag_only_a_corpus_that_it_has_not_seen(tagged, tmp_path, sa
     assert [x.tag for x in read_folder(tmp_path / "out").sides["train"]] == ["tea", "rude"] * 4
 
 
-@pytest.mark.parametrize("shared", [0, 0.3, 1])
-def test_a_small_sample_tells_how_much_of_a_corpus_was_seen(shared):
-    sample = sample_of(f"Post {i}" for i in range(5000))
-    start = int(5000 * (1 - shared))
-    assert share_seen((f"post  {i}" for i in range(start, start + 5000)), sample) == pytest.approx(
-        shared, abs=0.08
-    )
+def test_hashes_tell_how_much_of_a_small_split_was_seen():
+    hashes = hashes_of(f"Post {i}" for i in range(5000))
+    assert share_seen((f"post  {i}" for i in range(4997, 5007)), hashes) == 0.3
+
+
+def test_an_augmented_text_is_in_the_fold_of_the_text_that_it_resembles(tmp_path, save_data):
+    rows = [(f"post {i}", None, binary(1)) for i in range(40)]
+    added = pd.DataFrame({"doc": range(20, 40), "source_doc": range(20)})
+    data = read_folder(save_data(tmp_path, {"added": added}, train=rows, dev=rows))
+    places = tagging._folds(data, infer_heads([binary(1)])[0], 5, 0)
+    assert places[:20] == places[20:]
+    assert len(set(places)) == 5
