@@ -47,7 +47,8 @@ def test_thresholds_are_tuned_on_dev_alone_and_saved(train, examples, tmp_path):
     again = spacy.load(tmp_path / "model")
     flipped = [(text, None, binary(cats["not_stereotype"])) for text, _, cats in posts(20, 1)]
     assert again.evaluate(examples(again, flipped))["cats_score"] == 0
-    assert again.get_pipe("scm_detector").thresholds == tuned
+    # spaCy saves them to ten decimal places.
+    assert again.get_pipe("scm_detector").thresholds == pytest.approx(tuned, abs=1e-9)
 
     nlp.update(examples(nlp, soft))
     assert detector.thresholds == {"stereotype": 0.5}
