@@ -12,8 +12,7 @@ scm data augment data/edos data/pool.csv --id-column rewire_id --label sexist --
 scm data tag data/edos --config detector-cpu --head category --folds 3 -o data/tagged \
   --set training.max_steps=90 --set training.eval_frequency=90 \
   --set training.optimizer.learn_rate.warmup_steps=10 \
-  --set components.scm_detector.class_weights=balanced \
-  --set components.scm_detector.model.mixed_precision=true
+  --set components.scm_detector.class_weights=balanced
 
 scm experiment edos.toml --seeds 3 -o data/edos-results
 scm experiment context.toml --seeds 3 -o data/context-results

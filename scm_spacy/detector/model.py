@@ -13,7 +13,7 @@ from scm_spacy.detector.batching import sub_batches
 from scm_spacy.detector.heads import Head
 from scm_spacy.detector.pairs import Pair, Pieces
 from scm_spacy.detector.shim import NetworkShim
-from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.errors import ScmError, listing
 
 POOLINGS = ("mean", "first", "labels")
 
@@ -78,9 +78,5 @@ def _has_bfloat16(device: torch.device) -> bool:
     """Where the hardware lacks it, it is emulated, many times slower than float32."""
     if device.type == "cpu":
         features: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
-        found = any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
-    else:
-        found = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    if not found:
-        warn("mixed_precision needs hardware with bfloat16, so this model trains in float32.")
-    return found
+        return any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)

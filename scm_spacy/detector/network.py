@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from scm_spacy.detector.layers import HeadLayers, mean_pool
+from scm_spacy.detector.onednn import quick_linear_layers
 from scm_spacy.detector.pairs import Pieces
 
 
@@ -86,7 +87,8 @@ class Network(nn.Module):
         device = self.encoder.device
         inputs = {name: torch.as_tensor(array, device=device) for name, array in arrays.items()}
         mask = places < np.array([[text.text_end] for text in texts])
-        states = self.encoder(**inputs).last_hidden_state
+        with quick_linear_layers(device):
+            states = self.encoder(**inputs).last_hidden_state
         return inputs["input_ids"], states, torch.as_tensor(mask, device=device)
 
     def _keep_embedding_gradient_sparse(self) -> None:

@@ -163,7 +163,6 @@ def test_it_works_beside_the_lexicon_and_the_projector(trained, lexicon, tmp_pat
     assert doc._.scm_stereotype == doc[:]._.scm_stereotype == trained(text)._.scm_stereotype
 
 
-@pytest.mark.filterwarnings("ignore:mixed_precision needs hardware")
 def test_mixed_precision_learns_and_keeps_its_weights_in_float32(train):
     nlp = train(posts(24), 30, model={"mixed_precision": True})
     assert (
