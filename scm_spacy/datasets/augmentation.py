@@ -14,11 +14,11 @@ from scm_spacy.corpus.job import Job
 from scm_spacy.corpus.run import Execution, Run
 from scm_spacy.datasets.docbins import DOCBINS, Labelled, read_folder, write_folder
 from scm_spacy.datasets.expansion import MULTILINGUAL_ENCODER
-from scm_spacy.datasets.folders import check_folder
 from scm_spacy.datasets.neighbours import Selection
 from scm_spacy.embeddings.loading import EmbeddingsInput, load_embeddings
 from scm_spacy.errors import ScmError, listing, logged_warnings, warn
 from scm_spacy.io.files import PathInput
+from scm_spacy.io.folders import check_folder
 from scm_spacy.io.layout import Request
 from scm_spacy.io.posts import Posts
 from scm_spacy.ratings.folder import new_record

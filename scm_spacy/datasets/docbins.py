@@ -9,12 +9,12 @@ from typing import Any
 
 import pandas as pd
 
-from scm_spacy.datasets.folders import RECORD, read_record, write_record
 from scm_spacy.datasets.splits import SPLITS
 from scm_spacy.datasets.votes import Cats
 from scm_spacy.errors import ScmError
 from scm_spacy.io.atomic import replacing
 from scm_spacy.io.files import PathInput
+from scm_spacy.io.folders import RECORD, read_record, write_record
 from scm_spacy.io.frames import write_csv
 
 DOCBINS = tuple(f"{split}.spacy" for split in SPLITS)

@@ -13,13 +13,13 @@ import pandas as pd
 
 from scm_spacy.datasets.audit import overlaps
 from scm_spacy.datasets.checks import text_key
-from scm_spacy.datasets.folders import RECORD, check_folder, write_record
 from scm_spacy.datasets.folds import best_fold, class_counts
 from scm_spacy.datasets.splits import NEW_SPLIT, SPLITS, connect, split_column
 from scm_spacy.datasets.whole_rows import WholeRows, read_whole_rows
 from scm_spacy.errors import ScmError, listing, logged_warnings, warn
 from scm_spacy.io.atomic import replacing
 from scm_spacy.io.files import PathInput
+from scm_spacy.io.folders import RECORD, check_folder, write_record
 from scm_spacy.ratings.folder import new_record
 from scm_spacy.ratings.options import as_list
 from scm_spacy.ratings.sources import RatingsInput

@@ -24,7 +24,6 @@ from scm_spacy.datasets.docbins import (
     write_docs,
     write_folder,
 )
-from scm_spacy.datasets.folders import check_folder
 from scm_spacy.datasets.folds import class_counts, deal
 from scm_spacy.datasets.splits import connect
 from scm_spacy.detector.heads import Head, infer_heads
@@ -33,6 +32,7 @@ from scm_spacy.detector.tags import choose_head, detector_of, predict_tags, shar
 from scm_spacy.errors import ScmError, logged_warnings, warn
 from scm_spacy.experiments.training import check_config, load_config, train_pipeline, with_settings
 from scm_spacy.io.files import PathInput
+from scm_spacy.io.folders import check_folder
 from scm_spacy.ratings.folder import new_record
 
 COMMAND = "data tag"

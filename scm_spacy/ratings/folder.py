@@ -1,6 +1,5 @@
 """Write the tables of a result into a folder."""
 
-import json
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,10 +11,10 @@ from scm_spacy import __version__
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.atomic import replacing
 from scm_spacy.io.files import PathInput
+from scm_spacy.io.folders import RECORD, read_record, write_record
 from scm_spacy.io.frames import write_csv
 
 FORMAT_VERSION = 1
-_RECORD = "run.json"
 _FILE_ENDINGS = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".parquet", ".xlsx")
 
 
@@ -33,10 +32,10 @@ def save_tables(
     place = Path(folder).expanduser()
     if place.is_file() or (place.suffix.lower() in _FILE_ENDINGS and not place.is_dir()):
         raise ScmError(f"The output {folder} names a file. Give a folder: several are written.")
-    paths = [*(place / f"{name}.csv" for name in tables), place / _RECORD]
+    paths = [*(place / f"{name}.csv" for name in tables), place / RECORD]
     inputs = [file["file"] for file in record["read"]["files"]] + record.get("gold", [])
     read = {Path(name).expanduser().resolve() for name in inputs}
-    ours = _command_in(place / _RECORD) == record["command"]
+    ours = read_record(place).get("command") == record["command"]
     figures = [place / f"{figure}.{kind}" for kind in ("png", "svg", "pdf") if figure]
     if taken := [p for p in paths + figures if p.resolve() in read or (p.exists() and not ours)]:
         raise ScmError(f"Writing to {folder} would replace {listing(taken)}. Give another folder.")
@@ -44,12 +43,5 @@ def save_tables(
         *drafts, last = [stack.enter_context(replacing(path)) for path in paths]
         for table, draft in zip(tables.values(), drafts, strict=True):
             write_csv(table, draft)
-        last.write_text(json.dumps(record, indent=2, ensure_ascii=False, default=str), "utf-8")
+        write_record(record, last)
     return paths
-
-
-def _command_in(record: Path) -> object:
-    try:
-        return json.loads(record.read_bytes())["command"]
-    except (OSError, ValueError, KeyError, TypeError):
-        return None

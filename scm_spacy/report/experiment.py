@@ -4,12 +4,12 @@ import base64
 from pathlib import Path
 
 from scm_spacy.corpus.workspace import workspace
-from scm_spacy.datasets.folders import RECORD, check_folder, write_record
 from scm_spacy.errors import ScmError
 from scm_spacy.experiments.comparison import COMMAND, TABLES, Experiment, compare
 from scm_spacy.experiments.plan import PlanInput, read_plan
 from scm_spacy.experiments.statistics import MACRO
 from scm_spacy.io.files import PathInput
+from scm_spacy.io.folders import RECORD, check_folder, write_record
 from scm_spacy.io.frames import write_csv
 from scm_spacy.report import style
 from scm_spacy.report.pages import render_page
