@@ -31,7 +31,8 @@ class ScoringOptions:
     threshold: ThresholdInput | None = None
     phrases: bool = True
     lemmas: bool = True
-    negation: int = 0
+    #: Unless it is given, a lexicon counts words as they stand, and a projection reads negation.
+    negation: int | None = None
     negators: WordList | None = None
     stop_words: WordList | None = None
 
@@ -50,6 +51,8 @@ class PostOptions:
     author_column: str | None = None
     date_column: str | None = None
     date_order: str | None = None
+    encoding: str | None = None
+    header: bool = True
 
     language: str | Sequence[str] | None = None
     since: str | date | None = None

@@ -35,8 +35,9 @@ class Settings(ScoringOptions, PostOptions):
         options = MatchOptions.resolve(
             phrases=self.phrases,
             lemmas=self.lemmas,
-            negation=self.negation,
-            negators=self.negators,
+            negation=0 if self.negation is None else self.negation,
+            # With no reach given, the negators are those of the projection alone.
+            negators=None if self.negation is None and self.polar is True else self.negators,
             stop_words=self.stop_words,
         )
         return Matcher.load(
@@ -62,7 +63,15 @@ class Settings(ScoringOptions, PostOptions):
             "date": self.date_column,
         }
         chosen = {field: column for field, column in named.items() if column is not None}
-        return Request(chosen, optional, self.filters().required, dict(carried), self.date_order)
+        return Request(
+            chosen,
+            optional,
+            self.filters().required,
+            dict(carried),
+            self.date_order,
+            self.encoding,
+            self.header,
+        )
 
     def execution(self, space: Workspace | None = None, rejects: str = "") -> Execution:
         saved = (space.shards, space.drafts / rejects) if space else (None, None)

@@ -32,6 +32,10 @@ Scale = Annotated[
     str | None,
     Option(metavar="LOW:HIGH", help="The scale of your own lexicon table, such as 1:9."),
 ]
+Encoding = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The encoding of text files that are not UTF-8, such as cp1251."),
+]
 
 
 def option(panel: str, text: str, *names: str, metavar: str | None = None) -> Any:
@@ -78,8 +82,13 @@ def scoring_options(
     ] = "matched",
     threshold: Thresholds = None,
     negation: Annotated[
-        int, _scoring("Flip matches within N words after a negator.", metavar="N")
-    ] = 0,
+        int | None,
+        _scoring(
+            "Flip matches within N words after a negator, or 0 for never. By default only "
+            "--polar reads negation.",
+            metavar="N",
+        ),
+    ] = None,
     negators: Negators = None,
     stop_words: Annotated[
         str | None,
@@ -100,6 +109,11 @@ def post_options(
     date_order: Annotated[
         str | None, option("Columns", "How to read 01/02/2024.", metavar="dmy|mdy")
     ] = None,
+    encoding: Encoding = None,
+    header: Annotated[
+        bool,
+        option("Columns", "With --no-header, a table's columns are named 1, 2, 3 and so on."),
+    ] = True,
     language: Annotated[
         list[str] | None,
         option("Filters", "Keep posts tagged with this language. Repeatable.", metavar="CODE"),

@@ -56,6 +56,10 @@ class Request:
     #: Columns, fields or calendar units to carry along, each with the option that asks for it.
     carried: dict[str, str] = field(default_factory=dict)
     date_order: str | None = None
+    #: How the bytes of a text file are read, if the user says.
+    encoding: str | None = None
+    #: False if a table starts with its first post.
+    header: bool = True
 
     @property
     def text_names(self) -> set[str]:
