@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import PurePath
 
 _log: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
 
@@ -49,7 +50,12 @@ def logged_warnings() -> Iterator[list[str]]:
 
 def listing(items: Iterable[object], limit: int = 8) -> str:
     """Quote the first few items for a message."""
-    # Both ends of a long item are kept, since a path is told by its end.
-    texts = [repr(s if len(s) <= 60 else f"{s[:20]}…{s[-39:]}") for s in map(str, items)]
+    texts = list(map(str, items))
     more = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
-    return ", ".join(texts[:limit]) + more
+    return ", ".join(repr(_brief(text)) for text in texts[:limit]) + more
+
+
+def _brief(text: str) -> str:
+    """An absolute path stays whole, so that a record can find it and take off its folders."""
+    longest = 4096 if PurePath(text).is_absolute() else 60
+    return text if len(text) <= longest else f"{text[:20]}…{text[-39:]}"

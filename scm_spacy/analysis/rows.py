@@ -17,6 +17,7 @@ from scm_spacy.corpus.workspace import workspace
 from scm_spacy.errors import ScmError, logged_warnings
 from scm_spacy.io.arrow import string_array
 from scm_spacy.io.files import PathInput, user_path
+from scm_spacy.io.folders import refuse_to_replace
 from scm_spacy.io.record import write_record
 from scm_spacy.io.writers import writer_for
 
@@ -65,7 +66,9 @@ def rows_to_file(start: Start, output: PathInput) -> dict[str, Any]:
         raise ScmError(f"The output {path} is a folder. Give the name of a file.")
     record_name, rejects = f"{path.name}.run.json", f"{path.name}.rejects.jsonl"
     with logged_warnings() as warnings:
-        rows = start([path])
+        written = [path, path.with_name(record_name), path.with_name(rejects)]
+        rows = start(written)
+        refuse_to_replace(written, rows.inputs.named, rows.settings.files)
         with workspace(path.with_name(f".{path.name}.scm-work"), path) as space:
             with writer(space.drafts / path.name, rows.schema) as write:
                 for part in rows.parts(rows.settings.execution(space, rejects), space.scratch):

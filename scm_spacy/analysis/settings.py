@@ -31,6 +31,11 @@ class Settings(ScoringOptions, PostOptions):
                 "projector that is already loaded."
             )
 
+    @property
+    def files(self) -> list[object]:
+        """The options that may name files to read, beside the posts."""
+        return [self.lexicon, self.negators, self.stop_words, self.embeddings, self.seeds]
+
     def matcher(self, unlisted: Sequence[str] = ()) -> Matcher:
         options = MatchOptions.resolve(
             phrases=self.phrases,

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.archives import unpack
-from scm_spacy.io.files import STDIN, FileChooser, PathInput, open_file
+from scm_spacy.io.files import STDIN, FileChooser, PathInput, open_file, user_path
 from scm_spacy.io.layout import Request
+from scm_spacy.io.record import without_folders
 from scm_spacy.io.shards import Shard, file_shards, table_shards
 
 if TYPE_CHECKING:
@@ -24,16 +26,20 @@ class Inputs:
     def __init__(self, given: PostsInput, outputs: Iterable[Path] = ()) -> None:
         self._chooser = FileChooser(tuple(path.resolve() for path in outputs))
         self.frame: Any = None
+        #: The files, folders and patterns that were given, and the files that they mean.
+        self.named: list[PathInput] = []
         self.files: list[Path] = []
         #: The share of the input that was read, where its size is known.
         self.share_read: float | None = None
         #: The files, grouped by how each was read.
         self.layouts: list[dict[str, Any]] = []
+        self._shown: dict[str, str] = {}
         if hasattr(given, "iloc"):
             self.frame = given.to_frame("text") if given.ndim == 1 else given  # type: ignore[union-attr,operator]
             return
         paths: Any = [given] if isinstance(given, str | os.PathLike) else given
-        self.files = self._chooser.find(paths)
+        self.named = list(paths)
+        self.files = self._chooser.find(self.named)
         if not self.files:
             raise ScmError("No input was given.")
         seen = set(self._chooser.outputs)
@@ -54,6 +60,18 @@ class Inputs:
             yield shard
         if passed_over := self._chooser.passed_over:
             warn(f"Not read, since they do not look like posts: {listing(passed_over)}.")
+
+    def shown(self, file: str) -> str:
+        """A file's name for what users share: without the folders above the input that holds it."""
+        if file not in self._shown:
+            holder = next((p for p in Path(file).parents if p in self._absolute_folders), None)
+            below = Path(file).relative_to(holder.parent).as_posix() if holder else file
+            self._shown[file] = without_folders(below)
+        return self._shown[file]
+
+    @cached_property
+    def _absolute_folders(self) -> set[Path]:
+        return {path for path in map(user_path, self.named) if path.is_absolute() and path.is_dir()}
 
     def _frame(self, request: Request) -> Iterator[Shard]:
         from scm_spacy.io.frames import open_frame
@@ -88,6 +106,6 @@ class Inputs:
         about = {"format": layout.source, "columns": columns, "date_order": layout.date_order}
         for known in self.layouts:
             if known.items() >= about.items():
-                known["files"].append(shard.file)
+                known["files"].append(self.shown(shard.file))
                 return
-        self.layouts.append({**about, "files": [shard.file]})
+        self.layouts.append({**about, "files": [self.shown(shard.file)]})

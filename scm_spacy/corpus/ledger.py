@@ -1,6 +1,8 @@
 """The account of a run: records read = posts + each named reason."""
 
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +20,14 @@ _FEWEST_FATAL_REJECTS = 3
 
 
 class Ledger:
-    """`rejects` is the file that gets a line for each record that cannot be read."""
+    """`rejects` is the file that gets a line for each record that cannot be read.
 
-    def __init__(self, *, strict: bool, rejects: Path | None) -> None:
+    No other output holds such a record's text. `shown` gives a file's name for the outputs.
+    """
+
+    def __init__(self, *, strict: bool, rejects: Path | None, shown: Callable[[str], str]) -> None:
         self.posts = 0
-        self._strict, self._path = strict, rejects
+        self._strict, self._path, self._shown = strict, rejects, shown
         self._skipped: Counter[str] = Counter()
         self._rejected: Counter[str] = Counter()
         self._flags: Counter[str] = Counter(dict.fromkeys(FLAGS, 0))
@@ -53,6 +58,7 @@ class Ledger:
         if rejects:
             self._rejected.update(reject.reason for reject in rejects)
             self._file_reject = self._file_reject or rejects[0]
+            rejects = [replace(reject, file=self._shown(reject.file)) for reject in rejects]
             self._first_rejects += rejects[: _SHOWN_REJECTS - len(self._first_rejects)]
             if self._path:
                 with self._path.open("ab") as lines:
@@ -103,7 +109,10 @@ class Ledger:
         }
 
     def first_rejects(self) -> list[dict[str, Any]]:
-        return [vars(reject) for reject in self._first_rejects]
+        return [
+            {"file": one.file, "line": one.line, "reason": one.reason, "message": one.message}
+            for one in self._first_rejects
+        ]
 
     def _close_file(self) -> None:
         rejects, readable = self._file_rejects, self._file_records - self._file_rejects

@@ -51,7 +51,9 @@ class Run:
 
     def __init__(self, inputs: Inputs, request: Request, job: Job, execution: Execution) -> None:
         self._inputs, self._request, self._job, self._execution = inputs, request, job, execution
-        self._ledger = Ledger(strict=execution.strict, rejects=execution.rejects)
+        self._ledger = Ledger(
+            strict=execution.strict, rejects=execution.rejects, shown=inputs.shown
+        )
         self._seen = {"duplicate_id": Seen(), "duplicate_text": Seen()}
         self._shards = {"total": 0, "resumed": 0}
 

@@ -44,7 +44,7 @@ class Workspace:
 
 @contextmanager
 def output_folder(
-    output: PathInput, command: str, names: list[str], inputs: Iterable[PathInput] = ()
+    output: PathInput, command: str, names: list[str], inputs: Iterable[object] = ()
 ) -> Iterator[Workspace]:
     """The drafts replace an earlier run's files. `names` are all that the command may write."""
     folder = check_folder(output, command, names, inputs)

@@ -1,6 +1,8 @@
 """The record of a run: `run.json` on disk, and `record` on a result."""
 
 import functools
+import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,9 +17,15 @@ from scm_spacy.versions import versions
 RECORD = "run.json"
 FORMAT_VERSION = 1
 
+_ROOT = re.compile(r"(?<![\w.~/\\…-])(?:[A-Za-z]:)?[/\\]+")
+_FOLDER = re.compile(r"[^/\\]+[/\\]+(?=[^/\\])")
+
 
 def new_record(command: str, warnings: Iterable[str], **content: Any) -> dict[str, Any]:
-    """It holds only what JSON does, so that it equals its own file."""
+    """It holds only what JSON does, so that it equals its own file.
+
+    Users share it, so absolute paths lose their folders, which may name a person or a project.
+    """
     record = {
         "version": FORMAT_VERSION,
         "command": command,
@@ -26,7 +34,27 @@ def new_record(command: str, warnings: Iterable[str], **content: Any) -> dict[st
         **content,
         "warnings": list(warnings),
     }
-    return dict(msgspec.json.decode(msgspec.json.encode(record, enc_hook=_plain)))
+    return dict(without_folders(msgspec.json.decode(msgspec.json.encode(record, enc_hook=_plain))))
+
+
+def without_folders(value: Any) -> Any:
+    """Plain data in which each absolute path, alone or within a message, is its last name."""
+    if isinstance(value, dict):
+        return {without_folders(key): without_folders(one) for key, one in value.items()}
+    if isinstance(value, list):
+        return [without_folders(one) for one in value]
+    if not isinstance(value, str):
+        return value
+    position = 0
+    while root := _ROOT.search(value, position):
+        # Names may hold spaces, so only the disk can tell how far a path runs in a message.
+        start, end = root.span()
+        while (folder := _FOLDER.match(value, end)) and os.path.isdir(value[start : folder.end()]):  # noqa: PTH112 (Path raises on a long name)
+            end = folder.end()
+        if end > root.end():
+            value, end = value[:start] + value[end:], start + 1
+        position = end
+    return value
 
 
 def _plain(value: Any) -> Any:

@@ -54,6 +54,7 @@ def study(
         from scm_spacy.corpus.inputs import Inputs
         from scm_spacy.corpus.workspace import output_folder
         from scm_spacy.io.files import user_path
+        from scm_spacy.io.record import RECORD
         from scm_spacy.report.dimensions import plane_dimensions
         from scm_spacy.report.folder import FILES, write_folder
 
@@ -66,8 +67,9 @@ def study(
         if output is None or paint is None:
             return run_study(Inputs(posts), scorer, settings, warnings)
         folder = user_path(output)
-        inputs = Inputs(posts, [folder, *(folder / name for name in FILES)])
-        space = stack.enter_context(output_folder(folder, "coterms", FILES))
+        inputs = Inputs(posts, [folder / name for name in (*FILES, RECORD)])
+        read = [inputs.named, targets, settings.files]
+        space = stack.enter_context(output_folder(folder, "coterms", FILES, read))
         result = run_study(inputs, scorer, settings, warnings, space)
         write_folder(result, dimensions, paint, space.drafts)
         space.add_record(result.record)

@@ -99,6 +99,6 @@ def test_the_record_says_how_each_file_was_read(write, lexicon):
             "format": "table",
             "columns": {"text": ["Tweet"], "date": ["Date"]},
             "date_order": "dmy",
-            "files": list(map(str, paths)),
+            "files": ["a.csv", "b.csv"],
         }
     ]

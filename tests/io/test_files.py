@@ -88,7 +88,7 @@ def test_a_name_that_is_not_utf_8(write, lexicon, tmp_path):
     path = write("p.tar", tarred({"caf\udce9.txt": b"kind"}))
     scm_spacy.score_to_file(path, tmp_path / "out.csv", lexicon=lexicon)
     record = json.loads((tmp_path / "out.csv.run.json").read_text())
-    assert record["inputs"][0]["files"] == [rf"{path}/caf\udce9.txt"]
+    assert record["inputs"][0]["files"] == [r"p.tar/caf\udce9.txt"]
 
 
 @pytest.mark.parametrize(
