@@ -1,53 +1,227 @@
-"""Decode lines as UTF-8 or Windows-1252, and tell which are damaged."""
+"""Turn the bytes of a text file into UTF-8, and tell which lines of it are damaged.
 
+Without being told, we read Unicode, and the Windows-1252 that Excel saves. chardet says whether a
+file is one of these. A file in any other encoding stops the run, unless the user names it.
+"""
+
+import codecs
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
 
+from scm_spacy.errors import ScmError, warn
+from scm_spacy.io.stream import Stream
 from scm_spacy.io.tally import Tally
+
+DAMAGED = "the line holds bytes that are not UTF-8. Save the file as UTF-8."
 
 _ESCAPED = re.compile("[\udc80-\udcff]")
 _SOUND = re.compile("[^\0-\x7f\udc80-\udcff]")
-DAMAGED = "the line holds bytes that are not UTF-8. Save the file as UTF-8."
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
+_WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+# The encodings in which spreadsheets save. chardet's rarer ones only win by chance, on a few words.
+_LEGACY = [f"cp{page}" for page in (1252, 1250, 1251, 1253, 1254, 1255, 1256, 1257, 874, 850, 866)]
+_LEGACY += ["cp932", "euc_jp", "gb18030", "big5", "cp949", "koi8_r", "iso8859_2", "mac_roman"]
+#: How much of a file shows whether it is UTF-8, and how much of it chardet is given.
+_WINDOW_BYTES, _SAMPLE_BYTES = 1 << 18, 1 << 14
+#: How far Windows-1252 may fall short of chardet's best confidence, on a single line. A word or
+#: two say little, and Windows-1252 is by far the commonest. More lines shrink the margin.
+_MARGIN = 0.03
+# The quotes and accents of Mac Roman are capitals in Windows-1252, as in "isnÕt" and "cafŽ".
+_CAPITAL_IN_WORD = re.compile("[a-z][À-ÖØ-ÞŠŒŽŸ]")
 
 
-def shows_utf8(data: bytes) -> bool:
-    """Whether some lines go beyond ASCII, and at least half of those are UTF-8.
+def codec_name(encoding: str) -> str:
+    """Python's own name for an encoding that the user gave."""
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError):
+        raise ScmError(
+            f"--encoding {encoding[:60]!r} is not a known encoding. Give a name such as cp1251, "
+            "cp1250, mac-roman, shift-jis or gbk."
+        ) from None
+    return codecs.lookup(encoding).name
 
-    Ask once for a file, of its head, so that no line's reading depends on its block.
+
+def from_wide(stream: Stream, encoding: str | None) -> Stream:
+    """The text as UTF-8 if it is UTF-16, UTF-32 or ISO 2022, and otherwise the stream itself.
+
+    The bytes of these encodings look like ASCII or binary data, so they are told first.
     """
-    if data.isascii():
-        return False
-    whole = data[: data.rfind(b"\n") + 1 or len(data)].decode(errors="surrogateescape")
-    beyond = [line for line in whole.split("\n") if not line.isascii()]
-    return bool(beyond) and 2 * sum(map(_is_legacy, beyond)) <= len(beyond)
+    head = stream.peek(_WINDOW_BYTES)
+    found = None
+    if b"\0" in head or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        found = _candidates(head, _WIDE)[0]["encoding"]
+        if not found and encoding in _WIDE and encoding.endswith(("-le", "-be")):
+            found = encoding
+    elif encoding and encoding.startswith("iso2022") and head.isascii():
+        found = encoding
+    if not found:
+        return stream
+    blocks = codecs.iterdecode(stream.blocks_or_eof(), found, "replace")
+    return Stream(stream.name, map(str.encode, blocks))
+
+
+def from_legacy(stream: Stream, encoding: str | None, has_option: bool) -> Stream:
+    """The text as UTF-8, with any damaged lines of a UTF-8 file left as they are.
+
+    `encoding` is that of a file that is not UTF-8, so that a folder may hold both kinds.
+    `has_option` says whether a message may advise `--encoding`.
+    """
+    return Stream(stream.name, _Decoder(stream, encoding, has_option).read)
+
+
+class _Decoder:
+    """Passes ASCII on, and settles the encoding at the first other byte, however late it comes."""
+
+    def __init__(self, stream: Stream, encoding: str | None, has_option: bool) -> None:
+        self._stream, self._encoding, self._has_option = stream, encoding, has_option
+        self._settled = False
+        self._decoded: Iterator[bytes] | None = None
+
+    def read(self, size: int) -> bytes:
+        if self._decoded:
+            data = next(self._decoded, b"")
+        else:
+            data = self._stream.read(size)
+            if not (self._settled or data.isascii()):
+                self._settled = True
+                if decoded := self._settle(data):
+                    self._decoded = filter(None, decoded)
+                    return self.read(size)
+        if not data and self._stream.cut_short:
+            raise EOFError
+        return data
+
+    def _settle(self, data: bytes) -> Iterator[bytes] | None:
+        """The text from `data` on, or None if it is UTF-8 already."""
+        ahead = data + self._stream.peek(_WINDOW_BYTES)
+        first = next(_BEYOND_ASCII.finditer(ahead)).start()
+        start = max(ahead.rfind(b"\n", 0, first) + 1, first - 100)
+        window = ahead[start : first + _WINDOW_BYTES]
+        # Unless the file ends here, its last character may be cut in two.
+        text = codecs.utf_8_decode(window, "surrogateescape", len(window) < _WINDOW_BYTES)[0]
+        beyond = [line for line in re.split("[\r\n]", text) if not line.isascii()]
+        legacy = [line.encode(errors="surrogateescape") for line in beyond if _is_legacy(line)]
+        if 2 * len(legacy) <= len(beyond):
+            return None
+        blocks = chain([data], self._stream)
+        if self._encoding:
+            return self._as_named(blocks, self._encoding)
+        if rival := _rival_of_windows_1252(legacy):
+            # One odd line in a long file of ASCII is damage, and no reason to stop.
+            if len(legacy) == 1 and 100 * len(legacy[0]) < self._stream.bytes_read:
+                return None
+            raise self._refusal(rival)
+        warn(
+            f"{self._stream.name} is not UTF-8, and was read as Windows-1252. If it is in another "
+            f"encoding, {'name it with --encoding' if self._has_option else 'save it as UTF-8'}."
+        )
+        return self._as_windows_1252(blocks, legacy)
+
+    def _as_named(self, blocks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
+        wrong = ScmError(
+            f"{self._stream.name} holds bytes that are not {encoding}. "
+            "Give another --encoding, or save the file as UTF-8."
+        )
+        if encoding in _WIDE:
+            raise wrong
+        decoder = codecs.getincrementaldecoder(encoding)()
+        try:
+            yield from (decoder.decode(block).encode() for block in blocks)
+            yield decoder.decode(b"", final=not self._stream.cut_short).encode()
+        except UnicodeError:
+            raise wrong from None
+
+    def _as_windows_1252(self, blocks: Iterable[bytes], sample: list[bytes]) -> Iterator[bytes]:
+        """Lines that are sound UTF-8 stay so, for files of both kinds get joined."""
+        done = 0
+        for block in _at_line_ends(blocks):
+            lines = block.decode(errors="surrogateescape").split("\n")
+            legacy = {
+                i: line.encode(errors="surrogateescape")
+                for i, line in enumerate(lines)
+                if _is_legacy(line)
+            }
+            done += len(block)
+            # The first few lines may have held only what many encodings share, such as quotes.
+            if legacy and done > _WINDOW_BYTES and sum(map(len, sample)) < _SAMPLE_BYTES:
+                sample = list(dict.fromkeys([*sample, *legacy.values()]))
+                if rival := _rival_of_windows_1252(sample):
+                    raise self._refusal(rival)
+            for i, line in legacy.items():
+                lines[i] = line.decode("cp1252", "surrogateescape")
+            yield "\n".join(lines).encode(errors="surrogateescape")
+
+    def _refusal(self, rival: str) -> ScmError:
+        problem = f"{self._stream.name} is not UTF-8, and does not look like Windows-1252."
+        if not self._has_option:
+            return ScmError(f"{problem} It may be {rival}. Save it as UTF-8.")
+        return ScmError(
+            f"{problem} Name its encoding, which may be --encoding {rival}. "
+            "If it is UTF-8 with damaged lines, --encoding utf-8 leaves those out."
+        )
+
+
+def _candidates(data: bytes, encodings: list[str]) -> list[Any]:
+    """chardet's ranking, best first. It holds the encoding None if nothing fits."""
+    import chardet
+
+    return chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        include_encodings=encodings,
+        no_match_encoding=None,
+        compat_names=False,
+    )
+
+
+def _rival_of_windows_1252(lines: list[bytes]) -> str | None:
+    """A likelier encoding of some lines that are not UTF-8, or None if there is none."""
+    texts = [line.decode("cp1252", "replace") for line in lines]
+    # Five bytes mean nothing in Windows-1252. In a few lines of many, they are only damage.
+    whole = [line for line, text in zip(lines, texts, strict=True) if "\ufffd" not in text]
+    sample = b"\n".join(whole if len(whole) >= 0.9 * len(lines) else lines)[:_SAMPLE_BYTES] + b"\n"
+    western = sample.decode("cp1252", "replace")
+    confidence: dict[str, float] = {}
+    for found in _candidates(sample, _LEGACY):
+        name = found["encoding"] or "cp1252"
+        alike = "\ufffd" not in western and sample.decode(name, "replace") == western
+        confidence.setdefault("cp1252" if alike else name, found["confidence"])
+    best = next(iter(confidence))
+    if 2 * sum(bool(_CAPITAL_IN_WORD.search(text)) for text in texts) > len(texts):
+        return "mac-roman" if best == "cp1252" else best
+    return None if confidence.get("cp1252", -1) + _MARGIN / len(lines) >= confidence[best] else best
+
+
+def _at_line_ends(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """The same bytes, cut only after line feeds, unless a line is very long."""
+    held = b""
+    for block in blocks:
+        held += block
+        end = held.rfind(b"\n") + 1 or (len(held) if len(held) > _WINDOW_BYTES else 0)
+        yield held[:end]
+        held = held[end:]
+    yield held
 
 
 def _is_legacy(line: str) -> bool:
-    """A line that also has sound characters beyond ASCII is not Windows-1252."""
+    """A line that is mostly sound beyond ASCII is damaged UTF-8, not another encoding."""
     return is_damaged(line) and len(_SOUND.findall(line)) < len(_ESCAPED.findall(line))
 
 
-def decode_lines(name: str, data: bytes, tally: Tally, utf8: bool | None = None) -> list[str]:
-    """Decode whole lines, and drop their line feeds.
+def split_lines(data: bytes) -> list[str]:
+    """Whole lines of UTF-8, without their line feeds. `is_damaged` finds those with bad bytes."""
+    return data.decode(errors="surrogateescape").split("\n")[:-1]
 
-    `utf8` is what `shows_utf8` says of the file; leave it out if `data` is the whole file. In such
-    a file a bad line is damaged, and keeps its bad bytes as surrogates for `is_damaged` to find.
-    In any other it is read as Windows-1252.
-    """
-    try:
-        return data.decode().split("\n")[:-1]
-    except UnicodeDecodeError:
-        lines = data.decode(errors="surrogateescape").split("\n")[:-1]
-    if shows_utf8(data) if utf8 is None else utf8:
-        return lines
-    if legacy := [i for i, line in enumerate(lines) if _is_legacy(line)]:
-        tally.warnings.append(
-            f"{name} is not UTF-8, and was read as Windows-1252. If it is in another encoding, "
-            "save it as UTF-8."
-        )
-        for i in legacy:
-            lines[i] = lines[i].encode(errors="surrogateescape").decode("cp1252", "surrogateescape")
-    return lines
+
+def shows_utf8(data: bytes) -> bool:
+    return True
+
+
+def decode_lines(name: str, data: bytes, tally: Tally, utf8: bool | None = None) -> list[str]:
+    return split_lines(data)
 
 
 def without_damaged(name: str, numbered: Iterable[tuple[int, str]], tally: Tally) -> dict[int, str]:

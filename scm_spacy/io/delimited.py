@@ -4,7 +4,7 @@ import csv
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from scm_spacy.io.decoding import DAMAGED, any_damaged, decode_lines, is_damaged, shows_utf8
+from scm_spacy.io.decoding import DAMAGED, any_damaged, is_damaged, split_lines
 from scm_spacy.io.lines import HEAD_BYTES, blocks
 from scm_spacy.io.stream import Stream
 from scm_spacy.io.table import (
@@ -47,7 +47,7 @@ def sniff(text: Stream, names: Collection[str], usual: str | None = None) -> Dia
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
     head = text.peek(HEAD_BYTES)
     whole = head + b"\n" if len(head) < HEAD_BYTES or b"\n" not in head else head
-    lines = decode_lines(text.name, whole[: whole.rfind(b"\n") + 1], Tally())[: 10 * SAMPLE_ROWS]
+    lines = split_lines(whole[: whole.rfind(b"\n") + 1])[: 10 * SAMPLE_ROWS]
     usual = usual or ("\t" if text.suffix == ".tsv" else ",")
 
     def merit(dialect: Dialect) -> tuple[bool, bool, float, bool]:
@@ -81,14 +81,13 @@ def _try(lines: list[str], separator: str, names: Collection[str]) -> Dialect:
 def open_delimited(text: Stream, dialect: Dialect) -> Table:
     def read(positions: Sequence[int]) -> Iterator[Rows]:
         parser = _Parser(text.name, dialect.separator, len(dialect.header))
-        utf8 = shows_utf8(text.peek(HEAD_BYTES))
         # One cell too many, though empty, may mean that a comma in the text shifted the others.
         most = None if dialect.separator == "\t" else dialect.cells
         held: list[str] = []
         line = dialect.lines[1] + 1
         for block in blocks(text):
             tally = block.tally
-            lines = decode_lines(text.name, block.data, tally, utf8)
+            lines = split_lines(block.data)
             held += lines[max(0, dialect.lines[1] + 1 - block.line) :]
             # No quoted cell goes on across a line that was rejected.
             rows, used = parser.parse(held, line, tally, final=not block.count)
@@ -99,7 +98,8 @@ def open_delimited(text: Stream, dialect: Dialect) -> Table:
             rows, _ = parser.parse(held, line, tally, final=True)
             yield collect(text.name, dialect.header, rows, positions, tally, most)
 
-    return Table(text.name, [name.strip() for name in dialect.header], dialect.lines[0], read)
+    header = [name.strip() for name in dialect.header]
+    return Table(text.name, header, dialect.lines[0], read, dialect.separator)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.columns import find_column, plain_name
 from scm_spacy.io.dates import CALENDAR_UNITS
+from scm_spacy.io.decoding import codec_name
 
 #: The usual names of each field's column, best first.
 FIELDS = {
@@ -60,6 +61,12 @@ class Request:
     encoding: str | None = None
     #: False if a table starts with its first post.
     header: bool = True
+    #: Whether the command has `--encoding` and `--no-header`, which a message may then advise.
+    has_options: bool = True
+
+    def __post_init__(self) -> None:
+        if self.encoding is not None:
+            codec_name(self.encoding)
 
     @property
     def text_names(self) -> set[str]:
@@ -82,6 +89,8 @@ class Layout:
     #: Carried names that are made from a field.
     derived: dict[str, str]
     date_order: str | None = None
+    #: The delimiter of a delimited text file. None for any other source.
+    separator: str | None = None
 
     @property
     def columns(self) -> list[str]:

@@ -10,18 +10,13 @@ import numpy as np
 from scm_spacy.arrays import Array
 from scm_spacy.compiled import kernel
 from scm_spacy.errors import ScmError
+from scm_spacy.io.decoding import codec_name, from_legacy, from_wide
 from scm_spacy.io.stream import BLOCK_BYTES, Stream
 from scm_spacy.io.tally import MAX_RECORD_BYTES, TOO_LARGE, Tally
 
 HEAD_BYTES = 1 << 18
 # Work on a block takes memory by the line, and a megabyte can hold a million empty ones.
 _MAX_BLOCK_LINES = 1 << 15
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 @dataclass(frozen=True)
@@ -34,17 +29,18 @@ class Block:
     tally: Tally
 
 
-def as_text(stream: Stream) -> Stream:
-    """The same text with no byte-order mark, not in UTF-16 or UTF-32, and with line feeds."""
-    head = stream.peek(HEAD_BYTES)
-    encoding = next((name for mark, name in _MARKS if head.startswith(mark)), None)
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if encoding is None and max(even, odd) > len(head) / 4 > 4 * min(even, odd):
-        encoding = "utf-16-le" if odd > even else "utf-16-be"
-    if encoding:
-        stream = Stream(stream.name, _transcoded(stream, encoding))
+def as_text(stream: Stream, encoding: str | None = None, *, has_option: bool = False) -> Stream:
+    """The same text as UTF-8, with no byte-order mark, and with line feeds.
+
+    `encoding` is that of a file that is not Unicode. `has_option` says whether the command has
+    `--encoding`, which a message may then advise.
+    """
+    encoding = None if encoding is None else codec_name(encoding)
+    given, stream = stream, from_wide(stream, encoding)
+    is_utf8 = stream is not given or encoding in ("utf-8", "utf-8-sig")
     while stream.peek(3) == codecs.BOM_UTF8:
         stream.read(3)
+        is_utf8 = True
     head = stream.peek(HEAD_BYTES)
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         raise ScmError(f"{stream.name} is an old or locked Excel file. Save it as .xlsx or CSV.")
@@ -57,14 +53,7 @@ def as_text(stream: Stream) -> Stream:
         b"\r" in head.partition(b"\n")[0].rstrip(b"\r") and stream.suffix in (".csv", ".tsv")
     ):
         stream = Stream(stream.name, _with_line_feeds(stream))
-    return stream
-
-
-def _transcoded(stream: Stream, encoding: str) -> Iterator[bytes]:
-    decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
-    for block in stream.blocks_or_eof():
-        yield decoder.decode(block).encode()
-    yield decoder.decode(b"", final=True).encode()
+    return stream if is_utf8 else from_legacy(stream, encoding, has_option)
 
 
 def _with_line_feeds(stream: Stream) -> Iterator[bytes]:

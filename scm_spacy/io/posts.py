@@ -52,6 +52,8 @@ class Posts:
     fields: dict[str, Strings]
     dates: Dates | None
     carried: dict[str, Strings]
+    #: The delimiter of a delimited text file. None for any other source.
+    separator: str | None = None
 
     def select(self, keep: Array) -> "Posts":
         chosen = number_array(keep)
@@ -62,6 +64,7 @@ class Posts:
             {name: column.filter(chosen) for name, column in self.fields.items()},
             None if self.dates is None else self.dates[keep],
             {name: column.filter(chosen) for name, column in self.carried.items()},
+            self.separator,
         )
 
 
@@ -114,7 +117,7 @@ class ColumnShard:
             tally.reject(self.file, int(self.lines[i]), "too_large", message, texts[i].as_py())
         dates = self._dates(fields.pop("date"), sound, tally) if "date" in fields else None
         carried = {name: self.columns[column] for name, column in self.layout.carried.items()}
-        posts = Posts(texts, rows, flags, fields, dates, carried)
+        posts = Posts(texts, rows, flags, fields, dates, carried, self.layout.separator)
         derived = {name: _derive(posts, field) for name, field in self.layout.derived.items()}
         posts = replace(posts, carried=carried | derived)
         return posts if sound.all() else posts.select(sound), tally

@@ -10,12 +10,12 @@ import numpy as np
 from scm_spacy.errors import warn
 from scm_spacy.io.arrow import string_array
 from scm_spacy.io.dates import order_shown_by
-from scm_spacy.io.decoding import decode_lines, shows_utf8, without_damaged
+from scm_spacy.io.decoding import split_lines, without_damaged
 from scm_spacy.io.delimited import Dialect, open_delimited, sniff
 from scm_spacy.io.json_files import is_json, json_shards
 from scm_spacy.io.json_shard import JsonShard
 from scm_spacy.io.layout import Request, find_layout
-from scm_spacy.io.lines import HEAD_BYTES, as_text, blocks
+from scm_spacy.io.lines import as_text, blocks
 from scm_spacy.io.posts import ColumnShard
 from scm_spacy.io.stream import Stream
 from scm_spacy.io.table import Rows, Table
@@ -32,7 +32,7 @@ def file_shards(stream: Stream, request: Request) -> Iterator[Shard]:
     if table := open_binary_table(stream, names):
         yield from table_shards(table, request)
         return
-    text = as_text(stream)
+    text = as_text(stream, request.encoding, has_option=request.has_options)
     if not text.peek(1):
         warn(f"{stream.name} is empty.")
     elif is_json(text):
@@ -66,7 +66,7 @@ def _has_columns(dialect: Dialect) -> bool:
 
 
 def table_shards(table: Table, request: Request) -> Iterator[Shard]:
-    layout = find_layout(table.name, table.header, request)
+    layout = replace(find_layout(table.name, table.header, request), separator=table.separator)
     names = layout.columns
     return _with_date_order(
         ColumnShard(
@@ -84,9 +84,8 @@ def _plain_text(text: Stream) -> Table:
     """A post on each line. An empty line is an empty post, so that ids are line numbers."""
 
     def read(_: object) -> Iterator[Rows]:
-        utf8 = shows_utf8(text.peek(HEAD_BYTES))
         for block in blocks(text):
-            lines = decode_lines(text.name, block.data.replace(b"\r\n", b"\n"), block.tally, utf8)
+            lines = split_lines(block.data.replace(b"\r\n", b"\n"))
             numbered = without_damaged(text.name, enumerate(lines, block.line), block.tally)
             yield Rows(list(numbered), [string_array(list(numbered.values()))], block.tally)
 

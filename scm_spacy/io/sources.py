@@ -10,7 +10,7 @@ import pandas as pd
 
 from scm_spacy.errors import ScmError
 from scm_spacy.io.columns import to_cell, without_surrogates
-from scm_spacy.io.decoding import DAMAGED, decode_lines, is_damaged
+from scm_spacy.io.decoding import DAMAGED, is_damaged, split_lines
 from scm_spacy.io.delimited import open_delimited, sniff
 from scm_spacy.io.files import PathInput, whole_members
 from scm_spacy.io.frames import open_frame
@@ -41,21 +41,39 @@ def text_of(value: Any) -> str:
 
 
 def open_sources(
-    inputs: TablesInput, names: Collection[str], *, strip: bool = True
+    inputs: TablesInput,
+    names: Collection[str],
+    *,
+    strip: bool = True,
+    encoding: str | None = None,
+    has_option: bool = False,
 ) -> Iterator[WholeTable | Records]:
-    """`names` are plain names of which a header is likely to hold one."""
+    """`names` are plain names of which a header is likely to hold one.
+
+    `encoding` and `has_option` are as for `as_text`.
+    """
     given: Any = inputs if isinstance(inputs, list | tuple) else [inputs]
     for number, one in enumerate(given, 1):
         if isinstance(one, pd.DataFrame):
             name = f"DataFrame {number}" if len(given) > 1 else "the DataFrame"
             yield _from_frame(one, name, strip)
         else:
-            yield from (_from_stream(member, names, strip) for member in whole_members(one))
+            for member in whole_members(one):
+                if table := open_binary_table(member, names):
+                    yield read_whole(table, strip=strip)
+                else:
+                    yield _from_text(as_text(member, encoding, has_option=has_option), names, strip)
 
 
-def open_tables(inputs: TablesInput, names: Collection[str]) -> Iterator[WholeTable]:
+def open_tables(
+    inputs: TablesInput,
+    names: Collection[str],
+    *,
+    encoding: str | None = None,
+    has_option: bool = False,
+) -> Iterator[WholeTable]:
     """Like `open_sources`, with a column for each key of JSON records."""
-    for source in open_sources(inputs, names):
+    for source in open_sources(inputs, names, encoding=encoding, has_option=has_option):
         yield source.as_table() if isinstance(source, Records) else source
 
 
@@ -67,10 +85,7 @@ def _from_frame(frame: pd.DataFrame, name: str, strip: bool) -> WholeTable:
     return WholeTable(name, [cell.strip() for cell in table.header], 0, table.lines, table.columns)
 
 
-def _from_stream(stream: Stream, names: Collection[str], strip: bool) -> WholeTable | Records:
-    if table := open_binary_table(stream, names):
-        return read_whole(table, strip=strip)
-    text = as_text(stream)
+def _from_text(text: Stream, names: Collection[str], strip: bool) -> WholeTable | Records:
     # An array of arrays is refused as JSON, which says more than a table with no rows would.
     if is_json(text) or re.match(rb'\s*\[\s*\[\s*"', text.peek(HEAD_BYTES)):
         return _records(text)
@@ -84,7 +99,7 @@ def _from_stream(stream: Stream, names: Collection[str], strip: bool) -> WholeTa
 def _records(text: Stream) -> Records:
     found = Records(text.name, [], [])
     for lines, data, tally in document_blocks(text):
-        decoded = decode_lines(text.name, data, tally)
+        decoded = split_lines(data)
         tally.require_whole()
         for line, written in zip(lines, decoded, strict=True):
             if is_damaged(written):

@@ -32,6 +32,8 @@ class Table:
     header_line: int
     #: Reads the columns at the given positions, once.
     read: Callable[[Sequence[int]], Iterator[Rows]]
+    #: The delimiter of a delimited text file, which hints at how it writes decimals.
+    separator: str | None = None
 
 
 def usual_width(rows: Sequence[Row]) -> int:

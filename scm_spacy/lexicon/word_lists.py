@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from scm_spacy.errors import ScmError
 from scm_spacy.io.columns import plain_name
-from scm_spacy.io.decoding import decode_lines, without_damaged
+from scm_spacy.io.decoding import split_lines, without_damaged
 from scm_spacy.io.files import PathInput, whole_members
 from scm_spacy.io.lines import as_text
 from scm_spacy.io.tables import read_only_table
@@ -19,7 +19,7 @@ def read_lines(path: PathInput) -> list[tuple[int, str]]:
     lines: list[tuple[int, str]] = []
     for member in whole_members(path):
         tally = Tally()
-        decoded = decode_lines(member.name, b"".join(as_text(member)) + b"\n", tally)
+        decoded = split_lines(b"".join(as_text(member)) + b"\n")
         lines += without_damaged(member.name, enumerate(map(str.strip, decoded), 1), tally).items()
         tally.require_whole()
     return [(number, line) for number, line in lines if not re.match(r"$|#(\s|$)", line)]
