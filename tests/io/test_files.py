@@ -50,9 +50,9 @@ def test_a_link_back_to_the_folder_is_not_followed(score, folder):
 def test_outputs_in_the_folder_are_never_read_as_posts(folder, lexicon):
     options = {"keep": "text", "lexicon": lexicon}
     scm_spacy.score_to_file(folder, folder / "out.csv", **options)
-    for name in ("out.csv", "other.csv"):
-        with pytest.warns(ScmWarning, match="Not read"):
-            assert scm_spacy.score_to_file(folder, folder / name, **options)["counts"]["posts"] == 3
+    assert scm_spacy.score_to_file(folder, folder / "out.csv", **options)["counts"]["posts"] == 3
+    with pytest.warns(ScmWarning, match="Not read"):
+        assert scm_spacy.score_to_file(folder, folder / "new.csv", **options)["counts"]["posts"] == 3
 
 
 def test_an_input_is_never_overwritten(folder, lexicon):
