@@ -12,7 +12,7 @@ import pyarrow as pa
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
 from scm_spacy.io.arrow import Strings, number_array, numbers_of, string_array
-from scm_spacy.io.columns import LOWER_PLACEHOLDERS
+from scm_spacy.io.cells import is_missing
 
 Dates = np.ndarray[Any, np.dtype[np.datetime64]]
 CALENDAR_UNITS = ("year", "month", "week", "day")
@@ -20,7 +20,8 @@ DATE_ORDERS = ("dmy", "mdy")
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MISSING = np.iinfo(np.int64).min
-_NO_DATE = LOWER_PLACEHOLDERS | {"nat"}
+# pandas writes whole numbers so, in a column that has a gap.
+_WHOLE_FLOAT = re.compile(r"(\d+)[.,]0+")
 _NUMERIC = re.compile(
     r"\s*(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]?\s*)?"
     r"([0-2]?\d|3[01])\s?([-/.])\s?([0-2]?\d|3[01])\s?\2\s?(\d{4}|\d\d)(?!\d)[,T]?(.*)",
@@ -89,8 +90,10 @@ def _parse_iso(column: Strings) -> Array | None:
 def parse_date(cell: str | None, order: str | None) -> int:
     """Seconds since 1970. Raises ValueError for anything but a whole date."""
     text = (cell or "").strip()
-    if text.lower() in _NO_DATE:
+    if is_missing(text):
         return _MISSING
+    if whole := _WHOLE_FLOAT.fullmatch(text):
+        text = whole[1]
     if parts := _TWITTER.fullmatch(text):
         text = f"{parts[5]}-{_MONTHS.get(parts[1])}-{parts[2]}T{parts[3]}{parts[4]}"
     elif parts := _NUMERIC.match(text):

@@ -17,7 +17,7 @@ from scm_spacy.io.arrow import (
     starting_with,
     string_array,
 )
-from scm_spacy.io.columns import LOWER_PLACEHOLDERS, PLACEHOLDERS
+from scm_spacy.io.cells import MISSING, MISSING_NAME, NO
 from scm_spacy.io.dates import (
     CALENDAR_UNITS,
     DateOrderError,
@@ -29,15 +29,19 @@ from scm_spacy.io.dates import (
 from scm_spacy.io.ids import is_rounded_id
 from scm_spacy.io.layout import Layout
 from scm_spacy.io.platforms import reddit, twarc_csv
+from scm_spacy.io.repair import repair_texts
 from scm_spacy.io.tally import MAX_TEXT_BYTES, Tally
 
 #: What is worth knowing about a post, as bits of `Posts.flags`.
 FLAGS = {"no_text": 1, "retweets": 2, "cut_short": 4}
 NO_TEXT, RETWEET, CUT_SHORT = FLAGS.values()
 
-_MENDERS = {"reddit": reddit.mend, "twarc-csv": twarc_csv.mend}
-_FALSE = {"0", "0.0", "0,0", "f", "false", "falsch", "falso", "faux", "n", "no"}
-_FALSE |= LOWER_PLACEHOLDERS
+_FALSE = NO | MISSING
+_NOT_UTF8 = "the text was saved as Python bytes that are not UTF-8. Decode it before saving it."
+_BAD_DATE = (
+    "the date cannot be read, or is not a whole date. Write dates as 2024-01-31, "
+    "or name another column with --date-column."
+)
 
 
 @dataclass(frozen=True)
@@ -97,11 +101,9 @@ class ColumnShard:
     def read(self) -> tuple[Posts, Tally]:
         tally = self.tally.copy()
         fields = {name: self.field(name) for name in self.layout.fields}
-        if mend := _MENDERS.get(self.layout.source):
-            mend(fields)
+        beyond_repair = self._mend(fields)
         texts = fields.pop("text")
         flags = _text_flags(texts)
-        self._warn_of_html(texts, tally)
         self._warn_of_retweet_counts(fields, tally)
         for name, flag in (("retweet", RETWEET), ("cut_short", CUT_SHORT)):
             if name in fields:
@@ -115,12 +117,27 @@ class ColumnShard:
         for i in np.flatnonzero(~sound).tolist():
             message = f"the text is over the limit of {MAX_TEXT_BYTES >> 20} MiB. Split it."
             tally.reject(self.file, int(self.lines[i]), "too_large", message, texts[i].as_py())
+        for i in filter(sound.__getitem__, beyond_repair):
+            sound[i], record = False, texts[i].as_py() or ""
+            tally.reject(self.file, int(self.lines[i]), "bad_encoding", _NOT_UTF8, record)
         dates = self._dates(fields.pop("date"), sound, tally) if "date" in fields else None
         carried = {name: self.columns[column] for name, column in self.layout.carried.items()}
         posts = Posts(texts, rows, flags, fields, dates, carried, self.layout.separator)
         derived = {name: _derive(posts, field) for name, field in self.layout.derived.items()}
         posts = replace(posts, carried=carried | derived)
         return posts if sound.all() else posts.select(sound), tally
+
+    def _mend(self, fields: dict[str, Strings]) -> list[int]:
+        """Undo what was done to the texts as they were saved. Return the places of any lost."""
+        if self.layout.source == "twarc-csv":
+            twarc_csv.mend(fields)
+        fields["text"], lost = repair_texts(fields["text"])
+        if "title" in fields:
+            fields["title"], lost_titles = repair_texts(fields["title"])
+            lost = sorted({*lost, *lost_titles})
+        if self.layout.source == "reddit":
+            reddit.mend(fields)
+        return lost
 
     def _dates(self, cells: Strings, sound: Array, tally: Tally) -> Dates:
         dates, errors = parse_dates(cells, self.layout.date_order)
@@ -130,19 +147,8 @@ class ColumnShard:
                 raise ScmError(f"{self.file}, line {line}: {error}")
             if sound[i]:
                 sound[i] = False
-                message = (
-                    f"{cell[:60]!r} is not a whole date. Write dates as 2024-01-31, "
-                    "or name another column with --date-column."
-                )
-                tally.reject(self.file, line, "bad_date", message, cell)
+                tally.reject(self.file, line, "bad_date", _BAD_DATE, cell)
         return dates
-
-    def _warn_of_html(self, texts: Strings, tally: Tally) -> None:
-        if any(texts[i].as_py().endswith("</p>") for i in starting_with(texts, b"<p>")):
-            tally.warnings.append(
-                f"{self.file} has texts in HTML, whose tags were scored as words. Remove the tags. "
-                "If the posts are from Mastodon, give its JSON instead."
-            )
 
     def _warn_of_retweet_counts(self, fields: dict[str, Strings], tally: Tally) -> None:
         named = [name.lower() for name in self.layout.fields.get("retweet", ())] == ["retweet"]
@@ -167,7 +173,7 @@ class ColumnShard:
 
 
 def _first_value(cells: tuple[str | None, ...]) -> str | None:
-    return next((cell for cell in cells if cell and cell not in PLACEHOLDERS), cells[-1])
+    return next((cell for cell in cells if cell and cell not in MISSING_NAME), cells[-1])
 
 
 def _text_flags(texts: Strings) -> Array:

@@ -104,3 +104,15 @@ def test_calendar_units_are_in_utc_and_weeks_are_iso(read):
     units = ("year", "month", "week", "day")
     scores = read("p.csv", table("2020-12-31T23:30:00-02:00"), *units)
     assert cells(scores, *units) == [["2021", "2021-01", "2020-W53", "2021-01-01"]]
+
+
+@pytest.mark.parametrize("number", ["20180105", "20180105093000", "1515144600", "43105"])
+def test_a_whole_number_saved_as_a_float_is_the_same_date(read, number):
+    scores = read("p.csv", f"date;text\n{number};a\n{number}.0;b\n{number},00;c\n", "day")
+    assert cells(scores, "day") == ["2018-01-05"] * 3
+
+
+def test_a_cell_that_is_no_date_stays_out_of_the_record(read):
+    with pytest.warns(ScmWarning, match="not a whole date"):
+        scores = read("p.csv", "date,text\n2018-01-05,a\nann has flu,b\n2018-01-06,c\n", "day")
+    assert "flu" not in str(scores.attrs["record"])

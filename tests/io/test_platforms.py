@@ -6,8 +6,6 @@ import pandas as pd
 import pytest
 from post_files import ISO_TIME, cells, counts, delimited, json_lines
 
-from scm_spacy import ScmWarning
-
 SECONDS = 1575296165
 COMMENT = {"id": "c1", "author": "ann", "body": "kind", "created_utc": SECONDS, "subreddit": "tea"}
 COMMENT |= {"parent_id": "t1_c0", "link_id": "t3_s1"}
@@ -111,10 +109,8 @@ def test_mastodon(read, form):
     ]
 
 
-def test_html_in_a_table_is_warned_of(score):
-    score(pd.DataFrame({"content": ["<p> is a kind of tag", ""]}))
-    with pytest.warns(ScmWarning, match="tags were scored as words"):
-        score(pd.DataFrame({"content": ["tea", "<p>kind</p>"]}))
+def test_the_html_of_a_status_is_no_words_in_a_table_either(score):
+    assert cells(score(pd.DataFrame({"content": ["tea", "<p>kind</p>"]})), "words") == [1, 1]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,139 @@
+r"""Restore texts that were mangled on their way into a file.
+
+| Saved as | Example |
+|---|---|
+| Python bytes | `b'aren\xe2\x80\x99t'` |
+| Escapes, by Python or R | `aren\u2019t`, `aren<U+2019>t`, `aren<e2><80><99>t` |
+| UTF-8 that was read in another encoding | `arenâ€™t`, `aren‚Äôt` |
+| HTML | `not <b>kind</b>` |
+
+`repair_text` is the definition, and looks at one text alone. `repair_texts` spares it nearly all
+clean texts, by a test of the bytes that passes every text that it could change.
+"""
+
+import ast
+import re
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import empty, inline, kernel
+from scm_spacy.io.arrow import Strings, bytes_of, number_array, starting_with, string_array
+from scm_spacy.io.columns import without_surrogates
+from scm_spacy.io.markup import html_text
+from scm_spacy.io.tally import MAX_TEXT_BYTES
+
+# What `repr` writes of bytes: printable ASCII, with these escapes alone.
+_BYTES = re.compile(r"""b(['"])(?:(?!\1)[ -\[\]-~]|\\[\\'"nrt]|\\x[0-9a-f]{2})*+\1\s*""")
+_ESCAPES = re.compile(
+    r"\\(?:x[c-f][0-9a-f](?:\\x[89a-f][0-9a-f])++|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})"
+    r"|<(?:[c-f][0-9a-f]>(?:<[89a-f][0-9a-f]>)++|U\+(?:000[0-9A-F])?[0-9A-F]{4}>)"
+)
+# What the bytes 0x80 to 0xBF, which go on a character in UTF-8, are in Windows-1252 and Latin-1.
+_GOES_ON = "[\x80-\xbfŒœŠšŸŽžƒˆ˜–—‘’‚“”„†‡•…‰‹›€™\ufffd]"
+_WINDOWS = f"[Â-ß]{_GOES_ON}|[à-ô]{_GOES_ON}{{2}}|â€|[ÂÃ] |[\x80-\x9f]|вЂ|рџ"
+# Excel for Mac opens CSV as Mac Roman. Here are its punctuation, accents and emoji.
+_MAC_GOES_ON = f"[{bytes(range(0x80, 0xC0)).decode('mac_roman')}]"
+_MAC = re.compile(
+    f"‚{_MAC_GOES_ON}{{2}}|[a-zA-Z][√¬]{_MAC_GOES_ON}|[√¬]{_MAC_GOES_ON}[a-zA-Z]|\uf8ffü|Ô∏"
+)
+_MOJIBAKE = re.compile(f"{_WINDOWS}|{_MAC.pattern}")
+
+
+def repair_text(text: str) -> str | None:
+    """The text as it was written, or None for Python bytes that are not UTF-8."""
+    if _BYTES.fullmatch(text):
+        try:
+            text = ast.literal_eval(text.rstrip()).decode()
+        except UnicodeDecodeError:
+            return None
+    if ("\\" in text or "<" in text) and _ESCAPES.search(text):
+        text = _unescaped(text)
+    if not text.isascii() and _MOJIBAKE.search(text):
+        text = _without_mojibake(text)
+    return html_text(text) if "<" in text else text
+
+
+def _without_mojibake(text: str) -> str:
+    import ftfy
+
+    if _MAC.search(text):  # ftfy passes over a single emoji in this encoding.
+        with suppress(UnicodeError):
+            return text.encode("mac_roman").decode()
+    return without_surrogates(ftfy.fix_encoding(text))
+
+
+def _unescaped(text: str) -> str:
+    def character(escape: re.Match[str]) -> str:
+        digits = re.sub(r"[^0-9a-fA-F]", "", escape[0])
+        if escape[0][1] in "uU":
+            return chr(int(digits, 16))
+        return bytes.fromhex(digits).decode(errors="replace")
+
+    if any(escape[0].startswith("\\") for escape in _ESCAPES.finditer(text)):
+        # What is left of a Python literal that was cut short, or lost its quotes.
+        text = re.sub(r"""\A[bu](['"])(.*?)\1?\Z""", r"\2", text, flags=re.DOTALL)
+        text = re.sub(r"\\[nrt]", "\n", text).replace("\\'", "'")
+    return without_surrogates(_ESCAPES.sub(character, text))
+
+
+def repair_texts(texts: Strings) -> tuple[Strings, list[int]]:
+    """The repaired texts, and the places of those that are beyond repair and stay as they were."""
+    repaired: dict[int, str] = {}
+    lost = []
+    places = _suspects(texts)
+    if not len(places):
+        return texts, []
+    for i, text in zip(places.tolist(), texts.take(number_array(places)).to_pylist(), strict=True):
+        if text and (new := repair_text(text)) != text:
+            if new is None:
+                lost.append(i)
+            else:
+                repaired[i] = new
+    if repaired:
+        order = np.arange(len(texts))
+        order[list(repaired)] = len(texts) + np.arange(len(repaired))
+        both = pa.concat_arrays([texts, string_array(list(repaired.values()))])
+        texts = both.take(number_array(order))
+    return texts, lost
+
+
+def _suspects(texts: Strings) -> Array:
+    offsets, data = bytes_of(texts)
+    data = data[offsets[0] : offsets[-1]]
+    marks = empty(len(data), np.bool_)
+    _mark(data, marks)
+    suspect = np.zeros(len(texts), np.bool_)
+    suspect[np.searchsorted(offsets, np.flatnonzero(marks) + offsets[0], "right") - 1] = True
+    suspect[starting_with(texts, b"b'") + starting_with(texts, b'b"')] = True
+    return np.flatnonzero(suspect & (np.diff(offsets) <= MAX_TEXT_BYTES))
+
+
+@kernel
+def _mark(data: Array, marks: Array) -> None:
+    """With no branches, so that a whole register is tested at a time."""
+    size = len(data)
+    for i in range(size - 2):
+        marks[i] = _is_sign(data[i], data[i + 1], data[i + 2])
+    for i in range(max(size - 2, 0), size):
+        marks[i] = data[i] >= 0x80
+
+
+@inline
+def _is_sign(a: int, b: int, c: int) -> bool:
+    """Whether three bytes of UTF-8 could start markup, an escape, or a match of `_MOJIBAKE`."""
+    goes_on = (c == 0xC2) | (c == 0xC5) | (c == 0xC6) | (c == 0xCB) | (c == 0xE2) | (c == 0xEF)
+    return (
+        ((a == 0x3C) & (b != 0x33) & (b != 0x20))  # <, but for <3
+        | ((a == 0x5C) & ((b == 0x78) | (b == 0x75) | (b == 0x55)))  # \x, \u, \U
+        | ((a == 0xC3) & (b <= 0xB4) & goes_on)
+        | ((a == 0xC3) & (b <= 0x83))  # Â, Ã
+        | ((a == 0xC2) & ((b < 0xA0) | (b == 0xAC)))  # A control character, ¬
+        | ((a == 0xE2) & (b == 0x80) & (c == 0x9A))  # ‚
+        | ((a == 0xE2) & (b == 0x88) & (c == 0x9A))  # √
+        | ((a == 0xEF) & (b == 0xA3) & (c == 0xBF))  # U+F8FF
+        | ((a == 0xD0) & (b == 0x82))  # Ђ
+        | ((a == 0xD1) & (b == 0x9F))  # џ
+    )
