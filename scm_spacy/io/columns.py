@@ -37,6 +37,11 @@ def find_column(file: str, header: Sequence[str], name: str) -> int | None:
     return found[0] if found else None
 
 
+def column_listing(header: Sequence[str]) -> str:
+    """The names for a message. What reads like a post is shortened, in case it is one."""
+    return listing((f"{name[:20]}…" if len(name.split()) > 5 else name for name in header), 30)
+
+
 def to_cells(values: list[Any]) -> Cells:
     """Values from JSON, a spreadsheet or a DataFrame, as text or None."""
     if set(map(type, values)) <= {str, type(None)}:

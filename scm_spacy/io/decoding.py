@@ -103,7 +103,8 @@ class _Decoder:
         # Unless the file ends here, its last character may be cut in two.
         text = codecs.utf_8_decode(window, "surrogateescape", len(window) < _WINDOW_BYTES)[0]
         beyond = [line for line in re.split("[\r\n]", text) if not line.isascii()]
-        legacy = [line.encode(errors="surrogateescape") for line in beyond if _is_legacy(line)]
+        is_other = is_damaged if self._encoding else _is_legacy
+        legacy = [line.encode(errors="surrogateescape") for line in beyond if is_other(line)]
         if 2 * len(legacy) <= len(beyond):
             return None
         blocks = chain([data], self._stream)

@@ -1,11 +1,14 @@
 """Read CSV and its kin: find the separator, and carry on after a broken row."""
 
 import csv
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from scm_spacy.errors import ScmError
 from scm_spacy.io.decoding import DAMAGED, any_damaged, is_damaged, split_lines
 from scm_spacy.io.lines import HEAD_BYTES, blocks
+from scm_spacy.io.stray_quotes import holds_rows
 from scm_spacy.io.stream import Stream
 from scm_spacy.io.table import (
     SAMPLE_ROWS,
@@ -27,7 +30,7 @@ _BAD_QUOTES = 'a quoted cell is not closed as it should be. Double each " inside
 class Dialect:
     separator: str
     header: list[str]
-    #: The first and last line of the header.
+    #: The first and last line of the header. With none, both are the line above the first row.
     lines: tuple[int, int]
     #: Whether the header holds one of the expected names.
     named: bool
@@ -37,12 +40,17 @@ class Dialect:
     sampled: int
     #: The number of cells in most rows, which is more if they end in a separator.
     cells: int
+    #: False if the file has no header, and `header` holds the numbers of its columns.
+    headed: bool = True
 
 
-def sniff(text: Stream, names: Collection[str], usual: str | None = None) -> Dialect:
+def sniff(
+    text: Stream, names: Collection[str], usual: str | None = None, *, header: bool = True
+) -> Dialect:
     """Choose the separator under which the first rows look most like a table.
 
-    A tie goes to `usual`, or else to the one that the file's name suggests.
+    A tie goes to `usual`, or else to the one that the file's name suggests. With no `header`,
+    the columns are numbered from 1.
     """
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
     head = text.peek(HEAD_BYTES)
@@ -54,7 +62,19 @@ def sniff(text: Stream, names: Collection[str], usual: str | None = None) -> Dia
         wide = len(dialect.header) > 1
         return dialect.named, wide, round(dialect.fit, 1), dialect.separator == usual
 
+    if not header:
+        return max((_try_headless(lines, separator) for separator in _SEPARATORS), key=merit)
     return max((_try(lines, separator, names) for separator in _SEPARATORS), key=merit)
+
+
+def _try_headless(lines: list[str], separator: str) -> Dialect:
+    above = int(bool(lines and re.fullmatch(r"sep=.\s*", lines[0])))
+    numbered = _Parser("", separator, 0).parse(lines[above:], 1, Tally(), final=True)[0]
+    rows = [row for _, row in numbered[:SAMPLE_ROWS] if any(row)]
+    width = usual_width(rows)
+    fit = sum(len(row) == width for row in rows) / max(len(rows), 1)
+    header = [str(number) for number in range(1, width + 1)]
+    return Dialect(separator, header, (above, above), False, fit, len(rows), width, headed=False)
 
 
 def _try(lines: list[str], separator: str, names: Collection[str]) -> Dialect:
@@ -79,6 +99,9 @@ def _try(lines: list[str], separator: str, names: Collection[str]) -> Dialect:
 
 
 def open_delimited(text: Stream, dialect: Dialect) -> Table:
+    # A row that reads 1, 2, 3 repeats no header, if the file has none.
+    repeatable = dialect.header if dialect.headed else [""] * len(dialect.header)
+
     def read(positions: Sequence[int]) -> Iterator[Rows]:
         parser = _Parser(text.name, dialect.separator, len(dialect.header))
         # One cell too many, though empty, may mean that a comma in the text shifted the others.
@@ -92,11 +115,11 @@ def open_delimited(text: Stream, dialect: Dialect) -> Table:
             # No quoted cell goes on across a line that was rejected.
             rows, used = parser.parse(held, line, tally, final=not block.count)
             held, line = held[used:], line + used + (not block.count)
-            yield collect(text.name, dialect.header, rows, positions, tally, most)
+            yield collect(text.name, repeatable, rows, positions, tally, most)
         if held:
             tally = Tally()
             rows, _ = parser.parse(held, line, tally, final=True)
-            yield collect(text.name, dialect.header, rows, positions, tally, most)
+            yield collect(text.name, repeatable, rows, positions, tally, most)
 
     header = [name.strip() for name in dialect.header]
     return Table(text.name, header, dialect.lines[0], read, dialect.separator)
@@ -127,8 +150,8 @@ class _Parser:
             try:
                 for row in reader:
                     end = start + reader.line_num
-                    if end > at + 1 and self._are_unquoted_rows(lines[at:end]):
-                        raise csv.Error
+                    if end > at + 1:
+                        self._check_is_one_row(row, lines[at:end], first + at)
                     if damaged and any(map(is_damaged, lines[at:end])):
                         tally.reject(self.name, first + at, "bad_encoding", DAMAGED, lines[at])
                     elif self.width == 1 and len(row) != 1:
@@ -153,10 +176,21 @@ class _Parser:
         """In a file of one column, a separator outside quotes is part of the text."""
         return line.rstrip("\r") if any(row[1:]) else "".join(row[:1])
 
-    def _are_unquoted_rows(self, lines: list[str]) -> bool:
-        """Whether what parsed as one row is several, the first with a stray quote."""
-        tabs = {line.count("\t") for line in lines}
-        return self.separator == "\t" and self.width > 1 and tabs == {self.width - 1}
+    def _check_is_one_row(self, row: list[str], lines: list[str], first: int) -> None:
+        """What parsed as one row may be several, of which the first has a stray quote."""
+        if self.width < 2:
+            return
+        # TSV is often written with no quoting, so its lines are read again one by one.
+        if self.separator == "\t" and {line.count("\t") for line in lines} == {self.width - 1}:
+            raise csv.Error
+        if holds_rows(row, lines, self.separator, self.width):
+            last = first + len(lines) - 1
+            raise ScmError(
+                f"{self.name}, line {first}: a quote opens here and closes on line {last}, and "
+                "the lines between look like rows of their own. Remove both quotes, or double each "
+                '" in those texts and put quotes around them. If it really is one cell, save the '
+                "file as xlsx or JSON lines."
+            )
 
     def _mend(self, line: str) -> list[str] | None:
         """The cells of a line that is not strict CSV, if there is only one way to read it."""

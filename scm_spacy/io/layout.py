@@ -1,10 +1,11 @@
 """Decide which columns hold a post's text, id, author, date and other fields."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from scm_spacy.errors import ScmError, listing
-from scm_spacy.io.columns import find_column, plain_name
+from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.io.columns import column_listing, find_column, plain_name
 from scm_spacy.io.dates import CALENDAR_UNITS
 from scm_spacy.io.decoding import codec_name
 
@@ -30,6 +31,8 @@ FIELDS = {
         "retweeted_status.id",
     }.items()
 }
+#: Before a name, this asks for the file's own column, as in `--by column:week`.
+OWN = "column:"
 # Where a flattened tweet has these, its `text` may be cut short. Best first.
 _FULL_TEXTS = [
     plain_name(parent + column)
@@ -109,7 +112,7 @@ def find_layout(file: str, header: Sequence[str], request: Request, source: str 
 
     def missing(name: str, option: str) -> ScmError:
         return ScmError(
-            f"{file} has no column {name!r} for {option}. Its columns are {listing(header, 30)}."
+            f"{file} has no column {name!r} for {option}. Its columns are {column_listing(header)}."
         )
 
     def columns_of(name: str) -> list[str]:
@@ -135,11 +138,39 @@ def find_layout(file: str, header: Sequence[str], request: Request, source: str 
         mended = name == "text" or (name == "author" and kind == "reddit")
         return mended and name in columns_of(name)
 
+    def is_from_date(name: str, option: str) -> bool:
+        """Whether a calendar unit is worked out from the date, or is a column of the file."""
+        if "date" in request.chosen or not (own := column(name)):
+            return True
+        if option != "--by":
+            return False
+        dates = columns_of("date")
+        has_year = column("year") and "year" not in map(str.lower, request.carried)
+        if dates and name.lower() == "year":
+            warn(
+                f"--by {name} takes the column {own!r}, not the year of {dates[0]!r}. "
+                f"For that, give --date-column {shlex.quote(dates[0])}."
+            )
+        elif dates:
+            # A file's own week is usually 1 to 53, which would pool the years.
+            warn(
+                f"--by {name} takes the {name.lower()} of {dates[0]!r}, with its year, not the "
+                f"column {own!r}. For that column, give --by {OWN}{name}."
+            )
+            return True
+        elif has_year:
+            warn(f"--by {name} takes the column {own!r}, across years. Add --by year to part them.")
+        return False
+
     carried, derived, required = {}, {}, dict(request.required)
     for name, option in request.carried.items():
         unit = name.lower()
         alias = next((key for key, usual in FIELDS.items() if plain_name(name) in usual), None)
-        if unit in CALENDAR_UNITS and ("date" in request.chosen or not column(name)):
+        if name.startswith(OWN) and name not in header:
+            if not (own := column(name.removeprefix(OWN))):
+                raise missing(name.removeprefix(OWN), option)
+            carried[name] = own
+        elif unit in CALENDAR_UNITS and is_from_date(name, option):
             derived[name], required["date"] = unit, f"{option} {name}"
         elif (found := column(name)) and not is_field(found):
             carried[name] = found
@@ -159,7 +190,7 @@ def find_layout(file: str, header: Sequence[str], request: Request, source: str 
             cure = f"Name it with --{name}-column. " if name == "date" else ""
             raise ScmError(
                 f"{file} has no {name} column, which {option} needs. {cure}"
-                f"Its columns are {listing(header, 30)}."
+                f"Its columns are {column_listing(header)}."
             )
     if source:
         fields["cut_short"] = ["cut_short"]
@@ -199,5 +230,5 @@ def _text_columns(file: str, header: Sequence[str], kind: str) -> list[str]:
     if len(candidates) == 1:
         return full or usual
     problem = f"could have its text in any of {listing(candidates)}" if candidates else ""
-    problem = problem or f"has no usual name for the text among {listing(header, 30)}"
+    problem = problem or f"has no usual name for the text among {column_listing(header)}"
     raise ScmError(f"{file} {problem}. Name the column with --text-column.")

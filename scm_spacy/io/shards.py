@@ -7,11 +7,12 @@ from itertools import chain
 
 import numpy as np
 
-from scm_spacy.errors import warn
+from scm_spacy.errors import ScmError, warn
 from scm_spacy.io.arrow import string_array
 from scm_spacy.io.dates import order_shown_by
 from scm_spacy.io.decoding import split_lines, without_damaged
 from scm_spacy.io.delimited import Dialect, open_delimited, sniff
+from scm_spacy.io.first_row import check_is_header, with_only_column
 from scm_spacy.io.json_files import is_json, json_shards
 from scm_spacy.io.json_shard import JsonShard
 from scm_spacy.io.layout import Request, find_layout
@@ -38,7 +39,7 @@ def file_shards(stream: Stream, request: Request) -> Iterator[Shard]:
     elif is_json(text):
         yield from _with_date_order(json_shards(text, request))
     else:
-        dialect = sniff(text, names)
+        dialect = sniff(text, names, header=request.header)
         claimed = text.suffix in (".csv", ".tsv", ".tab", ".psv") or "text" in request.chosen
         if claimed or _has_header(dialect, text.suffix):
             yield from table_shards(open_delimited(text, dialect), request)
@@ -46,7 +47,8 @@ def file_shards(stream: Stream, request: Request) -> Iterator[Shard]:
             if _has_columns(dialect):
                 warn(
                     f"{stream.name} was read as a post on each line, but seems to have columns. "
-                    "If it is a table, give it a header and name the text with --text-column."
+                    "If it is a table, name the text with --text-column"
+                    + (", and give --no-header if it has none." if request.has_options else ".")
                 )
             yield from table_shards(_plain_text(text), request)
     stream.cut_short |= text.cut_short
@@ -60,13 +62,23 @@ def _has_header(dialect: Dialect, suffix: str) -> bool:
 
 
 def _has_columns(dialect: Dialect) -> bool:
-    names = all(re.fullmatch(r"[\w.]*", cell) for cell in dialect.header)
+    names = dialect.headed and all(re.fullmatch(r"[\w.]*", cell) for cell in dialect.header)
     regular = len(dialect.header) > 1 and dialect.fit == 1
     return regular and (dialect.separator == "\t" or (names and dialect.sampled > 1))
 
 
 def table_shards(table: Table, request: Request) -> Iterator[Shard]:
+    if request.header and table.header_line:
+        check_is_header(table.name, table.header, request)
+    elif not request.header and "text" not in request.chosen and table.header[0] == "1":
+        request = with_only_column(table.name, table.header, request)
     layout = replace(find_layout(table.name, table.header, request), separator=table.separator)
+    for name in layout.fields["text"]:
+        if name in table.nested:
+            raise ScmError(
+                f"{table.name}: the column {name!r} holds lists or objects, not text. Join each "
+                "into one string, or name another column with --text-column."
+            )
     names = layout.columns
     return _with_date_order(
         ColumnShard(

@@ -34,6 +34,8 @@ class Table:
     read: Callable[[Sequence[int]], Iterator[Rows]]
     #: The delimiter of a delimited text file, which hints at how it writes decimals.
     separator: str | None = None
+    #: The columns whose cells are lists or objects, which are read as their JSON.
+    nested: Collection[str] = ()
 
 
 def usual_width(rows: Sequence[Row]) -> int:

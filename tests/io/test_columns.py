@@ -35,6 +35,43 @@ def test_options_choose_columns(read):
     ]
 
 
+OWN_UNITS = (
+    "date,year,month,week,day,text\n"
+    "2019-03-04,2018,3,10,4,kind nurse\n2024-03-04,2023,3,10,4,rude nurse\n"
+)
+
+
+def grouped(write, lexicon, content, by):
+    study = scm_spacy.coterms(write("p.csv", content), {"n": ["nurse"]}, lexicon=lexicon, by=by)
+    return set(study[by].astype(str)) - {"(all)"}
+
+
+@pytest.mark.parametrize(
+    ("unit", "values", "note"),
+    [
+        ("week", {"2019-W10", "2024-W10"}, "the week of 'date'.*--by column:week"),
+        ("month", {"2019-03", "2024-03"}, "the month of 'date'.*--by column:month"),
+        ("day", {"2019-03-04", "2024-03-04"}, "the day of 'date'.*--by column:day"),
+        ("year", {"2018", "2023"}, "the column 'year'.*--date-column date"),
+    ],
+)
+def test_a_column_named_as_a_calendar_unit_pools_no_years(write, lexicon, unit, values, note):
+    with pytest.warns(ScmWarning, match=note):
+        assert grouped(write, lexicon, OWN_UNITS, unit) == values
+
+
+def test_the_files_own_week_can_be_asked_for(write, lexicon, read):
+    assert grouped(write, lexicon, OWN_UNITS, "column:week") == {"10"}
+    assert cells(read("p.csv", OWN_UNITS, "week"), "week") == ["10", "10"]
+    with pytest.warns(ScmWarning, match="Add --by year"):
+        assert grouped(write, lexicon, OWN_UNITS.replace("date", "x"), "week") == {"10"}
+
+
+def test_a_post_is_not_printed_whole_as_the_name_of_a_column(read):
+    with pytest.raises(ScmError, match="'ann', 'my nurse told me tha…'"):
+        read("p.csv", "ann,my nurse told me that I have the flu\nbo,kind\n")
+
+
 def test_a_kept_column_may_not_hide_a_score(read):
     with pytest.raises(ScmError, match="--keep 'words' would hide"):
         read("p.csv", "text,words\nkind,1\n", "words")

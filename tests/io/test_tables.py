@@ -88,6 +88,81 @@ def test_a_bad_row_costs_only_itself(read, row, reason):
     assert faults(scores) == [(4, reason)]
 
 
+@pytest.mark.parametrize("separator", ",;|")
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id,text\n1,"kind\n2,six foot 2"\n3,tea\n',
+        'id,text\r\nt1_a9,"kind\r\nt1_b7,rude, cold\r\n\r\nt1_c3,tea"\r\n',
+        'text,label\n"kind,1\nrude,0\ntea",1\n',
+        'user,text,date\nann,"kind,2020-01-31\nbo,tea",2020-02-01\n',
+        'user,text\nann,"kind\nbo,rude\ncy,cold\ndi,tea"\n',
+        'id, text\n1, "kind\n2, rude"\n',
+        'id,text,place\n1,"kind,US\n2,rude,US\n3,cold,GB\n4,tea,Big Sur"\n',
+    ],
+)
+def test_rows_that_stray_quotes_have_joined_stop_the_run(read, content, separator):
+    with pytest.raises(ScmError, match=r"p\.csv, line 2: a quote opens here"):
+        read("p.csv", content.replace(",", separator))
+
+
+@pytest.mark.parametrize("header", [["id", "text"], ["text", "id"], ["id", "text", "user"]])
+def test_posts_of_several_lines_are_not_taken_for_rows(read, header):
+    texts = [
+        "Dear nurse,\nthanks, truly,\nlove, Ann",
+        "kind\n1,000 times\n2,500 cups",
+        "top:\n1, kind\n2, honest\n3, warm",
+        "yes,please\nno,thanks\nwell,maybe",
+        "we were 12,000\nand kind",
+    ]
+    posts = [{"id": i, "text": text, "user": "ann"} for i, text in enumerate(texts)]
+    content = delimited([header, *([post[name] for name in header] for post in posts)])
+    assert cells(read("p.csv", content, "text"), "text") == texts
+
+
+HEADLESS = [["7", "2020-01-31 09:00", "ann", "kind nurse"], ["1", "2", "3", "4"]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [delimited(HEADLESS), delimited(HEADLESS, "\t"), "sep=;\n" + delimited(HEADLESS, ";")],
+)
+def test_a_table_with_no_header_is_read_by_the_way_that_the_message_gives(read, content):
+    for options in ({}, {"text_column": "kind nurse"}, {"text_column": "4"}):
+        with pytest.raises(ScmError, match="--no-header --text-column 4") as refusal:
+            read("p.csv", content, **options)
+        assert "nurse" not in str(refusal.value)
+    scores = read("p.csv", content, "text", "3", header=False, text_column="4", id_column="1")
+    assert cells(scores, "id", "3", "text") == [["7", "ann", "kind nurse"], ["1", "3", "4"]]
+    with pytest.raises(ScmError, match="from 1 to 4, with --text-column"):
+        read("p.csv", content, header=False)
+
+
+def test_one_column_with_no_header_is_the_text(read):
+    content = "kind nurse\nrude, cold\ntext\n"
+    with pytest.raises(ScmError, match="--no-header --text-column 1"):
+        read("p.csv", content)
+    assert cells(read("p.csv", content, "text", header=False), "text") == content.splitlines()
+
+
+def test_a_first_row_that_may_be_a_post_is_not_dropped_in_silence(read):
+    with pytest.warns(ScmWarning, match="If it is a post, give --no-header --text-column 2"):
+        read("p.csv", "ann,kind nurse\nbo,rude\n", text_column="kind nurse")
+
+
+def test_a_kind_of_post_is_not_taken_for_the_name_of_the_text(read):
+    with pytest.raises(ScmError, match="--no-header --text-column 3"):
+        read("p.csv", "100234,comment,kind nurse\n100235,comment,rude\n")
+
+
+@pytest.mark.parametrize(
+    ("header", "column"),
+    [("0,1,2", "1"), ("Who,Review Text,2019", "Review Text"), ("id,Your view,1", "Your view")],
+)
+def test_an_unusual_header_is_still_a_header(read, header, column):
+    assert cells(read("p.csv", f"{header}\n1,kind,2\n", text_column=column), "warmth") == [1]
+
+
 def test_quotes_in_tsv_that_has_no_quoting(read):
     texts = ['"kind" nurse', '"rude', "tea", 'cold"']
     content = "id\ttext\n" + "".join(f"1\t{text}\n" for text in texts)
