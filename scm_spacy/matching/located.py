@@ -18,7 +18,8 @@ from scm_spacy.matching.words import split_into
 class TextScanner:
     def __init__(self, matcher: Matcher) -> None:
         self.matcher = matcher
-        rated = (matcher.values, matcher.poles, min(matcher.options.negation, 1 << 31))
+        reach = min(matcher.options.negation, 1 << 31)
+        rated = (matcher.values, matcher.poles, reach)
         self._layers = [
             (*characters(), layer.table, layer.sieve, layer.dimensions, *rated)
             for layer in matcher.layers

@@ -16,6 +16,7 @@ from scm_spacy.lexicon.thresholds import ThresholdInput, poles_of, resolve_thres
 from scm_spacy.matching import table as t
 from scm_spacy.matching.bundled import bundled_lines
 from scm_spacy.matching.lemmas import Lemmas, english_lemmas, inflections_of
+from scm_spacy.matching.negation import ENGLISH_SCOPE, Scope
 from scm_spacy.matching.options import MatchOptions
 from scm_spacy.matching.scan import Matches, add_matches, find_matches
 from scm_spacy.matching.scores import Counts
@@ -40,7 +41,7 @@ class Matcher:
     """Finds and counts a lexicon's terms. It holds no state, so threads may share it.
 
     `unlisted` are terms to treat as absent from the lexicon, beside the stop words.
-    `inflections` replaces the installed lemma table.
+    `inflections` replaces the installed lemma table, and `scope` the bundled rules of negation.
     """
 
     def __init__(
@@ -51,9 +52,10 @@ class Matcher:
         *,
         unlisted: Sequence[str] = (),
         inflections: Mapping[str, str] | None = None,
+        scope: Scope = ENGLISH_SCOPE,
     ) -> None:
         self.lexicon, self.options, self.thresholds = lexicon, options, dict(thresholds)
-        self.inflections = inflections
+        self.inflections, self.scope = inflections, scope
         self.values = np.array(lexicon.values, order="C")
         self.poles = np.stack(
             [poles_of(lexicon.column(name), thresholds[name]) for name in lexicon.dimensions],
@@ -105,7 +107,11 @@ class Matcher:
         # Matches name terms by row, so the order of the terms counts too.
         order = xxhash.xxh3_64_hexdigest("\n".join(self.lexicon.terms).encode())
         lexicon = (self.lexicon.hash, order, xxhash.xxh3_64_hexdigest(self.values.tobytes()))
-        return {"lexicon": lexicon, "thresholds": self.thresholds, **vars(self.options)}
+        settings = {"lexicon": lexicon, "thresholds": self.thresholds, **vars(self.options)}
+        return settings | self._scope_data()
+
+    def _scope_data(self) -> dict[str, Any]:
+        return {"scope": vars(self.scope)} if self.options.negation else {}
 
     def to_data(self) -> dict[str, Any]:
         """Plain data from which `from_data` rebuilds this matcher with no other file."""
@@ -117,6 +123,7 @@ class Matcher:
             "options": vars(self.options),
             "thresholds": self.thresholds,
             "inflections": inflections,
+            **self._scope_data(),
         }
 
     @classmethod
@@ -130,6 +137,7 @@ class Matcher:
             MatchOptions(**options),
             data["thresholds"],
             inflections=data["inflections"],
+            scope=Scope(**data.get("scope", {})),
         )
 
     def match(self, words: Words, left_out: Array | None = None) -> list[Matches]:
@@ -189,8 +197,7 @@ class Matcher:
             known = (keys[place] == lemmas.lemmas) & ~np.isin(lemmas.forms, stops)
             additions.append((lemmas.forms[known], entries[place[known]] | t.BY_LEMMA))
         if self.options.negation:
-            additions.append((read_terms(self.options.negators).keys, t.NEGATOR))
-            additions.append((read_terms(["but"]).keys, t.ENDS_SCOPE))
+            additions += self.scope.flags(self.options.negators)
         table = t.new_table(sum(len(added) for added, _ in additions))
         for added, values in additions:
             t.put(table, added, values)

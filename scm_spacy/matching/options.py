@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.lexicon.word_lists import read_word_list
 from scm_spacy.matching.bundled import bundled_lines
+from scm_spacy.matching.negation import english_negators
 from scm_spacy.matching.terms import read_terms
 
 #: A file with a word on each line, the words themselves, or "english" for the bundled list.
@@ -41,17 +42,20 @@ class MatchOptions:
         if negators is not None and not negation:
             raise ScmError("--negators has no effect without --negation N. Give both.")
         negators = "english" if negators is None else negators
-        negating = _words(negators, "negators") if negation else ()
+        negating = _words(negators, english_negators()) if negation else ()
         if negation and not negating:
             raise ScmError("--negators is empty. List some, or leave out --negation.")
         lengths = read_terms(negating).lengths
-        if wrong := [word for word, length in zip(negating, lengths, strict=True) if length != 1]:
-            raise ScmError(f"--negators: each must be a single word, unlike {listing(wrong)}.")
-        stops = () if stop_words is None else _words(stop_words, "stop_words")
+        if wrong := [word for word, length in zip(negating, lengths, strict=True) if not length]:
+            raise ScmError(
+                f"--negators: each must be a word or a phrase with no punctuation, "
+                f"unlike {listing(wrong)}."
+            )
+        stops = () if stop_words is None else _words(stop_words, bundled_lines("stop_words"))
         return cls(phrases, lemmas, negation, negating, stops)
 
 
-def _words(source: WordList, bundled: str) -> tuple[str, ...]:
+def _words(source: WordList, bundled: Iterable[str]) -> tuple[str, ...]:
     if isinstance(source, str | os.PathLike):
-        source = bundled_lines(bundled) if source == "english" else read_word_list(source)
+        source = bundled if source == "english" else read_word_list(source)
     return tuple(sorted(set(source)))

@@ -1,15 +1,18 @@
 """Last step of the scan: find a lexicon's terms among the words, and count them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from scm_spacy.arrays import Array
-from scm_spacy.compiled import at, empty, kernel, wide
+from scm_spacy.compiled import at, empty, inline, kernel, wide
 from scm_spacy.matching import table as t
 from scm_spacy.matching.terms import spelling_key
 from scm_spacy.matching.units import chain_keys
-from scm_spacy.matching.words import BREAK, Words
+from scm_spacy.matching.words import BREAK, HYPHENATED, Words
+
+_NONE = -2
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,12 @@ def match_into(
     starts: Array,
     ends: Array,
 ) -> int:
-    oldest = newest = 0  # negators[oldest:newest] are those whose scope is open
+    oldest = newest = 0  # negators[oldest:newest] are the last words of those whose scope is open
+    # The newest negator's flags, the word before which its scope ends at the latest, and whether
+    # it has done its work, so that another negator would not cancel it.
+    opened, limit, spent = 0, 0, False
+    # The match of a cue such as `lack`, which gives way to the first match in its scope.
+    provisional = _NONE
     n = first[0] = 0
     for text in range(len(first) - 1):
         word, stop = wide(first_word[text]), first_word[text + 1]
@@ -96,25 +104,81 @@ def match_into(
                     if not goes_on:
                         break
 
-            flip = False
-            if negation:
-                if joins[word] == BREAK or value & t.ENDS_SCOPE:
+            flip, after = False, end
+            if negation and (oldest < newest or value & (t.NEGATOR | t.CUE_GOES_ON)):
+                if joins[word] == BREAK or word >= limit:
                     oldest = newest
                 while oldest < newest and word - negators[oldest] > negation:
                     oldest += 1
-                flip = (newest - oldest) % 2 == 1
-                if value & t.NEGATOR and end == word + 1:
-                    negators[newest] = word
-                    newest, entry = newest + 1, 0
-                for inner in range(word + 1, end):
-                    if values[inner] & t.ENDS_SCOPE:
+                wanted = t.NEGATOR | t.PSEUDO | t.RAISES * (oldest < newest)
+                cue, after = _longest_cue(table, keys, joins, value, wanted, word, stop)
+                if after < end:  # A longer listed phrase counts as it is rated.
+                    cue, after = 0, end
+                if not cue and _ends_scope(value, opened):
+                    oldest = newest
+                if cue & t.LOCAL and (spent or cue & t.CONCORD):
+                    oldest = newest
+                inside, flip = oldest < newest, (newest - oldest) % 2 == 1
+                if cue and not cue & (t.CONTENT | t.RAISES):
+                    entry = 0
+                if inside and entry and provisional == n - 1:
+                    n, provisional = n - 1, _NONE
+
+                if cue & (t.NEGATOR | t.RAISES):
+                    if not inside:
+                        opened, provisional = 0, _NONE
+                    if cue & (t.LOCAL | t.RAISES):
+                        # The reach starts afresh. Pairs have cancelled, so two stand for all.
+                        oldest = max(oldest, newest - 2 + flip)
+                        for i in range(oldest, newest):
+                            negators[i] = after - 1
+                    if cue & t.NEGATOR:
+                        negators[newest], newest = after - 1, newest + 1
+                    opened = opened | t.OVER_CLAUSE if cue & t.RAISES else cue
+                    limit, spent = stop, False
+                    if cue & t.LOCAL and after < stop and joins[after] == HYPHENATED:
+                        limit = after
+                        while limit < min(stop, after + negation) and joins[limit] == HYPHENATED:
+                            limit += 1
+                    if entry:
+                        provisional = n
+                elif inside and not cue:
+                    spent |= entry != 0 or value & t.CONJUNCTION != 0
+                    if value & t.CONJUNCTION:
+                        limit = min(limit, end + 1)
+                    if value & t.LAST_IN_SCOPE:
                         oldest = newest
+                    for inner in range(word + 1, end):
+                        if values[inner] & t.ENDS_SCOPE:
+                            oldest = newest
             # Written for every word and kept only for a match, which avoids a branch.
             entries[at(n)], negated[at(n)], starts[at(n)], ends[at(n)] = entry - 1, flip, word, end
             n += entry != 0
-            word = end
+            word = after
         first[text + 1] = n
     return n
+
+
+@inline
+def _longest_cue(
+    table: Array, keys: Array, joins: Array, value: Any, wanted: Any, word: Any, stop: Any
+) -> tuple[Any, Any]:
+    """The flags and the end of the longest `wanted` cue at `word`. The flags are 0 for none."""
+    cue, end = value if value & wanted else 0, word + 1
+    key, last = keys[word], word + 1
+    while value & t.CUE_GOES_ON and last < stop and joins[last] != BREAK:
+        key, last = chain_keys(key, keys[last]), last + 1
+        value = t.get(table, key)
+        if value & wanted:
+            cue, end = value, last
+    return cue, end
+
+
+@inline
+def _ends_scope(value: Any, opened: Any) -> Any:
+    """Whether a word with these flags ends the scope of a negator with the flags `opened`."""
+    ending = t.ENDS_SCOPE if opened & t.OVER_CLAUSE else t.ENDS_SCOPE | t.STARTS_CLAUSE
+    return value & (ending | t.COMPARATIVE if opened & t.SUPERLATIVE else ending) != 0
 
 
 @kernel

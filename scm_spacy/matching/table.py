@@ -15,10 +15,12 @@ BY_LEMMA = 1 << 32
 GOES_ON = 1 << 33
 #: It matters where the phrase has hyphens, so its spellings have keys of their own.
 HAS_SPELLINGS = 1 << 34
-NEGATOR = 1 << 35
-ENDS_SCOPE = 1 << 36
 #: A stop word, which does not fall back to its form without `'s`.
-STOPPED = 1 << 37
+STOPPED = 1 << 35
+# The cues of negation. `negation.Scope` says what each does.
+NEGATOR, PSEUDO, RAISES, CUE_GOES_ON = (1 << bit for bit in range(40, 44))
+ENDS_SCOPE, LAST_IN_SCOPE, CONJUNCTION, STARTS_CLAUSE = (1 << bit for bit in range(44, 48))
+COMPARATIVE, OVER_CLAUSE, CONTENT, CONCORD, SUPERLATIVE, LOCAL = (1 << bit for bit in range(48, 54))
 
 SIEVE_SHIFT = 46
 

@@ -1,9 +1,116 @@
 """Negators and their scope."""
 
+from functools import cache
+
+import pandas as pd
 import pytest
+import srsly
 from match_counts import counts, scored
 
 from scm_spacy import ScmError
+from scm_spacy.matching.matcher import Matcher
+from scm_spacy.matching.options import MatchOptions
+from scm_spacy.matching.words import find_words
+
+TERMS = """
+    friendly honest stupid lazy rude kind kindness lovely smart empathy help lack fail far doubt
+    wonder think person fool afraid nobody
+"""
+NEGATORS = """
+    not,never,isn't,isn’t,isnt,hardly,barely,rarely,far from,anything but,no longer,by no means,
+    less than,without,devoid of,lack,lacks,lacked,lacking,lacking in,a lack of,fail to,fails to be,
+    failed to be,failing to be,not at all,nowhere near,in no way,unable to be,not yet
+"""
+PHRASES = ["no good", "can't stand", "far from", "not only", "lack of"]
+
+
+@cache
+def matcher():
+    ratings = pd.DataFrame({"warmth": -0.75}, [*TERMS.split(), *PHRASES])
+    return Matcher.load(ratings, MatchOptions.resolve(negation=5))
+
+
+def reading(text, matcher):
+    """The matched terms, with a minus before each that is negated."""
+    (found,) = matcher.match(find_words([text]))
+    pairs = zip(found.entries, found.negated, strict=True)
+    return " ".join("-" * int(negated) + matcher.lexicon.terms[entry] for entry, negated in pairs)
+
+
+@pytest.mark.parametrize("negator", [negator.strip() for negator in NEGATORS.split(",")])
+def test_negators(negator):
+    assert reading(f"She {negator} friendly.", matcher()) == "-friendly"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("No, she is lovely.", "lovely"),
+        ("no she is lovely", "lovely"),
+        ("No she isn't lovely", "-lovely"),
+        ("not only smart but also kind", "smart kind"),
+        ("She isn't just smart", "smart"),
+        ("No doubt she is kind", "kind"),
+        ("no wonder nurses are rude", "rude"),
+        ("She is nothing but kind", "kind"),
+        ("nothing less than lovely", "lovely"),
+        ("I can’t help but be kind", "kind"),
+        ("I can't believe she is so kind", "kind"),
+        ("She couldn't be kinder", "kind"),
+        ("She could not have been more friendly", "friendly"),
+        ("She couldn't be less friendly", "-friendly"),
+        ("She is no smarter than a fool", "-smart fool"),
+        ("She never fails to be so very very kind", "kind"),
+        ("never-ending kindness", "kindness"),
+        ("a not-so-smart person", "-smart person"),
+        ("She is not a very friendly person", "-friendly -person"),
+        ("not friendly or honest", "-friendly -honest"),
+        ("not friendly and honest", "-friendly -honest"),
+        ("not friendly and not honest", "-friendly -honest"),
+        ("not tall and not honest", "-honest"),
+        ("neither friendly nor honest", "-friendly -honest"),
+        ("neither tall nor honest", "-honest"),
+        ("She is not rude and she is kind", "-rude kind"),
+        ("She is not rude and very kind", "-rude kind"),
+        ("she's not rude she's kind", "-rude kind"),
+        ("not rude just honest", "-rude honest"),
+        ("He is not stupid but lazy", "-stupid lazy"),
+        ("People who don't smoke are kind", "kind"),
+        ("No nurse is rude", "-rude"),
+        ("By no means is she rude", "-rude"),
+        ("I don't think that she is very friendly", "-friendly"),
+        ("I don't think she isn't friendly", "friendly"),
+        ("He doesn't think", "-think"),
+        ("I think she is friendly", "think friendly"),
+        ("not afraid to help", "-afraid help"),
+        ("He ain't no fool", "-fool"),
+        ("not without kindness", "kindness"),
+        ("She doesn't lack empathy", "empathy"),
+        ("She failed.", "fail"),
+        ("She failed to arrive. Kind of her.", "fail kind"),
+        ("a lack", "lack"),
+        ("He is a nobody", "nobody"),
+        ("no good rude", "no good rude"),
+        ("I can't stand rude", "can't stand rude"),
+    ],
+)
+def test_english(text, expected):
+    assert reading(text, matcher()) == expected
+
+
+def test_saved_rules_are_used():
+    saved = srsly.msgpack_loads(srsly.msgpack_dumps(matcher().to_data()))
+    text = "not rude and not honest, not just smart, never-ending kindness but lazy"
+    assert reading(text, Matcher.from_data(saved)) == "-rude -honest smart kindness lazy"
+    del saved["scope"]  # As release 0.1.0 saved it.
+    saved["options"]["negators"] = ["not", "never"]
+    assert reading(text, Matcher.from_data(saved)) == "-rude honest -smart -kindness lazy"
+
+
+def test_own_negators_may_be_phrases(write, lexicon):
+    negators = write("negators.txt", "loin d'être\nnot only\n")
+    text = "loin d’être kind, loin kind, not only honest"
+    assert counts(text, lexicon, negation=1, negators=negators) == (1, 2, 3)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +163,7 @@ def test_own_negators_replace_the_list(write, lexicon):
         ({"negation": True}, "number of words"),
         ({"negators": ["not"]}, "no effect without --negation"),
         ({"negation": 2, "negators": []}, "--negators is empty"),
-        ({"negation": 2, "negators": ["far from"]}, "single word, unlike 'far from'"),
+        ({"negation": 2, "negators": ["not!"]}, "no punctuation, unlike 'not!'"),
     ],
 )
 def test_faults_are_named(lexicon, options, message):

@@ -7,18 +7,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from match_oracle import KEYCAPS, Oracle, words_of
-from match_texts import any_text, posts, ratings_frame, scanned_words
+from match_texts import any_text, negated_posts, posts, ratings_frame, scanned_words
 
 from scm_spacy.matching.bundled import bundled_lines
 from scm_spacy.matching.inflections import english_inflections
 from scm_spacy.matching.located import TextScanner
 from scm_spacy.matching.matcher import Matcher
+from scm_spacy.matching.negation import ENGLISH_SCOPE
 from scm_spacy.matching.options import MatchOptions
 from scm_spacy.matching.words import find_words
 
 OPTIONS = {
     "default": {},
-    "negation": {"negation": 3},
+    "negation": {"negation": 5},
     "bare": {"phrases": False, "lemmas": False, "negation": 1},
     "stop words": {"stop_words": ["tea", "nurses", "fish's", "make up"], "negation": 2},
 }
@@ -30,7 +31,10 @@ def pair(name):
     """The matcher, and an oracle for each dimension."""
     options = MatchOptions.resolve(**OPTIONS[name])
     frame = ratings_frame()
-    plain = vars(options) | {"lemmas": inflections() if options.lemmas else {}}
+    plain = vars(options) | {
+        "lemmas": inflections() if options.lemmas else {},
+        "scope": ENGLISH_SCOPE,
+    }
     closed = bundled_lines("stop_words")
     oracles = [Oracle(frame[d].dropna().index, function_words=closed, **plain) for d in frame]
     return Matcher.load(frame, options), oracles
@@ -58,7 +62,7 @@ def test_words(texts):
 
 
 @pytest.mark.parametrize("name", OPTIONS)
-@given(st.lists(posts | posts | any_text, max_size=5))
+@given(st.lists(posts | negated_posts | any_text, max_size=5))
 def test_matches_and_counts(name, texts):
     matcher, oracles = pair(name)
     words = find_words(texts)

@@ -2,8 +2,10 @@
 
 import html
 import unicodedata
+from dataclasses import dataclass
 from functools import cache
 from html.entities import html5
+from itertools import takewhile
 from typing import NamedTuple
 
 import regex
@@ -134,14 +136,39 @@ def _spelling(words):
     return words[0].text + "".join(word.join + word.text for word in words[1:])
 
 
+def _spaced(words):
+    return " ".join(word.text for word in words)
+
+
+@dataclass
+class Open:
+    """The scope of a negator, which reaches up to the word `end`."""
+
+    negator: str
+    negates: bool
+    end: int
+    over_clause: bool
+    provisional: Match | None
+    spent: bool = False
+
+
 class Oracle:
     """The matcher for one dimension's terms."""
 
     def __init__(
-        self, terms, *, lemmas, function_words, phrases=True, negation=0, negators=(), stop_words=()
+        self,
+        terms,
+        *,
+        lemmas,
+        function_words,
+        scope,
+        phrases=True,
+        negation=0,
+        negators=(),
+        stop_words=(),
     ):
-        self.lemmas, self.negation = lemmas, negation
-        self.negators = {words_of(word)[0].text for word in negators}
+        self.lemmas, self.negation, self.scope = lemmas, negation, scope
+        self.negators = {_spaced(words_of(phrase)) for phrase in negators}
         self.stops = {_spelling(words_of(word)).replace("-", " ") for word in stop_words}
         self.exact, self.loose = {}, {}
         for term in terms:
@@ -165,21 +192,58 @@ class Oracle:
         listed = (self.exact.get(form) or self.loose.get(form.replace("-", " ")) for form in forms)
         return next(filter(None, listed), None)
 
+    def cue(self, words, at, reach, inside):
+        """The longest negator, pseudo-negation or, inside a scope, raising verb; and its end."""
+        rules = self.scope
+        cues = {*self.negators, *rules.pseudo_negations, *(rules.raising_verbs if inside else ())}
+        tried = ((_spaced(words[at:end]), end) for end in range(reach, at, -1))
+        return next((pair for pair in tried if pair[0] in cues), (None, at))
+
+    def ends(self, scope, word):
+        rules = self.scope
+        return (
+            word in rules.terminators
+            or (word in rules.clause_starts and not scope.over_clause)
+            or (word in rules.comparatives and scope.negator in rules.superlative_negators)
+        )
+
     def matches(self, text):
-        words, found, negators, at = words_of(text), [], [], 0
+        words, found, scope, at, rules = words_of(text), [], None, 0, self.scope
         while at < len(words):
             reach = next((i for i in range(at + 1, len(words)) if not words[i].join), len(words))
             tried = ((self.term(words[at:end]), end) for end in range(min(reach, at + 6), at, -1))
             term, end = next((pair for pair in tried if pair[0]), (None, at + 1))
-            in_scope = [
-                i
-                for i in negators
-                if at - i <= self.negation
-                and all(word.join and word.text != "but" for word in words[i + 1 : at + 1])
-            ]
-            if self.negation and end == at + 1 and words[at].text in self.negators:
-                negators.append(at)
-            elif term:
-                found.append(Match(term, at, end, len(in_scope) % 2 == 1))
-            at = end
+            word = words[at].text
+            if scope and (at >= scope.end or not words[at].join):
+                scope = None
+            cue, after = self.cue(words, at, reach, scope) if self.negation else (None, at)
+            if after < end:
+                cue, after = None, end
+            if scope and cue in self.negators and (scope.spent or cue in rules.concord_negators):
+                scope = None
+            if scope and not cue and self.ends(scope, word):
+                scope = None
+            if cue and cue not in (*rules.content_negators, *rules.raising_verbs):
+                term = None
+            if term and scope and found and found[-1] is scope.provisional:
+                found.pop()
+            negated = bool(scope and scope.negates)
+            match = term and Match(term, at, end, negated)
+            found += [match] if match else []
+            provisional = match or (scope and scope.provisional)
+
+            if cue in self.negators:
+                joined = len(list(takewhile(lambda w: w.join == "-", words[after:])))
+                last = after + min(joined or self.negation, self.negation)
+                scope = Open(cue, not negated, last, cue in rules.clause_negators, provisional)
+            elif cue in rules.raising_verbs:
+                scope = Open(scope.negator, negated, after + self.negation, True, provisional)
+            elif scope and not cue:
+                scope.spent |= bool(term) or word in rules.conjunctions
+                if word in rules.conjunctions:
+                    scope.end = min(scope.end, end + 1)
+                inner = {w.text for w in words[at + 1 : end]}
+                if word in rules.last_words or inner & set(rules.terminators):
+                    scope = None
+            at = after
         return found

@@ -25,6 +25,11 @@ RATINGS = {
     "can't stand": (-0.9, -0.2),
     "nothing but kind": (0.7, 0.7),
     "never": (-0.67, -0.5),
+    "lack": (-0.3, -0.6),
+    "think": (0, 0.5),
+    "far": (-0.2, 0.1),
+    "far from": (-0.6, NONE),
+    "doubt": (-0.6, -0.2),
     "nurse": (0.9, 0.8),
     "nurse's cup": (0.6, NONE),
     "child": (0.6, -0.7),
@@ -59,6 +64,19 @@ words = st.builds(
 posts = st.lists(st.tuples(words, st.sampled_from(GAPS)), max_size=14).map(
     lambda pairs: "".join(word + gap for word, gap in pairs)
 )
+_CUES = """
+    not,not,no,never,can't,nor,lacks,lack of,far from,anything but,no doubt,nothing but,by no means,
+    think,what I'd call,and,but,she,is,just,doubt,stand,kinder,more,kind,kind,rude,cold fish,cup,so
+"""
+#: Texts that are dense in the cues of negation.
+negated_posts = st.lists(
+    st.tuples(
+        st.sampled_from([cue.strip() for cue in _CUES.split(",")]),
+        st.sampled_from([" "] * 12 + ["-", ", "]),
+    ),
+    min_size=4,
+    max_size=20,
+).map(lambda pairs: "".join(word + gap for word, gap in pairs))
 characters = st.characters(codec="utf-8")
 #: Any Unicode, among the characters and pieces that steer the scan.
 any_text = st.lists(

@@ -1,0 +1,145 @@
+"""The English cues of negation, and the words that decide its scope.
+
+The method is that of NegEx (Chapman et al. 2001): a negator opens a scope of a few words, a
+terminator closes it early, and a pseudo-negation only looks like a negator. `scan.py` applies it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+
+from scm_spacy.arrays import Array
+from scm_spacy.matching import table as t
+from scm_spacy.matching.bundled import bundled_lines
+from scm_spacy.matching.terms import read_terms
+
+
+def _phrases(patterns: str) -> tuple[str, ...]:
+    """The phrases between commas, where `a|b c` stands for `a c` and `b c`."""
+    slots = ([word.split("|") for word in pattern.split()] for pattern in patterns.split(","))
+    return tuple(" ".join(words) for choices in slots for words in product(*choices))
+
+
+_CANNOT = "can't|cant|cannot|couldn't|couldnt"
+_CONTENT_NEGATORS = _phrases("""
+    lack|lacks|lacked|lacking, lack of, lacks|lacked|lacking in, fail|fails|failed|failing to,
+    failure to, refuse|refuses|refused|refusing to, unable|unwilling to, far from,
+    incapable|devoid|bereft|absence|opposite of, hardly|barely|scarcely|rarely|seldom, nobody
+""")
+_CLAUSE_NEGATORS = _phrases("""
+    no|none|nobody|nothing|neither|nor, no|not one, not all|every|everyone|many, not a single,
+    never|rarely|seldom is|are|was|were, by no means is|are|was|were, in no way is|are|was|were
+""")
+_OTHER_NEGATORS = _phrases("""
+    anything but, no longer, by no means, in no way, less|rather than, instead of, nowhere near,
+    not at all, not in the least|slightest, not the least|slightest bit, with no, no not,
+    not|isn't|isnt|aren't|arent|wasn't|wasnt|weren't|werent|hasn't|hasnt|haven't|havent yet,
+    can|could not
+""")
+
+
+@cache
+def english_negators() -> tuple[str, ...]:
+    return (*bundled_lines("negators"), *_CONTENT_NEGATORS, *_CLAUSE_NEGATORS, *_OTHER_NEGATORS)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The rules of scope. They are saved with a component, so that its results never change.
+
+    The defaults are the rules of a component that was saved with none.
+    """
+
+    #: They end a scope.
+    terminators: Sequence[str] = ("but",)
+    #: They neither negate nor are scored: `no doubt`.
+    pseudo_negations: Sequence[str] = ()
+    #: They are negated, and end the scope: `never hesitates to help`.
+    last_words: Sequence[str] = ()
+    #: The scope goes on for one more word: `not warm and friendly`.
+    conjunctions: Sequence[str] = ()
+    #: Subjects and finite verbs, which end a scope: `she's not rude she's kind`.
+    clause_starts: Sequence[str] = ()
+    #: The negators whose scope those do not end: `no nurse is rude`.
+    clause_negators: Sequence[str] = ()
+    #: They pass a negation on to the next clause (neg-raising): `I don't think she is kind`.
+    raising_verbs: Sequence[str] = ()
+    #: The negators that are scored where they negate no match: `a lack`.
+    content_negators: Sequence[str] = ()
+    #: The negators that never cancel an earlier one (negative concord): `ain't no fool`.
+    concord_negators: Sequence[str] = ()
+    #: The negators whose scope a comparative ends, and the comparatives: `couldn't be kinder`.
+    superlative_negators: Sequence[str] = ()
+    comparatives: Sequence[str] = ()
+    #: Whether a negator after a negated match starts afresh (`not kind not honest`), and one in a
+    #: hyphenated compound stays within it (`never-ending kindness`).
+    local: bool = False
+
+    def flags(self, negators: Sequence[str]) -> Iterator[tuple[Array, int]]:
+        """The keys that the scan's table needs, each with its flags."""
+        own = set(negators)  # A user's negator is one, whatever else the rules make of it.
+        for phrases, flag in (
+            (negators, t.NEGATOR | t.LOCAL * self.local),
+            (self.terminators, t.ENDS_SCOPE),
+            ([phrase for phrase in self.pseudo_negations if phrase not in own], t.PSEUDO),
+            (self.last_words, t.LAST_IN_SCOPE),
+            (self.conjunctions, t.CONJUNCTION),
+            (self.clause_starts, t.STARTS_CLAUSE),
+            (self.clause_negators, t.OVER_CLAUSE),
+            ([phrase for phrase in self.raising_verbs if phrase not in own], t.RAISES),
+            (self.content_negators, t.CONTENT),
+            (self.concord_negators, t.CONCORD),
+            (self.superlative_negators, t.SUPERLATIVE),
+            (self.comparatives, t.COMPARATIVE),
+        ):
+            if phrases:
+                terms = read_terms(phrases)
+                yield terms.keys, flag
+                yield terms.prefixes, t.CUE_GOES_ON
+
+
+ENGLISH_SCOPE = Scope(
+    terminators=_phrases("""
+        but|yet|however|although|though|tho|whereas|while|despite|except|instead|than,
+        because|cuz|coz|since|unless|until|till|if|when|whenever|how|why|just|only|merely|simply
+    """),
+    pseudo_negations=_phrases(f"""
+        not only|just|merely|least, not to mention, whether|like or not, believe it or not, why not,
+        no doubt|wonder|question|matter|denying|less|surprise, no less than, without a doubt,
+        without doubt|question|fail|exception, nothing but, nothing if not, nothing short of,
+        nothing less than, none other than, second to none, lack|lacks|lacked nothing, never mind,
+        {_CANNOT} help but, can|could not help but, {_CANNOT} believe|wait|thank|praise,
+        can|could not believe|wait|thank|praise, {_CANNOT} get enough, oh no,
+        no i|i'm|im|he|he's|hes|she|she's|shes|we|we're|they|they're|theyre|you|you're|it|it's
+    """),
+    last_words=_phrases("""
+        afraid|scared|ashamed|hesitate|hesitates|hesitated|hesitation|forget|forgets|forgot,
+        stop|stops|stopped|cease|ceases|ceased|deny|denies|denied|doubt|doubts|doubted|mind,
+        surprised|surprising|surprisingly|problem|trouble|shortage|stand|tolerate|tolerates
+    """),
+    conjunctions=("and",),
+    clause_starts=_phrases("""
+        i|i'm|im|i've|i'll|i'd|he|he's|hes|he'll|he'd|she|she's|shes|she'll|she'd|it's|that's,
+        we|we're|we've|we'll|they|they're|theyre|they've|they'll|you're|youre|am|is|are|was|were
+    """),
+    clause_negators=_CLAUSE_NEGATORS,
+    raising_verbs=_phrases("""
+        think|thinks|thought|believe|believes|believed|suppose|reckon|say|consider|considers,
+        true|mean that, someone|somebody|person who, what i'd|you'd call, what i|you would call
+    """),
+    content_negators=_CONTENT_NEGATORS,
+    concord_negators=_phrases("""
+        no|none|nobody|nothing|neither|nor|never|hardly|barely|scarcely, no one|longer, not at all
+    """),
+    superlative_negators=_phrases(f"{_CANNOT}|never|nobody|nothing|none, no one, can|could not"),
+    comparatives=_phrases("""
+        more|better|worse|abler|angrier|bolder|braver|brighter|calmer|cleverer|clumsier|colder,
+        cooler|crazier|creepier|crueler|crueller|cuter|dearer|duller|dumber|easier|fairer|faster,
+        finer|fitter|friendlier|funnier|gentler|greater|greedier|grumpier|happier|harder|harsher,
+        humbler|keener|kinder|lazier|lovelier|luckier|meaner|nastier|nicer|nobler|politer|prouder,
+        quicker|ruder|sadder|safer|sharper|sillier|slower|smarter|stronger|stupider|sweeter,
+        tougher|truer|uglier|warmer|weaker|wiser|worthier
+    """),
+    local=True,
+)
