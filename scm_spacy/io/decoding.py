@@ -19,15 +19,21 @@ DAMAGED = "the line holds bytes that are not UTF-8. Save the file as UTF-8."
 _ESCAPED = re.compile("[\udc80-\udcff]")
 _SOUND = re.compile("[^\0-\x7f\udc80-\udcff]")
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
 _WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 # The encodings in which spreadsheets save. chardet's rarer ones only win by chance, on a few words.
 _LEGACY = [f"cp{page}" for page in (1252, 1250, 1251, 1253, 1254, 1255, 1256, 1257, 874, 850, 866)]
 _LEGACY += ["cp932", "euc_jp", "gb18030", "big5", "cp949", "koi8_r", "iso8859_2", "mac_roman"]
 #: How much of a file shows whether it is UTF-8, and how much of it chardet is given.
 _WINDOW_BYTES, _SAMPLE_BYTES = 1 << 18, 1 << 14
-#: How far Windows-1252 may fall short of chardet's best confidence, on a single line. A word or
-#: two say little, and Windows-1252 is by far the commonest. More lines shrink the margin.
-_MARGIN = 0.03
+#: How far Windows-1252 may fall short of chardet's best confidence, where one byte is beyond ASCII.
+#: That says little, and Windows-1252 is by far the commonest. More such bytes shrink the margin.
+_MARGIN = 0.02
 # The quotes and accents of Mac Roman are capitals in Windows-1252, as in "isnÕt" and "cafŽ".
 _CAPITAL_IN_WORD = re.compile("[a-z][À-ÖØ-ÞŠŒŽŸ]")
 
@@ -50,12 +56,12 @@ def from_wide(stream: Stream, encoding: str | None) -> Stream:
     The bytes of these encodings look like ASCII or binary data, so they are told first.
     """
     head = stream.peek(_WINDOW_BYTES)
-    found = None
-    if b"\0" in head or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        found = _candidates(head, _WIDE)[0]["encoding"]
+    found = next((name for mark, name in _MARKS if head.startswith(mark)), None)
+    if not found and b"\0" in head:
+        found = _candidates(head[:_SAMPLE_BYTES], _WIDE)[0]["encoding"]
         if not found and encoding in _WIDE and encoding.endswith(("-le", "-be")):
             found = encoding
-    elif encoding and encoding.startswith("iso2022") and head.isascii():
+    elif not found and encoding and encoding.startswith("iso2022") and head.isascii():
         found = encoding
     if not found:
         return stream
@@ -193,7 +199,8 @@ def _rival_of_windows_1252(lines: list[bytes]) -> str | None:
     best = next(iter(confidence))
     if 2 * sum(bool(_CAPITAL_IN_WORD.search(text)) for text in texts) > len(texts):
         return "mac-roman" if best == "cp1252" else best
-    return None if confidence.get("cp1252", -1) + _MARGIN / len(lines) >= confidence[best] else best
+    margin = _MARGIN / max(1, len(_BEYOND_ASCII.findall(sample)))
+    return None if confidence.get("cp1252", -1) + margin >= confidence[best] else best
 
 
 def _at_line_ends(blocks: Iterable[bytes]) -> Iterator[bytes]:

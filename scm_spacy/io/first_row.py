@@ -24,14 +24,16 @@ def check_is_header(file: str, header: Sequence[str], request: Request) -> None:
     chosen = request.chosen.get("text")
     at = None if chosen is None else find_column(file, header, chosen)
     usual = [cell for cell in header if plain_name(cell) in _USUAL | request.text_names]
-    # One usual name may be a cell of data, such as the kind of post: `comment`.
-    if len(usual) > 1 or "text" in map(plain_name, usual):
-        return
-    text = header[at] if at is not None else next(iter(usual), None)
+    texts = (cell for cell in usual if plain_name(cell) in request.text_names)
+    text = next(texts, None) if at is None else header[at]
     numbers = any(_NUMBER.fullmatch(cell) for cell in header)
     like_post = text is not None and " " in text
     like_name = text is not None and len(text.split()) < 4 and _NAMES_TEXT.search(text)
     surely = any(_SURELY_DATA.search(cell) for cell in header if cell != text or like_post)
+    # One usual name may be a cell of data, such as the kind of post: `comment`.
+    beside = len(usual) - (text in usual)
+    if beside > surely or "text" in map(plain_name, usual):
+        return
     wordiest = max(range(len(header)), key=lambda i: _wordiness(header[i]))
     column = wordiest if at is None else at
     cure = (
@@ -50,7 +52,7 @@ def check_is_header(file: str, header: Sequence[str], request: Request) -> None:
             find_layout(file, header, request)
         except ScmError as error:
             raise ScmError(f"{error} If the first row is a post, {cure}.") from None
-    elif not like_name and (like_post or (numbers and not text.isdigit())):
+    elif (like_post and not like_name) or (numbers and chosen and not text.isdigit()):
         warn(f"The first row of {file} was taken for its header. If it is a post, {cure}.")
 
 

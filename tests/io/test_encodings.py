@@ -70,6 +70,11 @@ def test_every_text_format_takes_the_encoding(read, name, content):
     assert cells(read(name, content, "text", encoding="Windows-1251"), "text") == RUSSIAN
 
 
+def test_half_of_an_emoji_does_not_hide_utf_16(read):
+    content = table(["kind \ud83d", "rude"]).encode("utf-16", "surrogatepass")
+    assert cells(read("p.csv", content), "warmth") == [1, -1]
+
+
 def test_the_encoding_may_first_show_late_in_the_file(read):
     content = table([*PADDING, *RUSSIAN]).encode("cp1251")
     with pytest.raises(ScmError, match="--encoding cp1251"):

@@ -114,6 +114,7 @@ def test_posts_of_several_lines_are_not_taken_for_rows(read, header):
         "top:\n1, kind\n2, honest\n3, warm",
         "yes,please\nno,thanks\nwell,maybe",
         "we were 12,000\nand kind",
+        "love from\nAnn,\nBo,\n7,\nand me",
     ]
     posts = [{"id": i, "text": text, "user": "ann"} for i, text in enumerate(texts)]
     content = delimited([header, *([post[name] for name in header] for post in posts)])
@@ -151,8 +152,9 @@ def test_a_first_row_that_may_be_a_post_is_not_dropped_in_silence(read):
 
 
 def test_a_kind_of_post_is_not_taken_for_the_name_of_the_text(read):
-    with pytest.raises(ScmError, match="--no-header --text-column 3"):
-        read("p.csv", "100234,comment,kind nurse\n100235,comment,rude\n")
+    for column in (None, "kind nurse"):
+        with pytest.raises(ScmError, match="--no-header --text-column 3"):
+            read("p.csv", "100234,comment,kind nurse\n100235,comment,rude\n", text_column=column)
 
 
 @pytest.mark.parametrize(
