@@ -8,11 +8,9 @@ from typing import NamedTuple
 from scm_spacy.datasets.label_columns import Column
 from scm_spacy.datasets.sheets import Sheet
 from scm_spacy.errors import ScmError, listing
+from scm_spacy.io.cells import is_missing, truth
 from scm_spacy.lexicon.numbers import to_number
-from scm_spacy.ratings.cells import has_choices, is_blank, is_bracketed, split_labels, tidy
-
-YES = frozenset(["1", "true", "yes", "y", "sí", "si", "sì", "oui", "ja", "wahr", "vrai"])
-NO = frozenset(["0", "false", "no", "n", "non", "nein", "falsch", "faux"])
+from scm_spacy.ratings.cells import has_choices, is_bracketed, missing_among, split_labels, tidy
 
 
 class Answer(NamedTuple):
@@ -52,15 +50,16 @@ def read_answers(
 
 
 def _cells(sheet: Sheet, columns: list[Column], absent: set[str], start: int) -> Iterator[Answer]:
+    blank = missing_among({cell for one in columns for cell in sheet.table.columns[one.at]})
     for column in columns:
         voter = column.at if column.kind == "vote" else -1
         for row, cell in enumerate(sheet.take(column.at, column.kind)):
-            if is_blank(cell) or folded(cell) in absent:
+            if cell in blank or folded(cell) in absent:
                 continue
             several = column.multi or is_bracketed(cell) or has_choices(cell)
             labels = split_labels(cell) if several else [cell]
             if column.multi:
-                labels = [x for x in labels if x and folded(x) not in (*absent, "none")]
+                labels = [x for x in labels if not is_missing(x) and folded(x) not in absent]
             elif len(labels) != 1:
                 raise ScmError(
                     f"{sheet.table.name}, line {sheet.table.lines[row]}: {listing([cell])} is a "
@@ -72,13 +71,15 @@ def _cells(sheet: Sheet, columns: list[Column], absent: set[str], start: int) ->
 def _boxes(sheet: Sheet, columns: list[Column], absent: set[str], start: int) -> Iterator[Answer]:
     table, boxes = sheet.table, [column.box for column in columns]
     for row, cells in enumerate(zip(*(sheet.take(c.at, "label") for c in columns), strict=True)):
-        said = {b: folded(cell) for b, cell in zip(boxes, cells, strict=True) if not is_blank(cell)}
+        said = {
+            b: folded(cell) for b, cell in zip(boxes, cells, strict=True) if not is_missing(cell)
+        }
         said = {box: word for box, word in said.items() if word not in absent}
         place = f"{table.name}, line {table.lines[row]}"
         for box, word in said.items():
-            if word not in YES and word not in NO:
+            if truth(word) is None:
                 raise ScmError(f"{place}: {box!r} is {listing([word])}. Write 1, 0 or nothing.")
-        ticked = tuple(box for box, word in said.items() if word in YES)
+        ticked = tuple(box for box, word in said.items() if truth(word))
         if said and not columns[0].multi and len(ticked) != 1:
             raise ScmError(
                 f"{place}: {len(ticked)} columns of {columns[0].head!r} are ticked, not one. Give "

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from scm_spacy.datasets.answers import NO, YES, Answer, folded
+from scm_spacy.datasets.answers import Answer, folded
 from scm_spacy.datasets.label_columns import UNNAMED, head_name
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.lexicon.numbers import to_number
+from scm_spacy.ratings.cells import truths_among
 
 STEREOTYPE = "stereotype"
 _MOST_CLASSES = 100
@@ -114,7 +115,7 @@ def _meanings(name: str, labels: list[str], positive: set[str] | None) -> dict[s
     """None unless it is said, or plain, which labels mean yes."""
     if positive:
         return {label: float(folded(label) in positive) for label in labels}
-    plain = {label: meaning for label in labels if (meaning := _meaning(name, label)) is not None}
+    plain = _plain_meanings(name, labels)
     if len(plain) == len(labels):
         return plain
     # Beside the name of the head, as in `stereotype` and `neutral`, one other label is no.
@@ -125,10 +126,14 @@ def _meanings(name: str, labels: list[str], positive: set[str] | None) -> dict[s
     return None
 
 
+def _plain_meanings(name: str, labels: list[str]) -> dict[str, float]:
+    """How far each label means yes, for those that say so themselves."""
+    found = {label: meaning for label in labels if (meaning := _meaning(name, label)) is not None}
+    return found | {label: float(meant) for label, meant in truths_among(labels).items()}
+
+
 def _meaning(name: str, label: str) -> float | None:
     word = folded(label)
-    if word in YES or word in NO:
-        return float(word in YES)
     if _is_share(word):
         return float(word)
     if head_name(word) == name:
@@ -156,7 +161,8 @@ def _refuse_total(name: str, answers: list[Answer], place: Callable[[int], str])
 def _check_classes(name: str, own: str, answers: list[Answer], place: Callable[[int], str]) -> None:
     """Stop where named classes are unlikely to be what is meant."""
     counts = Counter(answer.labels[0] for answer in answers)
-    others = [label for label in counts if _meaning(own, label) is None]
+    plain = _plain_meanings(own, list(counts))
+    others = [label for label in counts if label not in plain]
     strays = sum(counts[label] for label in others)
     numbers = all(to_number(label) is not None for label in counts)
     digits = {"0", "1"} <= set(counts) and not numbers

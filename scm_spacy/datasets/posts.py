@@ -7,7 +7,7 @@ from scm_spacy.datasets.options import Reading
 from scm_spacy.datasets.sheets import Sheet, no_such_column, open_sheets
 from scm_spacy.datasets.threads import Post
 from scm_spacy.errors import ScmError, listing
-from scm_spacy.io.columns import PLACEHOLDERS
+from scm_spacy.io.cells import MISSING_NAME
 from scm_spacy.io.files import PathInput
 from scm_spacy.io.ids import bare_id, is_rounded_id
 from scm_spacy.io.layout import FIELDS
@@ -23,7 +23,7 @@ _GIVEN = {
 }
 #: What Reddit leaves of a text or an author.
 REMOVED = ("[deleted]", "[removed]")
-_NO_CONTEXT = (PLACEHOLDERS - {"None"}) | {"0", "0.0", "[]", "_"}
+_NO_CONTEXT = (MISSING_NAME - {"None"}) | {"0", "0.0", "[]", "{}", "_"}
 
 
 def read_posts(sheet: Sheet, reading: Reading, titles: Mapping[str, str] | None) -> list[Post]:

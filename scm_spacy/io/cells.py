@@ -19,9 +19,11 @@ from string import ascii_lowercase
 MISSING_NAME = frozenset(
     ["", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "None", "#NULL!", "\\N"]
 )
-#: In lower case. Stata and SAS write `.` and `.a` to `.z`, and Mechanical Turk writes `{}`.
+#: In lower case. Stata and SAS write `.` and `.a` to `.z`, Mechanical Turk writes `{}`, and
+#: spreadsheets translate `#N/A`.
 MISSING_LABEL = frozenset(
     [*(cell.lower() for cell in MISSING_NAME - {"None"}), "n.a.", "{}", "."]
+    + ["#nv", "#n/d", "#n/b"]
     + [f".{letter}" for letter in ascii_lowercase]
 )
 #: In lower case.

@@ -7,15 +7,10 @@ import numpy as np
 
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
-from scm_spacy.io.columns import LOWER_PLACEHOLDERS
+from scm_spacy.io.cells import is_missing
 from scm_spacy.io.tables import WholeTable
 
-_MISSING = LOWER_PLACEHOLDERS | {"-", "."}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?", re.ASCII | re.IGNORECASE)
-
-
-def is_missing(cell: str) -> bool:
-    return cell.lower() in _MISSING
 
 
 def to_number(cell: str) -> float | None:

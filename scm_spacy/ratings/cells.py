@@ -3,7 +3,9 @@
 import json
 import re
 import unicodedata
+from collections.abc import Collection
 
+from scm_spacy.io.cells import is_missing, is_missing_label, is_yes_or_no, truth
 from scm_spacy.io.sources import text_of
 from scm_spacy.lexicon.numbers import to_number
 
@@ -20,7 +22,7 @@ _LABELLED = [
     re.compile(rf'\[?\{{"(?:rating|number)":\s*{_NUMBER}\}}\]?'),  # Label Studio's CSV.
 ]
 _CHOICES = re.compile(r'\{"choices":\s*(\[.*\])\}', re.DOTALL)
-_NO_LABEL = {"", "na", "n/a", "#n/a", "nan", "null"}
+_LETTERS = {"y": ("n", "yes"), "n": ("y", "no"), "t": ("f", "true"), "f": ("t", "false")}
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)"|([^,\s][^,]*)""")
 
 
@@ -34,9 +36,33 @@ def rating_in(cell: str) -> float | None:
     return to_number(found[1]) if found else None
 
 
-def is_blank(cell: str) -> bool:
-    """Narrower than what is missing among numbers, since `none` is a label."""
-    return cell.lower() in _NO_LABEL
+def missing_among(labels: Collection[str]) -> set[str]:
+    """Those of one question's labels that are no answer.
+
+    Among numbers, or among yes and no, so are a dash and Python's `None`.
+    """
+    doubtful = {label for label in labels if is_missing(label) and JOIN not in label}
+    rest = set(labels) - doubtful
+    plain = len(rest) > 1 and (is_yes_or_no(rest) or None not in map(to_number, rest))
+    return doubtful - {"none"} if plain else set(filter(is_missing_label, doubtful))
+
+
+def truths_among(labels: Collection[str]) -> dict[str, bool]:
+    """Those of one question's labels that say yes or no, and which they say.
+
+    `1` is no yes beside `2`, and `N` is no second spelling of no beside `T` and `F`.
+    """
+    words = {label.lower() for label in labels}
+    said = {word: meant for word in words if (meant := truth(word)) is not None}
+    scale = any(to_number(word) is not None for word in words - said.keys())
+
+    def is_sure(word: str) -> bool:
+        if word in _LETTERS:
+            alone = list(said.values()).count(said[word]) == 1
+            return alone or not words.isdisjoint(_LETTERS[word])
+        return not (scale and to_number(word) is not None)
+
+    return {x: said[x.lower()] for x in labels if x.lower() in said and is_sure(x.lower())}
 
 
 def is_bracketed(cell: str) -> bool:
@@ -64,7 +90,7 @@ def split_labels(cell: str) -> list[str]:
     text = found[1] if (found := _CHOICES.fullmatch(cell)) else cell
     try:
         return list(map(text_of, json.loads(text))) if is_bracketed(text) else split_list(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         return split_list(text)
 
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.io.cells import is_missing
 from scm_spacy.io.sources import TablesInput, open_tables
-from scm_spacy.lexicon.numbers import is_missing, to_number
+from scm_spacy.lexicon.numbers import to_number
 from scm_spacy.ratings import names
 from scm_spacy.ratings.answers import mapped
 from scm_spacy.ratings.cells import JOIN, rating_in, split_list, tidy

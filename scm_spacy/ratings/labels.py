@@ -8,10 +8,18 @@ import numpy as np
 import pandas as pd
 
 from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.io.cells import is_missing, is_missing_label, is_yes_or_no
 from scm_spacy.lexicon.scale import Scale, ScaleInput
 from scm_spacy.ratings import names, stereohoax
 from scm_spacy.ratings.answers import Answers, mapped
-from scm_spacy.ratings.cells import JOIN, has_choices, is_blank, split_labels, tidy
+from scm_spacy.ratings.cells import (
+    JOIN,
+    has_choices,
+    missing_among,
+    split_labels,
+    tidy,
+    truths_among,
+)
 from scm_spacy.ratings.exports import PRODIGY
 from scm_spacy.ratings.scales import (
     leave_out_faults,
@@ -38,13 +46,14 @@ def read_labels(
         raise ScmError(
             f"--multi-label names {listing(absent)}, but there are {listing(answers.dimensions)}."
         )
+    _in_one_spelling(answers, several)
     stereohoax.keep_to_levels(answers)
     rows = answers.rows
     ticked = mapped(rows["answer"], lambda answer: JOIN in answer or has_choices(answer), bool)
     several += rows.loc[ticked, "dimension"].unique().tolist()
     parts = []
     for dimension, part in rows.groupby("dimension", sort=False):
-        if dimension == stereohoax.DISCREDIT and not part["answer"].isin(["0", "1", ""]).all():
+        if dimension == stereohoax.DISCREDIT and not is_yes_or_no(part["answer"].unique()):
             parts += _boxes(part, partial(stereohoax.form_of, six=six_forms))
         elif dimension in several:
             parts += _boxes(part, lambda choice: names.snake(choice) or choice)
@@ -52,10 +61,37 @@ def read_labels(
             _warn_of_unticked(answers, part)
             parts.append(part)
     answers.rows = pd.concat(parts)
-    answers.drop_blanks(is_blank)
+    answers.drop_blanks(is_missing_label)
     _add_values(answers, scale)
     answers.leave_out_repeats()
     answers.warn_of_left_out()
+
+
+def _in_one_spelling(answers: Answers, several: list[str]) -> None:
+    """Empty what is no answer, and give each dimension's yes and no their commonest spelling."""
+    for dimension, rows in answers.rows.groupby("dimension", sort=False):
+        counts = Counter(rows["answer"].tolist())
+        new = dict.fromkeys(missing_among(counts), "")
+        truths = truths_among(counts.keys() - new.keys())
+        usual = {truths[x]: x for x in sorted(truths, key=lambda x: (counts[x], x))}
+        new |= {label: usual[meant] for label, meant in truths.items()}
+        spelled = [new.get(answer, answer) for answer in rows["answer"].tolist()]
+        answers.rows.loc[rows.index, "answer"] = spelled
+        if dimension not in (*several, stereohoax.DISCREDIT):
+            _refuse_dashes(rows, set(spelled) - {""})
+
+
+def _refuse_dashes(rows: pd.DataFrame, labels: set[str]) -> None:
+    """Among words, a dash may be no answer, or the answer that none of them applies."""
+    dashes = [label for label in labels if is_missing(label) and not label.isalpha()]
+    if dashes and len(labels) > 2 and not any("+" in label or JOIN in label for label in labels):
+        file, line, name, dash = rows.loc[
+            rows["answer"].isin(dashes), ["file", "line", "dimension", "answer"]
+        ].iloc[0]
+        raise ScmError(
+            f"{file}, line {line}: it is not clear whether {dash!r} is a label of {name!r}. Give "
+            f"--recode={dash}=NA if it is no answer, or --recode={dash}=none if it is a label."
+        )
 
 
 def _warn_of_unticked(answers: Answers, rows: pd.DataFrame) -> None:
@@ -84,7 +120,11 @@ def _boxes(rows: pd.DataFrame, name_of: Callable[[str], str]) -> list[pd.DataFra
 
 def _choices(answer: str) -> list[str]:
     choices = answer.split(JOIN) if JOIN in answer else split_labels(answer)
-    return [choice for choice in choices if not is_blank(choice)]
+    return [choice for choice in choices if choice.lower() == "none" or not is_missing(choice)]
+
+
+def _is_mark(answer: str) -> bool:
+    return not any(map(str.isalnum, answer))
 
 
 def _add_values(answers: Answers, scale: ScaleInput | None) -> None:
@@ -92,6 +132,9 @@ def _add_values(answers: Answers, scale: ScaleInput | None) -> None:
     values = pd.Series(numbers_of(rows["answer"]), rows.index)
     # An annotator's skip has no say in what kind of label this is.
     numbers = values.notna().astype(float).where(rows["reason"] == "")
+    # Nor has a mark such as `?` on a scale, though beside 0 and 1 it is a third label.
+    on_scale = values.groupby(rows["dimension"]).transform("nunique") > 2
+    numbers = numbers.mask(on_scale & mapped(rows["answer"], _is_mark, bool))
     numeric = numbers.groupby(rows["dimension"]).transform("mean") >= _MOSTLY_NUMBERS
     rows["value"] = values.where(numeric)
     cure = "Say what each stands for, as in --recode agree=1."

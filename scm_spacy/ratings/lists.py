@@ -1,9 +1,10 @@
 """Tables with a list of ratings for each item, as Words of Warmth and VADER publish them."""
 
 from scm_spacy.errors import warn
+from scm_spacy.io.cells import is_missing_label
 from scm_spacy.lexicon.numbers import to_number
 from scm_spacy.ratings import names
-from scm_spacy.ratings.cells import is_blank, is_bracketed, rating_in, split_list
+from scm_spacy.ratings.cells import is_bracketed, rating_in, split_list
 from scm_spacy.ratings.sheet import REPEATED, Part, Sheet
 
 WORDS_OF_WARMTH = "Words of Warmth lists"
@@ -37,7 +38,7 @@ def read_lists(sheet: Sheet, columns: list[int], items: list[str], told: list[st
             sheet.reasons[row] = REPEATED
     published = [at for at in columns if sheet.plain[at] == names.SET_OF_LABELS]
     for at in published or columns:
-        lists = [[] if is_blank(cell) else split_list(cell) for cell in sheet.take(at)]
+        lists = [[] if is_missing_label(cell) else split_list(cell) for cell in sheet.take(at)]
         rows = [row for row, parts in enumerate(lists) for _ in parts]
         answers = [part for parts in lists for part in parts]
         dimension = names.combined(told, names.dimension_of(sheet.table.header[at]), len(columns))

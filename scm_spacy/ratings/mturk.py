@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.io.cells import is_missing
 from scm_spacy.io.columns import plain_name
 from scm_spacy.io.sources import Records
 from scm_spacy.io.tables import WholeTable
@@ -38,9 +39,9 @@ def with_answers_unpacked(table: WholeTable) -> WholeTable:
     at, forms = table.header.index(_PACKED), []
     for line, cell in zip(table.lines, table.columns[at], strict=True):
         try:
-            (form,) = json.loads(cell or "[{}]")
+            (form,) = [{}] if is_missing(cell) else json.loads(cell)
             forms.append(dict(_fields("Answer", form)))
-        except (ValueError, TypeError, AttributeError):
+        except (ValueError, TypeError, AttributeError, RecursionError):
             raise ScmError(
                 f"{table.name}, line {line}: {_PACKED} does not hold one form's answers as JSON. "
                 "Download the batch again."

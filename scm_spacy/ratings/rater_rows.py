@@ -1,7 +1,7 @@
 """Tables with a row per rater and a column per item."""
 
 from scm_spacy.errors import ScmError
-from scm_spacy.lexicon.numbers import is_missing
+from scm_spacy.io.cells import is_missing
 from scm_spacy.lexicon.summary_row import SUMMARIES
 from scm_spacy.ratings import names
 from scm_spacy.ratings.cells import rating_in

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.io.cells import is_missing_label, is_missing_name
 from scm_spacy.io.ids import is_rounded_id
 from scm_spacy.io.sources import TablesInput, open_sources
 from scm_spacy.ratings import names
 from scm_spacy.ratings.answers import Answers
-from scm_spacy.ratings.cells import JOIN, is_blank, tidy
+from scm_spacy.ratings.cells import JOIN, tidy
 from scm_spacy.ratings.layouts import header_names, read_part
 from scm_spacy.ratings.lists import WORDS_OF_WARMTH
 from scm_spacy.ratings.options import Reading
@@ -54,7 +55,7 @@ def _warn_of_rounded_ids(rows: pd.DataFrame) -> None:
 
 
 def _is_nobody(rater: str) -> bool:
-    return is_blank(rater) and rater != "Nan"  # Nan is a name.
+    return is_missing_name(rater) or (is_missing_label(rater) and not rater.isalpha())
 
 
 def _named(part: Part, reading: Reading) -> Part:

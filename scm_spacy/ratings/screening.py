@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.io.cells import is_missing
 from scm_spacy.io.record import new_record
 from scm_spacy.io.sources import TablesInput
 from scm_spacy.keywords import as_list, takes
-from scm_spacy.lexicon.numbers import is_missing
 from scm_spacy.lexicon.scale import UNIT, Scale, ScaleInput
 from scm_spacy.ratings.answers import IGNORED, Answers
 from scm_spacy.ratings.cells import JOIN, tidy

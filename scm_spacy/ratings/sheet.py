@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from scm_spacy.errors import ScmError, listing
+from scm_spacy.io.cells import is_missing, is_missing_label, truth
 from scm_spacy.io.columns import find_column, plain_name
 from scm_spacy.io.tables import WholeTable
 from scm_spacy.keywords import as_list
-from scm_spacy.lexicon.numbers import is_missing
 from scm_spacy.ratings import names
-from scm_spacy.ratings.cells import is_blank, rating_in
+from scm_spacy.ratings.cells import rating_in
 from scm_spacy.ratings.options import Reading
 
 #: A row for each answer. `reason` says why it is left out, and is empty while it counts.
@@ -54,10 +54,10 @@ class Sheet:
             # A requester rejects an assignment by writing the reason under `Reject`.
             marked = self.take(marks) if marks is not None else [""] * len(self.reasons)
             for row, (state, mark) in enumerate(zip(self.take(status), marked, strict=True)):
-                if state.lower() == "rejected" or not is_blank(mark):
+                if state.lower() == "rejected" or not (is_missing(mark) or truth(mark) is False):
                     self.reasons[row] = _REJECTED
         for row, cell in enumerate(self.cells(self.usual(["wascancelled"]))):  # Label Studio's CSV.
-            if cell.lower() == "true":
+            if truth(cell):
                 self.reasons[row] = SKIPPED
 
     def usual(self, candidates: Iterable[str]) -> int | None:
@@ -109,7 +109,9 @@ class Sheet:
         return self.holds_numbers(position) or self.holds_labels(position)
 
     def holds_labels(self, position: int) -> bool:
-        labels = {cell.casefold() for cell in self.table.columns[position] if not is_blank(cell)}
+        labels = {
+            cell.casefold() for cell in self.table.columns[position] if not is_missing_label(cell)
+        }
         return 0 < len(labels) <= MOST_LABELS and max(map(len, labels)) <= 100
 
     def answers(

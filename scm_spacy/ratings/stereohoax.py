@@ -1,11 +1,13 @@
 """The two-level scheme of StereoHoax (Schmeisser-Nieto et al.), section 4.1."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
 
+from scm_spacy.io.cells import is_missing_label, truth
 from scm_spacy.ratings import names
-from scm_spacy.ratings.answers import Answers
+from scm_spacy.ratings.answers import Answers, mapped
 
 DISCREDIT = "discredit"
 _FORMS = {
@@ -19,7 +21,7 @@ _FORMS = {
 _MERGED = dict.fromkeys(("benevolence", "dominance_up", "b_du"), "benevolence_dominance_up")
 _MERGED |= dict.fromkeys(("competence", "physical", "c_p"), "competence_physical")
 _SECOND_LEVEL = (DISCREDIT, "contextual", "implicit")
-NO = ("no", "0", "false")
+_NO_STEREOTYPE = re.compile(r"none|neutral|no[nt]?_?(a_)?stereo(types?|typical)?")
 
 
 def template() -> str:
@@ -30,10 +32,15 @@ def template() -> str:
     return next(path for path in paths if path.exists()).read_text(encoding="utf-8")
 
 
+def says_no(answer: str) -> bool:
+    """Whether an answer finds no stereotype, or no form of one."""
+    return truth(answer) is False or bool(_NO_STEREOTYPE.fullmatch(names.snake(answer)))
+
+
 def form_of(choice: str, *, six: bool) -> str:
     """The name of a form of discredit, or "" for none."""
     name = names.snake(choice)
-    name = "" if name in (*NO, "none") else _FORMS.get(name, name)
+    name = "" if says_no(choice) else _FORMS.get(name, name)
     return name if six else _MERGED.get(name, name)
 
 
@@ -50,9 +57,9 @@ def keep_to_levels(answers: Answers) -> None:
     first, second = levels(answers.dimensions)
     rows = answers.rows
     annotation = pd.MultiIndex.from_frame(rows[["file", "line", "item", "rater"]])
-    verdicts = rows["answer"].str.lower()
-    denied = annotation[(rows["dimension"] == first) & verdicts.isin([*NO, ""])]
+    negative = mapped(rows["answer"], lambda one: says_no(one) or is_missing_label(one), bool)
+    denied = annotation[(rows["dimension"] == first) & negative]
     unasked = rows["dimension"].isin(second) & annotation.isin(denied)
     # A form keeps the choices that were made before the annotator changed their mind.
     answers.leave_out(unasked, "on the second level, with no stereotype on the first")
-    answers.rows = rows[~(unasked & verdicts.isin([*NO, ""]))].reset_index(drop=True)
+    answers.rows = rows[~(unasked & negative)].reset_index(drop=True)

@@ -6,13 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from scm_spacy.errors import ScmError
+from scm_spacy.io.cells import is_yes_or_no, truth
 from scm_spacy.io.columns import plain_name
 from scm_spacy.io.tables import WholeTable
 from scm_spacy.lexicon.numbers import to_number
 from scm_spacy.ratings import names
 from scm_spacy.ratings.cells import JOIN, is_bracketed, split_list
-
-_TICKS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False, "": False}
 
 
 def with_header(table: WholeTable, known: frozenset[str]) -> WholeTable:
@@ -61,9 +60,10 @@ def with_choices_joined(table: WholeTable) -> WholeTable:
     columns = dict(enumerate(zip(table.header, table.columns, strict=True)))
     for stem, members in families.items():
         cells = [table.columns[at] for at, _ in members]
-        if len(members) < 2 or any(c.lower() not in _TICKS for one in cells for c in set(one)):
+        if len(members) < 2 or not is_yes_or_no(said := set().union(*cells)):
             continue
-        ticks = np.array([[_TICKS[cell.lower()] for cell in one] for one in cells], bool).T
+        ticked = set(filter(truth, said))
+        ticks = np.array([[cell in ticked for cell in one] for one in cells], bool).T
         counts = ticks.sum(axis=1)
         choices = np.array([choice for _, choice in members])
         if len(set(choices)) < len(choices):

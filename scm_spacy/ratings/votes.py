@@ -6,6 +6,7 @@ import pandas as pd
 
 from scm_spacy.errors import ScmError
 from scm_spacy.ratings import stereohoax
+from scm_spacy.ratings.answers import mapped
 from scm_spacy.ratings.sheet import MOST_LABELS
 
 DISTRIBUTION = ["dimension", "label", "votes", "vote_share", "majority_items", "majority_share"]
@@ -45,7 +46,7 @@ def count_votes(parts: dict[str, pd.DataFrame]) -> dict[str, Votes]:
     if first:
         # One annotator's stereotype, outvoted, does not give an item a form of discredit.
         verdicts = votes[first].majority.dropna()
-        present = verdicts.index[~verdicts.str.lower().isin(stereohoax.NO)]
+        present = verdicts.index[~mapped(verdicts, stereohoax.says_no, bool)]
         votes |= {name: votes[name].only(present) for name in second}
     return votes
 

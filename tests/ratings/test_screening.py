@@ -37,7 +37,7 @@ def test_faults_are_reported_by_line_and_never_averaged(write):
     }
     said = [str(warning.message) for warning in caught]
     assert said[0].startswith(f"{path}, lines 2, 8: left out 2 answers in a rejected assignment")
-    assert result.record["warnings"] == said
+    assert result.record["warnings"] == [one.replace(str(path), path.name) for one in said]
 
 
 def test_a_second_list_for_an_item_is_a_repeat(write):
