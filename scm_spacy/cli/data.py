@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from shlex import quote
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 import scm_spacy
-from scm_spacy.cli.options import Folder, Json, column, option
+from scm_spacy.cli.options import Encoding, Folder, Json, column, option
 from scm_spacy.cli.printing import say, say_outputs, show_json, show_table
 from scm_spacy.errors import listing
 
@@ -71,6 +72,7 @@ def convert(
     language: Annotated[
         str, Option(metavar="CODE", help="The language of spaCy's tokenizer.")
     ] = "en",
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Make the train.spacy and dev.spacy that `spacy train` reads from labelled texts."""
@@ -96,11 +98,12 @@ def convert(
         positive=positive,
         missing=missing,
         ignore_split=ignore_split,
+        encoding=encoding,
     )
     _say_read(result.record)
     (show_json if as_json else show_table)(result.labels)
     say_outputs(result.record, output)
-    paths = (f"--paths.{split} {output / f'{split}.spacy'}" for split in ("train", "dev"))
+    paths = (f"--paths.{x} {quote(str(output / f'{x}.spacy'))}" for x in ("train", "dev"))
     say(f"Give `spacy train` {' '.join(paths)}")
     if len(result.record["heads"]) > 1:
         say("The configs quick and textcat take one head only: choose it with --label-column.")

@@ -2,12 +2,13 @@
 
 import json
 from pathlib import Path
+from shlex import quote
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import scm_spacy
-from scm_spacy.cli.options import Folder, Gpu, Json, Progress
+from scm_spacy.cli.options import Encoding, Folder, Gpu, Json, Progress
 from scm_spacy.cli.printing import say, show_json, show_table
 from scm_spacy.cli.splits import Texts
 from scm_spacy.errors import ScmError
@@ -36,6 +37,7 @@ def augment(
     ] = None,
     text_column: Texts = None,
     id_column: Annotated[str | None, Option(metavar="NAME", help="The column of ids.")] = None,
+    encoding: Encoding = None,
     progress: Progress = True,
 ) -> None:
     """Add to train the posts of a pool that resemble the examples of a class."""
@@ -49,6 +51,7 @@ def augment(
         limit=limit,
         text_column=text_column,
         id_column=id_column,
+        encoding=encoding,
         progress=progress,
         **({"embeddings": embeddings} if embeddings else {}),
     ).record
@@ -94,7 +97,8 @@ def tag(
         progress=progress,
     )
     (show_json if as_json else show_table)(result.tags)
-    say(f"Wrote {output}. Train with --initialize.components.scm_detector.tagger {output}/tagger")
+    tagger = quote(str(output / "tagger"))
+    say(f"Wrote {output}. Train with --initialize.components.scm_detector.tagger {tagger}")
 
 
 def _setting(given: str) -> tuple[str, Any]:
@@ -119,6 +123,7 @@ def expand(
     ] = None,
     wordnet: Annotated[Path | None, Option(metavar="DIR", help="WordNet's database.")] = None,
     senses: Annotated[int, Option(help="How many of a term's senses in WordNet to take.")] = 1,
+    encoding: Encoding = None,
 ) -> None:
     """Add the synonyms of each term to a table of terms and categories."""
     table = scm_spacy.expand_terms(
@@ -129,6 +134,7 @@ def expand(
         into=into,
         wordnet=wordnet,
         senses=senses,
+        encoding=encoding,
     )
     added = int((table["source"] != "").sum())
     say(f"Wrote {len(table) - added:,} given terms and {added:,} new ones to {output}.")
@@ -145,6 +151,7 @@ def translate(
         str | None, Option(metavar="NAME", help="Aligned vectors of the other language.")
     ] = None,
     min_similarity: Annotated[float, Option(help="The least cosine of a translation.")] = 0.0,
+    encoding: Encoding = None,
 ) -> None:
     """Translate a table of terms and categories by each term's nearest neighbour."""
     table = scm_spacy.translate_terms(
@@ -152,6 +159,7 @@ def translate(
         output,
         vocabulary=vocabulary,
         into_embeddings=into_embeddings,
+        encoding=encoding,
         min_similarity=min_similarity,
         **({"embeddings": embeddings} if embeddings else {}),
     )

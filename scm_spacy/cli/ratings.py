@@ -1,6 +1,7 @@
 """`scm ratings`."""
 
 from pathlib import Path
+from shlex import quote
 from typing import Annotated, Any
 
 from typer import Option, Typer
@@ -44,7 +45,7 @@ def aggregate(
         say_outputs(result.record, output)
         if "rating" in result.lexicon:
             say("Its dimension is called 'rating'. Say what was rated, as in --dimension trust.")
-        say(f"Use the lexicon with --lexicon {output / 'lexicon.csv'}")
+        say(f"Use the lexicon with --lexicon {quote(str(output / 'lexicon.csv'))}")
     else:
         say("Give -o DIR to write the lexicon and the report on each rater.")
 
@@ -71,8 +72,13 @@ def reliability(
     **options: Any,
 ) -> None:
     """Show the split-half reliability of each dimension."""
+    from scm_spacy.io.folders import refuse_to_replace
     from scm_spacy.ratings.reliability import curve_table, reliability_table, reliability_tables
 
+    if output:
+        endings = [output.suffix] if output.suffix or not output.name else [".png", ".svg", ".pdf"]
+        figures = [output.parent / (output.stem + ending) for ending in endings]
+        refuse_to_replace(figures, inputs, options["gold"])
     wanted = [] if curve else [(reliability_table, trials)]
     wanted += [(curve_table, min(trials, _CURVE_TRIALS))] if curve or output else []
     tables = reliability_tables(inputs, wanted, seed, keywords(options))

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from scm_spacy.cli.options import option
+from scm_spacy.cli.options import Encoding, option
 from scm_spacy.errors import ScmError
 
 Inputs = Annotated[
@@ -29,7 +29,7 @@ def reading(
         str | None, _reading("The ends of the rating scale, such as 1:9.", metavar="LOW:HIGH")
     ] = None,
     layout: Annotated[
-        str | None, _reading("long, wide, rater-rows, lists or best-worst.", metavar="NAME")
+        str | None, _reading("long, wide, rater-rows, lists, counts or best-worst.", metavar="NAME")
     ] = None,
     item_column: Annotated[
         list[str] | None, _reading("Repeat it if several make up an item.", metavar="NAME")
@@ -49,6 +49,7 @@ def reading(
     file_per_rater: Annotated[
         bool, _reading("Each file holds one rater's answers.", "--file-per-rater")
     ] = False,
+    encoding: Encoding = None,
 ) -> None:
     """Only its signature is used."""
 

@@ -20,7 +20,8 @@ def say_read(read: Mapping[str, Any]) -> None:
     for file in read["inputs"]:
         unread = file["unread_columns"]
         rest = f" Columns not read: {listing(unread, 12)}." if unread else ""
-        say(f"Read {file['file']} ({file['layout']}).{rest}")
+        contexts = f" Contexts: {listing(file['contexts'])}." if file["contexts"] else ""
+        say(f"Read {file['file']} ({file['layout']}).{contexts}{rest}")
     alike: dict[str, list[str]] = {}
     for one in read["dimensions"]:
         items = _some(one["items"], "item", one["first_items"])

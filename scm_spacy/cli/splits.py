@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import scm_spacy
-from scm_spacy.cli.options import Folder, Json
+from scm_spacy.cli.options import Encoding, Folder, Json
 from scm_spacy.cli.printing import say, say_outputs, show_json, show_table
 
 Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="Tables of texts, or a folder.")]
@@ -29,6 +29,7 @@ def split(
     seed: Annotated[int, Option(help="The seed of the draws.")] = 0,
     text_column: Texts = None,
     author_column: Authors = None,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Split a corpus into train, dev and test: stratified, and with each thread on one side."""
@@ -43,6 +44,7 @@ def split(
         size_weight=size_weight,
         seed=seed,
         text_column=text_column,
+        encoding=encoding,
         author_column=author_column,
     )
     (show_json if as_json else show_table)(result.labels)
@@ -65,6 +67,7 @@ def audit(
         str | None, Option(metavar="NAME", help="The column of splits.")
     ] = None,
     text_column: Texts = None,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Count the threads, authors and texts that the splits of a corpus share."""
@@ -74,6 +77,7 @@ def audit(
         author_column=author_column,
         split_column=split_column,
         text_column=text_column,
+        encoding=encoding,
     )
     (show_json if as_json else show_table)(table)
     for kind, option in (("threads", "--group-column"), ("authors", "--author-column")):

@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from scm_spacy.datasets.label_columns import Column
 from scm_spacy.datasets.sheets import Sheet
+from scm_spacy.datasets.unlabelled import unlabelled_rows
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.cells import is_missing, truth
 from scm_spacy.lexicon.numbers import to_number
@@ -40,13 +42,35 @@ def read_answers(
     """The answers for each head. Rows are numbered through all the sheets."""
     answers: dict[str, list[Answer]] = defaultdict(list)
     absent, start = set(map(folded, missing)), 0
-    for sheet, own in zip(sheets, columns, strict=True):
+    for sheet, own in zip(_without_minus_ones(sheets, columns, absent), columns, strict=True):
         for head in dict.fromkeys(column.head for column in own):
             chosen = [column for column in own if column.head == head]
             read = _boxes if chosen[0].kind == "box" else _cells
             answers[head] += read(sheet, chosen, absent, start)
         start += len(sheet.table.lines)
     return {head: _respelled(found) for head, found in answers.items()}
+
+
+def _without_minus_ones(
+    sheets: list[Sheet], columns: list[list[Column]], absent: set[str]
+) -> list[Sheet]:
+    """The sheets, with an empty cell where −1 means no label."""
+    if "-1" in absent:
+        return sheets
+    cells = [list(sheet.table.columns) for sheet in sheets]
+    places = defaultdict(list)
+    for number, own in enumerate(columns):
+        for column in own:
+            if column.kind in ("label", "box"):
+                places[column.head, column.box].append((number, column.at))
+    for found in places.values():
+        unlabelled = unlabelled_rows([(sheets[number], at) for number, at in found])
+        for (number, at), rows in zip(found, unlabelled, strict=True):
+            cells[number][at] = ["" if n in rows else x for n, x in enumerate(cells[number][at])]
+    return [
+        replace(sheet, table=replace(sheet.table, columns=own))
+        for sheet, own in zip(sheets, cells, strict=True)
+    ]
 
 
 def _cells(sheet: Sheet, columns: list[Column], absent: set[str], start: int) -> Iterator[Answer]:

@@ -28,6 +28,7 @@ def audit_split(
     author_column: str | None = None,
     split_column: str | None = None,
     text_column: str | None = None,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Count the threads, authors and texts that each pair of splits shares.
 
@@ -35,7 +36,7 @@ def audit_split(
     splits, how many are `shared` of the `total` in the two, and the `rows` of the second that
     this touches, also as a `share` of it. A kind that the corpus does not show has no rows.
     """
-    rows = read_whole_rows(corpus, text_column)
+    rows = read_whole_rows(corpus, text_column, encoding)
     require(rows.sheets, "--split-column", split_column)
     reading = Reading(split_column=split_column)
     splits = [
@@ -55,6 +56,7 @@ def audit_split(
         "author_column": author_column,
         "split_column": split_column,
         "text_column": text_column,
+        "encoding": encoding,
     }
     return table
 

@@ -56,6 +56,7 @@ def augment_corpus(
     limit: int | None = None,
     text_column: str | None = None,
     id_column: str | None = None,
+    encoding: str | None = None,
     progress: bool = True,
 ) -> Augmentation:
     """Copy the folder `data`, and add to its train the texts of `pool` that are like a `label`.
@@ -91,7 +92,9 @@ def augment_corpus(
             warn("The new texts have no context, so a model may take its lack for their class.")
         embed, texts = load_embeddings(embeddings), [example.text for example in train]
         selection = Selection(embed, texts, classes, held_out, wanted=wanted, **settings)
-        read = _offer(inputs, selection, {"text": text_column, "id": id_column}, progress)
+        named = {"text": text_column, "id": id_column}
+        request = Request({field: name for field, name in named.items() if name}, encoding=encoding)
+        read = _offer(inputs, selection, request, progress)
         if not (new := selection.chosen):
             warn("No text of the pool was added. Try a lower --min-similarity.")
     rows = [
@@ -100,7 +103,7 @@ def augment_corpus(
     ]
     added = pd.DataFrame(rows, columns=_COLUMNS)
     settings |= {"label": wanted, "embeddings": embed.name, "language": source.language}
-    settings |= {"text_column": text_column, "id_column": id_column}
+    settings |= {"text_column": text_column, "id_column": id_column, "encoding": encoding}
     settings |= context_options(source.folder)
     record = new_record(
         COMMAND,
@@ -118,11 +121,8 @@ def augment_corpus(
     return Augmentation(added, record)
 
 
-def _offer(
-    pool: Inputs, selection: Selection, named: dict[str, str | None], progress: bool
-) -> dict[str, Any]:
+def _offer(pool: Inputs, selection: Selection, request: Request, progress: bool) -> dict[str, Any]:
     """Stream the pool past the selection, and return the record of what was read."""
-    request = Request({field: column for field, column in named.items() if column})
     run = Run(pool, request, Job(_Texts(), Filters()), Execution(workers=1, progress=progress))
     for part in run:
         numbers, columns = part.numbers.tolist(), part.scores.to_pydict()

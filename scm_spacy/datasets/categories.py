@@ -10,6 +10,7 @@ from scm_spacy.datasets.sheets import Sheet
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.files import PathInput
 from scm_spacy.io.sources import open_tables
+from scm_spacy.io.tables import WholeTable
 
 #: A file or DataFrame with the columns `term` and `category`, or the terms of each category.
 CategoriesInput: TypeAlias = PathInput | pd.DataFrame | Mapping[str, Iterable[str]]
@@ -18,15 +19,18 @@ _TERMS = ("term", "word", "terms", "words", "keyword")
 _CATEGORIES = ("category", "class", "label")
 
 
-def read_categories(given: CategoriesInput) -> dict[str, str]:
-    """The category of each term, which is in lower case."""
+def read_categories(
+    given: CategoriesInput, encoding: str | None = None, *, has_option: bool = False
+) -> dict[str, str]:
+    """The category of each term, which is in lower case. The rest is as for `as_text`."""
     if isinstance(given, Mapping):
         lists = {name: [own] if isinstance(own, str) else own for name, own in given.items()}
         pairs = [(term, name) for name, terms in lists.items() for term in terms]
         given = pd.DataFrame(pairs, columns=["term", "category"])
     found: dict[str, str] = {}
     known: dict[str, str] = {}
-    for place, term, category in _rows(given):
+    tables = open_tables(given, _TERMS, encoding=encoding, has_option=has_option)
+    for place, term, category in _rows(tables):
         if not (term and category):
             raise ScmError(f"{place}: give both a term and its category.")
         if (key := text_key(term)) not in known:
@@ -38,8 +42,8 @@ def read_categories(given: CategoriesInput) -> dict[str, str]:
     return found
 
 
-def _rows(given: PathInput | pd.DataFrame) -> Iterable[tuple[str, str, str]]:
-    for sheet in map(Sheet, open_tables(given, _TERMS)):
+def _rows(tables: Iterable[WholeTable]) -> Iterable[tuple[str, str, str]]:
+    for sheet in map(Sheet, tables):
         table, terms, categories = sheet.table, sheet.find(*_TERMS), sheet.find(*_CATEGORIES)
         if terms is None or categories is None:
             raise ScmError(

@@ -16,10 +16,10 @@ from scm_spacy.datasets.options import Reading
 from scm_spacy.datasets.splits import SPLITS, connect
 from scm_spacy.errors import ScmError, listing, logged_warnings, warn
 from scm_spacy.io.files import PathInput
-from scm_spacy.io.folders import check_folder
 from scm_spacy.io.record import new_record
 from scm_spacy.io.sources import TablesInput
 from scm_spacy.keywords import takes
+from scm_spacy.ratings.outputs import check_outputs, short_paths
 
 COMMAND = "data convert"
 
@@ -63,10 +63,9 @@ def convert_corpus(
     options = Reading(**reading)
     if levels and options.context_column:
         raise ScmError("--context and --context-column both say what the context is. Give one.")
+    folder = check_outputs(output, COMMAND, [*DOCBINS, "rows.csv"], corpus, titles)
     with logged_warnings() as warnings:
         loaded = read_corpus(corpus, options, titles)
-        read = [file["file"] for file in loaded.files]
-        folder = check_folder(output, COMMAND, [*DOCBINS, "rows.csv"], read)
         problems = checks.check_links(loaded, followed=bool(levels)) | checks.check_labels(loaded)
         drawn = _draw_dev(loaded, dev_share, seed)
         sides, reasons = _sides(loaded, soft)
@@ -188,10 +187,10 @@ def _rows(
 ) -> pd.DataFrame:
     docs = {x: (split, at) for split, side in sides.items() for at, x in enumerate(side)}
     owners = {row: example for example in corpus.examples for row in example.rows}
-    rows = []
+    rows, files = [], short_paths([file["file"] for file in corpus.files])
     for row, post in enumerate(corpus.rows):
         x = owners[row]
         place = docs.get(x, ("", None))
-        rows.append((post.file, post.line, post.id, x.thread, *place, reasons.get(x, "")))
+        rows.append((files[post.file], post.line, post.id, x.thread, *place, reasons.get(x, "")))
     columns = ["file", "line", "id", "thread", "split", "doc", "reason"]
     return pd.DataFrame(rows, columns=columns).astype({"doc": "Int64"})

@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
+
+import pandas as pd
 
 from scm_spacy.datasets.answers import Answer, read_answers
 from scm_spacy.datasets.heads import Head, make_heads
-from scm_spacy.datasets.label_columns import find_label_columns
+from scm_spacy.datasets.label_columns import Column, find_label_columns
 from scm_spacy.datasets.options import Reading
 from scm_spacy.datasets.posts import given_contexts, read_ids, read_posts, read_titles
 from scm_spacy.datasets.sheets import Sheet, open_sheets, require
@@ -18,6 +21,9 @@ from scm_spacy.io.files import PathInput
 from scm_spacy.io.sources import TablesInput
 from scm_spacy.keywords import as_list
 from scm_spacy.ratings.cells import tidy
+from scm_spacy.ratings.contexts import context_fields, with_contexts
+from scm_spacy.ratings.names import snake
+from scm_spacy.ratings.sheet import CONTEXT, Part
 
 _RATERS = [
     f"{who}{ending}"
@@ -62,20 +68,21 @@ class Corpus:
 
 def read_corpus(inputs: TablesInput, reading: Reading, titles: PathInput | None = None) -> Corpus:
     multi_label = [given.rpartition("=")[2] for given in as_list(reading.multi_label)]
-    sheets = open_sheets(inputs, reading.text_column, multi_label)
+    sheets = open_sheets(inputs, reading.encoding, reading.text_column, multi_label)
     for role in ("id", "parent", "rater", "split", "group", "context"):
         for name in as_list(getattr(reading, f"{role}_column")):
             require(sheets, f"--{role}-column", name)
-    known = read_titles(titles) if titles else None
+    known = read_titles(titles, reading.encoding) if titles else None
     rows: list[Post] = []
     raters: list[str] = []
     examples: dict[Hashable, Example] = {}
-    for sheet in sheets:
-        for key, rater, example in _rows(sheet, reading, known, several=len(sheets) > 1):
-            examples.setdefault(key or len(rows), example).rows.append(len(rows))
-            rows.append(example.post)
-            raters.append(rater)
+    read = [list(_rows(sheet, reading, known, several=len(sheets) > 1)) for sheet in sheets]
     columns = find_label_columns(sheets, reading)
+    contexts = _other_contexts(sheets, columns, read)
+    for (key, rater, example), context in zip(chain(*read), contexts, strict=True):
+        examples.setdefault((key, context) if key else len(rows), example).rows.append(len(rows))
+        rows.append(example.post)
+        raters.append(rater)
     # A row with no text is never an example, so its labels have no say in what the classes are.
     answers = {
         head: [answer for answer in given if rows[answer.row].text]
@@ -110,6 +117,32 @@ def _rows(
         # With neither ids nor raters, nothing says that two equal texts are one post.
         pooled = post.id or rater_at is not None
         yield key if pooled else None, rater, Example(post, split, tuple(given), group)
+
+
+def _other_contexts(
+    sheets: list[Sheet], labels: list[list[Column]], read: list[list[tuple[Hashable, str, Example]]]
+) -> list[int]:
+    """A number for each row, which differs where a column that is not read holds another context.
+
+    Such rows are not votes on one example, even though the context is not written to the Docs.
+    """
+    parts: list[Part] = []
+    numbers: dict[Hashable, int] = {}
+    for sheet, own, rows in zip(sheets, labels, read, strict=True):
+        table, taken = sheet.table, {*sheet.roles, *(column.at for column in own)}
+        fields = {
+            snake(name): table.columns[at]
+            for at, name in enumerate(table.header)
+            if at not in taken
+        }
+        keys = [str(numbers.setdefault(key or example, len(numbers))) for key, _, example in rows]
+        raters = [rater for _, rater, _ in rows]
+        tasks = bool(sheet.questions)
+        names = context_fields(table.name, fields, keys, raters, tasks=tasks, labels=False)
+        frame = pd.DataFrame({"item": keys} | {CONTEXT + name: fields[name] for name in names})
+        parts.append(Part(table.name, "", frame, contexts=names))
+    joined = pd.concat([part.answers for part in parts], ignore_index=True)
+    return pd.factorize(with_contexts(joined, parts)["item"])[0].tolist()
 
 
 def _vote(

@@ -39,6 +39,7 @@ def expand_terms(
     into: str | Sequence[str] | None = None,
     wordnet: PathInput | None = None,
     senses: int = 1,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """The terms, and those one `Synonym` or `SimilarTo` away, which take their category.
 
@@ -46,7 +47,8 @@ def expand_terms(
     `senses` of each term in WordNet. A row has `term`, `category`, `source` and `relation`.
     """
     write = csv_output(output, terms, conceptnet)
-    categories, languages = read_categories(terms), as_list(into) or [language]
+    categories = read_categories(terms, encoding, has_option=True)
+    languages = as_list(into) or [language]
     if conceptnet is not None:
         if wordnet is not None:
             raise ScmError("Give --conceptnet or --wordnet, not both.")
@@ -85,6 +87,7 @@ def translate_terms(
     embeddings: EmbeddingsInput = MULTILINGUAL_ENCODER,
     into_embeddings: "EmbeddingsInput | None" = None,
     min_similarity: float = 0.0,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Each term's nearest neighbour in `vocabulary`, which takes its category.
 
@@ -93,7 +96,7 @@ def translate_terms(
     the cosine `similarity`, which is at least `min_similarity`.
     """
     write = csv_output(output, terms, vocabulary)
-    categories = read_categories(terms)
+    categories = read_categories(terms, encoding, has_option=True)
     if vocabulary is None and into_embeddings is None:
         raise ScmError(_GIVE_VOCABULARY)
     source = load_embeddings(embeddings)

@@ -23,3 +23,5 @@ class Reading:
     #: Labels that mean that there is none.
     missing: str | Sequence[str] | None = None
     ignore_split: bool = False
+    #: Of text files that are not UTF-8.
+    encoding: str | None = None

@@ -54,9 +54,9 @@ def given_contexts(cells: list[str], texts: list[str]) -> list[str]:
     return ["" if cell in _NO_CONTEXT or cell == text else cell for cell, text in pairs]
 
 
-def read_titles(path: PathInput) -> dict[str, str]:
+def read_titles(path: PathInput, encoding: str | None) -> dict[str, str]:
     titles: dict[str, str] = {}
-    for sheet in open_sheets(path):
+    for sheet in open_sheets(path, encoding):
         keys, texts = sheet.find("id"), sheet.find(*_TEXTS, *_GIVEN["title"])
         if keys is None or texts is None:
             raise ScmError(f"--titles: {sheet.table.name} needs the columns 'id' and 'text'.")

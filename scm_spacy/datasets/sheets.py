@@ -11,13 +11,12 @@ from scm_spacy.io.sources import Records, TablesInput, open_sources
 from scm_spacy.io.tables import WholeTable
 from scm_spacy.ratings import names
 from scm_spacy.ratings.answers import Answers
-from scm_spacy.ratings.exports import read_export
+from scm_spacy.ratings.exports import read_export, task_fields
 from scm_spacy.ratings.labels import read_labels
 from scm_spacy.ratings.options import Reading
 from scm_spacy.ratings.summaries import without_summary_rows
 
 _TASK = "(task)"
-_PRODIGY_ANSWERS = ("label", "answer", "accept", "options", "meta")
 
 
 @dataclass
@@ -57,11 +56,14 @@ def text_names(text_column: str | None) -> Sequence[str]:
 
 
 def open_sheets(
-    inputs: TablesInput, text_column: str | None = None, multi_label: Sequence[str] = ()
+    inputs: TablesInput,
+    encoding: str | None,
+    text_column: str | None = None,
+    multi_label: Sequence[str] = (),
 ) -> list[Sheet]:
     """An export's question that is in `multi_label` gets a no to all where it was left empty."""
     sheets: list[Sheet] = []
-    for source in open_sources(inputs, text_names(text_column)):
+    for source in open_sources(inputs, text_names(text_column), encoding=encoding, has_option=True):
         if not source.lines:
             raise ScmError(f"{source.name} has no rows. Give a table of texts with a header.")
         if isinstance(source, Records):
@@ -118,8 +120,7 @@ def _annotations(
     for number, (line, task) in enumerate(zip(source.lines, source.records, strict=True), 1):
         fields = task.get("data")
         if not isinstance(fields, dict):
-            own = {k: v for k, v in task.items() if k not in _PRODIGY_ANSWERS and k[:1] != "_"}
-            fields = (task.get("meta") or {}) | own
+            fields = task_fields(task)
         for (rater, _), labels in given.get(f"task {number}", {("", 0): {}}).items():
             yield line, fields | dict.fromkeys(questions, "") | labels | {"annotator": rater}
 

@@ -20,10 +20,10 @@ from scm_spacy.datasets.whole_rows import WholeRows, read_whole_rows
 from scm_spacy.errors import ScmError, listing, logged_warnings, warn
 from scm_spacy.io.atomic import replacing
 from scm_spacy.io.files import PathInput
-from scm_spacy.io.folders import check_folder
 from scm_spacy.io.record import RECORD, new_record, write_record
 from scm_spacy.io.sources import TablesInput
 from scm_spacy.keywords import as_list
+from scm_spacy.ratings.outputs import check_outputs
 
 COMMAND = "data split"
 _OUTPUTS = [f"{split}.jsonl" for split in SPLITS]
@@ -54,6 +54,7 @@ def split_corpus(
     seed: int = 0,
     text_column: str | None = None,
     author_column: str | None = None,
+    encoding: str | None = None,
 ) -> Split:
     """Write every row, with its columns, to `train.jsonl`, `dev.jsonl` or `test.jsonl`.
 
@@ -66,10 +67,9 @@ def split_corpus(
     if repeats < 1 or seed < 0 or not size_weight >= 0:
         raise ScmError("--repeats must be 1 or more, and --seed and --size-weight 0 or more.")
     search: dict[str, Any] = {"repeats": repeats, "size_weight": size_weight, "seed": seed}
+    folder = check_outputs(output, COMMAND, _OUTPUTS, corpus)
     with logged_warnings() as warnings:
-        rows = read_whole_rows(corpus, text_column)
-        files = [sheet.table.name for sheet in rows.sheets]
-        folder = check_folder(output, COMMAND, _OUTPUTS, files)
+        rows = read_whole_rows(corpus, text_column, encoding)
         classes = _classes(rows, as_list(label_column))
         threads = rows.groups(as_list(group_column))
         groups = _in_order(rows, threads if group_column else _with_copies(rows, threads))
@@ -89,6 +89,7 @@ def split_corpus(
         **search,
         "text_column": text_column,
         "author_column": author_column,
+        "encoding": encoding,
     }
     record = new_record(
         COMMAND,
@@ -111,6 +112,13 @@ def split_corpus(
 def _classes(rows: WholeRows, columns: Sequence[str]) -> list[str]:
     if not columns:
         raise ScmError("Name the labels to stratify by, with --label-column.")
+    for name in columns:
+        # Once they are spread over the new splits, nothing shows that −1 is no class.
+        if unlabelled := rows.unlabelled(name):
+            raise ScmError(
+                f"{unlabelled[0].place}: {name!r} is -1 in {len(unlabelled):,} rows that have no "
+                "label. Leave those rows or their file out of the input, or empty those cells."
+            )
     cells = [rows.cells("--label-column", name, "label") for name in columns]
     classes = [" & ".join(row) for row in zip(*cells, strict=True)]
     if len(set(classes)) > _MOST_CLASSES:

@@ -9,6 +9,7 @@ from scm_spacy.datasets.posts import read_ids, read_posts, rounded_id_message
 from scm_spacy.datasets.sheets import Sheet, no_such_column, text_names
 from scm_spacy.datasets.splits import connect
 from scm_spacy.datasets.threads import Post, link, thread_keys
+from scm_spacy.datasets.unlabelled import unlabelled_rows
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.sources import Records, TablesInput, open_sources
 from scm_spacy.io.tables import WholeTable
@@ -24,6 +25,15 @@ class WholeRows:
     def cells(self, option: str, name: str, role: str) -> list[str]:
         """A column that every file must have."""
         return [cell for sheet, at in self._places(option, name) for cell in sheet.take(at, role)]
+
+    def unlabelled(self, name: str) -> list[Post]:
+        """The rows in which the −1 of a column of labels means that they have none."""
+        found, start = [], 0
+        columns = self._places("--label-column", name)
+        for sheet, rows in zip(self.sheets, unlabelled_rows(columns), strict=True):
+            found += [self.posts[start + row] for row in sorted(rows)]
+            start += len(sheet.table.lines)
+        return found
 
     def ids(self, option: str, name: str, role: str) -> list[str]:
         return [
@@ -59,9 +69,12 @@ class WholeRows:
         return places
 
 
-def read_whole_rows(inputs: TablesInput, text_column: str | None) -> WholeRows:
+def read_whole_rows(
+    inputs: TablesInput, text_column: str | None, encoding: str | None
+) -> WholeRows:
     rows = WholeRows([], [], [])
-    for source in open_sources(inputs, text_names(text_column), strip=False):
+    names = text_names(text_column)
+    for source in open_sources(inputs, names, strip=False, encoding=encoding, has_option=True):
         if isinstance(source, Records):
             sheet, records = Sheet(source.as_table()), source.records
         else:

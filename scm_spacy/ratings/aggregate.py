@@ -12,6 +12,7 @@ from scm_spacy.keywords import takes
 from scm_spacy.lexicon.entries import normal_form
 from scm_spacy.ratings.cells import JOIN
 from scm_spacy.ratings.options import check_draws
+from scm_spacy.ratings.outputs import brief
 from scm_spacy.ratings.raters import rater_table
 from scm_spacy.ratings.reliability import reliability_table
 from scm_spacy.ratings.scales import unknown_scale
@@ -71,16 +72,15 @@ def _warn_of_terms(screened: Screened, lexicon: pd.DataFrame) -> None:
     terms = lexicon["term"].tolist()
     rated = {item for key in screened.answers.rows["item"].unique() for item in key.split(JOIN)}
     if lost := rated - set(terms) - screened.ignored - {""}:
-        warn(
-            f"These items have no rating left, and are not in the lexicon: {listing(sorted(lost))}."
-        )
+        shown = listing(map(brief, sorted(lost)))
+        warn(f"These items have no rating left, and are not in the lexicon: {shown}.")
     if empty := [name for name in screened.answers.dimensions if name not in lexicon]:
         warn(f"No rating of {listing(empty)} is left, so the lexicon lacks it.")
     forms = Counter(map(normal_form, terms))
     if twins := [term for term in terms if forms[normal_form(term)] > 1]:
         warn(
-            f"Items that differ only in case are scored apart: {listing(twins)}. A lexicon uses "
-            "the lower-case one. Spell them alike to pool their ratings."
+            f"Items that differ only in case are scored apart: {listing(map(brief, twins))}. A "
+            "lexicon uses the lower-case one. Spell them alike to pool their ratings."
         )
     if not (lexicon.drop(columns="term") < 0).any(axis=None):
         warn(

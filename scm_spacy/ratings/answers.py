@@ -12,6 +12,7 @@ from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.lexicon.model import place_of
 from scm_spacy.ratings.cells import JOIN
 from scm_spacy.ratings.lists import LISTS, WORDS_OF_WARMTH
+from scm_spacy.ratings.outputs import brief, short_paths
 from scm_spacy.ratings.sheet import COLUMNS, REPEATED
 
 IGNORED = "of an ignored item"
@@ -63,20 +64,21 @@ class Answers:
 
     def left_out(self) -> pd.DataFrame:
         rows = self.rows.loc[self.rows["reason"] != "", COLUMNS].reset_index(drop=True)
+        rows["file"] = rows["file"].replace(short_paths([file["file"] for file in self.files]))
         return rows.assign(**{c: rows[c].str.replace(JOIN, " | ") for c in ("item", "answer")})
 
     def warn_of_left_out(self) -> None:
-        faults = self.left_out()
-        faults = faults[faults["reason"] != IGNORED].sort_values("line", kind="stable")
+        faults = self.rows[~self.rows["reason"].isin(["", IGNORED])].sort_values(
+            "line", kind="stable"
+        )
         for (file, reason), rows in faults.groupby(["file", "reason"], sort=False):
             lines = rows.drop_duplicates("line")
             shown = ", ".join(map(str, lines["line"][:_LINES_SHOWN]))
             more = f" and {len(lines) - _LINES_SHOWN:,} more" if len(lines) > _LINES_SHOWN else ""
-            item, answer = rows[["item", "answer"]].iloc[0]
+            # The answers themselves are for `left_out` alone, since warnings go into the record.
             warn(
                 f"{file}, line{'s' * (len(lines) > 1)} {shown}{more}: left out {len(rows):,} "
-                f"answer{'s' * (len(rows) > 1)} {reason}, such as {listing([answer])} for "
-                f"{listing([item])}."
+                f"answer{'s' * (len(rows) > 1)} {reason}."
             )
 
     def account(self, *, tuples: bool = False) -> dict[str, Any]:
@@ -87,9 +89,12 @@ class Answers:
             items, raters = (rows[name].unique().tolist() for name in ("item", "rater"))
             items = [member for key in items for member in key.split(JOIN)] if tuples else items
             items, raters = (list(filter(None, dict.fromkeys(one))) for one in (items, raters))
+            sound = rows.loc[rows["reason"] == "", "item"].unique().tolist()
+            first = dict.fromkeys(x for key in sound[:3] for x in key.split(JOIN) if x)
             dimensions.append(
                 {"dimension": dimension, "items": len(items), "raters": len(raters) or None}
-                | {"ratings": len(rows), "first_items": items[:3], "first_raters": raters[:3]}
+                | {"ratings": len(rows), "first_items": [brief(item) for item in first][:3]}
+                | {"first_raters": raters[:3]}
             )
         reasons = self.rows["reason"].value_counts(sort=False)
         left_out = {str(reason): int(count) for reason, count in reasons.items() if reason}

@@ -1,6 +1,6 @@
 """The JSON that Label Studio and Prodigy export."""
 
-from collections import defaultdict
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,26 +11,29 @@ from scm_spacy.io.sources import Records, text_of
 from scm_spacy.keywords import as_list
 from scm_spacy.ratings import names
 from scm_spacy.ratings.cells import JOIN
+from scm_spacy.ratings.contexts import context_fields, is_context
 from scm_spacy.ratings.options import Reading
-from scm_spacy.ratings.sheet import COLUMNS, SKIPPED, Part
+from scm_spacy.ratings.sheet import COLUMNS, CONTEXT, SKIPPED, Part
 
-#: Line, dimension, item, rater, answer and reason.
-Row = tuple[int, str, str, str, str, str]
+#: The position of a task, and the dimension, rater, answer and reason of an answer to it.
+Row = tuple[int, str, str, str, str]
 PRODIGY = "Prodigy"
 _KEYS = ("id", "tweet_id", "item", "term", "word", "text")
+# What Prodigy and its annotators add to a task. The hash of the input is the task's own.
+_ANNOTATION = re.compile(r"_(?!input_hash)\w+|label|answer|accept|options|meta")
 
 
 def read_export(source: Records, reading: Reading) -> Part | None:
     """None for JSON of any other kind."""
     keys = {key for record in source.records for key in record}
     if "data" in keys and keys & {"annotations", "completions"}:
-        layout, rows = "Label Studio", _label_studio(source, reading)
+        layout, rows = "Label Studio", _label_studio(source)
     elif "answer" in keys and keys & {"label", "accept"} and keys & {"text", "_input_hash"}:
         layout, rows = PRODIGY, _prodigy(source, reading)
     else:
         return None
     try:
-        answers = pd.DataFrame([(source.name, *row) for row in rows], columns=COLUMNS)
+        answers, contexts = _with_items(source, list(rows), reading, prodigy=layout == PRODIGY)
     except (AttributeError, KeyError, TypeError) as error:
         raise ScmError(
             f"{source.name} is not laid out as {layout} exports are ({error!r}). Export it again."
@@ -43,7 +46,41 @@ def read_export(source: Records, reading: Reading) -> Part | None:
         raise ScmError(f"{source.name} has no {listing(sorted(absent))}, only {listing(present)}.")
     asked = present if layout == PRODIGY else present + _controls(source)
     unread = [name for name in dict.fromkeys(asked) if name not in wanted]
-    return Part(source.name, layout, answers[answers["dimension"].isin(wanted)], unread)
+    return Part(source.name, layout, answers[answers["dimension"].isin(wanted)], unread, contexts)
+
+
+def task_fields(record: dict[str, Any]) -> dict[str, Any]:
+    """What a task of Prodigy's holds, apart from its annotation."""
+    own = {key: value for key, value in record.items() if not _ANNOTATION.fullmatch(key)}
+    return (record.get("meta") or {}) | own
+
+
+def _with_items(
+    source: Records, rows: list[Row], reading: Reading, *, prodigy: bool
+) -> tuple[pd.DataFrame, list[str]]:
+    """The answers with their items and the other fields of their tasks, and which are contexts."""
+    tasks = [(r.get("meta") or {}) | r if prodigy else r["data"] for r in source.records]
+    items = _items(source, tasks, reading)
+    answers = pd.DataFrame(rows, columns=["task", "dimension", "rater", "answer", "reason"])
+    at = answers["task"].tolist()
+    answers["line"], answers["item"] = [source.lines[n] for n in at], [items[n] for n in at]
+    answers = answers.assign(file=source.name)[COLUMNS]
+    if reading.item_column or not rows:
+        return answers, []
+    table = Records(source.name, [], list(map(task_fields, tasks)) if prodigy else tasks).as_table()
+    fields = {
+        names.snake(name): [cells[n] for n in at]
+        for name, cells in zip(table.header, table.columns, strict=True)
+        if name != reading.rater_column
+    }
+    if prodigy:
+        keys = list(zip(answers["dimension"].tolist(), answers["item"].tolist(), strict=True))
+        contexts = context_fields(source.name, fields, keys, answers["rater"].tolist(), tasks=True)
+    else:
+        # All of a task's annotations are in one record, so two that differ are two tasks.
+        varied = pd.DataFrame(fields).groupby(answers["item"]).nunique().max() > 1
+        contexts = [name for name in fields if is_context(name) or varied[name]]
+    return answers.assign(**{CONTEXT + name: cells for name, cells in fields.items()}), contexts
 
 
 def _controls(source: Records) -> list[str]:
@@ -74,26 +111,18 @@ def _items(source: Records, fields: list[dict[str, Any]], reading: Reading) -> l
     return [" | ".join(text_of(one[key]) for key in keys) for one in fields]
 
 
-def _label_studio(source: Records, reading: Reading) -> Iterator[Row]:
-    data = [task["data"] for task in source.records]
-    items = _items(source, data, reading)
-    # One text in two contexts is two items.
-    whole = [" | ".join(text_of(one[key]) for key in sorted(one)) for one in data]
-    contexts = defaultdict(set)
-    for item, content in zip(items, whole, strict=True):
-        contexts[item].add(content)
+def _label_studio(source: Records) -> Iterator[Row]:
     found = []
-    for line, task, item, content in zip(source.lines, source.records, items, whole, strict=True):
-        key = content if len(contexts[item]) > 1 and not reading.item_column else item
+    for number, task in enumerate(source.records):
         for annotation in _annotations(task):
             rater = annotation.get("completed_by")
             rater = rater.get("id", rater.get("email")) if isinstance(rater, dict) else rater
             reason = SKIPPED if annotation.get("was_cancelled") else ""
-            found.append((line, key, text_of(rater), _results(annotation), reason))
+            found.append((number, text_of(rater), _results(annotation), reason))
     questions = list(dict.fromkeys(name for *_, results, _ in found for name in results))
-    for line, key, rater, results, reason in found:
+    for number, rater, results, reason in found:
         for question in questions:
-            yield line, question, key, rater, results.get(question, ""), reason
+            yield number, question, rater, results.get(question, ""), reason
 
 
 def _results(annotation: dict[str, Any]) -> dict[str, str]:
@@ -111,9 +140,8 @@ def _results(annotation: dict[str, Any]) -> dict[str, str]:
 
 def _prodigy(source: Records, reading: Reading) -> Iterator[Row]:
     fields = [(record.get("meta") or {}) | record for record in source.records]
-    items = _items(source, fields, reading)
     raters = as_list(reading.rater_column) or ["_annotator_id", "_session_id", "annotator"]
-    for line, record, item in zip(source.lines, fields, items, strict=True):
+    for number, (line, record) in enumerate(zip(source.lines, fields, strict=True)):
         rater = text_of(next((record[key] for key in raters if record.get(key)), ""))
         verdict = text_of(record.get("answer")).lower()
         if verdict not in ("accept", "reject", "ignore"):
@@ -131,4 +159,4 @@ def _prodigy(source: Records, reading: Reading) -> Iterator[Row]:
             reason = "rejected by the annotator" if verdict == "reject" else reason
         else:
             answer = {"accept": "yes", "reject": "no"}.get(verdict, "")
-        yield line, dimension, item, rater, answer, reason
+        yield number, dimension, rater, answer, reason

@@ -14,6 +14,7 @@ from scm_spacy.ratings import names
 from scm_spacy.ratings.answers import mapped
 from scm_spacy.ratings.cells import JOIN, rating_in, split_list, tidy
 from scm_spacy.ratings.options import Reading
+from scm_spacy.ratings.outputs import brief
 from scm_spacy.ratings.sheet import Sheet
 from scm_spacy.ratings.tuples import key_of, tuples_in
 
@@ -51,7 +52,8 @@ Gold = defaultdict[tuple[str, str], Accepted]
 
 def read_gold(inputs: TablesInput, reading: Reading, *, tuples: bool) -> Gold:
     gold: Gold = defaultdict(Accepted)
-    for table in open_tables(inputs, names.HEADERS | set(_ACCEPTED)):
+    headers = names.HEADERS | set(_ACCEPTED)
+    for table in open_tables(inputs, headers, encoding=reading.encoding, has_option=True):
         sheet = Sheet(table, Reading(recode=reading.recode), numeric=True)
         dimensions = [names.spelled(cell) for cell in sheet.cells(sheet.usual(names.DIMENSIONS))]
         (_add_tuples if tuples else _add_ratings)(gold, sheet, dimensions)
@@ -128,7 +130,11 @@ def mark(rows: pd.DataFrame, gold: Gold) -> pd.DataFrame:
         if key := next((key for key in ((dimension, item), ("", item)) if key in gold), None):
             seen.add(key)
             marks += [(rater, right) for right in gold[key].marks(answer, value)]
-    unseen = listing(" ".join(key).replace(JOIN, " | ").strip() for key in gold if key not in seen)
+    unseen = listing(
+        f"{dimension} {' | '.join(map(brief, item.split(JOIN)))}".strip()
+        for dimension, item in gold
+        if (dimension, item) not in seen
+    )
     if not marks:
         raise ScmError(
             f"No gold question was answered: {unseen or 'there are none'}. Spell their items and "

@@ -1,10 +1,17 @@
 """Tables in which each row is about one item: long, wide, or with a list of ratings."""
 
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
 from scm_spacy.errors import ScmError, listing
+from scm_spacy.lexicon.layouts import TERM_NAMES
 from scm_spacy.ratings import names
+from scm_spacy.ratings.contexts import context_fields, is_context
+from scm_spacy.ratings.counts import read_counts, read_weighted, weighted_labels
 from scm_spacy.ratings.lists import holds_lists, read_lists
 from scm_spacy.ratings.sheet import Part, Sheet
-from scm_spacy.ratings.wide import is_wide, read_wide
+from scm_spacy.ratings.traits import is_trait
+from scm_spacy.ratings.wide import is_key, is_wide, read_wide
 
 # An item that is listed twice by mistake does not make a wide table long.
 _MOST_REPEATS = 0.2
@@ -27,27 +34,79 @@ def item_columns(sheet: Sheet, rater: int | None) -> list[int]:
         and sheet.sample(at)
         and not sheet.holds_numbers(at)
     ]
+    words = [at for at in words if not is_context(sheet.table.header[at])] or words
     # The wrong one of several columns would merge items, unless no value of it repeats.
     first = rater is None and words[:1] == [0] and not repeats(sheet.table.columns[0])
-    return words[:1] if len(words) == 1 or first else []
+    return words[:1] if len(words) == 1 or (first and is_key(sheet)) else []
 
 
-def repeats(keys: list[str]) -> bool:
+def counted_items(sheet: Sheet) -> list[int]:
+    """Each row of a table of counts is an item, so a column that repeats is not taken for them."""
+    found = item_columns(sheet, None)
+    if sheet.reading.item_column or sheet.usual(names.ITEMS) is not None:
+        return found
+    unique = (at for at in (*found, 0) if not repeats(sheet.table.columns[at]))
+    return [at for at in unique if at not in sheet.used and (at or is_key(sheet))][:1]
+
+
+def repeats(keys: Sequence[Hashable]) -> bool:
     return len(keys) - len(set(keys)) > max(1, _MOST_REPEATS * len(keys))
 
 
-def read_item_rows(sheet: Sheet, item: list[int], rater: int | None) -> Part:
+def read_item_rows(
+    sheet: Sheet, item: list[int], rater: int | None, counts: list[int] | None = None
+) -> Part:
+    """With no `item` column, each row is an item. `counts` are columns that count votes."""
     items = [" | ".join(key) for key in zip(*map(sheet.take, item), strict=True)]
+    items = items or [f"row {number + 1}" for number in range(len(sheet.table.lines))]
     given = sheet.named("--rating-column", sheet.reading.rating_column)
     told = sheet.usual(names.DIMENSIONS)
     dimensions = dimension_cells(sheet, None if told in (*item, *given) else told)
+    if item and not sheet.reading.item_column and not is_lexicon(sheet, sheet.plain[item[0]]):
+        _find_contexts(sheet, sheet.keys(items, dimensions), rater, given)
+    if counts is None:
+        part = _read_answers(sheet, given, items, rater, dimensions)
+    else:
+        part = read_counts(sheet, counts, items, dimensions)
+    return replace(part, numbered=not item)
+
+
+def is_lexicon(sheet: Sheet, item_name: str) -> bool:
+    """A word has one score in a lexicon, in whatever sentences it was rated."""
+    return sheet.numeric and item_name in TERM_NAMES and item_name != "item"
+
+
+def _find_contexts(
+    sheet: Sheet, keys: Sequence[Hashable], rater: int | None, given: list[int]
+) -> None:
+    table = sheet.table
+    free = {
+        names.snake(name): at
+        for at, name in enumerate(table.header)
+        if at not in (rater, *given, *sheet.used)
+        and (is_context(name) or not (sheet.numeric or _is_named(sheet, at)))
+    }
+    fields = {name: table.columns[at] for name, at in free.items()}
+    raters = [""] * len(keys) if rater is None else table.columns[rater]
+    for name in context_fields(table.name, fields, keys, raters):
+        sheet.contexts[name] = sheet.take(free[name])
+
+
+def _is_named(sheet: Sheet, at: int) -> bool:
+    return sheet.plain[at] in names.RATINGS or names.is_dimension(sheet.table.header[at])
+
+
+def _read_answers(
+    sheet: Sheet, given: list[int], items: list[str], rater: int | None, dimensions: list[str]
+) -> Part:
     free = given or [
         at
         for at, name in enumerate(sheet.table.header)
         if at != rater and at not in sheet.used and not names.is_bookkeeping(name)
     ]
     layout = sheet.reading.layout
-    once = not repeats([f"{i}\0{d}" for i, d in zip(items, dimensions, strict=True)])
+    keys = sheet.keys(items, dimensions)
+    once = not repeats(keys)
     if layout in (None, "lists"):
         lists = [at for at in free if holds_lists(sheet, at, once=once)]
         if lists or layout:
@@ -55,8 +114,14 @@ def read_item_rows(sheet: Sheet, item: list[int], rater: int | None) -> Part:
     columns = given or [
         at for at in free if not names.is_derived(sheet.table.header, at) and _answers(sheet, at)
     ]
+    if layout is None and rater is None and (weighted := weighted_labels(sheet, columns, keys)):
+        return read_weighted(sheet, *weighted, items, dimensions)
     if layout == "wide" or (layout is None and is_wide(sheet, columns, rater, once=once)):
         return read_wide(sheet, columns, items, dimensions)
+    if rater is not None and not given:
+        header, cells = sheet.table.header, sheet.table.columns
+        asked = [at for at in columns if not is_trait(header[at], cells[at], cells[rater])]
+        columns = asked or columns
     return _read_long(sheet, given or _likeliest(sheet, columns), items, rater, dimensions)
 
 
@@ -79,8 +144,9 @@ def _likeliest(sheet: Sheet, columns: list[int]) -> list[int]:
     """Beside a column called `rating`, other numbers are likely to be something else."""
     plain = [at for name in names.RATINGS for at in columns if sheet.plain[at] == name]
     if not sheet.numeric:  # Counts of likes and the like are no labels.
-        named = [at for at in columns if at in plain or names.is_dimension(sheet.table.header[at])]
-        columns = [at for at in columns if at in named or sheet.holds_labels(at)] or columns
+        columns = [
+            at for at in columns if _is_named(sheet, at) or sheet.holds_labels(at)
+        ] or columns
     if not plain:
         return columns
     others = [at for at in columns if at not in plain]

@@ -6,14 +6,16 @@ from scm_spacy.io.sources import Records
 from scm_spacy.io.tables import WholeTable
 from scm_spacy.keywords import as_list
 from scm_spacy.ratings import mturk, names, tidying
+from scm_spacy.ratings.counts import count_columns
 from scm_spacy.ratings.exports import read_export
-from scm_spacy.ratings.item_rows import item_columns, read_item_rows
+from scm_spacy.ratings.item_rows import counted_items, item_columns, read_item_rows
 from scm_spacy.ratings.options import Reading
 from scm_spacy.ratings.qualtrics import is_qualtrics, read_qualtrics
 from scm_spacy.ratings.rater_rows import has_rater_rows, read_rater_rows
 from scm_spacy.ratings.sheet import Part, Sheet
 from scm_spacy.ratings.summaries import without_summary_rows
 from scm_spacy.ratings.tuples import member_columns, read_tuples
+from scm_spacy.ratings.wide import lone_key
 
 
 def header_names(reading: Reading) -> frozenset[str]:
@@ -41,14 +43,24 @@ def read_part(source: WholeTable | Records, reading: Reading, *, numeric: bool) 
     sheet = Sheet(table, reading, numeric)
     if layout is None and mturk.is_batch(table):
         return mturk.read_batch(sheet)
+    rater = sheet.rater_column()
+    # A `subject` may be what was rated, and a `user` the author of a post.
+    unrated = rater is None or sheet.plain[rater].startswith(("subj", "user"))
+    if layout == "counts" or (layout is None and unrated and not reading.rater_column):
+        counts = count_columns(sheet)
+        if counts or layout:
+            sheet.used.update(counts)
+            return read_item_rows(sheet, counted_items(sheet), None, counts)
+    if layout in (None, "wide") and (key := lone_key(sheet)) is not None:
+        return read_item_rows(sheet, key, None)
     if layout == "rater-rows" or (layout is None and has_rater_rows(sheet)):
         return read_rater_rows(sheet)
-    rater = sheet.rater_column()
     item = item_columns(sheet, rater)
     if not item:
         raise ScmError(
             f"It is not clear which column of {table.name} holds the items: "
-            f"{listing(table.header, 40)}. Name it with --item-column, or give --layout "
-            "rater-rows if each column is an item."
+            f"{listing(table.header, 40)}. Name it with --item-column. If there is none, give "
+            "--layout wide where each column is a rater's, or --layout rater-rows where each is an "
+            "item."
         )
     return read_item_rows(sheet, item, rater)

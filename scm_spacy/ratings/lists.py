@@ -31,8 +31,8 @@ def holds_lists(sheet: Sheet, at: int, *, once: bool) -> bool:
 
 def read_lists(sheet: Sheet, columns: list[int], items: list[str], told: list[str]) -> Part:
     frames = []
-    first_rows: dict[tuple[str, str], int] = {}
-    for row, key in enumerate(zip(items, told, strict=True)):
+    first_rows: dict[tuple[str, ...], int] = {}
+    for row, key in enumerate(sheet.keys(items, told)):
         listed = any(sheet.table.columns[at][row] for at in columns)
         if listed and first_rows.setdefault(key, row) != row:
             sheet.reasons[row] = REPEATED

@@ -16,7 +16,10 @@ from scm_spacy.io.sources import Records
 from scm_spacy.io.tables import WholeTable
 from scm_spacy.keywords import as_list
 from scm_spacy.ratings import names
+from scm_spacy.ratings.contexts import is_context
+from scm_spacy.ratings.item_rows import is_lexicon
 from scm_spacy.ratings.sheet import Part, Sheet
+from scm_spacy.ratings.traits import is_trait
 
 #: For each name less its number, the column of each number. 0 is also for no number.
 Slots = dict[str, dict[int, int]]
@@ -65,19 +68,33 @@ def without_prefixes(table: WholeTable) -> WholeTable:
 
 
 def read_batch(sheet: Sheet) -> Part:
-    items = _item_slots(sheet)
-    questions = _question_slots(sheet, items)
+    inputs = _slots(sheet, "Input.")
+    stems = _item_stems(sheet, inputs)
+    places = max((inputs[stem] for stem in stems), key=len)
     raters = sheet.cells(sheet.rater_column())
-    frames = [
-        sheet.answers(
-            sheet.take(at),
-            item=sheet.take(items[number]),
-            rater=raters,
-            dimension=names.dimension_of(question),
+    questions = _question_slots(sheet, places, raters)
+    shown = {stem: _shown(slots, places) for stem, slots in inputs.items()}
+    if uneven := [stem for stem in stems if not shown[stem]]:
+        raise ScmError(
+            f"{sheet.table.name}: the inputs {listing(uneven)} are not numbered as the other items "
+            "are. Leave them out of --item-column."
         )
-        for question, slots in questions.items()
-        for number, at in slots.items()
-    ]
+    items = {
+        number: [
+            " | ".join(key) if any(key) else ""
+            for key in zip(*(sheet.take(shown[stem][number]) for stem in stems), strict=True)
+        ]
+        for number in places
+    }
+    others = {names.snake(stem): at for stem, at in shown.items() if at and stem not in stems}
+    keyed = sheet.reading.item_column or is_lexicon(sheet, plain_name(stems[0]))
+    contexts = [] if keyed else list(filter(is_context, others))
+    frames = []
+    for number, cells in items.items():
+        sheet.contexts = {name: sheet.take(others[name][number]) for name in contexts}
+        for question, slots in questions.items():
+            given, dimension = sheet.take(slots[number]), names.dimension_of(question)
+            frames.append(sheet.answers(given, item=cells, rater=raters, dimension=dimension))
     # The last task of a batch may have fewer items than places.
     part = sheet.part(
         "Mechanical Turk", [f[(f["item"] != "") | (f["answer"] != "")] for f in frames]
@@ -104,27 +121,35 @@ def _chosen(sheet: Sheet, option: str, given: list[str], slots: Slots) -> Slots:
     chosen = {}
     for name in given:
         bare = plain_name(re.sub(r"^(Input|Answer)\.", "", name))
-        found = [stem for stem in slots if plain_name(stem) in (bare, re.sub(r"\d", "", bare))]
+        spellings = (bare, re.sub(r"\d", "", bare))
+        found = [stem for one in spellings for stem in slots if plain_name(stem) == one]
         if not found:
             raise ScmError(f"{option} is {name!r}, but {sheet.table.name} has {listing(slots)}.")
         chosen[found[0]] = slots[found[0]]
     return chosen
 
 
-def _item_slots(sheet: Sheet) -> dict[int, int]:
-    inputs = _slots(sheet, "Input.")
-    found = list(_chosen(sheet, "--item-column", as_list(sheet.reading.item_column), inputs))
+def _item_stems(sheet: Sheet, inputs: Slots) -> list[str]:
+    if given := _chosen(sheet, "--item-column", as_list(sheet.reading.item_column), inputs):
+        return list(given)
     usual = [stem for name in names.ITEMS for stem in inputs if plain_name(stem) == name]
-    found = found or usual[:1] or list(inputs)
+    found = usual[:1] or [stem for stem in inputs if not is_context(stem)] or list(inputs)
     if len(found) > 1:
         raise ScmError(
             f"{sheet.table.name} has the inputs {listing(found)}. Name the one that holds the "
             "items with --item-column."
         )
-    return inputs[found[0]]
+    return found
 
 
-def _question_slots(sheet: Sheet, items: dict[int, int]) -> Slots:
+def _shown(slots: dict[int, int], places: dict[int, int]) -> dict[int, int]:
+    """The column of an input that is shown with each item. Empty if the numbers do not match."""
+    if len(slots) == 1:
+        return dict.fromkeys(places, *slots.values())
+    return slots if slots.keys() == places.keys() else {}
+
+
+def _question_slots(sheet: Sheet, items: dict[int, int], raters: list[str]) -> Slots:
     slots = _slots(sheet, "Answer.", numbered=len(items) > 1)
     given = _chosen(sheet, "--rating-column", as_list(sheet.reading.rating_column), slots)
     questions = given or {
@@ -133,6 +158,9 @@ def _question_slots(sheet: Sheet, items: dict[int, int]) -> Slots:
         if not names.is_bookkeeping(stem or "q") and any(map(sheet.holds_answers, columns.values()))
     }
     if len(items) == 1:
+        cells = {stem: sheet.table.columns[columns[0]] for stem, columns in questions.items()}
+        asked = [stem for stem in questions if given or not is_trait(stem, cells[stem], raters)]
+        questions = {stem: questions[stem] for stem in asked or questions}
         return {stem: dict.fromkeys(items, columns[0]) for stem, columns in questions.items()}
     matching = {stem: found for stem, found in questions.items() if found.keys() == items.keys()}
     for stem, found in questions.items():

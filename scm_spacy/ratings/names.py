@@ -55,6 +55,9 @@ _DERIVED = re.compile(
     r"n|(n|num|number|count)_\w+|(\w+_)?(mean|average|avg|median|total|sum|sd|std|stdev|se|count"
     r"|variance|min|max|maj|majority|gold|soft|consensus|final|adjudicated|agreement)(_\w+)?"
 )
+_ONE_RATER = re.compile(
+    r"(rater|annotator|coder|judge|observer|labell?er|worker)(_?\d+|_?[a-r]|_[s-z])"
+)
 _NUMBERED = re.compile(r"(.*?)(?:(?:^|_)(a|r|rater|annotator|coder|judge))?_?(\d+)")
 
 
@@ -78,6 +81,20 @@ def is_derived(header: list[str], at: int) -> bool:
 def is_dimension(column: str) -> bool:
     name = dimension_of(column)
     return name in _KNOWN or bool(_LAYERS.fullmatch(name))
+
+
+def is_rater(column: str) -> bool:
+    """Whether a column is named for one of several raters, as `coder_b` and `r2` are."""
+    return is_surely_rater(column) or bool((parts := numbered(column)) and parts[1])
+
+
+def is_surely_rater(column: str) -> bool:
+    """`a1` could also be the first item of a questionnaire, but `rater1` could not."""
+    return bool(_ONE_RATER.fullmatch(snake(column)))
+
+
+def is_negation(label: str) -> bool:
+    return bool(re.fullmatch(r"(no|not|non)(_\w+)?|neither|none|false", snake(label)))
 
 
 def numbered(column: str) -> tuple[str, str, int] | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from scm_spacy.errors import ScmError, listing
 
-LAYOUTS = ("long", "wide", "rater-rows", "lists", "best-worst")
+LAYOUTS = ("long", "wide", "rater-rows", "lists", "counts", "best-worst")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +20,8 @@ class Reading:
     #: What answers stand for, as in `{"agree": 1}`.
     recode: Mapping[str, str | float] | None = None
     file_per_rater: bool = False
+    #: Of text files that are not UTF-8.
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         if self.layout not in (None, *LAYOUTS):

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import takewhile
+from os.path import commonprefix
 
 from scm_spacy.io.columns import plain_name
 from scm_spacy.io.tables import WholeTable
@@ -30,6 +31,10 @@ _BY_PRODUCT = re.compile(
     r".+_((First|Last).Click|Page.Submit|Click.Count|DO(_.*)?|TEXT|Browser|Version|Resolution"
     r"|Operating.System)"
 )
+# The same in the legacy export, where only their texts tell.
+_INSTRUMENT = re.compile(
+    r"(Timing - ((First|Last) Click|Page Submit|Click Count)|Browser Meta Info)"
+)
 _QUESTION_ID = re.compile(r"(\d+_)?Q(ID)?\d[\d._#]*")
 _LOOP, _ROW = re.compile(r"^\d+_"), re.compile(r"_\d+$")
 # Qualtrics' codes for previews, tests and spam, and the same in words.
@@ -55,12 +60,18 @@ def read_qualtrics(table: WholeTable, reading: Reading, numeric: bool) -> Part:
     # The legacy export calls its own columns V1, V2…
     pairs = zip(table.header, texts, strict=True)
     header = [text if re.fullmatch(r"V\d+", name) else name for name, text in pairs]
-    texts = _without_lone_numbers(header, texts)
+    legacy = header != table.header or "ResponseSet" in header or "{'ImportId'" in "".join(ids)
+    texts = _without_lone_numbers(header, _with_spaced_dashes(header, texts, legacy=legacy))
     sheet = Sheet(replace(rows_of(table, slice(extra, None)), header=header), reading, numeric)
     _leave_out_previews(sheet)
     rater = respondent_column(sheet)
     given = sheet.named("--rating-column", reading.rating_column)
-    columns = given or _items_among(rated_columns(sheet, rater), header, texts, ids)
+    columns = rated_columns(sheet, rater)
+    if legacy:
+        # It has no import ids to tell tick boxes by, but a ticked box is always 1.
+        rated = {_block(header[at]) for at in columns if set(sheet.sample(at)) != {"1"}}
+        columns = [at for at in columns if _block(header[at]) in rated] or columns
+    columns = given or _items_among(columns, header, texts, ids)
     return read_questions(sheet, rater, _questions(header, texts, columns))
 
 
@@ -76,6 +87,26 @@ def _extra_header_rows(table: WholeTable) -> int:
 def _block(name: str) -> str:
     """What the columns of one loop (`1_Q5`, `2_Q5`) or one matrix (`Q5_1`, `Q5_2`) share."""
     return (_LOOP if _LOOP.match(name) else _ROW).sub("", name)
+
+
+def _with_spaced_dashes(header: list[str], texts: list[str], *, legacy: bool) -> list[str]:
+    """The legacy export joins a question to a row with a bare hyphen, which either may hold too."""
+    blocks = defaultdict(list)
+    for at, name in enumerate(header):
+        if _ROW.search(name):
+            blocks[_block(name)].append(at)
+    texts = list(texts)
+    for block, columns in blocks.items():
+        shared = commonprefix([texts[at] for at in columns])  # noqa: RUF071 (they are no paths)
+        if not legacy and (_DASH in shared or len(columns) < 2 or " " not in shared):
+            continue
+        hyphens = [found.start() for found in re.finditer(r"(?<! )-|-(?! )", shared)]
+        # A question mostly ends in a stop. A side-by-side question, `Q1#2`, then names its column.
+        ends = [at for at in hyphens if at and shared[at - 1] in "?.:!…) " and "#" not in block]
+        for cut in ends[:1] or hyphens[-1:]:
+            for at in columns:
+                texts[at] = f"{texts[at][:cut].rstrip()}{_DASH}{texts[at][cut + 1 :]}"
+    return texts
 
 
 def _without_lone_numbers(header: list[str], texts: list[str]) -> list[str]:
@@ -100,6 +131,8 @@ def _items_among(
 ) -> list[int]:
     def is_item(at: int) -> bool:
         if _OWN_COLUMNS.fullmatch(plain_name(header[at])) or _BY_PRODUCT.fullmatch(header[at]):
+            return False
+        if _INSTRUMENT.match(texts[at]):
             return False
         # Tick boxes, and choices that end in "Other", ask about the rater unless they are looped.
         choice = "choiceId" in ids[at] or f"{_DASH}Selected Choice" in texts[at]

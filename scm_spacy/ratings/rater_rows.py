@@ -8,6 +8,8 @@ from scm_spacy.ratings.cells import rating_in
 from scm_spacy.ratings.item_rows import repeats
 from scm_spacy.ratings.sheet import Part, Sheet
 from scm_spacy.ratings.summaries import sums_up
+from scm_spacy.ratings.traits import is_trait_name
+from scm_spacy.ratings.wide import is_key
 
 _LAYOUT = "a row per rater"
 # Among this many columns of ratings, `judge`, `term` and `value` are words that were rated.
@@ -40,7 +42,7 @@ def has_rater_rows(sheet: Sheet) -> bool:
 
 def read_rater_rows(sheet: Sheet) -> Part:
     rater = respondent_column(sheet)
-    if rater is None and (not sheet.holds_numbers(0) or names.is_bookkeeping(sheet.plain[0])):
+    if rater is None and is_key(sheet):
         rater = 0
     header = sheet.table.header
     columns = sheet.named("--rating-column", sheet.reading.rating_column)
@@ -54,16 +56,22 @@ def rated_columns(sheet: Sheet, rater: int | None) -> list[int]:
     header = sheet.table.header
     free = [at for at in range(len(header)) if at != rater and at not in sheet.used]
     free = list(filter(sheet.holds_answers, free))
-    sure = [at for at in free if not names.is_bookkeeping(header[at])]
+    asked = [at for at in free if not names.is_bookkeeping(header[at])]
+    sure = [at for at in asked if not is_trait_name(header[at])] or asked
     if not sure:
         return []
-    known = {rating_in(cell) for at in sure for cell in set(sheet.sample(at))}
+    known = set().union(*(_answers(sheet, at) for at in sure))
 
     def is_word(at: int) -> bool:
         """`order` or `age` was rated if it stands among the items, and has their answers."""
-        return sure[0] < at < sure[-1] and set(map(rating_in, sheet.sample(at))) <= known
+        return (at in asked or sure[0] < at < sure[-1]) and _answers(sheet, at) <= known
 
     return [at for at in free if at in sure or is_word(at)]
+
+
+def _answers(sheet: Sheet, at: int) -> set[float | str]:
+    found = {cell: rating_in(cell) for cell in set(sheet.sample(at))}
+    return {cell.casefold() if rating is None else rating for cell, rating in found.items()}
 
 
 def _is_summary(sheet: Sheet, at: int, columns: list[int]) -> bool:

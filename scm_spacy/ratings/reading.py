@@ -14,21 +14,28 @@ from scm_spacy.io.sources import TablesInput, open_sources
 from scm_spacy.ratings import names
 from scm_spacy.ratings.answers import Answers
 from scm_spacy.ratings.cells import JOIN, tidy
+from scm_spacy.ratings.contexts import with_contexts
 from scm_spacy.ratings.layouts import header_names, read_part
 from scm_spacy.ratings.lists import WORDS_OF_WARMTH
 from scm_spacy.ratings.options import Reading
-from scm_spacy.ratings.sheet import Part
+from scm_spacy.ratings.outputs import short_paths
+from scm_spacy.ratings.sheet import CONTEXT, Part
 
 
 def read_answers(inputs: TablesInput, reading: Reading, *, numeric: bool) -> Answers:
-    sources = open_sources(inputs, header_names(reading))
-    parts = [_named(read_part(source, reading, numeric=numeric), reading) for source in sources]
+    sources = open_sources(
+        inputs, header_names(reading), encoding=reading.encoding, has_option=True
+    )
+    parts = [read_part(source, reading, numeric=numeric) for source in sources]
+    short = short_paths([part.file for part in parts])
+    parts = [_named(part, reading, short[part.file]) for part in parts]
     if not parts:
         raise ScmError("No ratings were given. Give a file, a folder or a DataFrame.")
     _check_files(parts, doubt=numeric and not (reading.dimension or reading.file_per_rater))
-    rows = pd.concat([part.answers for part in parts], ignore_index=True)
+    rows = pd.concat([_apart(part, short) for part in parts], ignore_index=True)
     rows["dimension"] = _renamed(rows["dimension"], reading.dimension, numeric)
     rows["item"] = _rewritten(rows["item"], tidy)
+    rows = with_contexts(rows, parts)
     rows["rater"] = _rewritten(
         rows["rater"], lambda rater: "" if _is_nobody(rater) else tidy(rater)
     )
@@ -37,7 +44,10 @@ def read_answers(inputs: TablesInput, reading: Reading, *, numeric: bool) -> Ans
             rows["answer"],
             lambda answer: JOIN.join(codes.get(a.casefold(), a) for a in answer.split(JOIN)),
         )
-    files = [{"file": p.file, "layout": p.layout, "unread_columns": p.unread} for p in parts]
+    files = [
+        {"file": p.file, "layout": p.layout, "contexts": p.contexts, "unread_columns": p.unread}
+        for p in parts
+    ]
     _warn_of_rounded_ids(rows)
     answers = Answers(rows, files)
     answers.leave_out(rows["item"] == "", "with no item")
@@ -58,7 +68,7 @@ def _is_nobody(rater: str) -> bool:
     return is_missing_name(rater) or (is_missing_label(rater) and not rater.isalpha())
 
 
-def _named(part: Part, reading: Reading) -> Part:
+def _named(part: Part, reading: Reading, short: str) -> Part:
     """Fill in what only the name of the file tells."""
     rows = part.answers
     if not isinstance(reading.dimension, str):
@@ -66,19 +76,33 @@ def _named(part: Part, reading: Reading) -> Part:
         if told not in rows["dimension"].unique():
             rows = rows.assign(dimension=rows["dimension"].replace("", told))
     if reading.file_per_rater:
-        rows = rows.assign(rater=str(PurePath(part.file)))
+        rows = rows.assign(rater=str(PurePath(short)))
+    elif short != part.file:  # A rater with no id goes by the file and the line.
+        rows = rows.assign(rater=rows["rater"].str.replace(f"{part.file}, ", f"{short}, "))
     return replace(part, answers=rows)
+
+
+def _apart(part: Part, short: Mapping[str, str]) -> pd.DataFrame:
+    """Nothing says that the first rows of two files are one item."""
+    rows = part.answers
+    if part.numbered and len(short) > 1:
+        return rows.assign(item=f"{short[part.file]}, " + rows["item"])
+    return rows
 
 
 def _check_files(parts: list[Part], *, doubt: bool) -> None:
     """Copies would make ratings look more reliable, and mixed dimensions less."""
-    content = ["dimension", "item", "rater", "answer"]
+    contents = [
+        part.answers[
+            ["dimension", "item", "rater", "answer", *(CONTEXT + x for x in part.contexts)]
+        ]
+        for part in parts
+    ]
     for at, part in enumerate(parts):
-        for earlier in parts[:at]:
-            ours, theirs = part.answers, earlier.answers
-            if part.file == earlier.file or (
-                len(ours) == len(theirs) and np.array_equal(ours[content], theirs[content])
-            ):
+        for earlier, theirs in zip(parts[:at], contents, strict=False):
+            if part.file == earlier.file:
+                raise ScmError(f"{part.file} is given twice. Give it only once.")
+            if contents[at].shape == theirs.shape and np.array_equal(contents[at], theirs):
                 raise ScmError(
                     f"{part.file} holds the same ratings as {earlier.file}. Give only one of "
                     "them, or --file-per-rater if they are two raters' work."

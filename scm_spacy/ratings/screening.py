@@ -17,6 +17,7 @@ from scm_spacy.ratings.answers import IGNORED, Answers
 from scm_spacy.ratings.cells import JOIN, tidy
 from scm_spacy.ratings.gold import mark, read_gold
 from scm_spacy.ratings.options import Reading
+from scm_spacy.ratings.outputs import brief
 from scm_spacy.ratings.reading import read_answers
 from scm_spacy.ratings.scales import leave_out_faults, read_values
 from scm_spacy.ratings.tuples import BEST_WORST, fault_of
@@ -113,8 +114,8 @@ def _check_tuples(answers: Answers, ignored: frozenset[str]) -> Scale:
     cure = "Check the columns of the items and of the choices."
     if twice:
         cure = (
-            f"{listing(sorted(set(twice)))} stands twice in a tuple. If it is a placeholder for "
-            "other items, give it to --ignore-item, and those tuples will count."
+            f"{listing(map(brief, sorted(set(twice))))} stands twice in a tuple. If it is a "
+            "placeholder for other items, give it to --ignore-item, and those tuples will count."
         )
         warn(cure)
     for fault in filter(None, faults.unique()):

@@ -19,6 +19,8 @@ from scm_spacy.ratings.options import Reading
 
 #: A row for each answer. `reason` says why it is left out, and is empty while it counts.
 COLUMNS = ["file", "line", "dimension", "item", "rater", "answer", "reason"]
+#: Starts the name of a further column, which holds a context until the items are named.
+CONTEXT = "context:"
 #: More distinct values than this are not the labels of a scheme.
 MOST_LABELS = 30
 REPEATED = "repeated (the first counts)"
@@ -34,6 +36,10 @@ class Part:
     layout: str
     answers: pd.DataFrame
     unread: list[str] = field(default_factory=list)
+    #: The fields in which one text may differ, so that it is several items.
+    contexts: list[str] = field(default_factory=list)
+    #: Whether the items have no names but the numbers of their rows.
+    numbered: bool = False
 
 
 @dataclass
@@ -45,6 +51,8 @@ class Sheet:
     #: Why each row does not count, if any does not.
     reasons: list[str] = field(default_factory=list)
     used: set[int] = field(default_factory=set)
+    #: The cells of the columns that hold the items' contexts, by name.
+    contexts: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.plain = [plain_name(name) for name in self.table.header]
@@ -80,8 +88,7 @@ class Sheet:
 
     def rater_column(self) -> int | None:
         given = self.named("--rater-column", self.reading.rater_column)
-        items = self.named("--item-column", self.reading.item_column)
-        taken = {self.plain[at] for at in items}
+        taken = set(map(plain_name, as_list(self.reading.item_column)))
         return given[0] if given else self.usual(n for n in names.RATERS if n not in taken)
 
     def take(self, position: int) -> list[str]:
@@ -109,10 +116,13 @@ class Sheet:
         return self.holds_numbers(position) or self.holds_labels(position)
 
     def holds_labels(self, position: int) -> bool:
-        labels = {
-            cell.casefold() for cell in self.table.columns[position] if not is_missing_label(cell)
-        }
+        cells = set(self.table.columns[position])
+        labels = {cell.casefold() for cell in cells if not is_missing_label(cell)}
         return 0 < len(labels) <= MOST_LABELS and max(map(len, labels)) <= 100
+
+    def keys(self, items: list[str], dimensions: list[str]) -> list[tuple[str, ...]]:
+        """What each row is about."""
+        return list(zip(items, dimensions, *self.contexts.values(), strict=True))
 
     def answers(
         self,
@@ -125,12 +135,14 @@ class Sheet:
     ) -> pd.DataFrame:
         """A list has a value for each row of the table. `rows` gives the row of each answer."""
         by_row = {"line": self.table.lines, "dimension": dimension, "item": item, "rater": rater}
+        contexts = {CONTEXT + name: cells for name, cells in self.contexts.items()}
         columns = {
             name: cells if rows is None or isinstance(cells, str) else [cells[i] for i in rows]
-            for name, cells in (by_row | {"reason": self.reasons}).items()
+            for name, cells in (by_row | contexts | {"reason": self.reasons}).items()
         }
         columns["line"] = np.array(columns["line"], int)  # type: ignore[assignment]
-        return pd.DataFrame(columns | {"file": self.table.name, "answer": answers})[COLUMNS]
+        frame = pd.DataFrame(columns | {"file": self.table.name, "answer": answers})
+        return frame[[*COLUMNS, *contexts]]
 
     def filled(self, position: int) -> tuple[list[int], list[str]]:
         """The rows that have an answer in a sparse column, and those answers."""
@@ -148,4 +160,4 @@ class Sheet:
             )
         answers = pd.concat(frames).sort_values("line", kind="stable")
         unread = [name for at, name in enumerate(self.table.header) if name and at not in self.used]
-        return Part(self.table.name, layout, answers, unread)
+        return Part(self.table.name, layout, answers, unread, list(self.contexts))

@@ -28,7 +28,8 @@ def with_header(table: WholeTable, known: frozenset[str]) -> WholeTable:
         header[lists[-1]] = "ratings"
         return table.headed(header)
     named = any(plain_name(name) in known for name in table.header) or names.is_bookkeeping(first)
-    if not named and any(to_number(cell) is not None for cell in rest):
+    # A DataFrame's columns may be numbered, and still be its header.
+    if table.header_line and not named and any(to_number(cell) is not None for cell in rest):
         raise ScmError(
             f"{table.name}, line {table.header_line}: the table has no header. Add a first line "
             "that names the columns, such as: item, rater, rating."

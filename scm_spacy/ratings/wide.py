@@ -1,9 +1,12 @@
 """Tables with a row per item and a column per rater."""
 
 from collections import defaultdict
+from statistics import median
+from string import ascii_lowercase
 
 from scm_spacy.errors import listing, warn
 from scm_spacy.io.columns import plain_name
+from scm_spacy.lexicon.numbers import to_number
 from scm_spacy.ratings import names
 from scm_spacy.ratings.sheet import Part, Sheet
 
@@ -16,7 +19,7 @@ def is_wide(sheet: Sheet, columns: list[int], rater: int | None, *, once: bool) 
     if rated or len(columns) < 2:
         return False
     if numbered := _numbered(sheet, columns):
-        return once or all(_is_for_a_rater(header[at]) for at in numbered)
+        return once or all(is_for_a_rater(header[at]) for at in numbered)
     if any(names.is_dimension(header[at]) or sheet.plain[at] in names.RATINGS for at in columns):
         return False
     if not once or sheet.numeric or all(map(sheet.holds_numbers, columns)):
@@ -25,6 +28,60 @@ def is_wide(sheet: Sheet, columns: list[int], rater: int | None, *, once: bool) 
     labels = [_answers_in(sheet, at) for at in columns]
     most = max(labels, key=len)
     return all(2 * len(one & most) > len(one) for one in labels)
+
+
+def lone_key(sheet: Sheet) -> list[int] | None:
+    """For a table that is all raters' columns, or all but the first: that column, if any.
+
+    None for other tables. Unless the layout is given, only their names can show that the columns
+    are raters and not items.
+    """
+    header, reading = sheet.table.header, sheet.reading
+    if reading.item_column or reading.rater_column or sheet.usual(names.ITEMS) is not None:
+        return None
+    filled = [at for at in range(len(header)) if sheet.sample(at)]
+    asked = [at for at in filled if not _is_aside(header, at)]
+    if reading.layout == "wide":
+        raters = [at for at in asked if sheet.holds_answers(at) and (at or not is_key(sheet))]
+    else:
+        raters = [at for at in asked if names.is_surely_rater(header[at])]
+        if sheet.rater_column() is None:
+            letters = [at for at in asked if len(header[at]) == 1]
+            in_order = ascii_lowercase.startswith("".join(header[at].lower() for at in letters))
+            raters = [at for at in asked if is_for_a_rater(header[at]) or at in letters * in_order]
+    if len(raters) < 2 or set(asked) - {0, *raters}:
+        return None
+    if 0 in raters or 0 not in filled:
+        return []
+    cells = sheet.table.columns[0]
+    return [0] if len(set(cells)) == len(cells) else None if 0 in asked else []
+
+
+def is_key(sheet: Sheet) -> bool:
+    """Whether the first column names the rows, where it could hold answers like the others."""
+    cells, own = sheet.table.columns[0], _answers_in(sheet, 0)
+    if names.is_bookkeeping(sheet.table.header[0]) or sheet.plain[0] in names.RATERS:
+        return True
+    if names.is_rater(sheet.table.header[0]):
+        return False
+    others = set().union(*(_answers_in(sheet, at) for at in range(1, len(sheet.plain))))
+    counted = cells in ([str(n + first) for n in range(len(cells))] for first in (0, 1))
+    unlike = 2 * len(own & others) <= len(own)
+    return (counted and not own <= others) or (unlike and not _is_measured(sheet))
+
+
+def _is_measured(sheet: Sheet) -> bool:
+    """Ratings on a slider may all differ, as ids do."""
+    own, *rest = (
+        [number for cell in sheet.sample(at) if (number := to_number(cell)) is not None]
+        for at in range(len(sheet.plain))
+    )
+    others = [number for column in rest for number in column]
+    return bool(own and others) and min(others) <= median(own) <= max(others)
+
+
+def _is_aside(header: list[str], at: int) -> bool:
+    return names.is_bookkeeping(header[at]) or names.is_derived(header, at)
 
 
 def read_wide(sheet: Sheet, columns: list[int], items: list[str], told: list[str]) -> Part:
@@ -52,9 +109,13 @@ def _answers_in(sheet: Sheet, at: int) -> set[str]:
     return {cell.casefold() for cell in sheet.sample(at)}
 
 
-def _is_for_a_rater(column: str) -> bool:
-    stem, mark, _ = names.numbered(column) or ("?", "", 0)
-    return bool(mark) or plain_name(stem) in (*names.RATERS, *names.RATINGS, *names.LISTS)
+def is_for_a_rater(column: str) -> bool:
+    stem, *_ = names.numbered(column) or ("?",)
+    return names.is_rater(column) or plain_name(stem) in (
+        *names.RATERS,
+        *names.RATINGS,
+        *names.LISTS,
+    )
 
 
 def _numbered(sheet: Sheet, columns: list[int]) -> dict[int, tuple[str, str]]:
@@ -69,7 +130,7 @@ def _numbered(sheet: Sheet, columns: list[int]) -> dict[int, tuple[str, str]]:
         families = {
             stem: members
             for stem, members in families.items()
-            if names.is_dimension(stem) or _is_for_a_rater(header[members[0][0]])
+            if names.is_dimension(stem) or is_for_a_rater(header[members[0][0]])
         }
     several = len(families) > 1 and sheet.reading.layout != "wide"
     found = {}

@@ -12,6 +12,7 @@ from scm_spacy.io.sources import TablesInput
 from scm_spacy.keywords import takes
 from scm_spacy.ratings.aggregate import AggregatedRatings, aggregate
 from scm_spacy.ratings.agreement import Agreement, agreement
+from scm_spacy.ratings.outputs import check_outputs
 
 _HEAT_MAPS = ["cooccurrence.png", "cooccurrence.svg", "cooccurrence.pdf"]
 
@@ -27,6 +28,7 @@ def aggregate_ratings(
     attention check or a placeholder, and gets no score. The folder `output` gets each table as
     CSV, and `run.json`.
     """
+    _check(output, "ratings aggregate", [*_tables(AggregatedRatings)], ratings, options.get("gold"))
     result = aggregate(ratings, **options)
     if output is not None:
         _write(result, output, [])
@@ -44,19 +46,27 @@ def rater_agreement(
     merged into four, unless `six_forms`. Intervals come from `resamples` of the items. The folder
     `output` gets each table as CSV, a heat map, and `run.json`.
     """
+    _check(output, "ratings agreement", [*_tables(Agreement), *_HEAT_MAPS], ratings)
     result = agreement(ratings, **options)
     if output is not None:
         _write(result, output, _HEAT_MAPS)
     return result
 
 
+def _tables(kind: type[AggregatedRatings | Agreement]) -> dict[str, str]:
+    """The attribute that each file is written from."""
+    return {f"{field.name}.csv": field.name for field in fields(kind) if field.name != "record"}
+
+
+def _check(output: PathInput | None, command: str, names: list[str], *inputs: object) -> None:
+    if output is not None:
+        check_outputs(output, command, names, *inputs)
+
+
 def _write(result: AggregatedRatings | Agreement, output: PathInput, figures: list[str]) -> None:
     record = result.record
-    tables = {
-        f"{x.name}.csv": getattr(result, x.name) for x in fields(result) if x.name != "record"
-    }
-    inputs = [file["file"] for file in record["inputs"]] + record.get("gold", [])
-    with output_folder(output, record["command"], [*tables, *figures], inputs) as space:
+    tables = {file: getattr(result, name) for file, name in _tables(type(result)).items()}
+    with output_folder(output, record["command"], [*tables, *figures]) as space:
         for name, table in tables.items():
             write_csv(table, space.drafts / name)
         if isinstance(result, Agreement) and result.cooccurrence["dimension"].nunique() > 1:

@@ -78,3 +78,21 @@ def test_an_item_may_hold_a_dash(read):
 def test_a_preview_is_known_in_any_language(read):
     with pytest.warns(ScmWarning, match="line 4: left out 2 answers in a preview"):
         assert set(read(*MATRIX, status="Vorschau", channel="preview").values()) == {1}
+
+
+@pytest.mark.parametrize("question", ["How {} is it?", "Part 2 - A well-known {} scale", "{}: "])
+@pytest.mark.parametrize("items", [["kind", "cold-hearted"], ["self-made"], ["tea - hot", "ink"]])
+def test_the_legacy_export(write, question, items):
+    if items == ["self-made"] and "well-known" in question:
+        items = ["made"]  # Nothing could show which of these hyphens is the one.
+    columns = [("V1", "ResponseID", "R_1", "R_2"), ("Q9", "Thank you", 1, 1)]
+    for block, asked in enumerate(["warm", "competent"], 1):
+        text = question.format(asked)
+        columns += [(f"Q{block}_{n}", f"{text}-{item}", 2, 3) for n, item in enumerate(items, 1)]
+    columns += [("Q7_1", "Timing-First Click", 2.5, 3), ("Q7_2", "Timing-Click Count", 2, 3)]
+    columns += [("Q8_1", "Your languages-Welsh", 1, ""), ("Q8_2", "Your languages-Urdu", "", 1)]
+    text = io.StringIO()
+    csv.writer(text).writerows(zip(*columns, strict=True))
+    rows = screen(write("survey.csv", text.getvalue())).after
+    expected = {(name, item): 2 for name in ("warmth", "competence") for item in items}
+    assert rows.groupby(["dimension", "item"]).size().to_dict() == expected
