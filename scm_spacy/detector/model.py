@@ -1,16 +1,17 @@
 """The Thinc model of the detector: wordpieces of pairs in, a logit for each label out."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
+from spacy.tokens import Doc
 from thinc.api import ArgsKwargs, Model
 
 from scm_spacy.arrays import Array
 from scm_spacy.detector.batching import sub_batches
 from scm_spacy.detector.heads import Cats, Head, by_head
+from scm_spacy.detector.onednn import has_quick_bfloat16
 from scm_spacy.detector.pairs import Pair, Pieces
 from scm_spacy.detector.shim import NetworkShim
 from scm_spacy.detector.truncation import Cut
@@ -21,7 +22,7 @@ POOLINGS = ("mean", "first", "labels")
 _SPLIT_AT_ONCE = 1024
 
 
-class DetectorModel(Model[Sequence[Pieces], Array]):
+class DetectorModel(Model[Sequence[Pieces | Doc], Array]):
     def __init__(
         self,
         name: str,
@@ -89,10 +90,13 @@ def _cuts(texts: Sequence[Pieces]) -> list[Cut]:
 
 
 def _forward(
-    model: DetectorModel, texts: Sequence[Pieces], is_train: bool
+    model: DetectorModel, given: Sequence[Pieces | Doc], is_train: bool
 ) -> tuple[Array, Callable[[Array], Any]]:
+    # `spacy debug model` gives Docs. Their text is read as it stands, with no context.
+    texts = [model.split([Pair(x.text)])[0] if isinstance(x, Doc) else x for x in given]
     groups = sub_batches([len(text.ids) for text in texts], *model.batch_limits)
-    halved = is_train and model.mixed_precision and _has_bfloat16(model.shim.network.encoder.device)
+    device = model.shim.network.encoder.device
+    halved = is_train and model.mixed_precision and has_quick_bfloat16(device)
     inputs = ArgsKwargs((texts, groups, model.attrs["dropout_rate"]), {"bfloat16": halved})
     logits = model.shim.begin_update(inputs)[0] if is_train else model.shim.predict(inputs)
 
@@ -101,12 +105,3 @@ def _forward(
         return []
 
     return logits.detach().cpu().numpy().astype(np.float64), backprop
-
-
-@cache
-def _has_bfloat16(device: torch.device) -> bool:
-    """Where the hardware lacks it, it is emulated, many times slower than float32."""
-    if device.type == "cpu":
-        features: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
-        return any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
-    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
