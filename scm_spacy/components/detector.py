@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate
 
+from scm_spacy.components.base import Annotator, note_requirements, save_requirements
+from scm_spacy.components.further_training import allow_further_training
 from scm_spacy.components.stereotype import LABEL, enrol, sign
 from scm_spacy.datasets.docbins import TAG
 from scm_spacy.detector.corpus import TUNING, context_of, shared_context_options
@@ -28,13 +31,12 @@ from scm_spacy.detector.truncation import Cut, CutLog, count_cuts, warn_of_cuts
 from scm_spacy.errors import ScmError, warn
 
 _HOW_TO_TRAIN = (
-    "Make training data with `scm data convert`, run `spacy train $(scm configs detector) "
+    'Make training data with `scm data convert`, run `spacy train "$(scm configs detector)" '
     "--paths.train train.spacy --paths.dev dev.spacy -o model`, and load model/model-best."
 )
-_REQUIREMENT = "spacy-transformers>=2.0"
 
 
-class Detector(TrainablePipe):
+class Detector(Annotator, TrainablePipe):
     """Sets `doc.cats` and `._.scm_stereotype`, from the text and `doc._.scm_context`."""
 
     def __init__(
@@ -61,6 +63,23 @@ class Detector(TrainablePipe):
         }
         self.cut_log = CutLog(name)
         self._identity = enrol(self)
+        #: Whether the weights have changed since they were loaded, or the thresholds tuned.
+        self._untuned = False
+
+    def join(self, nlp: Language) -> None:
+        """Make the pipeline that holds this detector fit to be packaged and trained further."""
+        note_requirements(nlp.meta, self.requirements)
+        allow_further_training(nlp)
+
+    @property
+    def requirements(self) -> list[str]:
+        """What it needs of the extra `transformers`."""
+        emoji = ["emoji>=2.14"] if self.model.shim.rewriter.names_emoji else []
+        return ["spacy-transformers>=2.0", *emoji]
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        super().to_disk(path, exclude=exclude)
+        save_requirements(Path(path), self.requirements)
 
     @property
     def heads(self) -> list[Head]:
@@ -165,9 +184,8 @@ class Detector(TrainablePipe):
             "trained_on": hashes_of(texts),
         }
         warn_of_cuts(self.model.cuts(heads, self._pairs(examples)), "training texts")
-        # `spacy package` sees only that the model comes from scm_spacy, and not from its extra.
-        if nlp is not None and _REQUIREMENT not in nlp.meta.setdefault("requirements", []):
-            nlp.meta["requirements"].append(_REQUIREMENT)
+        if nlp is not None:
+            self.join(nlp)
 
     def update(
         self,
@@ -192,7 +210,7 @@ class Detector(TrainablePipe):
             losses[self.name] += loss
             self.cfg["updates"] += 1
             # They were tuned for other weights.
-            self.cfg["thresholds"] = {}
+            self.cfg["thresholds"], self._untuned = {}, True
             if sgd:
                 self.finish_update(sgd)
         return losses
@@ -216,9 +234,11 @@ class Detector(TrainablePipe):
         if self.cfg["context"] and not any(pair.context for pair in pairs):
             warn(f"{self.name} was trained with context, but none of the scored texts has any.")
         golds = [example.reference.cats for example in examples]
-        tune = bool(examples) and all(TUNING in eg.reference.user_data for eg in examples)
+        dev = bool(examples) and all(TUNING in eg.reference.user_data for eg in examples)
+        # `spacy train` also scores a frozen detector, on dev data that is meant for another.
+        tune = dev and self._untuned
         cuts = self.model.cuts(self.heads, pairs)
-        warn_of_cuts(cuts, "dev texts" if tune else "scored texts")
+        warn_of_cuts(cuts, "dev texts" if dev else "scored texts")
         # `spacy train` scores after its first step, when no head can have learnt anything.
         scores, self.cfg["thresholds"] = evaluate(
             self.heads,
@@ -227,6 +247,7 @@ class Detector(TrainablePipe):
             None if tune else self.cfg["thresholds"],
             quiet=tune and self.cfg["updates"] == 1,
         )
+        self._untuned = self._untuned and not tune
         return {**scores, "scm_truncated": dict(count_cuts(cuts))}
 
     def _pair(self, doc: Doc, reference: Doc | None = None) -> Pair:

@@ -10,6 +10,8 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from scm_spacy.components.annotations import check_versions
+from scm_spacy.components.base import Annotator
+from scm_spacy.components.further_training import allow_further_training
 from scm_spacy.errors import ScmError, listing, warn
 
 LABEL = "stereotype"
@@ -53,16 +55,20 @@ def stereotype(text: Doc | Span) -> float | None:
     return float(classifier.classify(text.text)[LABEL])
 
 
-class TextcatLink:
+class TextcatLink(Annotator):
     """The `scm_stereotype` component: it lets Spans be classified by a stock textcat."""
 
     def __init__(self, nlp: Language, pipes: Sequence[str]) -> None:
-        self._nlp, self._pipes = nlp, pipes
+        self.name, self._nlp, self._pipes = KEY, nlp, pipes
         self._identity = enrol(self)
+        allow_further_training(nlp)
 
-    def __call__(self, doc: Doc) -> Doc:
-        sign(doc, self._identity, self)
-        return doc
+    def predict(self, docs: Sequence[Doc]) -> list[str]:
+        return [self._identity] * len(docs)
+
+    def set_annotations(self, docs: Sequence[Doc], identities: Sequence[str]) -> None:
+        for doc, identity in zip(docs, identities, strict=True):
+            sign(doc, identity, self)
 
     def score(self, examples: Sequence[Example], **settings: Any) -> dict[str, Any]:
         """Adds no score, only the warning that stock textcat lacks."""

@@ -11,7 +11,7 @@ from spacy.language import Language
 from scm_spacy.datasets import generalisation
 from scm_spacy.datasets.generalisation import HYPERNYMS, TermFinder
 from scm_spacy.datasets.preprocessing import preprocess
-from scm_spacy.detector.pipelines import load_pipeline
+from scm_spacy.detector.pipelines import detectors_of, load_pipeline
 from scm_spacy.errors import ScmError, warn
 from scm_spacy.io.zipped import unzipped, zipped
 
@@ -69,6 +69,12 @@ class Rewriter:
     @property
     def generalises(self) -> bool:
         return self.terms is not None or self.entities is not None
+
+    @property
+    def names_emoji(self) -> bool:
+        """Whether it, or the rewriter of its tagger, needs the package `emoji`."""
+        others = detectors_of(self.tagger) if self.tagger is not None else []
+        return self.preprocess or any(one.model.shim.rewriter.names_emoji for one in others)
 
     def cleaned(self, texts: Sequence[str]) -> list[str]:
         return [preprocess(text, self.language) for text in texts] if self.preprocess else [*texts]

@@ -78,7 +78,8 @@ def _score_head(
 def _spacy_scores(heads: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
     """The scores of the heads, under the names that `spacy train` and `spacy evaluate` show."""
     if not heads:
-        return {"cats_score": None}
+        # Not even a `cats_score` of None, which would hide that of an earlier categoriser.
+        return {}
     rows: dict[str, Any] = {}
     for name, scores in heads.items():
         rows |= scores["classes"]

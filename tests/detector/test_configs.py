@@ -1,22 +1,26 @@
 import json
+import pickle
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import pandas as pd
 import pytest
 import spacy
+from spacy.cli import app
 from spacy.cli.evaluate import evaluate
 from spacy.cli.package import package
 from spacy.cli.train import train
 from spacy.training import Example
-from tiny_encoders import make_docs, posts, replies, save_docs
+from tiny_encoders import binary, make_docs, posts, replies, save_docs
+from typer.testing import CliRunner
 
 import scm_spacy
 from scm_spacy.errors import ScmWarning
 
 CONFIGS = Path(__file__).parents[2] / "configs"
-NAMES = sorted(path.stem for path in CONFIGS.glob("*.cfg") if "[training]" in path.read_text())
+NAMES = sorted(path.stem for path in CONFIGS.glob("*.cfg") if path.stem != "lexicon")
 RATE = "training.optimizer.learn_rate"
 # It runs in a new process, which has not imported scm_spacy.
 RELOAD = """
@@ -65,6 +69,95 @@ def test_each_config_learns_and_spacy_evaluate_shows_it(models, name, tmp_path, 
     scores = evaluate(str(models[name]), path, tmp_path / "scores.json", silent=False)
     assert scores["cats_score"] == 1
     assert "not_stereotype" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", [*NAMES, "lexicon"])
+def test_spacy_debug_runs_on_each_config(name, encoders, tmp_path):
+    config = spacy.util.load_config(path := CONFIGS / f"{name}.cfg")
+    # `debug data` fails on fewer than 100 different texts.
+    rows = [(f"{text} {i}", context, cats) for i, (text, context, cats) in enumerate(replies(100))]
+    data = save_docs(spacy.blank("en"), rows, tmp_path / "data.spacy")
+    given = ["--paths.train", data, "--paths.dev", data]
+    given += ["--vars.encoder", encoders["bert"]] if "vars" in config else []
+    trained = {"scm_detector", "textcat", "transformer"}.intersection(config["components"])
+    for command, more, said in [
+        ("config", ["--show-functions", "--show-variables"], "Config is valid"),
+        ("data", given, "100 training docs"),
+        *(("model", [pipe, "-P3", *given], "model looks good") for pipe in sorted(trained)),
+    ]:
+        done = CliRunner().invoke(app, ["debug", command, str(path), *more], catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        assert said in done.output
+
+
+@pytest.mark.parametrize("name", ["quick", "textcat"])
+def test_a_loaded_model_learns_from_further_updates(models, name, examples):
+    nlp = spacy.load(models[name])
+    text, context, cats = (replies if name == "context" else posts)(2)[1]
+    batch = examples(nlp, [(text, context, dict(zip(cats, (0.0, 1.0), strict=True)))])
+    before = nlp(batch[0].reference.copy())._.scm_stereotype
+    optimizer = nlp.resume_training()
+    assert optimizer.learn_rate == (0.001 if name == "quick" else 0.02)
+    for _ in range(3):
+        nlp.update(batch, sgd=optimizer)
+    assert nlp(batch[0].reference.copy())._.scm_stereotype < before - 1e-4
+
+
+def test_max_steps_shapes_the_schedule_of_spacy_train():
+    overrides = {"training.max_steps": 500}
+    config = spacy.util.load_config(CONFIGS / "detector.cfg", overrides, interpolate=True)
+    rates = spacy.registry.resolve(config["training"])["optimizer"].schedules["learn_rate"]
+    assert [next(rates) for _ in range(500)][99::100] == pytest.approx(
+        [2e-5, 1.5e-5, 1e-5, 5e-6, 0]
+    )
+
+
+def test_a_pipeline_that_can_be_trained_further_is_pickled_and_freed(train):
+    nlp = pickle.loads(pickle.dumps(train(posts(2), 0)))
+    nlp.config["training"]["optimizer"]["learn_rate"] = "${training.dropout}"
+    assert nlp.resume_training().learn_rate == 0.1
+    held = weakref.ref(nlp)
+    del nlp
+    assert held() is None
+
+
+@pytest.mark.parametrize("listed", [None, [], ["spacy_transformers==2.0.3"]])
+def test_a_package_needs_transformers_though_its_detector_is_sourced(trained, tmp_path, listed):
+    nlp = spacy.blank("en", meta={} if listed is None else {"requirements": listed})
+    nlp.add_pipe("scm_detector", source=trained)
+    nlp.to_disk(tmp_path / "model")
+    package(tmp_path / "model", tmp_path, name="tiny", version="1.0.0", create_sdist=False)
+    needs = json.loads((tmp_path / "en_tiny-1.0.0" / "meta.json").read_text())["requirements"]
+    assert [x for x in needs if "transformers" in x] == (listed or ["spacy-transformers>=2.0"])
+
+
+def test_a_detector_that_names_emoji_needs_that_package(train):
+    assert "emoji>=2.14" in train(posts(2), 0, start={"preprocess": True}).meta["requirements"]
+
+
+@pytest.mark.filterwarnings("ignore:.*no gold label")
+@pytest.mark.parametrize(
+    ("label", "frozen"), [("stereotype", True), ("rude", True), ("rude", False)]
+)
+def test_a_sourced_detector_that_is_not_updated_keeps_its_threshold(
+    models, tmp_path, label, frozen
+):
+    source = spacy.load(models["detector-cpu"])
+    source.get_pipe("scm_detector").cfg["thresholds"] = {"stereotype": 0.125}
+    source.to_disk(tmp_path / "source")
+    config = spacy.util.load_config(CONFIGS / "quick.cfg")
+    config["nlp"]["pipeline"].append("scm_detector")
+    config["components"]["scm_detector"] = {"source": str(tmp_path / "source")}
+    config["corpora"] = spacy.util.load_config(CONFIGS / "detector.cfg")["corpora"]
+    config["training"]["frozen_components"] = ["scm_detector"] if frozen else []
+    config["training"]["annotating_components"] = ["scm_detector"]
+    config.to_disk(tmp_path / "sourced.cfg")
+    rows = [(text, None, binary(cats["stereotype"], label)) for text, _, cats in posts(16)]
+    model = run_training(tmp_path / "sourced", tmp_path, rows, rows, 5, {})
+    nlp = spacy.load(model)
+    assert nlp.get_pipe("scm_detector").thresholds == {"stereotype": 0.125}
+    assert nlp.meta["performance"]["cats_score"] == 1
+    assert nlp.meta["requirements"] == ["spacy-transformers>=2.0"]
 
 
 def test_each_model_and_a_package_load_in_a_new_process(models, tmp_path):

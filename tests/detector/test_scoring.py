@@ -69,7 +69,7 @@ def test_soft_gold_counts_as_its_majority_and_ties_are_left_out():
 
 def test_a_head_with_no_gold_has_no_score():
     with pytest.warns(ScmWarning, match="no gold label for 'stereotype'"):
-        assert score([binary(1)], [{"other": 1}], {})[0] == {"cats_score": None}
+        assert score([binary(1)], [{"other": 1}], {})[0] == {}
 
 
 def test_a_label_that_the_model_lacks_is_named():

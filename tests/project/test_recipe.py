@@ -19,3 +19,15 @@ def test_the_readme_recipe_runs_on_a_tiny_encoder(tmp_path):
     brief = recipe.replace(" 900", " 2").replace("-o model", "-o model --vars.encoder encoder")
     assert "stereotype (macro)" in run("sh", brief, Path(sys.executable).parent, tmp_path).stdout
     assert pd.read_csv(tmp_path / "detections.csv")["stereotype"].between(0, 1).sum() == 10
+
+
+def test_a_config_is_found_where_the_package_lies_in_a_folder_with_spaces(tmp_path):
+    (folder := tmp_path / "My Documents").mkdir()
+    for name in ("scm_spacy", "configs"):
+        (folder / name).symlink_to(ROOT / name)
+    command = (ROOT / "configs" / "lexicon.cfg").read_text("utf-8").splitlines()[1].lstrip("# ")
+    # Run as a module, it is imported from the working directory.
+    script = 'scm() { python -m scm_spacy "$@"; }; scm configs lexicon\n'
+    script += command.replace("nrc-wcst", "open-v1")
+    assert "My Documents" in run("sh", script, Path(sys.executable).parent, folder).stdout
+    assert (folder / "my_pipeline" / "scm_lexicon").is_dir()
