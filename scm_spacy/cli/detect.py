@@ -27,11 +27,12 @@ def detect(
         Option(metavar="NAME", help="A column that holds the context itself. Repeatable."),
     ] = None,
     parent_column: Annotated[str | None, column("parent's id")] = None,
+    gpu_id: Annotated[int, Option(metavar="N", help="The GPU to run on, or -1 for the CPU.")] = -1,
     **options: Any,
 ) -> None:
     """Classify each post with a trained detector: a row per post, in input order."""
     options |= {"context": context, "fill": fill, "context_column": context_column}
-    options |= {"keep": keep, "parent_column": parent_column}
+    options |= {"keep": keep, "parent_column": parent_column, "gpu_id": gpu_id}
     record = scm_spacy.detect_to_file(posts, model, output, **options)
     say_counts(record)
     if record["settings"]["context"] or context_column:

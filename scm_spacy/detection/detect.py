@@ -20,7 +20,8 @@ def detect(posts: PostsInput, model: PathInput, **options: Any) -> pd.DataFrame:
     """Return a row for each post, in input order: `id`, and the probability of each label.
 
     `model` is the folder of a trained pipeline. `context` is "parent", "root", both or "none".
-    Rows of a DataFrame keep their index. The record of the run is in `.attrs["record"]`.
+    `gpu_id` is the GPU to run on, or -1 for the CPU. Rows of a DataFrame keep their index. The
+    record of the run is in `.attrs["record"]`.
     """
     return rows_as_frame(lambda outputs: Detection(posts, model, outputs, **options))
 

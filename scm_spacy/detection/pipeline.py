@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from scm_spacy.arrays import Array
+from scm_spacy.detector.gpu import on_gpu
 from scm_spacy.detector.pipelines import detectors_of, hash_files, load_pipeline
 from scm_spacy.detector.truncation import noting_cuts
 from scm_spacy.errors import ScmError, listing
@@ -22,8 +23,10 @@ _LOCK = Lock()
 
 
 class Pipeline:
-    def __init__(self, folder: Path) -> None:
-        self._nlp = nlp = load_pipeline(folder, "--model")
+    def __init__(self, folder: Path, gpu_id: int) -> None:
+        self._gpu_id = gpu_id
+        with on_gpu(gpu_id):
+            self._nlp = nlp = load_pipeline(folder, "--model")
         nlp.max_length = MAX_TEXT_BYTES
         names = [name for name in nlp.pipe_names if "doc.cats" in nlp.get_pipe_meta(name).assigns]
         pipes: list[Any] = [nlp.get_pipe(name) for name in names]
@@ -50,7 +53,9 @@ class Pipeline:
         scores = np.full((len(texts), len(self.labels)), np.nan)
         marks = np.zeros((len(texts), len(MARKS)), np.uint8)
         places = [i for i, text in enumerate(texts) if text.strip()]
-        with _LOCK, self._nlp.memory_zone(), noting_cuts(self._detectors) as noted:
+        # Each thread has its own choice of device.
+        gpu = on_gpu(self._gpu_id)
+        with _LOCK, gpu, self._nlp.memory_zone(), noting_cuts(self._detectors) as noted:
             docs = [self._nlp.make_doc(texts[i]) for i in places]
             for i, doc in zip(places, docs, strict=True):
                 doc._.scm_context = contexts[i] or None
@@ -69,21 +74,24 @@ def digest_of(folder: Path) -> str:
             f"--model: there is no pipeline in {folder}. Give a folder that `spacy train` wrote, "
             "such as model/model-best. Dask workers need it at the same path."
         )
-    # Other files at the top, such as a user's notes or results, are no part of the model.
-    paths = [folder / "config.cfg", folder / "tokenizer", *folder.glob("[!.]*/**/*")]
-    return hash_files(folder, paths)
+    return hash_files(folder, files_of(folder))
 
 
-def shared_pipeline(folder: Path, digest: str) -> Pipeline:
+def files_of(folder: Path) -> list[Path]:
+    """Other files at the top, such as a user's notes or results, are no part of the model."""
+    return [folder / "config.cfg", folder / "tokenizer", *folder.glob("[!.]*/**/*")]
+
+
+def shared_pipeline(folder: Path, digest: str, gpu_id: int) -> Pipeline:
     with _LOCK:
-        return _load(folder, digest)
+        return _load(folder, digest, gpu_id)
 
 
 @lru_cache(maxsize=1)
-def _load(folder: Path, digest: str) -> Pipeline:
+def _load(folder: Path, digest: str, gpu_id: int) -> Pipeline:
     if digest_of(folder) != digest:
         raise ScmError(
             f"{folder} is not the model that the run began with. Wait for its training to end, "
             "and give every Dask worker the same copy."
         )
-    return Pipeline(folder)
+    return Pipeline(folder, gpu_id)

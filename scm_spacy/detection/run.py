@@ -15,13 +15,14 @@ from scm_spacy.corpus.inputs import Inputs, PostsInput
 from scm_spacy.corpus.job import Job
 from scm_spacy.corpus.run import Execution, Run, Scored
 from scm_spacy.datasets.context import parse_levels
-from scm_spacy.detection.pipeline import MARKS, digest_of, shared_pipeline
+from scm_spacy.detection.pipeline import MARKS, digest_of, files_of, shared_pipeline
 from scm_spacy.detection.replies import ReplyIndex
 from scm_spacy.detection.scorer import DetectionScorer
 from scm_spacy.detection.shards import DetectionInputs
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.arrow import numbers_of
 from scm_spacy.io.files import STDIN, PathInput, user_path
+from scm_spacy.io.folders import refuse_to_replace
 from scm_spacy.io.record import new_record
 from scm_spacy.keywords import as_list
 from scm_spacy.versions import model_versions, versions
@@ -41,16 +42,20 @@ class Detection:
         fill: bool = True,
         parent_column: str | None = None,
         keep: Names = None,
+        gpu_id: int = -1,
         **options: Any,
     ) -> None:
         self.settings, self.inputs = Settings(**options), DetectionInputs(posts, outputs)
         self._outputs, self._fill, self._parent_column = outputs, fill, parent_column
         self._levels, columns = parse_levels(context or ()), tuple(as_list(context_column))
         self._check_context(columns)
-        folder = user_path(model).resolve()
+        self._model, folder = model, user_path(model).resolve()
+        refuse_to_replace(outputs, files_of(folder))
         kept = tuple(dict.fromkeys(name for name in as_list(keep) if name != "id"))
-        self._scorer = DetectionScorer(folder, digest_of(folder), kept, columns)
-        self._pipeline = pipeline = shared_pipeline(folder, self._scorer.digest)
+        self._scorer = DetectionScorer(folder, digest_of(folder), kept, columns, gpu_id)
+        # With a cluster this process reads only the labels, and needs no GPU of its own.
+        own_gpu = gpu_id if self.settings.scheduler is None else -1
+        self._pipeline = pipeline = shared_pipeline(folder, self._scorer.digest, own_gpu)
         if pipeline.reads_context and not (context or columns):
             known = pipeline.context_options
             raise ScmError(
@@ -154,6 +159,7 @@ class Detection:
             "context_column": scorer.context_columns,
             "parent_column": self._parent_column,
             "keep": scorer.keep,
+            "gpu_id": scorer.gpu_id,
             "filters": self.settings.filters(),
             "strict": self.settings.strict,
         }
@@ -162,7 +168,7 @@ class Detection:
             warnings,
             versions=versions() | model_versions(),
             model={
-                "path": str(scorer.model),
+                "path": str(self._model),
                 "hash": scorer.digest,
                 "threshold": dict(self._pipeline.thresholds),
                 **(self._pipeline.context_options or dict.fromkeys(("context", "fill"))),

@@ -23,13 +23,14 @@ class DetectionScorer:
     digest: str
     keep: tuple[str, ...]
     context_columns: tuple[str, ...]
+    gpu_id: int
 
     def settings(self) -> dict[str, Any]:
         own = {"model": self.digest, "keep": self.keep, "context_columns": self.context_columns}
         return {**own, "versions": model_versions()}
 
     def __call__(self, posts: Posts) -> pa.RecordBatch:
-        pipeline, texts = shared_pipeline(self.model, self.digest), plain_texts(posts)
+        pipeline, texts = shared_pipeline(self.model, self.digest, self.gpu_id), plain_texts(posts)
         scores, marks = pipeline(texts, self._contexts(posts, texts))
         columns = {"id": posts.fields["id"]} if "id" in posts.fields else {}
         columns |= {name: posts.carried[name] for name in self.keep}

@@ -17,6 +17,7 @@ from scm_spacy.detector.pairs import PairEncoder
 from scm_spacy.detector.rewriting import Rewriter
 from scm_spacy.embeddings.quiet import quietly
 from scm_spacy.errors import ScmError, too_new
+from scm_spacy.io.record import without_folders
 
 #: Of all that a detector saves, the component's `cfg` included.
 FORMAT_VERSION = 1
@@ -46,6 +47,8 @@ class NetworkShim(PyTorchShim):
             ) from error
         # Some checkpoints are stored in half precision, in which Adam's steps are lost.
         pretrained.transformer.float().config.dtype = torch.float32
+        # It is saved with the weights, which users share.
+        pretrained.transformer.config.name_or_path = without_folders(name)
         self._adopt(pretrained, Network(pretrained.transformer, head_sizes, pooling, private_width))
 
     def _adopt(self, pretrained: HFObjects, network: Network) -> None:

@@ -1,5 +1,6 @@
 """The variants of an experiment, from a TOML file."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,7 +10,16 @@ from typing import Any, TypeAlias
 from thinc.api import Config
 
 from scm_spacy.errors import ScmError, listing
-from scm_spacy.experiments.training import check_config, load_config, with_settings
+from scm_spacy.experiments.training import (
+    MOST_LEVELS,
+    check_config,
+    check_nesting,
+    load_config,
+    named_paths,
+    places_of_paths,
+    too_deep,
+    with_settings,
+)
 from scm_spacy.io.files import PathInput, user_path, whole_members
 from scm_spacy.io.lines import as_text
 
@@ -22,6 +32,11 @@ _FIXED = {
     "system.seed": "--runs",
     "training.seed": "--runs",
 }
+_MOST_BYTES = 1 << 20
+#: tomllib's time and memory grow with the square of a key's dotted parts.
+_LONG_KEY = re.compile(
+    rf"""(?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){{{MOST_LEVELS}}}"""
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +54,8 @@ class Plan:
     #: The first is the baseline.
     variants: list[Variant]
     head: str | None
+    #: All that may name a file to read: the plan, its configs, its data, and their settings.
+    inputs: list[object]
 
 
 def read_plan(given: PlanInput) -> Plan:
@@ -48,6 +65,7 @@ def read_plan(given: PlanInput) -> Plan:
         content = dict(given)
     else:
         name, folder, content = str(given), user_path(given).parent, _read_toml(given)
+    check_nesting(content, name)
     head, variants = content.pop("head", None), content.pop("variants", None)
     if not (isinstance(variants, Mapping) and variants) or not all(
         isinstance(own, Mapping) for own in variants.values()
@@ -59,13 +77,22 @@ def read_plan(given: PlanInput) -> Plan:
             found.append(_variant(key, shared | dict(_dotted(own)), folder.absolute()))
         except ScmError as error:
             raise ScmError(f"{name}, variant {key!r}: {error}") from None
-    return Plan(found, head)
+    named = [[folder / user_path(x.given["config"]), x.data, named_paths(x.config)] for x in found]
+    return Plan(found, head, [given, named])
 
 
 def _read_toml(path: PathInput) -> dict[str, Any]:
-    data = b"".join(block for member in whole_members(path) for block in as_text(member))
+    data = b""
+    for block in (block for member in whole_members(path) for block in as_text(member)):
+        data += block
+        if len(data) > _MOST_BYTES:
+            raise ScmError(f"{path} is over 1 MiB, too large for a plan. Put long lists in files.")
+    if _LONG_KEY.search(data.decode(errors="replace")):
+        raise too_deep(str(path))
     try:
         return tomllib.loads(data.decode())
+    except RecursionError:
+        raise too_deep(str(path)) from None
     except ValueError as error:
         raise ScmError(f"{path} is not a plan in TOML and UTF-8: {error}") from None
 
@@ -93,18 +120,3 @@ def _variant(name: str, given: dict[str, Any], folder: Path) -> Variant:
         section[key] = str(next(filter(Path.exists, paths), section[key]))
     check_config(config)
     return Variant(name, folder / user_path(given["data"]), config, given)
-
-
-def places_of_paths(config: Config) -> Iterator[tuple[dict[str, Any], str]]:
-    """The settings that may name a file or folder, each as its section and key."""
-    for component in config["components"].values():
-        for section, key in ((component, "source"), (component.get("model", {}), "name")):
-            if isinstance(section, dict) and isinstance(section.get(key), str):
-                yield section, key
-    sections = [config.get(name, {}) for name in ("vars", "paths", "initialize")]
-    for section in sections:  # It grows, until it holds every subsection.
-        for key, value in section.items():
-            if isinstance(value, dict) and key != "hypernyms":
-                sections.append(value)
-            elif isinstance(value, str) and value:
-                yield section, key

@@ -49,7 +49,7 @@ def read_runs(folder: Path) -> dict[str, Outcome]:
     """The saved outcomes, by the keys of their trials. A damaged one is left out."""
     found = {}
     for path in folder.glob("*.json"):
-        with suppress(OSError, ValueError, KeyError, TypeError):
+        with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
             saved = json.loads(path.read_bytes())
             found[path.stem] = saved | {"version": int(saved["version"])}
     if any(saved["version"] > FORMAT_VERSION for saved in found.values()):

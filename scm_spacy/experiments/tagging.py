@@ -28,13 +28,20 @@ from scm_spacy.datasets.docbins import (
 )
 from scm_spacy.datasets.folds import class_counts, deal
 from scm_spacy.datasets.splits import connect
+from scm_spacy.detector.gpu import on_gpu
 from scm_spacy.detector.heads import Head, infer_heads
 from scm_spacy.detector.pipelines import load_pipeline
 from scm_spacy.detector.tags import choose_head, detector_of, predict_tags, share_seen
 from scm_spacy.errors import ScmError, logged_warnings, warn
-from scm_spacy.experiments.training import check_config, load_config, train_pipeline, with_settings
+from scm_spacy.experiments.training import (
+    check_config,
+    load_config,
+    named_paths,
+    train_pipeline,
+    with_settings,
+)
 from scm_spacy.io.files import PathInput
-from scm_spacy.io.folders import check_folder
+from scm_spacy.io.folders import check_folder, refuse_to_replace
 from scm_spacy.io.record import new_record
 
 COMMAND = "data tag"
@@ -75,18 +82,25 @@ def tag_corpus(
     if folds < 2 or seed < 0:
         raise ScmError("--folds must be 2 or more, and --seed 0 or more.")
     source = read_folder(data)
-    read = [*source.files, *([model] if model else [])]
+    read: list[object] = [source.files, model, config]
+    if config is not None:
+        chosen = choose_head(infer_heads([x.cats for x in source.sides["train"]]), head)
+        own = {"system.seed": seed, "components.scm_detector.heads": [chosen.name]}
+        loaded = load_config(config)
+        if "scm_detector" not in loaded["components"]:
+            raise ScmError(f"{config} has no scm_detector. Give a config such as detector-cpu.")
+        loaded = with_settings(loaded, {**(override or {}), **own})
+        check_config(loaded)
+        read += named_paths(loaded)
     folder = check_folder(output, COMMAND, [*DOCBINS, "rows.csv", "tagger"], read)
+    refuse_to_replace((folder / "tagger").rglob("*"), read)
     sides = {split: [replace(x, tag="") for x in side] for split, side in source.sides.items()}
-    with logged_warnings() as warnings, workspace(folder / ".scm-work", folder) as space:
+    with (
+        on_gpu(gpu_id),
+        logged_warnings() as warnings,
+        workspace(folder / ".scm-work", folder) as space,
+    ):
         if config is not None:
-            chosen = choose_head(infer_heads([x.cats for x in sides["train"]]), head)
-            own = {"system.seed": seed, "components.scm_detector.heads": [chosen.name]}
-            loaded = load_config(config)
-            if "scm_detector" not in loaded["components"]:
-                raise ScmError(f"{config} has no scm_detector. Give a config such as detector-cpu.")
-            loaded = with_settings(loaded, {**(override or {}), **own})
-            check_config(loaded)
             trainer = _Trainer(
                 loaded, blank(source.language), sides["dev"], space.scratch, gpu_id, progress
             )

@@ -13,12 +13,14 @@ import xxhash
 from thinc.api import Config
 
 from scm_spacy.datasets.docbins import CONTEXT, TAG, read_docs
+from scm_spacy.detector.gpu import on_gpu
 from scm_spacy.detector.heads import Head
 from scm_spacy.detector.pipelines import detectors_of, hash_files
 from scm_spacy.detector.truncation import noting_cuts, warn_of_cuts
 from scm_spacy.errors import ScmError, ScmWarning, listing, logged_warnings
-from scm_spacy.experiments.plan import Variant, places_of_paths
-from scm_spacy.experiments.training import train_pipeline, with_settings
+from scm_spacy.experiments.plan import Variant
+from scm_spacy.experiments.training import places_of_paths, train_pipeline, with_settings
+from scm_spacy.io.record import without_folders
 from scm_spacy.versions import model_versions, versions
 
 
@@ -50,17 +52,19 @@ class Trial:
         with TemporaryDirectory() as scratch, quiet, logged_warnings() as warnings:
             folder, log = Path(scratch) / "model", Path(scratch) / "log"
             paths = data / "train.spacy", data / "dev.spacy", folder, log
-            nlp = train_pipeline(config, *paths, self.gpu_id)
-            predictions = self._predict(nlp)
+            with on_gpu(self.gpu_id):
+                nlp = train_pipeline(config, *paths, self.gpu_id)
+                predictions = self._predict(nlp)
             self._check_files()
             if self.keep:
                 shutil.rmtree(self.keep, ignore_errors=True)
                 shutil.copytree(folder / "model-best", self.keep)
+                nlp.config.to_disk(self.keep / "config.cfg")
             return {
                 "predictions": predictions,
                 "seconds": round(time.monotonic() - start, 1),
-                "log": log.read_text("utf-8"),
-                "warnings": warnings,
+                "log": without_folders(log.read_text("utf-8")),
+                "warnings": without_folders(warnings),
             }
 
     def _seeds(self) -> list[str]:

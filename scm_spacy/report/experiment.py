@@ -40,7 +40,7 @@ def experiment(
         raise ScmError(f"--split is {split!r}. Give test or dev.")
     variants = read_plan(plan)
     names = [*(f"{x}.csv" for x in TABLES), *(f"{_FIGURE}.{x}" for x in style.FORMATS), _PAGE]
-    with output_folder(output, COMMAND, names) as space:
+    with output_folder(output, COMMAND, names, variants.inputs) as space:
         result = compare(
             variants,
             user_path(output),

@@ -1,11 +1,14 @@
 """`scm detect`, on invented posts."""
 
 import json
+import shutil
 
 import pandas as pd
 import pytest
 import spacy
 from post_files import json_lines
+from thinc import compat
+from thinc.api import NumpyOps, get_current_ops, set_current_ops
 from tiny_encoders import make_docs, posts
 from typer.testing import CliRunner
 
@@ -283,3 +286,46 @@ def test_texts_that_are_kept_without_their_retweet_mark_get_a_warning(model):
         scm_spacy.detect(table, model, keep="text")
     kept = scm_spacy.detect(table, model, keep=["text", "retweet"])
     assert scm_spacy.score(kept, keep="text", drop_retweets=True)["text"].tolist() == [EVENT]
+
+
+@pytest.mark.skipif(compat.has_gpu, reason="It needs a machine with no GPU.")
+def test_a_gpu_that_is_not_there_is_named(model, write, tmp_path):
+    arguments = ["detect", write("p.txt", CLAIM), "--model", model, "-o", tmp_path / "o.csv"]
+    done = CliRunner().invoke(app, [*map(str, arguments), "--gpu-id", "0"])
+    assert "--gpu-id 0: " in str(done.exception)
+    assert "cupy-cuda" in str(done.exception)
+    assert not (tmp_path / "o.csv").exists()
+
+
+def test_each_thread_chooses_the_gpu_and_the_caller_keeps_its_device(model, trained, monkeypatch):
+    """With a stand-in for Thinc's choice of a GPU."""
+    chosen, before = [], get_current_ops()
+
+    def require_gpu(gpu_id):
+        chosen.append(gpu_id)
+        set_current_ops(NumpyOps())
+
+    monkeypatch.setattr("thinc.api.require_gpu", require_gpu)
+    texts = [CLAIM, EVENT, REPLY]
+    found = scm_spacy.detect(pd.Series(texts), model, gpu_id=1, workers=2)
+    assert found["stereotype"].tolist() == expected(trained, texts, [None] * 3)
+    assert chosen == [1] * 3  # To load, and for each of two shards.
+    assert found.attrs["record"]["settings"]["gpu_id"] == 1
+    assert get_current_ops() is before
+
+
+def test_no_file_that_is_read_is_replaced_and_the_record_has_no_folder(model, write, tmp_path):
+    model = shutil.copytree(model, tmp_path / "model")
+    patterns = write("model/entity_ruler/patterns.jsonl", "{}\n")
+    path = write("dumps/p.jsonl", json_lines([{"text": CLAIM}] * 9) + '{"text": "secret\n')
+    write("dumps/q.jsonl", json_lines([{"text": EVENT}]))
+    for output in (patterns, path):
+        before = output.read_bytes()
+        with pytest.raises(ScmError, match="would replace it"):
+            scm_spacy.detect_to_file(path.parent, model, output)
+        assert output.read_bytes() == before
+    with pytest.warns(ScmWarning):
+        scm_spacy.detect_to_file(path, model, model / "o.csv")
+    record = (model / "o.csv.run.json").read_text()
+    assert "secret" not in record
+    assert tmp_path.name not in record

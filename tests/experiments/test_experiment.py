@@ -1,6 +1,8 @@
 import json
 import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -170,6 +172,7 @@ def test_stock_textcat_and_one_label_of_many_can_be_compared(tmp_path, save_data
         ({"focal_gamma": 2}, "focal_gamma is in no section"),
         ({"system": {"seed": 3}}, "Give --runs"),
         ({"config": "detektor"}, "is not a file, nor one of"),
+        ({"config": "part.cfg"}, "has no 'components', 'corpora'"),
         ({"data": "nowhere"}, "does not hold train.spacy"),
         ({"data": "other"}, "differ in the texts or labels of test"),
         ({"components.scm_detector.focal_gama": 2}, "(?s)variant 'b'.*focal_gama"),
@@ -182,6 +185,7 @@ def test_mistakes_in_the_plan_are_named_before_any_training(
     tmp_path, monkeypatch, save_data, tiny, variant, message
 ):
     monkeypatch.chdir(tmp_path)
+    Path("part.cfg").write_text('[nlp]\nlang = "en"')
     for name, label in (("data", 1), ("other", 0)):
         save_data(tmp_path / name, train=posts(8), dev=posts(4), test=[("so", None, binary(label))])
     plan = {"config": "detector-cpu", "data": "data", **tiny, "variants": {"a": {}, "b": variant}}
@@ -200,3 +204,42 @@ def test_the_content_of_a_file_in_the_working_directory_counts(plan, write, monk
     before = digest_of(variant, "test")
     write("given", "two")
     assert digest_of(variant, "test") != before
+
+
+def test_what_is_kept_names_no_folder_above_the_inputs(finished, plan, tmp_path_factory):
+    files = [path for path in (plan.parent / "out").rglob("*") if path.is_file()]
+    assert {"report.html", "run.json", "config.cfg"} <= {path.name for path in files}
+    above = [str(tmp_path_factory.getbasetemp()), str(Path(tempfile.gettempdir(), "tmp"))]
+    assert [path for path in files for x in above if x.encode() in path.read_bytes()] == []
+
+
+def test_a_table_of_an_earlier_run_is_not_replaced_while_it_is_read(finished, plan):
+    texts = plan.parent / "out" / "texts.csv"
+    variants = {"a": {"initialize.components.scm_detector.terms": str(texts)}}
+    given = {"config": "detector-cpu", "data": plan.parent / "data", "variants": variants}
+    with pytest.raises(ScmError, match=r"texts\.csv is both an input and the output"):
+        scm_spacy.experiment(given, texts.parent)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a = " + "[" * 100_000 + "]" * 100_000,
+        "a = " + "{a=" * 100_000 + "1" + "}" * 100_000,
+        "a" + ".a" * 100_000 + " = 1",
+        "[a" + ' . "b"' * 100_000 + "]",
+        '"' + "a." * 100_000 + 'a" = 1',
+        "a = " + "[" * 60 + "]" * 60,
+        'config = "deep.cfg"\ndata = "data"\n[variants.a]',
+    ],
+    ids=["lists", "tables", "key", "header", "quoted key", "past the limit", "config"],
+)
+def test_deep_nesting_is_refused(write, content):
+    write("deep.cfg", "[vars]\na = " + "[" * 60 + "]" * 60)
+    with pytest.raises(ScmError, match="nested over 50 levels"):
+        read_plan(write("plan.toml", content))
+
+
+def test_a_huge_plan_is_refused(write):
+    with pytest.raises(ScmError, match="over 1 MiB"):
+        read_plan(write("plan.toml", "# so true\n" * 200_000))

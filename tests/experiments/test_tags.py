@@ -134,3 +134,21 @@ def test_an_augmented_text_is_in_the_fold_of_the_text_that_it_resembles(tmp_path
     places = tagging._folds(data, infer_heads([binary(1)])[0], 5, 0)
     assert places[:20] == places[20:]
     assert len(set(places)) == 5
+
+
+def test_a_tagger_is_not_replaced_while_it_is_read(tagged, tiny):
+    tagger = tagged / "tagged" / "tagger"
+    within = tiny | {"initialize.components.scm_detector.entities": str(tagger)}
+    for options in (
+        {"model": tagger},
+        {"config": tagger / "config.cfg"},
+        {"config": "detector-cpu", "override": within},
+    ):
+        with pytest.raises(ScmError, match="would replace it"):
+            scm_spacy.tag_corpus(tagged / "data", tagger.parent, head="kind", **options)
+
+
+def test_the_tagged_folder_names_no_folder_above_the_inputs(tagged):
+    files = [path for path in (tagged / "tagged").rglob("*") if path.is_file()]
+    assert "config.cfg" in [path.name for path in files]
+    assert [path for path in files if str(tagged.parent).encode() in path.read_bytes()] == []
