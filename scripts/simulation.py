@@ -1,8 +1,9 @@
 """How often `scm coterms` finds a difference that is not there, and one that is.
 
 Invented posts of five words each go through the whole product. The number of posts by an author
-is log-normal, and an author's posts are correlated. Exits with 1 if the share of false positives
-in the first scenario is outside 3% to 6.5%.
+is log-normal, and an author's posts are correlated. Given real tweets, it also adds copies to
+them. Exits with 1 if the share of false positives is outside 3% to 6.5% in the first scenario or in
+one with tweets, or if a clear difference is found in under 70% of the runs with 40% copies.
 """
 
 import argparse
@@ -12,6 +13,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from copy_simulation import COPYINGS, copy_rejection_rates, read_tweets
 from mean_simulation import SHAPES, mean_rejection_rates
 from scipy import stats
 
@@ -21,6 +23,8 @@ LEXICON = pd.DataFrame({"term": ["kind", "rude"], "warmth": [1, -1]})
 WORDS = 5
 #: The correlation between the scores of two posts by one author.
 CORRELATION = 0.1
+#: True differences in the warmth of tweets: a slight one, and a clear one.
+EFFECTS = (0.1, 0.2)
 _RUNS_AT_ONCE = 100
 
 
@@ -118,14 +122,9 @@ def _naive_p(scenario: Scenario, posts: pd.DataFrame) -> float:
     return 2 * stats.norm.sf(abs(z))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="scripts/simulate", description=__doc__)
-    parser.add_argument("--runs", type=int, default=2000)
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    print(
-        "| Scenario | False positives | Naive test | True effect | Power |\n|---|---|---|---|---|"
-    )
+def authors(arguments: argparse.Namespace) -> bool:
+    print("| Scenario | False positives | Naive test | True effect | Power |")
+    print("|---|---|---|---|---|")
     rates = []
     for scenario in SCENARIOS:
         effect = {"contrast": 0.1, "difference": 0.05, "trend": 0.02}[scenario.comparison]
@@ -137,9 +136,47 @@ def main() -> None:
             f"| {scenario.name} | {ours:.1%} | {naive:.1%} | {effect} | {power:.1%} |", flush=True
         )
         rates.append(ours)
-    means = {shape: mean_rejection_rates(shape, arguments.runs, arguments.seed) for shape in SHAPES}
-    print(f"\nFalse positives of --mean\n{pd.DataFrame(means).map('{:.1%}'.format)}")
-    sys.exit(not 0.03 <= rates[0] <= 0.065)
+    return 0.03 <= rates[0] <= 0.065
+
+
+def copies(arguments: argparse.Namespace) -> bool:
+    if not arguments.tweets:
+        print("No tweets were given, so copies are not simulated.")
+        return True
+    tweets, met = read_tweets(arguments.tweets), True
+    powers = " | ".join(f"Power at {effect}" for effect in EFFECTS)
+    print(f"| Posts | False positives | By author alone | {powers} |\n|---|---|---|---|---|")
+    for copying in COPYINGS:
+        (ours, naive), (slight, _), (clear, _) = (
+            copy_rejection_rates(tweets, copying, arguments.runs, arguments.seed + n, effect)
+            for n, effect in enumerate((0, *EFFECTS))
+        )
+        print(
+            f"| {copying.name} | {ours:.1%} | {naive:.1%} | {slight:.1%} | {clear:.1%} |",
+            flush=True,
+        )
+        met &= 0.03 <= ours <= 0.065 and clear >= 0.7
+    return met
+
+
+def means(arguments: argparse.Namespace) -> bool:
+    rates = {shape: mean_rejection_rates(shape, arguments.runs, arguments.seed) for shape in SHAPES}
+    print(f"False positives of --mean\n{pd.DataFrame(rates).map('{:.1%}'.format)}")
+    return True
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (authors, copies, means)}
+    parser = argparse.ArgumentParser(prog="scripts/simulate", description=__doc__)
+    parser.add_argument("tweets", nargs="*", help="real posts to copy, in any format scm reads")
+    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", nargs="+", choices=parts, help="default: all")
+    arguments, missed = parser.parse_args(), False
+    for name in arguments.only or parts:
+        missed |= not parts[name](arguments)
+        print()
+    sys.exit(missed)
 
 
 if __name__ == "__main__":

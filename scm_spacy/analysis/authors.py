@@ -1,32 +1,26 @@
 """Count distinct authors exactly, in memory that does not grow with the corpus."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from scm_spacy.analysis.spill import Spill
 from scm_spacy.arrays import Array
 
 TOP_AUTHORS = 5
 
 _RECORD = np.dtype([("author", "<u8"), ("group", "<u4")])
-_HELD_RECORDS = 1 << 18
 
 
 class AuthorLog:
-    """Notes the author and group of every post, on disk, in 64 parts split by author."""
+    """Notes the author and group of every post, on disk."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._held: list[Array] = []
+        self._records = Spill(folder / "authors", _RECORD, "author")
 
     def add(self, authors: Array, groups: Array) -> None:
-        records = np.empty(len(authors), _RECORD)
-        records["author"], records["group"] = authors, groups
-        self._held.append(records)
-        if sum(map(len, self._held)) >= _HELD_RECORDS:
-            self._spill()
+        self._records.add(author=authors, group=groups)
 
     def count(self, cells: int, targets: int) -> tuple[Array, Array, Array]:
         """Authors in each group; and for each target, its authors and the posts by the most active.
@@ -37,7 +31,7 @@ class AuthorLog:
         authors = np.zeros(cells * targets, np.int64)
         pooled = np.zeros(targets, np.int64)
         top = np.zeros((targets, TOP_AUTHORS), np.int64)
-        for records in self._parts():
+        for records in self._records.parts():
             people, distinct = pd.factorize(records["author"])
             groups = records["group"].astype(np.int64)
             np.add.at(authors, pd.unique(people * len(authors) + groups) % len(authors), 1)
@@ -54,20 +48,3 @@ class AuthorLog:
                     -TOP_AUTHORS:
                 ]
         return authors, pooled, top.sum(axis=1)
-
-    def _parts(self) -> Iterator[Array]:
-        if not any(self._folder.glob("authors-*")):
-            yield np.concatenate([np.empty(0, _RECORD), *self._held])
-            return
-        self._spill()
-        for path in self._folder.glob("authors-*"):
-            yield np.fromfile(path, _RECORD)
-
-    def _spill(self) -> None:
-        records = np.concatenate([np.empty(0, _RECORD), *self._held])
-        self._held = []
-        parts = (records["author"] >> 58).astype(np.uint8)
-        ordered = records.view("V12")[np.argsort(parts, kind="stable")]
-        for part, chunk in enumerate(np.split(ordered, np.bincount(parts).cumsum()[:-1])):
-            with (self._folder / f"authors-{part}").open("ab") as file:
-                file.write(chunk.tobytes())

@@ -7,17 +7,20 @@ from itertools import combinations, pairwise
 import numpy as np
 import pandas as pd
 
-from scm_spacy.adjustment import with_adjusted_p
-from scm_spacy.analysis.jackknife import Estimates, Side, estimate
+from scm_spacy.analysis.jackknife import ENOUGH_CLUSTERS, Estimates, Fractions, Side, estimate
 from scm_spacy.analysis.names import MISSING
 from scm_spacy.analysis.periods import timeline
-from scm_spacy.analysis.tables import by_dimension, difference_columns, labels
+from scm_spacy.analysis.tables import by_dimension, difference_columns, labels, with_adjustment
 from scm_spacy.analysis.totals import Cell, Totals
 from scm_spacy.analysis.trends import trends
 from scm_spacy.arrays import Array
 
 #: Up to this many values of a column are compared in every pair.
 ALL_PAIRS_UP_TO = 12
+#: A target with more of its baseline's denominator than this is nearly that baseline itself.
+DOMINANT_SHARE = 0.8
+#: A trend stays net of the baseline if no more of its weight than this is in such periods.
+_DOMINATED_SHARE_OF_TREND = 0.1
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ def change_table(totals: Totals, denominator: str) -> pd.DataFrame:
     """A `difference` is the row's cell less the cell that has `versus` in the column `across`.
 
     A `trend` is the slope for each unit of time, from the period `versus` to the row's.
+    Both are `net_of_baseline`, unless the target is nearly all of its baseline. Taking that away
+    would leave nothing, so the scores are then compared as they are.
     """
     present = totals.by_group.posts.reshape(-1, totals.slots)[:, 1 : len(totals.targets)] > 0
     # Rows of across, cell, other cell and target.
@@ -58,15 +63,24 @@ def change_table(totals: Totals, denominator: str) -> pd.DataFrame:
             timed.append((series.cells * totals.slots, series.times, target + 1))
 
     _, cell, other, target = np.concatenate(compared).T
-    ours, theirs = cell * totals.slots, other * totals.slots
-    sides = [Side(1, ours + target), Side(-1, ours), Side(-1, theirs + target), Side(1, theirs)]
+    ours, theirs = cell * totals.slots + target, other * totals.slots + target
     across, cell, other, target = np.concatenate(compared + sloped).T
     order = np.lexsort((across, target))
     parts = []
-    for fractions in totals.fractions(denominator):
-        found = [np.array(list(vars(estimate(fractions, sides)).values()))]
-        found += [trends(fractions, *series) for series in timed]
-        parts.append(difference_columns(Estimates(*np.hstack(found)[:, order])))
+    for d, fractions in enumerate(totals.fractions(denominator)):
+        evidence = totals.by_group.fraction(denominator)[1][d].reshape(-1, totals.slots)
+        dominant = (evidence > DOMINANT_SHARE * evidence[:, :1]).ravel()
+        found = [_differences(totals, d, fractions, ours, theirs, dominant)]
+        for baselines, times, targets in timed:
+            weights = evidence.ravel()[baselines[:, None] + targets]
+            dominated = (weights * dominant[baselines[:, None] + targets]).sum(axis=0)
+            net = dominated <= _DOMINATED_SHARE_OF_TREND * weights.sum(axis=0)
+            slopes = trends(fractions, baselines, times, targets, net)
+            # As many matches as two scores need.
+            matches = totals.by_group.matched[d, baselines[:, None] + targets].sum(axis=0)
+            thin = ~(slopes.clusters >= ENOUGH_CLUSTERS) | (matches < 2 * totals.enough_matches)
+            found.append(difference_columns(slopes, thin) | {"net_of_baseline": net})
+        parts.append({name: np.concatenate([x[name] for x in found])[order] for name in found[0]})
     values = [value for cell_values in totals.cells for value in cell_values]
     keys = {
         "target": labels(totals.targets, target[order]),
@@ -75,7 +89,23 @@ def change_table(totals: Totals, denominator: str) -> pd.DataFrame:
         **totals.cell_labels(cell[order]),
         "versus": labels(values, (other * len(totals.by) + across)[order]),
     }
-    return with_adjusted_p(by_dimension(keys, totals.dimensions, parts))
+    return with_adjustment(by_dimension(keys, totals.dimensions, parts))
+
+
+def _differences(
+    totals: Totals, d: int, fractions: Fractions, ours: Array, theirs: Array, dominant: Array
+) -> dict[str, Array]:
+    """Between two groups of one target. `dominant` marks the groups that are most of their cell."""
+    net = ~(dominant[ours] | dominant[theirs])
+    values, thin = np.empty((4, len(net))), np.empty(len(net), np.bool_)
+    for rows in (net, ~net):
+        own, other = ours[rows], theirs[rows]
+        sides = [Side(1, own), Side(-1, other)]
+        if rows is net:
+            sides += [Side(-1, own - own % totals.slots), Side(1, other - other % totals.slots)]
+        found = estimate(fractions, sides)
+        values[:, rows], thin[rows] = list(vars(found).values()), totals.thin(found, d, sides)
+    return difference_columns(Estimates(*values), thin) | {"net_of_baseline": net}
 
 
 def _series(totals: Totals) -> Iterator[_Series]:

@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from scm_spacy.adjustment import with_adjusted_p
 from scm_spacy.analysis.jackknife import Side, estimate
 from scm_spacy.analysis.names import REST
-from scm_spacy.analysis.tables import by_dimension, difference_columns, labels
+from scm_spacy.analysis.tables import by_dimension, difference_columns, labels, with_adjustment
 from scm_spacy.analysis.totals import Totals
 
 
@@ -21,10 +20,11 @@ def contrast_table(totals: Totals, denominator: str) -> pd.DataFrame:
     target, versus = pairs[pair].T
     ours, theirs = cell * totals.slots + target, cell * totals.slots + versus
     sides = [Side(1, ours), Side(-1, theirs, np.where(versus, -1, totals.whole_posts(ours)))]
-    parts = [difference_columns(estimate(part, sides)) for part in totals.fractions(denominator)]
+    found = (estimate(fractions, sides) for fractions in totals.fractions(denominator))
+    parts = [difference_columns(one, totals.thin(one, d, sides)) for d, one in enumerate(found)]
     keys = {
         "target": labels(totals.targets, target),
         "versus": labels([REST, *totals.targets[1:]], versus),
         **totals.cell_labels(cell),
     }
-    return with_adjusted_p(by_dimension(keys, totals.dimensions, parts))
+    return with_adjustment(by_dimension(keys, totals.dimensions, parts))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from scm_spacy.analysis.clusters import name_hashes
+from scm_spacy.analysis.copies import identity_columns
 from scm_spacy.analysis.design import Design, variant_matchers
 from scm_spacy.analysis.number_columns import column_numbers
 from scm_spacy.analysis.settings import Settings
@@ -14,8 +14,9 @@ from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
 from scm_spacy.io.arrow import list_array, number_array
 from scm_spacy.io.posts import Posts
+from scm_spacy.matching.languages import guess_languages
 from scm_spacy.matching.matcher import Matcher
-from scm_spacy.matching.mentions import TargetFinder
+from scm_spacy.matching.mentions import Mentions, TargetFinder
 from scm_spacy.matching.scan import Matches
 from scm_spacy.matching.windows import Windows
 from scm_spacy.matching.words import find_words
@@ -24,13 +25,13 @@ from scm_spacy.matching.words import find_words
 class CotermScorer:
     """Gives each post:
 
-    - `author` and `id`, as hashes that are 0 for none; `by0`, `by1`, …; and its `targets`;
+    - the hashes of `identity_columns`; `by0`, `by1`, …; its `targets`; and its likely `language`;
     - `counts`: words, matched, high and low, under each matcher in turn;
     - `terms`: the codes of its matches;
     - with a window, `window_counts`, `window_terms` and the `window_sizes` of the latter, for
       each of its targets in turn;
-    - `values`: one for each of `measures`;
-    - for examples, its `text`.
+    - `values`: one for each of `measures`, and the `notations` of those that were read as text;
+    - for examples, its `text`, if it mentions a target.
     """
 
     def __init__(self, settings: Settings, design: Design) -> None:
@@ -51,30 +52,36 @@ class CotermScorer:
             raise ScmError("--mean names a column that --polar also makes. Give one or the other.")
 
     def settings(self) -> dict[str, Any]:
-        return self.matcher.settings() | self.own_settings()
+        # It is applied at the end, so a study that it stopped can resume without it.
+        return self.matcher.settings() | self.own_settings() | {"min_coverage": None}
 
     def own_settings(self) -> dict[str, Any]:
         return vars(self.design) | {"projection": self.polar.about if self.polar else None}
 
+    def left_out(self, mentions: Mentions) -> Array | None:
+        return None if self.design.keep_targets else mentions.covered
+
     def __call__(self, posts: Posts) -> pa.RecordBatch:
         design, words = self.design, find_words(posts.texts)
         mentions = self.finder.find(words)
-        left_out = None if design.keep_targets else mentions.covered
-        nobody = pa.nulls(len(posts.texts), pa.string())
-        authors = name_hashes(posts.fields.get("author", nobody))
-        ids = name_hashes(nobody if authors.all() else posts.fields.get("id", nobody))
-        columns = {
-            "author": number_array(authors),
-            "id": number_array(ids),
-            "targets": list_array(mentions.first, mentions.targets),
-        }
+        left_out = self.left_out(mentions)
+        columns = identity_columns(posts, words, design.by)
+        columns["targets"] = list_array(mentions.first, mentions.targets)
+        columns["language"] = number_array(guess_languages(words))
         for i, name in enumerate(design.by):
             columns[f"by{i}"] = posts.carried[name].dictionary_encode(null_encoding="encode")
         if design.examples:
-            columns["text"] = posts.texts
+            unwanted = np.diff(mentions.first) == 0
+            columns["text"] = posts.texts.take(pa.array(np.arange(len(unwanted)), mask=unwanted))
+        read = [column_numbers(posts, name) for name in design.mean]
+        if read:
+            notations = np.column_stack([notation for _, notation in read])
+            columns["notations"] = list_array(
+                np.arange(len(notations) + 1) * len(read), notations.ravel()
+            )
         if self.measures:
             values = [self.polar.places(posts.texts, words, left_out)] if self.polar else []
-            table = np.column_stack(values + [column_numbers(posts, x) for x in design.mean])
+            table = np.column_stack(values + [numbers for numbers, _ in read])
             first = np.arange(len(table) + 1) * len(self.measures)
             columns["values"] = list_array(first, table.astype(np.float64).ravel())
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from scm_spacy.analysis.options import MIN_COVERAGE
 from scm_spacy.analysis.tables import RESERVED
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.matching.matcher import Matcher
@@ -24,6 +25,8 @@ class Design:
     robustness: bool = False
     #: Columns of numbers by whose means the targets are also compared.
     mean: tuple[str, ...] = ()
+    #: Below this coverage, posts in another language than the lexicon's stop the study.
+    min_coverage: float = MIN_COVERAGE
 
     def __post_init__(self) -> None:
         if clash := [name for name in self.by if name.lower() in RESERVED]:
@@ -35,6 +38,8 @@ class Design:
             raise ScmError(f"--window is {self.window}. Give a number of words, such as 5.")
         if self.top is not None and self.top < 1:
             raise ScmError(f"--top is {self.top}. Give 1 or more.")
+        if not 0 <= self.min_coverage <= 1:
+            raise ScmError(f"--min-coverage is {self.min_coverage}. Give a share from 0 to 1.")
         if not 0 <= self.examples <= 20:
             raise ScmError(f"--examples is {self.examples}. Give a number from 0 to 20.")
 

@@ -1,13 +1,22 @@
-"""Uncertainty when posts by one author are not independent.
+"""Uncertainty when posts by one author, and posts with one text, are not independent.
 
 Authors are hashed into fixed buckets. A score is a ratio of sums, θ = Σa / Σb, and a statistic is
 a signed sum of scores, its *sides*. Leaving bucket g out of every side at once shifts it by d_g,
 which carries the covariance of sides that share posts or authors. Over the G buckets with evidence,
 
-    variance = (G − 1) / G · Σ (d_g − mean d)²
+    V(author) = (G − 1) / G · Σ (d_g − mean d)²
 
-The reference is a t distribution. Each side has Kish's (Σb)² / Σb² − 1 degrees of freedom, and
-Satterthwaite's formula joins them.
+Posts that share their text are hashed into two more sets of buckets: by text, and by author and
+text together. The variance is that of Cameron, Gelbach and Miller (2011),
+
+    variance = V(author) + max(V(text) − V(both), 0)
+
+in which any other post would add as much to V(both) as to V(text). These two are Σ (1 − h_g) d_g²,
+with h_g the bucket's share of a side's denominator (Bell and McCaffrey 2002), since the plain
+jackknife overstates the variance where one text is much of the evidence.
+
+The reference is a t distribution. Each side has Kish's (Σb)² / Σb² − 1 degrees of freedom, with Σb²
+joined over the three sets of buckets as the variance is. Satterthwaite's formula joins the sides.
 """
 
 from collections.abc import Sequence
@@ -21,6 +30,8 @@ from scm_spacy.arrays import Array
 from scm_spacy.compiled import at, inline, kernel
 
 BUCKETS = 1024
+#: The buckets by author come first. Those by text, and by both, start at these numbers.
+BY_TEXT, BY_BOTH, ALL_BUCKETS = BUCKETS, 2 * BUCKETS, 3 * BUCKETS
 ALPHA = 0.05
 #: With fewer effective clusters than this, a score is thin.
 ENOUGH_CLUSTERS = 30
@@ -49,6 +60,12 @@ class Side:
     groups: Array
     without: Array | None = None
 
+    def total(self, by_group: Array) -> Array:
+        """A count for each statistic's side, from the count of each group."""
+        if self.without is None:
+            return np.asarray(by_group[self.groups])
+        return np.asarray(by_group[self.groups] - by_group[self.without] * (self.without >= 0))
+
 
 @dataclass(frozen=True)
 class Estimates:
@@ -57,6 +74,8 @@ class Estimates:
     value: Array
     error: Array
     freedom: Array
+    #: The effective clusters of the side that has fewest, or NaN with the error.
+    clusters: Array
 
     def interval(self) -> tuple[Array, Array]:
         reach = special.stdtrit(self.freedom, 1 - ALPHA / 2) * self.error
@@ -70,10 +89,10 @@ class Estimates:
 
 
 def estimate(fractions: Fractions, sides: Sequence[Side]) -> Estimates:
-    value, error, freedom = _by_buckets(fractions, sides)
+    value, error, freedom, clusters = _by_buckets(fractions, sides)
     if fractions.spread is not None:
         error = np.sqrt(error**2 + sum(_shortfall(fractions, fractions.spread, x) for x in sides))
-    return Estimates(value * fractions.unit, error * fractions.unit, freedom)
+    return Estimates(value * fractions.unit, error * fractions.unit, freedom, clusters)
 
 
 def _shortfall(fractions: Fractions, spread: Array, side: Side) -> Array:
@@ -82,10 +101,8 @@ def _shortfall(fractions: Fractions, spread: Array, side: Side) -> Array:
     Where a few posts have most of the value, as with likes or a rare label, a side that missed
     them by chance has both a low mean and a low variance, and would seem sure to differ.
     """
-    sizes = np.diff(np.append(0, fractions.below.cumsum())[fractions.first])
-    posts = sizes[side.groups]
-    if side.without is not None:
-        posts = posts - np.where(side.without < 0, 0, sizes[side.without])
+    counted = fractions.below * (fractions.buckets < BY_TEXT)
+    posts = side.total(np.diff(np.append(0, counted.cumsum())[fractions.first]))
     own = _by_buckets(fractions, [side])[1] ** 2
     return np.asarray(np.maximum(spread[side.groups] / np.maximum(posts, 1) - own, 0))
 
@@ -97,17 +114,20 @@ def _by_buckets(fractions: Fractions, sides: Sequence[Side]) -> Array:
         if side.without is not None:
             without[:, k] = side.without
     signs = np.array([side.sign for side in sides])
-    results = np.full((3, len(groups)), np.nan)
-    # One row of `about` and BUCKETS of `shifts` are spare, for a group less a part of it.
-    about, shifts = np.empty((len(fractions.first), 3)), np.empty(len(fractions.above) + BUCKETS)
-    scratch = np.zeros((4, BUCKETS))
-    _jackknife(*fractions[:4], groups, without, signs, about, shifts, scratch, results)
+    results = np.full((4, len(groups)), np.nan)
+    # One row of `about` and ALL_BUCKETS of `shifts` are spare, for a group less a part of it.
+    about = np.empty((len(fractions.first), 3))
+    shifts, scratch = np.empty(len(fractions.above) + ALL_BUCKETS), np.zeros((4, ALL_BUCKETS))
+    if len(groups):
+        _jackknife(*fractions[:4], groups, without, signs, about, shifts, scratch, results)
     return results
 
 
-def variance_of(buckets: Any, shifts: Any, squares: Any) -> Any:
-    """From the number of buckets, the sum of their shifts, and the sum of their squares."""
-    variance = (buckets - 1) / buckets * (squares - shifts**2 / buckets)
+def variance_of(buckets: Any, shifts: Any, squares: Any, by_text: Any, by_both: Any) -> Any:
+    """From the number of buckets by author, the sum of their shifts and of the shifts' squares;
+    and from V(text) and V(both).
+    """
+    variance = (buckets - 1) / buckets * (squares - shifts**2 / buckets) + max(by_text - by_both, 0)
     return variance * (variance > NEGLIGIBLE**2)
 
 
@@ -140,7 +160,7 @@ def _jackknife(
             about[group],
         )
     for i in range(len(groups)):
-        value, variances, weighted, fewest = 0.0, 0.0, 0.0, np.inf
+        value, variances, weighted, fewest, copied = 0.0, 0.0, 0.0, np.inf, False
         for k in range(len(signs)):
             group, part = groups[i, k], without[i, k]
             start, end = first[group], first[group + 1]
@@ -155,20 +175,25 @@ def _jackknife(
                 if moves[row] == moves[row]:
                     joint[at(buckets[at(start + row)])] += signs[k] * moves[row]
                     seen[at(buckets[at(start + row)])] = 1
+            copied |= end > start and buckets[end - 1] >= BY_TEXT
             score, variance, freedom = side[0], side[1], side[2]
             value, variances = value + signs[k] * score, variances + variance
             weighted, fewest = weighted + variance**2 / freedom, min(fewest, freedom)
-        count = total = squares = 0.0
+        count = total = squares = by_text = by_both = 0.0
         for g in range(BUCKETS):
             count, total, squares = count + seen[g], total + joint[g], squares + joint[g] ** 2
             joint[g] = seen[g] = 0
+        for g in range(BUCKETS * copied):
+            by_text, by_both = by_text + joint[BY_TEXT + g] ** 2, by_both + joint[BY_BOTH + g] ** 2
+            joint[BY_TEXT + g] = joint[BY_BOTH + g] = 0
         results[0, i] = 0.0 if abs(value) < NEGLIGIBLE else value
         if variances == variances:
-            variance = _variance_of(count, total, squares)
+            variance = _variance_of(count, total, squares, by_text, by_both)
             # As for one side: a few clusters whose shifts cancel show no certainty.
             if variance > 0 or fewest + 1 >= ENOUGH_CLUSTERS:
                 results[1, i] = np.sqrt(variance)
                 results[2, i] = variances**2 / weighted if weighted else fewest
+                results[3, i] = fewest + 1
 
 
 @kernel
@@ -176,21 +201,33 @@ def _side(
     buckets: Array, above: Array, below: Array, less: Array, shifts: Array, about: Array
 ) -> None:
     """Fill in each bucket's shift (NaN if it has no evidence), and score, variance and freedom."""
-    a = b = 0.0
-    for row in range(len(buckets)):
-        a, b = a + above[row] - less[0, buckets[row]], b + below[row] - less[1, buckets[row]]
+    a, b, authors = 0.0, 0.0, 0
+    while authors < len(buckets) and buckets[authors] < BY_TEXT:
+        a += above[authors] - less[0, buckets[authors]]
+        b += below[authors] - less[1, buckets[authors]]
+        authors += 1
     score = a / b if b else np.nan
     count, total, squares, weights = 0, 0.0, 0.0, 0.0
+    by_text, by_both, copy_weights, one_cluster = 0.0, 0.0, 0.0, False
     for row in range(len(buckets)):
         own_a, own_b = above[row] - less[0, buckets[row]], below[row] - less[1, buckets[row]]
-        shifts[row] = np.nan
-        if 0 < own_b < b:
+        shifts[row], one_cluster = np.nan, one_cluster | (own_b >= b)
+        if not 0 < own_b < b:
+            continue
+        if row < authors:
             shifts[row] = (score * own_b - own_a) / (b - own_b)
             count, total, squares = count + 1, total + shifts[row], squares + shifts[row] ** 2
             weights += own_b**2
+        else:
+            shifts[row] = (score * own_b - own_a) / np.sqrt(b * (b - own_b))
+            if buckets[row] < BY_BOTH:
+                by_text, copy_weights = by_text + shifts[row] ** 2, copy_weights + own_b**2
+            else:
+                by_both, copy_weights = by_both + shifts[row] ** 2, copy_weights - own_b**2
     about[0], about[1], about[2] = score, np.nan, 1.0
-    if count > 1:
-        variance, clusters = _variance_of(count, total, squares), b * b / weights
+    if count > 1 and not one_cluster:
+        variance = _variance_of(count, total, squares, by_text, by_both)
+        clusters = b * b / (weights + max(copy_weights, 0))
         # Among few clusters, perfect agreement shows a small sample and not certainty.
         if variance > 0 or clusters >= ENOUGH_CLUSTERS:
             about[1], about[2] = variance, max(clusters - 1, 1.0)

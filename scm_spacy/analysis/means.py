@@ -9,8 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from scm_spacy.analysis.jackknife import BUCKETS, ENOUGH_CLUSTERS, Fractions, Side, estimate
-from scm_spacy.analysis.sums import KeyedSums
+from scm_spacy.analysis.jackknife import Fractions, Side, estimate
 from scm_spacy.analysis.tables import by_dimension, labels
 from scm_spacy.analysis.totals import Totals
 from scm_spacy.arrays import Array
@@ -25,6 +24,8 @@ _ROUNDING = 1e-10
 class MeanTotals(Totals):
     """`sums` has posts; then posts with a value, sums and sums of squares, each by dimension."""
 
+    enough_matches = 0
+
     @property
     def counts(self) -> Counts:
         posts, (scored, values, _) = self.sums.T[0], np.split(self.sums.T[1:], 3)
@@ -32,7 +33,7 @@ class MeanTotals(Totals):
         return Counts(posts, posts, matched=scored, high=values, low=zero, net_posts=zero)
 
     def fractions(self, denominator: str) -> Iterator[Fractions]:
-        cells = KeyedSums.dense(self.keys // BUCKETS, self.sums, self.size)[:: self.slots]
+        cells = self.group_sums[:: self.slots]
         scored, values, squares = np.split(cells.T[1:], 3)
         means, squares = values / np.maximum(scored, 1), squares / np.maximum(scored, 1)
         spreads = np.where(squares - means**2 > _ROUNDING * squares, squares - means**2, 0)
@@ -52,9 +53,9 @@ def mean_parts(values: Array) -> Array:
 def mean_table(totals: Totals) -> pd.DataFrame:
     target, cell = np.indices((len(totals.targets), len(totals.cells))).reshape(2, -1)
     groups, sums = cell * totals.slots + target, totals.by_group
-    means, parts = sums.scores(SCORED), []
+    means, sides, parts = sums.scores(SCORED), [Side(1, groups)], []
     for d, fractions in enumerate(totals.fractions(SCORED)):
-        found = estimate(fractions, [Side(1, groups)])
+        found = estimate(fractions, sides)
         low, high = found.interval()
         parts.append(
             {
@@ -64,7 +65,7 @@ def mean_table(totals: Totals) -> pd.DataFrame:
                 "ci_low": low,
                 "ci_high": high,
                 "baseline": means[d, groups - target],
-                "thin": ~(found.freedom + 1 >= ENOUGH_CLUSTERS),
+                "thin": totals.thin(found, d, sides),
             }
         )
     keys = {"target": labels(totals.targets, target), **totals.cell_labels(cell)}

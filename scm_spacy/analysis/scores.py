@@ -3,25 +3,21 @@
 import numpy as np
 import pandas as pd
 
-from scm_spacy.analysis.jackknife import ENOUGH_CLUSTERS, Side, estimate
+from scm_spacy.analysis.jackknife import Side, estimate
 from scm_spacy.analysis.tables import by_dimension, labels
 from scm_spacy.analysis.totals import Totals
 from scm_spacy.arrays import Array
 from scm_spacy.matching.scores import ratio
-
-#: With fewer matches than this, a score is thin.
-ENOUGH_MATCHES = 100
 
 
 def score_table(totals: Totals, authors: Array, denominator: str) -> pd.DataFrame:
     target, cell = np.indices((len(totals.targets), len(totals.cells))).reshape(2, -1)
     groups, sums = cell * totals.slots + target, totals.by_group
     scores, posts, words = sums.scores(denominator), sums.posts[groups], sums.words[groups]
-    parts = []
+    sides, parts = [Side(1, groups)], []
     for d, fractions in enumerate(totals.fractions(denominator)):
-        found, matched = estimate(fractions, [Side(1, groups)]), sums.matched[d, groups]
+        found, matched = estimate(fractions, sides), sums.matched[d, groups]
         low, high = np.clip(found.interval(), -1, 1)
-        sound = (found.freedom + 1 >= ENOUGH_CLUSTERS) & (matched >= ENOUGH_MATCHES)
         parts.append(
             {
                 "posts": posts,
@@ -35,7 +31,7 @@ def score_table(totals: Totals, authors: Array, denominator: str) -> pd.DataFram
                 "ci_low": low,
                 "ci_high": high,
                 "baseline": scores[d, groups - target],
-                "thin": ~sound,
+                "thin": totals.thin(found, d, sides),
             }
         )
     keys = {"target": labels(totals.targets, target), **totals.cell_labels(cell)}

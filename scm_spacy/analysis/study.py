@@ -13,8 +13,10 @@ import pandas as pd
 from scm_spacy.analysis.authors import TOP_AUTHORS
 from scm_spacy.analysis.changes import change_table
 from scm_spacy.analysis.contrasts import contrast_table
+from scm_spacy.analysis.copies import clustered
 from scm_spacy.analysis.coterm_scorer import CotermScorer
 from scm_spacy.analysis.design import Design
+from scm_spacy.analysis.lexicon_fit import check_fit
 from scm_spacy.analysis.means import SCORED, mean_table
 from scm_spacy.analysis.robustness import robustness_table
 from scm_spacy.analysis.scores import score_table
@@ -94,7 +96,9 @@ class Study:
         """None unless the study was run with `robustness`."""
         if not self._design.robustness:
             return None
-        return robustness_table(self._evidence.totals, self._evidence.variants, self._denominator)
+        return robustness_table(
+            self._evidence.totals, self._evidence.variants, self._denominator, {}
+        )
 
     @cached_property
     def means(self) -> pd.DataFrame | None:
@@ -170,9 +174,10 @@ def run_study(
             inputs, request, Job(scorer, settings.filters()), settings.execution(space, REJECTS)
         )
         totaller = Totaller(scorer, settings.denominator, Path(scratch))
-        for scored in run:
-            totaller.add(scored)
+        for scored, clusters in clustered(run, Path(scratch)):
+            totaller.add(scored, clusters)
         evidence = totaller.finish()
+        check_fit(scorer.matcher.lexicon, evidence.totals, evidence.languages, design.min_coverage)
         _warn_of_imbalance(evidence)
         if evidence.means:
             _warn_of_gaps(evidence.means, design.mean)
@@ -209,8 +214,8 @@ def _warn_of_imbalance(evidence: Evidence) -> None:
         )
     if large[0] and posts[0] < 2 * evidence.anonymous < 2 * posts[0]:
         warn(
-            f"{evidence.anonymous:,} of {posts[0]:,} posts have no known author. They are taken to "
-            "be independent, so the intervals may be too narrow."
+            f"{evidence.anonymous:,} of {posts[0]:,} posts have no known author. Copies aside, "
+            "they are taken to be independent, so the intervals may be too narrow."
         )
     if posts[0] >= _SEARCHED_POSTS and evidence.mentioning > _SEARCHED_SHARE * posts[0]:
         warn(

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from scm_spacy.adjustment import with_adjusted_p
 from scm_spacy.analysis.jackknife import Estimates
 from scm_spacy.arrays import Array
 
 #: Every column of every table, none of which may be a `--by` name.
 RESERVED = frozenset(
     """target dimension posts authors words matched coverage high low score ci_low ci_high baseline
-    thin versus difference p p_adjusted comparison across term pole negated
+    thin versus difference p p_adjusted comparison across term pole negated net_of_baseline
     baseline_matched contribution variant same_sign same_significance scored""".split()  # noqa: SIM905
 )
 
@@ -35,11 +36,20 @@ def by_dimension(
     return pd.DataFrame(columns, copy=False)
 
 
-def difference_columns(estimates: Estimates) -> dict[str, Array]:
+def with_adjustment(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of tests with `p_adjusted`, which stands beside `p`."""
+    table.insert(
+        list(table.columns).index("p") + 1, "p_adjusted", with_adjusted_p(table).pop("p_adjusted")
+    )
+    return table
+
+
+def difference_columns(estimates: Estimates, thin: Array) -> dict[str, Array]:
     low, high = estimates.interval()
     return {
         "difference": estimates.value,
         "ci_low": low,
         "ci_high": high,
         "p": estimates.p_values(),
+        "thin": thin,
     }

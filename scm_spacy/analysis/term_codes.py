@@ -43,6 +43,16 @@ class TermCodes:
         first = np.sum([found.first for found in layers], axis=0)
         return first, codes.astype(np.min_scalar_type(len(self)))
 
+    def in_text(self, layers: list[Matches], text: int) -> tuple[Array, Array, Array]:
+        """The codes of one text's matches, and their ranges of words."""
+        parts = []
+        for n, found in enumerate(layers):
+            rows = slice(found.first[text], found.first[text + 1])
+            codes = (n * len(self.terms) + found.entries[rows]) * 2 + found.negated[rows]
+            parts.append((codes, found.starts[rows], found.ends[rows]))
+        codes, starts, ends = map(np.concatenate, zip(*parts, strict=True))
+        return codes, starts, ends
+
     def entries(self, codes: Any) -> Any:
         return codes // 2 % len(self.terms)
 

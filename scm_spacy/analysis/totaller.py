@@ -1,4 +1,4 @@
-"""Add up the posts of a study as they come from the workers."""
+"""Add up the posts of a study once their clusters are known."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,20 +8,25 @@ import pandas as pd
 import pyarrow as pa
 
 from scm_spacy.analysis.authors import AuthorLog
-from scm_spacy.analysis.clusters import name_hashes
+from scm_spacy.analysis.copies import Clusters
 from scm_spacy.analysis.coterm_scorer import CotermScorer
 from scm_spacy.analysis.examples import Examples
-from scm_spacy.analysis.jackknife import BUCKETS
+from scm_spacy.analysis.jackknife import ALL_BUCKETS, BUCKETS, BY_BOTH, BY_TEXT
 from scm_spacy.analysis.means import MeanTotals, mean_parts
 from scm_spacy.analysis.names import ALL, MISSING
+from scm_spacy.analysis.number_columns import Notations
 from scm_spacy.analysis.passages import Passages
 from scm_spacy.analysis.sums import KeyedSums
 from scm_spacy.analysis.term_counts import TermCounter, TermCounts
 from scm_spacy.analysis.totals import Cell, Totals, ordered_cells
 from scm_spacy.arrays import Array
 from scm_spacy.corpus.run import Scored
-from scm_spacy.io.arrow import number_array, numbers_of
+from scm_spacy.io.arrow import numbers_of
+from scm_spacy.io.cells import is_missing
+from scm_spacy.io.dates import CALENDAR_UNITS
+from scm_spacy.io.ids import whole_number
 from scm_spacy.io.posts import RETWEET
+from scm_spacy.matching.languages import language_names
 from scm_spacy.matching.scores import Counts
 
 
@@ -39,6 +44,8 @@ class Evidence:
     #: Distinct authors in each group, and in each slot over all cells.
     authors: Array
     pooled_authors: Array
+    #: The words of each group that are in posts of each language.
+    languages: Array
     #: In each slot over all cells: retweets, and posts by the most active authors.
     retweets: Array
     top_author_posts: Array
@@ -57,35 +64,36 @@ class Totaller:
         self._sums = [KeyedSums(width) for _ in range(1 + len(scorer.variants))]
         self._means = KeyedSums(1 + 3 * len(scorer.measures), np.float64)
         self._terms = TermCounter(scorer.codes, self._slots, by_posts=denominator == "posts")
-        self._examples = Examples(scorer.codes, len(self._targets), design.examples)
+        self._examples = Examples(scorer)
+        self._languages, self._notations = KeyedSums(1), Notations(design.mean)
         self._authors = AuthorLog(scratch)
         self._retweets = np.zeros(self._slots, np.int64)
         self._anonymous = self._mentioning = 0
 
-    def add(self, scored: Scored) -> None:
+    def add(self, scored: Scored, clusters: Clusters) -> None:
         batch = scored.scores
         passages = Passages.of(batch, len(self._targets) - 1)
         posts, slots = passages.posts, passages.slots
         groups = self._cell_numbers(batch)[posts] * self._slots + slots
-        authors = numbers_of(batch["author"], np.uint64)
-        clusters = np.where(authors, authors, numbers_of(batch["id"], np.uint64))
-        if not clusters.all():
-            numbers = number_array(scored.numbers).cast(pa.string())
-            clusters = np.where(clusters, clusters, name_hashes(numbers))
-        keys = groups * BUCKETS + (clusters % BUCKETS).astype(np.int64)[posts]
+        uses, keys = _bucket_keys(groups, posts, clusters)
 
         parts = np.split(passages.counts.T, len(self._sums))
         counts = [Counts.of_posts(part[0], *np.split(part[1:], 3)) for part in parts]
         for sums, found in zip(self._sums, counts, strict=True):
-            sums.add(
-                keys, np.column_stack([part.T for part in vars(found).values()]), passages.used
-            )
+            columns = np.column_stack([part.T for part in vars(found).values()])
+            sums.add(keys, columns, passages.used[uses])
         self._terms.add(passages, groups, slots < len(self._targets), counts[0])
+        spoken = groups * len(language_names()) + numbers_of(batch["language"], np.uint8)[posts]
+        self._languages.add(spoken, counts[0].words[:, None], passages.used)
         if measures := self._scorer.measures:
             values = numbers_of(batch["values"].flatten(), np.float64).reshape(-1, len(measures))
-            self._means.add(keys, mean_parts(values), posts)
+            self._means.add(keys, mean_parts(values), posts[uses])
+            if read := len(self._scorer.design.mean):
+                notations = numbers_of(batch["notations"].flatten(), np.uint8).reshape(-1, read)
+                self._notations.add(values[:, -read:], notations)
         if self._scorer.design.examples:
             self._examples.add(passages, batch["text"])
+        authors = numbers_of(batch["author"], np.uint64)
         known = authors[posts] != 0
         self._authors.add(authors[posts[known]], groups[known])
         np.add.at(self._retweets, slots[scored.flags[posts] & RETWEET != 0], 1)
@@ -93,8 +101,9 @@ class Totaller:
         self._mentioning += passages.mentioning
 
     def finish(self) -> Evidence:
+        self._notations.check()
         cells, places = ordered_cells(list(self._cells))
-        span, scorer = self._slots * BUCKETS, self._scorer
+        span, scorer = self._slots * ALL_BUCKETS, self._scorer
 
         def totals(kind: type[Totals], dimensions: tuple[str, ...], held: KeyedSums) -> Totals:
             keys, sums = held.items()
@@ -103,13 +112,18 @@ class Totaller:
 
         main, *others = (totals(Totals, scorer.matcher.lexicon.dimensions, x) for x in self._sums)
         authors, pooled, top_posts = self._authors.count(len(cells), self._slots)
+        spoken = KeyedSums.dense(*self._languages.items(), main.size * len(language_names()))
+        in_order = np.argsort(places)
         return Evidence(
             totals=main,
             variants=dict(zip(self._scorer.variants, others, strict=True)),
             means=totals(MeanTotals, scorer.measures, self._means) if scorer.measures else None,
             terms=self._terms.finish(places),
             examples=self._examples,
-            authors=authors.reshape(-1, self._slots)[np.argsort(places)].ravel(),
+            authors=authors.reshape(-1, self._slots)[in_order].ravel(),
+            languages=spoken.reshape(-1, self._slots, len(language_names()))[in_order].reshape(
+                -1, len(language_names())
+            ),
             pooled_authors=pooled,
             retweets=self._retweets,
             top_author_posts=top_posts,
@@ -119,11 +133,34 @@ class Totaller:
 
     def _cell_numbers(self, batch: pa.RecordBatch) -> Array:
         local, cells = np.zeros(len(batch), np.int64), list[Cell]([()])
-        for i in range(len(self._scorer.design.by)):
+        for i, name in enumerate(self._scorer.design.by):
             column = batch[f"by{i}"]
-            values = [(value or "").strip() or MISSING for value in column.dictionary.to_pylist()]
+            values = [_cell_value(name, value) for value in column.dictionary.to_pylist()]
             codes = local * len(values) + numbers_of(column.indices, np.int32)
             local, distinct = pd.factorize(codes)
             pairs = (divmod(code, len(values)) for code in distinct.tolist())
             cells = [(*cells[cell], values[value]) for cell, value in pairs]
         return np.array([self._cells.setdefault(cell, len(self._cells)) for cell in cells])[local]
+
+
+def _bucket_keys(groups: Array, posts: Array, clusters: Clusters) -> tuple[Array, Array]:
+    """The key of each sum that a use of a passage adds to, and the number of that use."""
+    shared = np.flatnonzero((clusters.text != 0)[posts])
+    ways = [
+        (np.arange(len(posts)), 0, clusters.source),
+        (shared, BY_TEXT, clusters.text),
+        (shared, BY_BOTH, clusters.both),
+    ]
+    keys = [
+        groups[uses] * ALL_BUCKETS + start + (hashes & (BUCKETS - 1)).view(np.int64)[posts[uses]]
+        for uses, start, hashes in ways
+    ]
+    return np.concatenate([uses for uses, _, _ in ways]), np.concatenate(keys)
+
+
+def _cell_value(column: str, cell: str | None) -> str:
+    """`2018.0` is `2018`. `NA` may be Namibia, but it is no year."""
+    value = (cell or "").strip()
+    if not value or (column.lower() in CALENDAR_UNITS and is_missing(value)):
+        return MISSING
+    return whole_number(value)

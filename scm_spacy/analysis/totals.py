@@ -1,14 +1,22 @@
-"""The counts of a study, by cell, target and bucket of authors."""
+"""The counts of a study, by cell, target and bucket of clusters."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
-from scm_spacy.analysis.jackknife import BUCKETS, Fractions
+from scm_spacy.analysis.jackknife import (
+    ALL_BUCKETS,
+    BY_TEXT,
+    ENOUGH_CLUSTERS,
+    Estimates,
+    Fractions,
+    Side,
+)
 from scm_spacy.analysis.names import MISSING
 from scm_spacy.analysis.sums import KeyedSums, sorting_order
 from scm_spacy.analysis.tables import labels
@@ -28,12 +36,15 @@ class Totals:
     mention each target, since the rest of the corpus is all posts less those.
     """
 
+    #: With fewer matches than this, a score is thin.
+    enough_matches: ClassVar[int] = 100
+
     by: tuple[str, ...]
     cells: list[Cell]
     targets: list[str]
     slots: int
     dimensions: tuple[str, ...]
-    #: `group * BUCKETS + bucket` for each row of `sums`.
+    #: `group * ALL_BUCKETS + bucket` for each row of `sums`.
     keys: Array
     #: Posts and words; then matched, high, low and net posts, each for every dimension.
     sums: Array
@@ -49,8 +60,19 @@ class Totals:
 
     @cached_property
     def by_group(self) -> Counts:
-        summed = KeyedSums.dense(self.keys // BUCKETS, self.sums, self.size)
-        return replace(self, sums=summed).counts
+        return replace(self, sums=self.group_sums).counts
+
+    @cached_property
+    def group_sums(self) -> Array:
+        """The buckets by author hold each post once. The others go to a spare row."""
+        groups, buckets = np.divmod(self.keys, ALL_BUCKETS)
+        groups[buckets >= BY_TEXT] = self.size
+        return KeyedSums.dense(groups, self.sums, self.size + 1)[:-1]
+
+    def thin(self, found: Estimates, d: int, sides: Sequence[Side]) -> Array:
+        """Whether any side has too few effective clusters, or too few matches on dimension `d`."""
+        matches = np.min([side.total(self.by_group.matched[d]) for side in sides], axis=0)
+        return np.asarray(~(found.clusters >= ENOUGH_CLUSTERS) | (matches < self.enough_matches))
 
     def whole_posts(self, groups: Array) -> Array:
         """For targets' groups, the groups of the whole posts that mention them."""
@@ -62,7 +84,7 @@ class Totals:
         for d in range(len(self.dimensions)):
             above, below = self.counts.dimension(d).fraction(denominator)
             if denominator == "posts":  # A group with no words has no score, whatever its posts.
-                below = below * (self.by_group.words > 0)[self.keys // BUCKETS]
+                below = below * (self.by_group.words > 0)[self.keys // ALL_BUCKETS]
             above, below = (np.array(part)[order].astype(float) for part in (above, below))
             yield Fractions(first, buckets, above, below)
 
@@ -70,8 +92,8 @@ class Totals:
     def _sorted(self) -> tuple[Array, Array, Array]:
         order = sorting_order(self.keys)
         keys = self.keys[order]
-        first = np.searchsorted(keys, np.arange(self.size + 1) * BUCKETS)
-        return order, first, (keys % BUCKETS).astype(np.int16)
+        first = np.searchsorted(keys, np.arange(self.size + 1) * ALL_BUCKETS)
+        return order, first, (keys % ALL_BUCKETS).astype(np.int16)
 
     def cell_labels(self, cells: Array) -> dict[str, pd.Categorical]:
         return {
@@ -87,7 +109,7 @@ class Totals:
         """Add up the cells that agree on `by`, once their values have been through `rename`."""
         coarse = [tuple(rename(cell[self.position(name)]) for name in by) for cell in self.cells]
         cells, numbers = ordered_cells(coarse)
-        span = self.slots * BUCKETS
+        span = self.slots * ALL_BUCKETS
         keys = numbers[self.keys // span] * span + self.keys % span
         if len(cells) == len(self.cells):
             return replace(self, by=tuple(by), cells=cells, keys=keys)

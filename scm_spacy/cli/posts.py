@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import scm_spacy
+from scm_spacy.analysis.options import MIN_COVERAGE
 from scm_spacy.cli.options import (
     Json,
     Keep,
@@ -78,6 +79,13 @@ def coterms(
         list[str] | None,
         Option(metavar="COLUMN", help="Also compare by the mean of this column. Repeatable."),
     ] = None,
+    min_coverage: Annotated[
+        float,
+        Option(
+            metavar="SHARE",
+            help="Stop if posts in another language have fewer of their words matched than this.",
+        ),
+    ] = MIN_COVERAGE,
     plane: Plane = None,
     as_json: Json = False,
     **options: Any,
@@ -96,13 +104,14 @@ def coterms(
         examples=examples,
         top=top,
         mean=mean,
+        min_coverage=min_coverage,
         plane=plane,
         **_keywords(options),
     )
     record, scores = study.record, study.scores
     say_run(record)
     if not scores["authors"].fillna(0).any():
-        say("No authors are known, so intervals take posts to be independent. See --author-column.")
+        say("No authors are known, so only copies are clustered. See --author-column.")
     if as_json:
         from scm_spacy.report.coterms import scores_and_means
 
@@ -123,11 +132,11 @@ def _show_scores(tables: list["pd.DataFrame"], keys: list[str], *, cut: bool) ->
     rows = tables[0].drop_duplicates(keys)[[*keys, "posts"]].reset_index(drop=True)
     for table in tables:
         for dimension, part in table.groupby("dimension", observed=True):
-            marks = part["thin"].map({True: "*", False: " "})
+            marks = part["thin"].map({True: " thin", False: " " * 5 * bool(part["thin"].any())})
             cells = part["score"].map("{:.3f}".format).replace("nan", "-") + marks
             rows.insert(len(rows.columns), dimension, cells.to_numpy(), allow_duplicates=True)
     show_table(rows.head(_SHOWN_ROWS) if cut else rows)
     if cut and len(rows) > _SHOWN_ROWS:
         say(f"... and {len(rows) - _SHOWN_ROWS:,} more rows.")
     if any(table["thin"].any() for table in tables):
-        say("* Thin: too few authors or matches to rely on.")
+        say("A thin score has too few authors, texts or matches to rely on.")

@@ -9,7 +9,8 @@ import pyarrow as pa
 from scm_spacy.corpus.duplicates import digests
 from scm_spacy.corpus.filters import Filters
 from scm_spacy.io.arrow import number_array
-from scm_spacy.io.columns import PLACEHOLDERS
+from scm_spacy.io.cells import MISSING_NAME
+from scm_spacy.io.ids import whole_number
 from scm_spacy.io.posts import Posts
 from scm_spacy.io.shards import Shard
 from scm_spacy.io.tally import Tally
@@ -51,8 +52,10 @@ def run_shard(job: Job, shard: Shard) -> ShardResult:
         return ShardResult(numbered, tally, nothing, nothing)
     about = {"row": number_array(posts.rows.astype(np.int32)), "flags": number_array(posts.flags)}
     if job.filters.drop_duplicate_ids:
-        ids = posts.fields["id"].to_pylist()
-        about["duplicate_id"] = digests([None if id_ in PLACEHOLDERS else id_ for id_ in ids])
+        ids = [(id_ or "").strip() for id_ in posts.fields["id"].to_pylist()]
+        about["duplicate_id"] = digests(
+            [None if x in MISSING_NAME else whole_number(x) for x in ids]
+        )
     if job.filters.drop_duplicate_texts:
         about["duplicate_text"] = digests(
             [text and " ".join(text.split()) for text in posts.texts.to_pylist()]

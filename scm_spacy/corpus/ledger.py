@@ -69,9 +69,17 @@ class Ledger:
 
     def add_posts(self, flags: Array) -> None:
         self.posts += len(flags)
-        self._flags.update(
-            {name: int(np.count_nonzero(flags & bit)) for name, bit in FLAGS.items()}
-        )
+        self._flags.update(_counted(flags))
+
+    def take_back(self, reason: str, flags: Array) -> None:
+        """Count as skipped some posts that were added."""
+        self.add_skipped(reason, len(flags))
+        self.posts -= len(flags)
+        self._flags.subtract(_counted(flags))
+
+    def add_note(self, name: str, count: int) -> None:
+        """Count something else among the posts."""
+        self._flags[name] += count
 
     def cut_short(self, file: str) -> None:
         message = f"{file} is cut short. Download or copy it again to get the rest."
@@ -120,6 +128,10 @@ class Ledger:
             raise _mostly_unreadable(self._file, rejects, readable, self._file_reject)
         self._file_records = self._file_rejects = 0
         self._file_reject = None
+
+
+def _counted(flags: Array) -> dict[str, int]:
+    return {name: int(np.count_nonzero(flags & bit)) for name, bit in FLAGS.items()}
 
 
 def _mostly_unreadable(what: str, rejects: int, readable: int, first: Reject) -> ScmError:

@@ -32,6 +32,9 @@ class Scored:
     flags: Array
     scores: pa.RecordBatch
 
+    def select(self, keep: Array) -> "Scored":
+        return Scored(self.numbers[keep], self.flags[keep], self.scores.filter(number_array(keep)))
+
 
 @dataclass(frozen=True)
 class Execution:
@@ -51,14 +54,12 @@ class Run:
 
     def __init__(self, inputs: Inputs, request: Request, job: Job, execution: Execution) -> None:
         self._inputs, self._request, self._job, self._execution = inputs, request, job, execution
-        self._ledger = Ledger(
-            strict=execution.strict, rejects=execution.rejects, shown=inputs.shown
-        )
+        self.ledger = Ledger(strict=execution.strict, rejects=execution.rejects, shown=inputs.shown)
         self._seen = {"duplicate_id": Seen(), "duplicate_text": Seen()}
         self._shards = {"total": 0, "resumed": 0}
 
     def __iter__(self) -> Iterator[Scored]:
-        how, ledger, numbered = self._execution, self._ledger, 0
+        how, ledger, numbered = self._execution, self.ledger, 0
         saved = Checkpoints(how.checkpoints, self._job) if how.checkpoints else None
         # Reading runs ahead of scoring, so each shard takes along the share that it ends at.
         shards = (
@@ -96,8 +97,8 @@ class Run:
     def record(self) -> dict[str, Any]:
         return {
             "inputs": self._inputs.layouts,
-            "counts": self._ledger.counts(),
-            "first_rejects": self._ledger.first_rejects(),
+            "counts": self.ledger.counts(),
+            "first_rejects": self.ledger.first_rejects(),
             "shards": self._shards,
         }
 
@@ -107,6 +108,6 @@ class Run:
         for reason, seen in self._seen.items():
             if reason in posts.schema.names:
                 new = seen.first_sightings(posts[reason])
-                self._ledger.add_skipped(reason, len(new) - int(np.count_nonzero(new)))
+                self.ledger.add_skipped(reason, len(new) - int(np.count_nonzero(new)))
                 posts, scores = posts.filter(number_array(new)), scores.filter(number_array(new))
         return posts, scores

@@ -6,6 +6,7 @@ from scm_spacy.io.columns import PLACEHOLDERS
 
 # Reddit marks a link with the kind of its target, and pandas writes 12.0 in a column with gaps.
 _DRESSED = re.compile(r"t[13]_(\w+)|(-?\d+)\.0+")
+_WHOLE = re.compile(r"(-?\d+)(?:\.00?|,0)", re.ASCII)
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
 
 
@@ -13,6 +14,11 @@ def bare_id(cell: str) -> str:
     """The same for a post and for a link to it. Empty if the cell holds none."""
     bare = (found[1] or found[2]) if (found := _DRESSED.fullmatch(cell)) else cell
     return "" if bare in PLACEHOLDERS else bare
+
+
+def whole_number(cell: str) -> str:
+    """`101` for `101.0` or `101,0`, as a column with gaps is written. Any other cell as it is."""
+    return found[1] if cell.endswith("0") and (found := _WHOLE.fullmatch(cell)) else cell
 
 
 def is_rounded_id(cell: str) -> bool:

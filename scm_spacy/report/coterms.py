@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-from scm_spacy.analysis.options import PostOptions, ScoringOptions
+from scm_spacy.analysis.options import MIN_COVERAGE, PostOptions, ScoringOptions
 from scm_spacy.errors import logged_warnings
 from scm_spacy.keywords import as_list, takes
 from scm_spacy.report.painter import painter
@@ -33,6 +33,7 @@ def study(
     examples: int = 0,
     robustness: bool = False,
     mean: str | Sequence[str] | None = None,
+    min_coverage: float = MIN_COVERAGE,
     plane: str | Sequence[str] | None = None,
     **options: Any,
 ) -> Study:
@@ -42,6 +43,8 @@ def study(
     tables, the figures, `report.html` and `run.json`, and a broken run resumes when called again.
     With `polar`, as in `score`, and `mean`, which names columns of numbers, the targets are also
     compared by their posts' means. `plane` names the figures' two dimensions, upward and across.
+    Posts in another language than the lexicon's stop the study, if it matches less than
+    `min_coverage` of their words.
     """
     with ExitStack() as stack:
         # The painter starts first, so that its imports and those below run side by side.
@@ -61,7 +64,7 @@ def study(
         warnings = stack.enter_context(logged_warnings())
         settings, cells = Settings(**options), tuple(dict.fromkeys(as_list(by)))
         means = tuple(dict.fromkeys(as_list(mean)))
-        asked = (keep_targets, window, top, examples, robustness, means)
+        asked = (keep_targets, window, top, examples, robustness, means, min_coverage)
         scorer = CotermScorer(settings, Design(read_targets(targets), cells, *asked))
         dimensions = plane_dimensions(plane, scorer.matcher.lexicon.dimensions)
         if output is None or paint is None:

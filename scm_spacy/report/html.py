@@ -10,8 +10,8 @@ import pandas as pd
 from scm_spacy.analysis.jackknife import ALPHA, ENOUGH_CLUSTERS
 from scm_spacy.analysis.names import ALL
 from scm_spacy.analysis.robustness import MAIN
-from scm_spacy.analysis.scores import ENOUGH_MATCHES
 from scm_spacy.analysis.study import Study
+from scm_spacy.analysis.totals import Totals
 from scm_spacy.report.methods import methods, references
 from scm_spacy.report.pages import render_page
 from scm_spacy.report.selection import busiest, top_terms
@@ -29,6 +29,7 @@ class Excerpt:
     total: int
     tested: int
     significant: int
+    thin_significant: int
 
 
 def report_page(
@@ -37,6 +38,7 @@ def report_page(
     """`figures` are each a name, a caption and an SVG."""
     record, overall = study.record, study.overall_scores
     authors = overall["authors"].dropna().head(1).tolist()
+    all_net = _all_net(study)
     shown = (
         {ALL, *busiest(overall, _MOST_TARGETS)}
         if len(record["settings"]["targets"]) > _MOST_TARGETS
@@ -52,7 +54,7 @@ def report_page(
         scores=_by_target(overall, shown),
         thin={
             "clusters": ENOUGH_CLUSTERS,
-            "matches": ENOUGH_MATCHES,
+            "matches": Totals.enough_matches,
             "rows": int(study.scores["thin"].sum()),
             "of": len(study.scores),
         },
@@ -62,9 +64,15 @@ def report_page(
         means=_means(study, shown),
         robustness=_robustness(study.robustness),
         words=_words(study, dimensions, shown),
-        methods=methods(record, authors[0] if authors else None),
+        methods=methods(record, authors[0] if authors else None, all_net=all_net),
+        all_net=all_net,
         references=references(record),
     )
+
+
+def _all_net(study: Study) -> bool:
+    tables = (study.changes, study.mean_changes)
+    return all(table["net_of_baseline"].all() for table in tables if table is not None)
 
 
 def _by_target(table: pd.DataFrame, targets: set[str]) -> list[list[dict[Any, Any]]]:
@@ -84,31 +92,39 @@ def _means(study: Study, targets: set[str]) -> dict[str, Any] | None:
 
 
 def _strongest(table: pd.DataFrame) -> Excerpt:
-    chosen = table["p"].fillna(2).nsmallest(_MOST_ROWS).index
-    significant = int((table["p_adjusted"] < ALPHA).sum())
-    rows = table.loc[chosen].to_dict("records")
-    return Excerpt(rows, len(table), int(table["p"].count()), significant)
+    """The significant rows first, and among them and the others, thin rows last."""
+    significant = table["p_adjusted"] < ALPHA
+    order = table["p"].fillna(1) + 2 * table["thin"] + 4 * ~significant
+    return Excerpt(
+        rows=table.loc[order.nsmallest(_MOST_ROWS).index].to_dict("records"),
+        total=len(table),
+        tested=int(table["p"].count()),
+        significant=int(significant.sum()),
+        thin_significant=int((significant & table["thin"]).sum()),
+    )
 
 
 def _robustness(table: pd.DataFrame | None) -> dict[str, Any] | None:
     """How each variant treats the conclusions that are significant under the main settings."""
     if table is None:
         return None
-    main = table["variant"] == MAIN
-    runs = len(table["variant"].cat.categories)
-    claimed = table[(table.loc[main, "p_adjusted"] < ALPHA).repeat(runs).to_numpy()]
-    claimed = claimed.assign(holds=claimed["same_sign"] & claimed["same_significance"])
-    variants = claimed[claimed["variant"] != MAIN].groupby("variant", observed=True)
-    holds = claimed["holds"].to_numpy().reshape(-1, runs)
-    fragile = claimed[claimed["variant"] == MAIN].assign(failures=(~holds).sum(axis=1))
-    names = table["variant"].cat.categories
-    worst = fragile.reset_index(drop=True).query("failures > 0").nlargest(_MOST_ROWS, "failures")
-    worst = worst.assign(fails=[", ".join(names[~holds[row]]) for row in worst.index])
+    is_main = table["variant"] == MAIN
+    table = table.assign(
+        test=is_main.cumsum(), holds=table["same_sign"] & table["same_significance"]
+    )
+    claims = table[is_main & (table["p_adjusted"] < ALPHA)].set_index("test")
+    varied = table[~is_main & table["test"].isin(claims.index)]
+    variants = varied.groupby("variant", observed=True).agg(
+        tests=("holds", "size"), same_sign=("same_sign", "sum"), holds=("holds", "sum")
+    )
+    failed = varied[~varied["holds"]].groupby("test")["variant"]
+    worst = failed.size().nlargest(_MOST_ROWS).index
+    fails = [", ".join(failed.get_group(test)) for test in worst]
     return {
-        "claims": len(holds),
-        "firm": int(holds.all(axis=1).sum()),
-        "variants": variants[["same_sign", "holds"]].sum().reset_index().to_dict("records"),
-        "fragile": worst.to_dict("records"),
+        "claims": len(claims),
+        "firm": len(claims) - failed.ngroups,
+        "variants": variants.reset_index().to_dict("records"),
+        "fragile": claims.loc[worst].assign(fails=fails).to_dict("records"),
     }
 
 

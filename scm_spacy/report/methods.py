@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from scm_spacy.analysis.changes import DOMINANT_SHARE
 from scm_spacy.analysis.jackknife import BUCKETS
 
 _FORMULAS = {
@@ -21,6 +22,10 @@ _REFERENCES = [
     "Mohammad, S. M. (2025). Words of Warmth: Trust and Sociability Norms for over 26k English "
     "Words.",
 ]
+_COPIES = (
+    "Cameron, A. C., Gelbach, J. B. and Miller, D. L. (2011). Robust inference with multiway "
+    "clustering. Journal of Business and Economic Statistics, 29, 238–249."
+)
 _PROJECTION = (
     "Fraser, K. C., Nejadgholi, I. and Kiritchenko, S. (2021). Understanding and Countering "
     "Stereotypes: A Computational Approach to the Stereotype Content Model."
@@ -29,18 +34,22 @@ _PROJECTION = (
 
 def references(record: Mapping[str, Any]) -> list[str]:
     cited = (source["citation"] for source in record["lexicon"]["sources"])
-    papers = sorted(_REFERENCES + [_PROJECTION] * bool(record["projection"]))
+    used = {_PROJECTION: record["projection"], _COPIES: record["counts"]["among_posts"]["copies"]}
+    papers = sorted(_REFERENCES + [paper for paper, wanted in used.items() if wanted])
     return [*papers, *(f"Lexicon: {text}" for text in dict.fromkeys(cited) if text)]
 
 
-def methods(record: Mapping[str, Any], authors: int | None) -> str:
-    """`authors` is the number of distinct authors, where any are known."""
+def methods(record: Mapping[str, Any], authors: int | None, *, all_net: bool = True) -> str:
+    """`authors` is the number of distinct authors, where any are known.
+
+    `all_net` says whether every change is net of its baseline.
+    """
     parts = (
         _corpus(record, authors),
         _matching(record),
         _scores(record),
         _means(record),
-        _inference(record, authors),
+        _inference(record, authors, all_net),
     )
     return " ".join(sentence for part in parts for sentence in part if sentence)
 
@@ -63,13 +72,14 @@ def _corpus(record: Mapping[str, Any], authors: int | None) -> list[str]:
     }
     removed = [name for name, option in dropped.items() if filters[option]]
     writers = f" by {authors:,} known author{'s' * (authors > 1)}" if authors else ""
-    rejected = sum(counts["rejected"].values())
+    rejected, repeats = sum(counts["rejected"].values()), counts["skipped"].get("repeat", 0)
     return [
         f"We measured word use in {counts['posts']:,} posts{writers} "
         "under the Stereotype Content Model (Fiske et al. 2002), by the co-term method of Mohammad "
         f"(2025) as implemented in scm_spacy {record['versions']['scm_spacy']}.",
         f"We kept posts {', '.join(filter(None, limits))}." * any(limits),
         f"We removed {_series(removed)}." * bool(removed),
+        f"We left out {repeats:,} records that repeated a post's id and text." * bool(repeats),
         f"Of {counts['records']:,} records, {rejected:,} could not be read." * bool(rejected),
     ]
 
@@ -126,19 +136,25 @@ def _means(record: Mapping[str, Any]) -> list[str]:
     return sentences
 
 
-def _inference(record: Mapping[str, Any], authors: int | None) -> list[str]:
-    settings = record["settings"]
+def _inference(record: Mapping[str, Any], authors: int | None, all_net: bool) -> list[str]:
+    settings, copies = record["settings"], record["counts"]["among_posts"]["copies"]
     units = "authors (or posts with no known author)" if authors else "posts"
     return [
         f"Intervals (95%) and two-sided tests come from a delete-one jackknife over {BUCKETS:,} "
         f"buckets into which {units} were hashed, against a t distribution with Kish and "
         "Satterthwaite degrees of freedom.",
-        "No authors were known, so posts were taken to be independent." * (not authors),
+        f"Posts were also clustered by text (Cameron et al. 2011), since {copies:,} were retweets "
+        "or other copies, not counting equal texts of a few words." * bool(copies),
+        f"No authors were known, so {'other ' * bool(copies)}posts were taken to be independent."
+        * (not authors),
         "Differences between cells are net of the baseline, and so is any trend, which is a "
         "least-squares slope with each period weighted by the score's denominator."
         * bool(settings["by"]),
+        f"Where a target made up over {DOMINANT_SHARE:.0%} of its baseline, we compared its scores "
+        "themselves." * (not all_net),
         "We adjusted p-values for the false discovery rate over all rows of each table "
         "(Benjamini and Hochberg 1995).",
-        "We repeated the tests with each other denominator, with thresholds halved and raised by "
-        "half, and with lemmas, negation and stop words each switched." * settings["robustness"],
+        "We repeated the tests of lexicon scores with each other denominator, with thresholds "
+        "halved and raised by half, and with lemmas, negation and stop words each switched."
+        * settings["robustness"],
     ]

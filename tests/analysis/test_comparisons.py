@@ -43,7 +43,7 @@ def assert_is_the_jackknife(row, posts, sides, signs):
 
 def test_contrasts_cover_every_pair_and_the_rest(study):
     assert " ".join(study.contrasts.columns) == (
-        "target versus year country dimension difference ci_low ci_high p p_adjusted"
+        "target versus year country dimension difference ci_low ci_high p p_adjusted thin"
     )
     pairs = study.contrasts[["target", "versus"]].drop_duplicates().agg(" ".join, axis=1).tolist()
     assert pairs == [
@@ -183,9 +183,56 @@ def searched():
         return scm_spacy.study(posts, "pilot", by="year", lexicon=LEXICON)
 
 
-def test_rounding_is_no_trend(searched):
-    assert set(searched.changes["comparison"]) == {"difference", "trend"}
-    assert searched.changes[["difference", "p"]].drop_duplicates().to_numpy().tolist() == [[0, 1]]
+@pytest.mark.parametrize("others", [0, 10, 200])
+def test_a_target_that_is_nearly_its_own_baseline_is_compared_as_it_is(others):
+    def texts(first, second):
+        return [f"pilot {first}"] * 90 + [f"pilot {second}"] * 30 + ["kind rude"] * others
+
+    posts = pd.DataFrame({"text": texts("rude", "kind") + texts("kind", "rude")})
+    posts = posts.assign(year=np.repeat([2020, 2021], 120 + others), n=posts["text"].str.count("k"))
+    study = scm_spacy.study(posts, "pilot", by="year", mean="n", lexicon=LEXICON)
+    rows = study.changes.query("dimension == 'warmth'")
+    assert rows["comparison"].tolist() == ["difference", "trend"]
+    assert rows["net_of_baseline"].tolist() == [others == 200] * 2
+    assert (rows["p"] < 0.001).all()
+    if others < 200:
+        assert rows["difference"].tolist() == pytest.approx([1, 1])
+        assert study.mean_changes["difference"].tolist() == pytest.approx([0.5, 0.5])
+
+
+def test_rounding_is_no_trend():
+    posts = corpus(1500).assign(author=range(1500))
+    twins = [posts.assign(text=posts["text"] + " pilot"), posts, posts]
+    changes = scm_spacy.study(pd.concat(twins), "pilot", by="year", lexicon=LEXICON).changes
+    assert set(changes["comparison"]) == {"difference", "trend"}
+    assert changes[["difference", "p"]].drop_duplicates().to_numpy().tolist() == [[0, 1]]
+
+
+def test_a_test_is_thin_if_either_side_is():
+    texts = ["nurse kind", "nurse rude", "doctor kind", "doctor tea"] * 120 + ["clerk kind tea"] * 3
+    posts = pd.DataFrame({"text": [*texts, "clerk kind"], "year": [2020] * 242 + [2021] * 242})
+    posts.loc[0, "text"] = "clerk kind"
+    study = scm_spacy.study(
+        posts.assign(n=posts.index % 3), TARGETS, by="year", lexicon=LEXICON, mean="n"
+    )
+    for table in (study.overall_contrasts, study.changes, study.overall_mean_contrasts):
+        on_clerks = (table["target"] == "clerk") | (table["versus"] == "clerk")
+        assert table["thin"].tolist() == on_clerks.tolist()
+    row = one_row(study.overall_contrasts, target="nurse", versus="clerk", dimension="warmth")
+    assert row["p"] < 0.05
+
+
+def test_years_with_a_decimal_point_are_years(write):
+    def changes(form, missing):
+        posts = (
+            corpus().assign(year=lambda table: table["date"].str[:4] + form).drop(columns="date")
+        )
+        posts.loc[:5, "year"] = missing
+        path = write("posts.csv", posts.to_csv(index=False))
+        return scm_spacy.study(path, TARGETS, by="year", lexicon=LEXICON).changes
+
+    assert "trend" in set(changes("", "")["comparison"])
+    pd.testing.assert_frame_equal(changes(".0", "NA"), changes("", ""))
 
 
 def test_there_is_no_contrast_with_an_empty_rest(searched):

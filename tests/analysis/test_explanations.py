@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -115,8 +117,18 @@ def test_examples_are_distinct_masked_and_show_the_term():
         "kind nurse [link]",
     ]
     long = one_row(examples, term="rude")["text"]
-    assert (long[0], long[-7:]) == ("…", "so rude")
+    assert re.fullmatch("nurse( so)+ … (so )+rude", long)
+    assert len(long) < 330
     assert scm_spacy.study(pd.Series(texts), "nurse").examples is None
+
+
+@pytest.mark.parametrize("window", [None, 2])
+def test_a_quote_shows_the_mention_and_the_very_word_that_was_scored(lexicon_with, window):
+    filler = "né &amp; so " * 90
+    texts = [f"we lie low {filler}the nurses lied again {filler}", "nurses: kind@mail.example"]
+    options = {"lexicon": lexicon_with({"lie": -1}), "window": window, "examples": 3}
+    (quote,) = scm_spacy.study(pd.Series(texts), "nurses", **options).examples["text"]
+    assert re.fullmatch("….* so the nurses lied again né & .*…", quote)
 
 
 @pytest.mark.parametrize(

@@ -100,8 +100,23 @@ def test_numbers_are_read_as_spreadsheets_write_them():
 
 def test_a_point_beside_decimal_commas_may_mark_thousands():
     assert mean_of("1.311", "0.689") == 1
-    with pytest.raises(ScmError, match=r"'1\.311' is not a plain number"):
+    with pytest.raises(ScmError, match=r"'1\.311' could be 1311"):
         mean_of("1.311", "0,5")
+
+
+def test_a_column_is_read_in_one_way_for_the_whole_run(write):
+    def mean(*files, separator=";"):
+        paths = [
+            write(f"{n}.csv", "".join(f"{x}{separator}{y}\n" for x, y in [("text", "n"), *rows]))
+            for n, rows in enumerate([("kind nurse", cell) for cell in cells] for cells in files)
+        ]
+        return scm_spacy.study(paths, "nurse", lexicon=LEXICON, mean="n").means["score"].iloc[0]
+
+    for doubtful in ([["2.500", "700"]], [["2.500", "1.25"], ["0,5"]]):
+        with pytest.raises(ScmError, match=r"'2\.500' could be 2500.* or as 2\.5000"):
+            mean(*doubtful)
+    assert mean(["2.5000", "700"]) == mean(["2.500", "700"], separator=",") == 351.25
+    assert mean(["2.500"], ["0.5"]) == 1.5
 
 
 def test_a_row_of_totals_is_in_no_mean():

@@ -32,10 +32,13 @@ def test_each_variant_equals_a_run_with_its_settings(window):
     assert table.groupby("variant", observed=True)["difference"].sum().nunique() == len(VARIANTS)
     for name, options in VARIANTS.items():
         alone = scm_spacy.study(POSTS, TARGETS, **shared, **options)
-        expected = pd.concat([alone.contrasts, alone.changes], ignore_index=True)
+        expected = pd.concat(
+            [alone.overall_contrasts, alone.contrasts, alone.changes], ignore_index=True
+        )
         rows, columns = table[table["variant"] == name], ["difference", "p_adjusted"]
         pd.testing.assert_frame_equal(rows[columns].reset_index(drop=True), expected[columns])
         assert rows["versus"].tolist() == expected["versus"].tolist()
+        assert rows["year"].tolist() == expected["year"].astype(object).fillna("(all)").tolist()
 
 
 def test_a_conclusion_that_rests_on_negation_is_marked():

@@ -15,7 +15,7 @@ from study_corpus import (
 
 import scm_spacy
 from scm_spacy import ScmError, ScmWarning
-from scm_spacy.analysis import authors
+from scm_spacy.analysis import spill
 from scm_spacy.analysis.sums import KeyedSums
 
 
@@ -107,7 +107,7 @@ def test_results_do_not_depend_on_shards_or_on_spilling_authors(monkeypatch):
     posts = corpus(1500).assign(author=lambda table: table.index % 700)
     whole = scm_spacy.study(posts, TARGETS, by="country", lexicon=LEXICON)
     monkeypatch.setattr("scm_spacy.io.frames.BATCH_ROWS", 97)
-    monkeypatch.setattr(authors, "_HELD_RECORDS", 500)
+    monkeypatch.setattr(spill, "_HELD_RECORDS", 500)
     parts = scm_spacy.study(posts[::-1], TARGETS, by="country", lexicon=LEXICON, workers=3)
     assert parts.record["shards"]["total"] == 16
     assert parts.overall_scores["authors"].iloc[0] == 700

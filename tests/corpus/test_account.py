@@ -50,7 +50,9 @@ def test_coterms_keeps_the_same_account(write, lexicon, tmp_path):
     path, folder = write("p.jsonl", MIXED), tmp_path / "out"
     with pytest.warns(ScmWarning, match="2 unreadable records"):
         scm_spacy.coterms(path, {"nurse": ["nurse"]}, output=folder, lexicon=lexicon, **FILTERS)
-    assert json.loads((folder / "run.json").read_text())["counts"] == ACCOUNT
+    counts = json.loads((folder / "run.json").read_text())["counts"]
+    assert counts["among_posts"].pop("copies") == 0
+    assert counts == ACCOUNT
     assert [reject[1] for reject in listed(folder / "rejects.jsonl")] == [6, 7]
 
 

@@ -52,7 +52,9 @@ def test_outputs_in_the_folder_are_never_read_as_posts(folder, lexicon):
     scm_spacy.score_to_file(folder, folder / "out.csv", **options)
     assert scm_spacy.score_to_file(folder, folder / "out.csv", **options)["counts"]["posts"] == 3
     with pytest.warns(ScmWarning, match="Not read"):
-        assert scm_spacy.score_to_file(folder, folder / "new.csv", **options)["counts"]["posts"] == 3
+        assert (
+            scm_spacy.score_to_file(folder, folder / "new.csv", **options)["counts"]["posts"] == 3
+        )
 
 
 def test_an_input_is_never_overwritten(folder, lexicon):

@@ -1,0 +1,209 @@
+"""Find the repeats and the copies among all the posts of a study, in flat memory.
+
+A *repeat* is a second record of one post: it has the same id and text. It is left out. A *copy* is
+another post with the same text, such as a retweet. It counts, and is clustered with its original.
+"""
+
+import pickle
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from scm_spacy.analysis.clusters import joint_hashes, name_hashes, text_hashes
+from scm_spacy.analysis.spill import Spill
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import at, kernel
+from scm_spacy.corpus.run import Run, Scored
+from scm_spacy.io.arrow import number_array, numbers_of
+from scm_spacy.io.posts import CUT_SHORT, RETWEET, Posts
+from scm_spacy.matching.words import Words
+
+_HASHES = ("opening", "words", "post", "author", "source")
+_POST = np.dtype([("position", "i8"), *((name, "u8") for name in _HASHES), ("flags", "u1")])
+_FINDING = np.dtype([("position", "i8"), ("text", "u8"), ("rank", "u4"), ("repeat", "?")])
+_SPENT = ["opening", "post", "long"]
+_LONG = 128  # Beside the bits of `Posts.flags`.
+_POSITION_BITS = 18
+
+
+def identity_columns(posts: Posts, words: Words, by: tuple[str, ...]) -> dict[str, pa.Array]:
+    """What a worker notes of each post, so that its repeats and copies can be found."""
+    nobody = pa.nulls(len(posts.texts), pa.string())
+    authors, ids = (name_hashes(posts.fields.get(name, nobody)) for name in ("author", "id"))
+    texts = text_hashes(words)
+    # A record in another cell is no repeat: ids may start again in each group.
+    post = joint_hashes(joint_hashes(ids, texts.whole), posts.flags & RETWEET)
+    for name in by:
+        post = joint_hashes(post, name_hashes(posts.carried[name]))
+    columns = {
+        "author": authors,
+        "source": np.where(authors, authors, ids),
+        "post": post * (ids != 0),
+        "words": texts.whole,
+        "opening": texts.opening,
+        "long": texts.long.view(np.uint8),
+    }
+    return {name: number_array(values) for name, values in columns.items()}
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """The hashes by which some posts are clustered."""
+
+    repeat: Array
+    #: The post's author, or else its id, or else a hash that is its own.
+    source: Array
+    #: Its text, or 0 unless that is shared with a post from another source.
+    text: Array
+    #: The two together, where there is a `text`.
+    both: Array
+
+    def select(self, keep: Array) -> "Clusters":
+        return Clusters(*(values[keep] for values in vars(self).values()))
+
+
+def clustered(run: Run, folder: Path) -> Iterator[tuple[Scored, Clusters]]:
+    """The run's posts without their repeats, and with their clusters.
+
+    A copy may come anywhere, so the rows wait in `folder` until all have been seen.
+    """
+    log, batches = _CopyLog(folder), 0
+    with (folder / "rows").open("w+b") as rows:
+        for scored in run:
+            log.note(scored.scores, scored.flags)
+            pickle.dump(
+                replace(scored, scores=scored.scores.drop_columns(_SPENT)), rows, protocol=5
+            )
+            batches += 1
+        run.ledger.add_note("copies", log.compare())
+        rows.seek(0)
+        for _ in range(batches):
+            scored = pickle.load(rows)
+            clusters = log.clusters(scored.scores)
+            if clusters.repeat.any():
+                run.ledger.take_back("repeat", scored.flags[clusters.repeat])
+                scored, clusters = (
+                    scored.select(~clusters.repeat),
+                    clusters.select(~clusters.repeat),
+                )
+            if len(scored.flags):
+                yield scored, clusters
+
+
+class _CopyLog:
+    """Give it every batch to `note`, call `compare`, and ask for each one's `clusters` in turn."""
+
+    def __init__(self, folder: Path) -> None:
+        self._posts = Spill(folder / "posts", _POST, "opening")
+        self._findings = Spill(folder / "findings", _FINDING, "position", _POSITION_BITS)
+        self._noted = self._loaded = 0
+        self._ahead = np.empty(0, _FINDING)
+
+    def note(self, batch: pa.RecordBatch, flags: Array) -> None:
+        hashes = {name: numbers_of(batch[name], np.uint64) for name in _HASHES}
+        positions = np.arange(self._noted, self._noted + len(batch))
+        long = numbers_of(batch["long"], np.uint8) * np.uint8(_LONG)
+        self._posts.add(position=positions, flags=flags | long, **hashes)
+        self._noted += len(batch)
+
+    def compare(self) -> int:
+        """Return the number of copies, not counting their originals."""
+        total = 0
+        for posts in self._posts.parts():
+            openings = _numbers(posts["opening"])
+            posts = posts[np.bincount(openings)[openings] > 1]
+            repeat = _repeats(posts)
+            text, rank = np.zeros(len(posts), np.uint64), np.zeros(len(posts), np.uint32)
+            text[~repeat], copies = _shared_texts(posts[~repeat] if repeat.any() else posts)
+            total += copies
+            unsourced = np.flatnonzero(posts["source"] == 0)
+            rank[unsourced] = _ranks(_numbers(posts["words"][unsourced]))
+            found = np.flatnonzero(repeat | (text != 0) | (rank != 0))
+            self._findings.add(
+                position=posts["position"][found],
+                text=text[found],
+                rank=rank[found],
+                repeat=repeat[found],
+            )
+        return total
+
+    def clusters(self, batch: pa.RecordBatch) -> Clusters:
+        found = self._next_findings(len(batch))
+        source, text = numbers_of(batch["source"], np.uint64), found["text"]
+        both = joint_hashes(source, text)
+        if not source.all():
+            # By text and not by row, so that the order of the posts does not matter.
+            words = numbers_of(batch["words"], np.uint64)
+            own = np.where(found["rank"], joint_hashes(words, found["rank"]), words)
+            source, both = np.where(source, source, own), np.where(source, both, own)
+        return Clusters(found["repeat"], source, text, both)
+
+    def _next_findings(self, count: int) -> Array:
+        while len(self._ahead) < count:
+            part, start = self._findings.part(self._loaded), self._loaded << _POSITION_BITS
+            dense = np.zeros(min(1 << _POSITION_BITS, self._noted - start), _FINDING)
+            dense[part["position"] - start] = part
+            self._ahead, self._loaded = np.concatenate([self._ahead, dense]), self._loaded + 1
+        found, self._ahead = self._ahead[:count], self._ahead[count:]
+        return found
+
+
+def _repeats(posts: Array) -> Array:
+    """Records by different authors are different posts, but one record may lack its author."""
+    same, authored = _numbers(posts["post"]), posts["author"] != 0
+    rows = np.flatnonzero((np.bincount(same)[same] > 1) & (posts["post"] != 0))
+    again = _ranks(_numbers(joint_hashes(posts["post"][rows], posts["author"][rows]))) > 0
+    repeat = np.zeros(len(posts), np.bool_)
+    repeat[rows] = again | (~authored[rows] & _any_in(same, authored)[rows])
+    return repeat
+
+
+def _shared_texts(posts: Array) -> tuple[Array, int]:
+    """Each post's hash for `Clusters.text`, and the number of copies."""
+    flags, texts = posts["flags"], posts["words"]
+    marked = flags & RETWEET != 0
+    if (cut := marked & (flags & CUT_SHORT != 0)).any():
+        texts = np.where(_any_in(_numbers(posts["opening"]), cut), posts["opening"], texts)
+    same, member = _numbers(texts), marked | (flags & _LONG != 0)
+    # Of the equal short texts that are not marked, one is the original of those that are.
+    rows = np.flatnonzero(~member & _any_in(same, marked))
+    rows = rows[np.argsort(posts["source"][rows], kind="stable")]
+    member[rows] = _ranks(same[rows]) == 0
+
+    same, sources = same[member], posts["source"][member]
+    sizes = np.bincount(same, minlength=len(posts))
+    one = np.zeros(len(posts), np.uint64)
+    one[same] = sources
+    shared = np.zeros(len(posts), np.bool_)
+    shared[member] = (sizes[same] > 1) & _any_in(same, (sources != one[same]) | (sources == 0))
+    return texts * shared, len(same) - int(np.count_nonzero(sizes))
+
+
+def _numbers(hashes: Array) -> Array:
+    """Equal hashes get the same number, counted from 0."""
+    return np.asarray(pd.factorize(np.ascontiguousarray(hashes))[0])
+
+
+def _any_in(groups: Array, flags: Array) -> Array:
+    """For each member, whether any member of its group is flagged."""
+    flagged = np.zeros(groups.max(initial=0) + 1, np.bool_)
+    flagged[groups[flags]] = True
+    return np.asarray(flagged[groups])
+
+
+def _ranks(groups: Array) -> Array:
+    """For each member, how many of its group come before it."""
+    ranks = np.empty(len(groups), np.uint32)
+    _count_before(groups, np.zeros(groups.max(initial=0) + 1, np.uint32), ranks)
+    return ranks
+
+
+@kernel
+def _count_before(groups: Array, seen: Array, ranks: Array) -> None:
+    for row in range(len(groups)):
+        ranks[row] = seen[at(groups[row])]
+        seen[at(groups[row])] += 1
