@@ -19,8 +19,8 @@ import numpy as np
 import pyarrow as pa
 
 from scm_spacy.arrays import Array
-from scm_spacy.compiled import empty, inline, kernel
-from scm_spacy.io.arrow import Strings, bytes_of, number_array, starting_with, string_array
+from scm_spacy.compiled import at, empty, inline, kernel
+from scm_spacy.io.arrow import Strings, bytes_of, number_array, string_array
 from scm_spacy.io.columns import without_surrogates
 from scm_spacy.io.markup import html_text
 from scm_spacy.io.tally import MAX_TEXT_BYTES
@@ -107,7 +107,6 @@ def _suspects(texts: Strings) -> Array:
     _mark(data, marks)
     suspect = np.zeros(len(texts), np.bool_)
     suspect[np.searchsorted(offsets, np.flatnonzero(marks) + offsets[0], "right") - 1] = True
-    suspect[starting_with(texts, b"b'") + starting_with(texts, b'b"')] = True
     return np.flatnonzero(suspect & (np.diff(offsets) <= MAX_TEXT_BYTES))
 
 
@@ -116,7 +115,7 @@ def _mark(data: Array, marks: Array) -> None:
     """With no branches, so that a whole register is tested at a time."""
     size = len(data)
     for i in range(size - 2):
-        marks[i] = _is_sign(data[i], data[i + 1], data[i + 2])
+        marks[at(i)] = _is_sign(data[at(i)], data[at(i + 1)], data[at(i + 2)])
     for i in range(max(size - 2, 0), size):
         marks[i] = data[i] >= 0x80
 
@@ -127,6 +126,7 @@ def _is_sign(a: int, b: int, c: int) -> bool:
     goes_on = (c == 0xC2) | (c == 0xC5) | (c == 0xC6) | (c == 0xCB) | (c == 0xE2) | (c == 0xEF)
     return (
         ((a == 0x3C) & (b != 0x33) & (b != 0x20))  # <, but for <3
+        | ((a == 0x62) & ((b == 0x27) | (b == 0x22)))  # b' and b"
         | ((a == 0x5C) & ((b == 0x78) | (b == 0x75) | (b == 0x55)))  # \x, \u, \U
         | ((a == 0xC3) & (b <= 0xB4) & goes_on)
         | ((a == 0xC3) & (b <= 0x83))  # Â, Ã

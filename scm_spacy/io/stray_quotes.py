@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
-_THOUSANDS = r"\d{1,3},\d{3}\b"
+_THOUSANDS = r"(?<!\d)\d{1,3},\d{3}\b"
 #: One id or date like the row's own is enough, or three cells that are only of the same kind.
 _ENOUGH = 3
 
@@ -46,7 +46,7 @@ def _evidence(
     # A list breaks its lines after commas, and a number may hold one.
     if not (re.search(r"\w", ending[0]) and re.search(r"\w", starting[-1])):
         return 0
-    if (len(left) == 1 and re.match(_THOUSANDS, below)) or (
+    if (len(left) == 1 and re.match(f"[^,]*?{_THOUSANDS}", below[:40])) or (
         len(right) == 1 and re.search(f"{_THOUSANDS}$", above[-9:])
     ):
         return 0
