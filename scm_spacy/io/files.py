@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from scm_spacy.errors import ScmError
 from scm_spacy.io.archives import unpack
+from scm_spacy.io.platforms.academictwitter import COMPANIONS, TWEETS
 from scm_spacy.io.stream import Stream
 
 PathInput = str | os.PathLike[str]
@@ -20,7 +21,8 @@ _NOT_DATA = re.compile(
     r"(readme|licen[cs]e|copying|changelog|\w*(md5|sha\d+)sums?|_success|thumbs\.db|desktop\.ini)"
     r"(\W.*)?|_(common_)?metadata|(.*\.)?(run\.json|rejects\.jsonl)"
     r"|.*\.(md|pdf|docx?|rtf|html?|css|xml|ya?ml|toml|py|r|sh|ipynb|log|md5|sha\d+|torrent|sqlite"
-    r"|png|jpe?g|gif|svg|webp|ico|mp[34]|mov|woff2?|ttf|eot)"
+    r"|png|jpe?g|gif|svg|webp|ico|mp[34]|mov|woff2?|ttf|eot"
+    r"|heic|webm|ogg|m4a|aac|wav|tgs|vcard|vcf)"
     # A personal Twitter archive has dozens of .js files beside the tweets.
     r"|(?!tweets?(-part\d+)?\.js$).*\.js",
     re.IGNORECASE,
@@ -49,7 +51,9 @@ class FileChooser:
         parts = PurePosixPath(member.replace("\\", "/")).parts
         if not parts or any(re.match(r"\.[^.]|__MACOSX|~\$", part) for part in parts):
             return False
-        if _NOT_DATA.fullmatch(parts[-1]):
+        # The members of an archive come one by one, so there the name alone must tell.
+        is_companion = COMPANIONS.fullmatch(parts[-1]) and not os.path.isdir(container)  # noqa: PTH112
+        if is_companion or _NOT_DATA.fullmatch(parts[-1]):
             self.passed_over.append(f"{container}/{member}")
             return False
         return True
@@ -69,7 +73,7 @@ class FileChooser:
             if not found:
                 raise ScmError(f"{given} holds no data files. Check the path.")
             files += found
-        return files
+        return _without_companions(files)
 
     def _met(self, path: Path) -> list[Path]:
         """What to read of a path that was come across, not named."""
@@ -87,6 +91,12 @@ class FileChooser:
 
     def _within(self, folder: Path) -> list[Path]:
         return [file for path in _in_name_order(folder.iterdir()) for file in self._met(path)]
+
+
+def _without_companions(files: list[Path]) -> list[Path]:
+    """What academictwitteR saves beside its tweets is no posts, even if a shell named it."""
+    folders = {file.parent for file in files if TWEETS.fullmatch(file.name)}
+    return [f for f in files if not (f.parent in folders and COMPANIONS.fullmatch(f.name))]
 
 
 @contextmanager

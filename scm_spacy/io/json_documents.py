@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from typing import NoReturn
 
 from scm_spacy.errors import ScmError
+from scm_spacy.io.platforms.telegram import ACCOUNT_START, CHAT_START
 from scm_spacy.io.stream import BLOCK_BYTES, Stream
 from scm_spacy.io.table import BATCH_ROWS
 from scm_spacy.io.tally import MAX_RECORD_BYTES, TOO_LARGE, Tally
 
 ASSIGNMENT = re.compile(rb"\s*(?:var )?[\w.]+\s*=\s*(?=\[)")
 _BETWEEN = re.compile(r"[ \t\r\n,;\[\]]*")
+_COMMA = re.compile(r"[ \t\r\n,]*")
 _MAX_INDENT = 256
+_MAX_CHAT_START = 1 << 15
 _DECODER = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
 
 
@@ -41,6 +44,39 @@ class _Splitter:
             self.line += text.read(assignment.end()).count(b"\n")
 
     def records(self) -> Iterator[tuple[int, str]]:
+        head = self.text.peek(_MAX_CHAT_START).decode("latin-1").lstrip()
+        if ACCOUNT_START.match(head):
+            return self._messages('{"chats":{"list":[', "]}}")
+        return self._messages("", "") if CHAT_START.match(head) else self._values()
+
+    def _messages(self, before: str, after: str) -> Iterator[tuple[int, str]]:
+        """Telegram's export is one object of any size. Each message becomes an export of one."""
+        while chat := self._next_chat():
+            while (indent := self._next_message()) is not None:
+                line = self.line
+                if record := self._record(indent):
+                    yield line, f"{before}{chat}{record}]}}{after}"
+
+    def _next_chat(self) -> str:
+        while not (found := CHAT_START.search(self.buffer, self.at)):
+            self._take(max(self.at, len(self.buffer) - _MAX_CHAT_START))
+            if not self._refill():
+                return ""
+        self._take(found.end())
+        return found[0]
+
+    def _next_message(self) -> str | None:
+        """Move to the next message of a chat, and return its indentation. None at the end."""
+        gap = ""
+        while self.at < len(self.buffer) or self._refill():
+            comma = _COMMA.match(self.buffer, self.at)
+            gap = (gap + self._take(comma.end() if comma else self.at))[-_MAX_INDENT:]
+            if self.at < len(self.buffer):
+                return None if self.buffer[self.at] == "]" else gap.rpartition("\n")[2]
+        self.text.cut_short = True
+        return None
+
+    def _values(self) -> Iterator[tuple[int, str]]:
         depth, gap, indent = 0, "", None
         while self.at < len(self.buffer) or self._refill():
             between = _BETWEEN.match(self.buffer, self.at)

@@ -1,19 +1,31 @@
 """Recognise a JSON file of posts, and cut it into shards."""
 
+import logging
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
 
-from scm_spacy.io.decoding import shows_utf8
+import msgspec
+
+from scm_spacy.errors import ScmError
 from scm_spacy.io.json_documents import ASSIGNMENT, document_blocks
-from scm_spacy.io.json_layout import with_layout
+from scm_spacy.io.json_frames import frame_rows
+from scm_spacy.io.json_layout import UNKNOWN, first_plan
 from scm_spacy.io.json_records import sample_records
-from scm_spacy.io.json_shard import UNKNOWN, JsonShard
+from scm_spacy.io.json_shard import JsonShard
 from scm_spacy.io.layout import Request
 from scm_spacy.io.lines import HEAD_BYTES, blocks
+from scm_spacy.io.platforms.academictwitter import as_page, includes_beside
 from scm_spacy.io.stream import BLOCK_BYTES, Stream
+from scm_spacy.io.table import BATCH_ROWS
 from scm_spacy.io.tally import Tally
 
+#: The numbers of some lines, their count, their bytes, and what was rejected among them.
+Part = tuple[list[int] | int, int, bytes, Tally]
+
+_LINES = (".jsonl", ".ndjson")
+_FEW_LINES = 10
 _START = re.compile(rb'\s*(?:\[\s*)*\{\s*"[^"\n]*"\s*:')
 
 
@@ -21,7 +33,7 @@ def is_json(text: Stream) -> bool:
     head = text.peek(HEAD_BYTES)
     assignment = ASSIGNMENT.match(head)
     return (
-        text.suffix in (".json", ".jsonl", ".ndjson", ".js")
+        text.suffix in (".json", ".js", *_LINES)
         or bool(_START.match(head, assignment.end() if assignment else 0))
         or _is_json_lines(head)
     )
@@ -49,17 +61,56 @@ def _is_document(text: Stream) -> bool:
 
 
 def json_shards(text: Stream, request: Request) -> Iterator[JsonShard]:
-    utf8 = shows_utf8(text.peek(HEAD_BYTES))
-    shard = JsonShard(text.name, UNKNOWN, {"(text)": ("text",)}, None, 1, 0, b"", Tally(), utf8)
-    parts: Iterator[tuple[list[int] | int, int, bytes, Tally]]
-    if _is_document(text):
-        parts = ((lines, len(lines), data, tally) for lines, data, tally in document_blocks(text))
-    else:
-        # Full records are mostly passed over, so it takes more of them to be worth a shard.
-        wide = text.peek(HEAD_BYTES).count(b"\n") < HEAD_BYTES / 1000
-        found = blocks(text, (8 if wide else 2) * BLOCK_BYTES)
-        parts = ((block.line, block.count, block.data, block.tally) for block in found)
+    plan = UNKNOWN
+    for lines, count, data, tally in _with_includes(text, _as_rows(text, request)):
+        is_first = plan is UNKNOWN
+        if is_first:
+            plan = first_plan(text.name, data, request)
+        shard = JsonShard(text.name, plan.layout, plan, lines, count, data, tally)
+        # Workers learn the keys of later shards, unless the run stands or falls by one.
+        if is_first or plan.missing:
+            shard = shard.with_own_keys()
+            plan = shard.plan
+        if plan.missing and is_first and text.peek(1):
+            notice = "%s Reading on, in case a later record has it."
+            logging.getLogger("scm_spacy").info(notice, plan.missing)
+        yield shard
+    if plan.missing:
+        raise ScmError(plan.missing)
+
+
+def _as_rows(text: Stream, request: Request) -> Iterator[Part]:
+    """If the file is one object that holds a table, its rows, which are numbered as lines."""
+    # An array or a file of JSON lines holds records, even if it has only one.
+    is_object = text.peek(HEAD_BYTES).lstrip().startswith(b"{")
+    parts = _parts(text)
+    first = list(islice(parts, 1))
+    if is_object and first and first[0][1] < _FEW_LINES and text.suffix not in _LINES:
+        first += islice(parts, 2)
+        lines = b"".join(part[2] for part in first).strip()
+        is_whole = len(first) < 3 and not any(part[3].rejects for part in first)
+        records = sample_records(lines + b"\n") if is_whole and b"\n" not in lines else []
+        if len(records) == 1 and (rows := frame_rows(records[0], request)):
+            for start in range(0, len(rows), BATCH_ROWS):
+                batch = rows[start : start + BATCH_ROWS]
+                yield start + 1, len(batch), msgspec.json.Encoder().encode_lines(batch), Tally()
+            return
+    yield from chain(first, parts)
+
+
+def _with_includes(text: Stream, parts: Iterator[Part]) -> Iterator[Part]:
+    includes = includes_beside(Path(text.name))
     for lines, count, data, tally in parts:
-        if shard.layout is UNKNOWN:
-            shard = with_layout(shard, data, request)
-        yield replace(shard, lines=lines, count=count, data=data, tally=tally)
+        pages = (
+            (as_page(line, includes) + b"\n" for line in data.split(b"\n")[:-1]) if includes else ()
+        )
+        yield lines, count, b"".join(pages) or data, tally
+
+
+def _parts(text: Stream) -> Iterator[Part]:
+    if _is_document(text):
+        return ((lines, len(lines), data, tally) for lines, data, tally in document_blocks(text))
+    # Full records are mostly passed over, so it takes more of them to be worth a shard.
+    wide = text.peek(HEAD_BYTES).count(b"\n") < HEAD_BYTES / 1000
+    found = blocks(text, (8 if wide else 2) * BLOCK_BYTES)
+    return ((block.line, block.count, block.data, block.tally) for block in found)

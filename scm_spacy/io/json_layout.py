@@ -1,62 +1,112 @@
-"""Learn from the first JSON records where a file keeps each field."""
+"""Learn where a JSON file keeps each field, from its first records and from any that differ.
+
+JSON has no header, and writers leave out the keys that a record has no value for. So each record
+is read by the best keys that it has itself, and its reading does not depend on its place.
+"""
 
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
-from scm_spacy.errors import ScmError
+from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.columns import plain_name
-from scm_spacy.io.json_records import (
-    BadRecord,
-    checked_posts,
-    column_paths,
-    sample_records,
-    wrapper_key,
-)
-from scm_spacy.io.json_shard import JsonShard
-from scm_spacy.io.json_spans import Path
+from scm_spacy.io.json_keys import FILLED, Keys, Path, columns_in, keys_in, plain_path, prefixes
+from scm_spacy.io.json_records import BadRecord, checked_posts, sample_records
 from scm_spacy.io.layout import FIELDS, Layout, Request, find_layout
 from scm_spacy.io.platforms import PLATFORMS, platform_of
-from scm_spacy.io.platforms.base import Post, Record, dig
+from scm_spacy.io.platforms.base import Post, Record, is_in_schema
 
 _SAMPLE_BYTES = 1 << 16
+_MAX_WATCHED = 500
+_REDDIT_KEYS = ("title", "subreddit", "linkid", "parentid", "createdutc")
 
 
-def with_layout(shard: JsonShard, data: bytes, request: Request) -> JsonShard:
-    """Look at the start of the block, and at all of it only if something is not found there."""
+@dataclass(frozen=True)
+class Plan:
+    """How to read the records of one file, by the keys that have been seen so far."""
+
+    file: str
+    request: Request
+    #: Empty for flat records.
+    platform: str
+    #: The key of the list of posts, where each record wraps several.
+    wrapper: str | None
+    #: Plain names of the keys that would change the plan.
+    names: tuple[str, ...]
+    keys: Keys
+    layout: Layout
+    #: The paths of each column but a platform's own fields. The first that a record has counts.
+    paths: dict[str, tuple[Path, ...]]
+    #: Where a platform's post that lacks a field may have it all the same.
+    spares: dict[str, tuple[Path, ...]] = field(default_factory=dict)
+    #: The keys that spell or lead to one of `names`.
+    watched: Keys = field(default_factory=dict)
+    #: The error to raise if a key that the user asked for never comes.
+    missing: str = ""
+
+    def learning(self, records: Iterable[Record]) -> "Plan":
+        """The plan that also reads these records: this very one, if they show nothing new."""
+        seen = keys_in(records, self.names)
+        new = {path: kind for path, kind in seen.items() if kind > self.keys.get(path, -1)}
+        if not new:
+            return self
+        return _plan(self.file, self.request, self.platform, self.wrapper, self.keys | new)
+
+
+#: The plan until a file shows a readable record. Only rejects come of it.
+UNKNOWN = Plan(
+    "", Request(), "", None, (), {}, Layout("table", {"text": ["?"]}, {}, {}), {"?": (("text",),)}
+)
+
+
+def first_plan(file: str, data: bytes, request: Request) -> Plan:
+    """Look at the start of a block of lines, and at all of it only if no text is found there."""
     start = data[: data.find(b"\n", _SAMPLE_BYTES) + 1 or len(data)]
     if len(start) < len(data):
-        try:
-            if records := sample_records(start, shard.utf8):
-                return _recognise(shard, records, request)
-        except ScmError:
-            pass
-    records = sample_records(data, shard.utf8)
-    return _recognise(shard, records, request) if records else shard
+        with suppress(ScmError):
+            if records := sample_records(start):
+                return _recognise(file, records, request)
+    records = sample_records(data)
+    return _recognise(file, records, request) if records else UNKNOWN
 
 
-def _recognise(shard: JsonShard, records: list[Record], request: Request) -> JsonShard:
-    wrapper = None if _platform_posts(records[:1]) else wrapper_key(records[0])
-    if wrapper and not request.text_names & set(map(plain_name, column_paths(records))):
-        lists = (record[wrapper] for record in records if wrapper_key(record) == wrapper)
-        records = [item for items in lists for item in items]
-    else:
-        wrapper = None
-    rivals: set[str] = set()
+def has_text_key(records: Iterable[Record], request: Request) -> bool:
+    return any(plain_name(name) in request.text_names for name in columns_in(keys_in(records)))
+
+
+def _recognise(file: str, records: list[Record], request: Request) -> Plan:
+    wrapper = None
+    if not (_platform_posts(records[:1]) or has_text_key(records, request)):
+        wrapper = _wrapper_key(file, records[0], request)
+    if wrapper:
+        records = [item for record in records for item in _items(record.get(wrapper))]
     if found := _platform_posts(records):
-        layout, paths = _platform_layout(shard.file, *found, request)
-    else:
-        paths = column_paths([record for record in records if not platform_of(record)] or records)
-        layout = find_layout(shard.file, list(paths), request)
-        if layout.source == "reddit":
-            # Submissions may follow the comments, or the reverse.
-            absent = ["body"] if "title" in paths else ["body", "selftext", "title"]
-            known = set(map(plain_name, paths))
-            paths |= {key: (key,) for key in absent if key not in known}
-            layout = find_layout(shard.file, list(paths), request)
-        if "text" not in request.chosen:
-            rivals = request.text_names - set(map(plain_name, paths))
-    used = {name: paths[name] for name in layout.columns if name in paths}
-    return replace(shard, layout=layout, paths=used, wrapper=wrapper, rivals=tuple(sorted(rivals)))
+        # Dotted paths start at the post, which may be inside a page.
+        keys = keys_in(post.record for post in found[1] if post.record)
+        return _plan(file, request, found[0], wrapper, keys)
+    flat = [record for record in records if not platform_of(record)]
+    return _plan(file, request, "", wrapper, keys_in(flat or records))
+
+
+def _items(value: object) -> list[Record]:
+    is_records = isinstance(value, list) and all(isinstance(item, dict) for item in value)
+    return value if is_records else []  # type: ignore[return-value]
+
+
+def _wrapper_key(file: str, record: Record, request: Request) -> str | None:
+    """The key of the posts in a record such as `{"users": [{…}], "posts": [{…}, {…}]}`."""
+    lists = [key for key, value in record.items() if _items(value)]
+    if len(lists) < 2:
+        return next(iter(lists), None)
+    with_text = [key for key in lists if has_text_key(record[key], request)]
+    if len(with_text) == 1:
+        return with_text[0]
+    cure = "Save each" if with_text else "Name the key of the text with --text-column, or save each"
+    raise ScmError(
+        f"{file} has several lists that could hold the posts: {listing(with_text or lists)}. "
+        f"{cure} list to be read as a file of its own."
+    )
 
 
 def _platform_posts(records: list[Record]) -> tuple[str, list[Post]] | None:
@@ -75,23 +125,109 @@ def _platform_posts(records: list[Record]) -> tuple[str, list[Post]] | None:
     return (source, posts) if foreign <= len(records) / 2 else None
 
 
-def _platform_layout(
-    file: str, source: str, posts: list[Post], request: Request
-) -> tuple[Layout, dict[str, Path]]:
-    # Dotted paths start at the post, which for Twitter may be inside a page.
-    every = column_paths(post.record for post in posts if post.record)
-    paths = {name: path for name, path in every.items() if name not in FIELDS}
-    layout = find_layout(file, [*FIELDS, *paths], request, source)
-    fields = dict(layout.fields)
-    # Records that only resemble the platform's, or were trimmed, keep fields under other names.
-    for field in fields:
-        if field in ("text", "retweet", "cut_short") or fields[field] != [field]:
-            continue
-        lacking = [post.record for post in posts if getattr(post, field) is None]
-        by_plain_name = {plain_name(name): name for name in every}
-        for name in (by_plain_name[usual] for usual in FIELDS[field] if usual in by_plain_name):
-            if any(isinstance(dig(record, *every[name]), str | int) for record in lacking):
-                paths[f"record.{name}"] = every[name]
-                fields[field] = [field, f"record.{name}"]
-                break
-    return replace(layout, fields=fields), paths
+def _plan(file: str, request: Request, platform: str, wrapper: str | None, keys: Keys) -> Plan:
+    names = _names(request, platform)
+    watched = {path: kind for path, kind in keys.items() if plain_path(path) in prefixes(names)}
+    if len(watched) > _MAX_WATCHED:
+        raise ScmError(
+            f"{file} spells the keys of its fields in over {_MAX_WATCHED} ways. Give each one name."
+        )
+    columns = columns_in(keys)
+    if platform:
+        own_text = plain_name(request.chosen.get("text", "")) in PLATFORMS[platform].text_keys
+        asked = replace(request, chosen=request.chosen | {"text": "text"}) if own_text else request
+        header = [*FIELDS, *(name for name in columns if name not in FIELDS)]
+    else:
+        asked, header = request, _flat_header(columns, keys, request)
+    layout, missing = _layout(file, header, asked, platform)
+    if layout.source == "reddit":
+        # Submissions may follow the comments, or the reverse.
+        absent = ["body"] if "title" in header else ["body", "selftext", "title"]
+        header += [key for key in absent if key not in set(map(plain_name, header))]
+        layout, missing = _layout(file, header, asked, platform)
+    needed = {*asked.chosen, *asked.required, *layout.derived.values()}
+    if platform and not (PLATFORMS[platform].has_ids or "id" in {*needed, *columns}):
+        # The posts are then numbered, as in any file with no ids.
+        layout = replace(layout, fields={k: v for k, v in layout.fields.items() if k != "id"})
+    layout, paths, spares = _with_paths(layout, columns, asked, platform)
+    return Plan(
+        file, request, platform, wrapper, names, keys, layout, paths, spares, watched, missing
+    )
+
+
+def _names(request: Request, platform: str) -> tuple[str, ...]:
+    asked = set(map(plain_name, [*request.chosen.values(), *request.carried]))
+    fields = {"id", "retweet", *request.optional, *request.required}
+    fields |= {name for name, usual in FIELDS.items() if asked.intersection(usual)}
+    if request.carried:  # A calendar unit is made from the date.
+        fields.add("date")
+    usual = {name for field in fields - {"text"} for name in FIELDS[field]}
+    texts = () if platform else (*request.text_names, *_REDDIT_KEYS)
+    return tuple(sorted({*asked, *usual, *texts}))
+
+
+def _flat_header(columns: dict[str, list[Path]], keys: Keys, request: Request) -> list[str]:
+    """A key that is always null is no rival to one that holds text."""
+    texts = [name for name in columns if plain_name(name) in request.text_names]
+    empty = [name for name in texts if all(keys[path] != FILLED for path in columns[name])]
+    idle = set(empty) - {"selftext", *request.carried} if len(empty) < len(texts) else ()
+    return [name for name in columns if name not in idle]
+
+
+def _layout(file: str, header: list[str], request: Request, platform: str) -> tuple[Layout, str]:
+    """The layout, and what it lacks. Keys that are yet to come are empty columns in it."""
+    try:
+        return find_layout(file, header, request, platform), ""
+    except ScmError as error:
+        lack = error
+    plain = set(map(plain_name, header))
+    unnamed = [name for name in request.required if name not in request.chosen]
+    wider = [*header, *(name for name in unnamed if plain.isdisjoint(FIELDS[name]))]
+    wider += [name for name in request.chosen.values() if plain_name(name) not in plain]
+    for name, option in request.carried.items():
+        try:
+            find_layout(file, wider, replace(request, carried={name: option}), platform)
+        except ScmError:
+            wider += [name] if plain_name(name) not in set(map(plain_name, wider)) else []
+    try:
+        return find_layout(file, wider, request, platform), str(lack)
+    except ScmError:
+        raise lack from None
+
+
+def _with_paths(
+    layout: Layout, columns: dict[str, list[Path]], request: Request, platform: str
+) -> tuple[Layout, dict[str, tuple[Path, ...]], dict[str, tuple[Path, ...]]]:
+    """The layout, the paths of its columns, and the spare paths of a platform's fields."""
+    spellings: dict[str, list[Path]] = {}
+    # `id` comes before `_id`, in whichever order the records have them.
+    for name in sorted(columns, key=lambda name: (name != plain_name(name), name)):
+        spellings.setdefault(plain_name(name), []).extend(sorted(columns[name]))
+
+    def spelled(names: Iterable[str]) -> list[Path]:
+        return [path for name in names for path in spellings.get(name, ())]
+
+    def paths_of(column: str, others: Iterable[str]) -> tuple[Path, ...]:
+        found = [*sorted(columns.get(column, ())), *spelled(others)]
+        return tuple(dict.fromkeys(found)) or ((column,),)
+
+    paths, spares, carried = {}, {}, {}
+    taken = plain_name(request.chosen.get("text", ""))
+    for name, used in layout.fields.items():
+        usual = [other for other in FIELDS.get(name, ()) if other != taken]
+        for column in used:
+            if platform and column in Post._fields:
+                if name == column and name not in ("text", "retweet"):
+                    schema = PLATFORMS[platform].schema
+                    spare = (path for path in spelled(usual) if not is_in_schema(schema, path))
+                    spares[name] = tuple(spare)
+            elif name in request.chosen or (layout.source, name) == ("reddit", "author"):
+                paths[column] = paths_of(column, [plain_name(column)])
+            else:
+                paths[column] = paths_of(column, () if name == "text" else usual)
+    for name, column in layout.carried.items():
+        own = paths_of(column, [plain_name(column)])
+        # A field falls back on other keys, but a column that is kept is copied as written.
+        carried[name] = column if paths.get(column, own) == own else f"{column} as written"
+        paths[carried[name]] = own
+    return replace(layout, carried=carried), paths, spares

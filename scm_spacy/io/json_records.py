@@ -1,15 +1,14 @@
-"""Parse JSON records with care, and name their columns."""
+"""Parse JSON records with care."""
 
 import json
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 
 from scm_spacy.io.columns import without_surrogates
-from scm_spacy.io.decoding import DAMAGED, decode_lines, is_damaged
+from scm_spacy.io.decoding import DAMAGED, is_damaged, split_lines
 from scm_spacy.io.platforms.base import Platform, Post, Record
-from scm_spacy.io.tally import MAX_NESTING, Tally
+from scm_spacy.io.tally import MAX_NESTING
 
 #: What the fast parser raises for a record that it does not accept.
 NOT_ACCEPTED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
@@ -43,7 +42,10 @@ def parse_line(line: str) -> list[Record]:
         raise BadRecord("too_deep", TOO_DEEP)
     records = value if isinstance(value, list) else [value]
     if not records or not all(isinstance(record, dict) for record in records):
-        message = 'the record is not a JSON object. Write each post as {"text": "..."}.'
+        message = (
+            'the record is not a JSON object. Write each post as {"text": "..."}, as pandas does '
+            'with to_json(orient="records").'
+        )
         raise BadRecord("wrong_shape", message)
     return records
 
@@ -57,52 +59,43 @@ def _is_too_deep(value: Any) -> bool:
 
 
 def checked_posts(platform: Platform, record: Record) -> list[Post]:
-    try:
-        msgspec.convert(record, platform.schema)
-    except msgspec.ValidationError as error:
-        message = f"the record is not as {platform.name} writes it ({error}). Mend or remove it."
-        raise BadRecord("wrong_shape", message) from None
+    if _misfit(platform, record):
+        record = _without_empties(record) or {}
+        if error := _misfit(platform, record):
+            message = (
+                f"the record is not as {platform.name} writes it ({error}). Mend or remove it."
+            )
+            raise BadRecord("wrong_shape", message)
     if (posts := platform.posts(record or {})) is None:
         message = f"the record is no post or notice from {platform.name}, unlike the others."
         raise BadRecord("wrong_shape", message)
     return posts
 
 
-def sample_records(data: bytes, utf8: bool | None = None) -> list[Record]:
+def _misfit(platform: Platform, record: Record) -> str:
+    """The place and type of a value that the platform would not write. It quotes no value."""
+    try:
+        msgspec.convert(record, platform.schema)
+    except msgspec.ValidationError as error:
+        return str(error)
+    return ""
+
+
+def _without_empties(value: Any) -> Any:
+    """R and PHP write `{}` or `[]` for anything that is absent, whatever its type."""
+    if isinstance(value, dict):
+        return {key: _without_empties(inner) for key, inner in value.items()} or None
+    if isinstance(value, list):
+        return list(map(_without_empties, value)) or None
+    return value
+
+
+def sample_records(data: bytes) -> list[Record]:
     """The readable records in a block of lines."""
     records = []
-    for line in decode_lines("", data, Tally(), utf8):
+    for line in split_lines(data):
         try:
             records += parse_line(line) if line.strip() else []
         except BadRecord:
             continue
     return records
-
-
-def column_paths(records: Iterable[Record]) -> dict[str, tuple[str, ...]]:
-    """The dotted name of each value in the records, with the keys that lead to it."""
-    filled: dict[tuple[str, ...], bool] = {}
-    for record in records:
-        for path, value in _leaves(record, ()):
-            filled[path] = filled.get(path) or value not in (None, "")
-    # A key that is null in some records and an object in others is no column.
-    parents = {path[:depth] for path in filled for depth in range(1, len(path))}
-    return {".".join(path): path for path in filled if filled[path] or path not in parents}
-
-
-def _leaves(record: Record, parent: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
-    for key, value in record.items():
-        if isinstance(value, dict) and len(parent) < 4:
-            yield from _leaves(value, (*parent, key))
-        else:
-            yield (*parent, key), value
-
-
-def wrapper_key(record: Record) -> str | None:
-    """The key of the list in a record such as `{"count": 2, "posts": [{…}, {…}]}`."""
-
-    def holds_records(value: Any) -> bool:
-        return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
-
-    keys = [key for key, value in record.items() if holds_records(value)]
-    return keys[0] if len(keys) == 1 else None

@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from scm_spacy.arrays import Array
 from scm_spacy.io.arrow import Strings, strings_from
-from scm_spacy.io.json_spans import FALSE, INTEGER, OBJECT, STRING, TRUE, Path, Spans
-from scm_spacy.io.layout import Layout
+from scm_spacy.io.json_keys import EMPTY, FILLED, Path, plain_path
+from scm_spacy.io.json_layout import Plan
+from scm_spacy.io.json_spans import ABSENT, FALSE, INTEGER, OBJECT, STRING, TRUE, Spans, is_among
 from scm_spacy.io.platforms.twitter import NOTES, REFERENCES, TELLTALES
 
 
@@ -35,7 +36,9 @@ _TWEET = {
     "conversation": _paths("conversation_id"),
 }
 #: Not read, but the careful reader checks their type.
-_OTHER_IDS = _paths(f"place.id geo.id geo.place_id {_ORIGINAL}.id")
+_OTHER_IDS = _paths(f"place.id geo.id geo.place_id {_ORIGINAL}.id {_ORIGINAL}.id_str")
+_TWEET_FIELDS = [path for paths in _TWEET.values() for path in paths] + _OTHER_IDS
+_TELLTALES: list[Path] = [(key,) for key in TELLTALES]
 _TWEET_PARTS = _paths(f"user place geo extended_tweet {_ORIGINAL} {_ORIGINAL}.extended_tweet")
 _TRUNCATED = _paths(f"truncated {_ORIGINAL}.truncated")
 _UNUSUAL = _paths("geo.full_name geo.country_code tweet data statuses includes")
@@ -47,34 +50,49 @@ class Shortcut:
     #: The places in the block of the lines that were read.
     taken: Array
     columns: dict[str, Strings]
-    #: Where each line of the block starts, and where the last one ends.
-    bounds: Array
-    #: Whether each line is one object in strict JSON, within the limit on nesting.
-    sound: Array
 
 
-def read_ordinary(data: bytes, count: int, layout: Layout, paths: dict[str, Path]) -> Shortcut:
-    if layout.source == "twitter":
-        spans, ordinary = _scan_tweets(data, count, list(paths.values()))
-        sources = _TWEET
+def scan(data: bytes, count: int, plan: Plan) -> Spans:
+    """Find the values that `read_ordinary` and `new_keys` look at."""
+    paths = [path for paths in plan.paths.values() for path in paths] + list(plan.watched)
+    if plan.platform == "twitter":
+        paths += [*_TWEET_FIELDS, *_TRUNCATED, *_UNUSUAL]
+    elif not plan.platform:
+        paths += _TELLTALES
+    return Spans(data, count, paths, () if plan.wrapper else plan.names)
+
+
+def new_keys(spans: Spans, plan: Plan) -> Array:
+    """The places of the sound lines that have a key, or a kind of value, that `plan` lacks."""
+    new = spans.strange.copy()
+    for path in () if plan.wrapper else spans.paths:
+        kind = plan.watched.get(path)
+        if kind is None and plain_path(path) in plan.names:
+            new |= spans.kinds(path) != ABSENT
+        elif kind not in (None, FILLED):
+            new |= ~(spans.is_among(path) if kind == EMPTY else spans.is_among(path, OBJECT))
+    return np.flatnonzero(new & spans.sound)
+
+
+def read_ordinary(spans: Spans, plan: Plan) -> Shortcut:
+    if plan.platform:
+        ordinary = _ordinary_tweets(spans, plan)
     else:
-        telltales: list[Path] = [(key,) for key in TELLTALES]
-        spans = Spans(data, count, [*paths.values(), *telltales])
         # A record with no text may be a notice, or of another layout.
-        texts = [spans.kinds(paths[column]) == STRING for column in layout.fields["text"]]
-        ordinary = spans.sound & np.any(texts, axis=0)
-        for path in telltales:
+        texts = [spans.first_kinds(plan.paths[name]) for name in plan.layout.fields["text"]]
+        ordinary = spans.sound & np.any(np.equal(texts, STRING), axis=0)
+        for path in _TELLTALES:
             ordinary &= spans.is_among(path)
-        sources = {}
-    for path in paths.values():
-        ordinary &= spans.is_among(path, STRING, INTEGER, TRUE, FALSE)
-    sources = sources | {name: [path] for name, path in paths.items()}
+    for paths in plan.paths.values():
+        ordinary &= is_among(spans.first_kinds(paths), STRING, INTEGER, TRUE, FALSE)
 
     def columns_of(taken: Array) -> dict[str, Strings]:
         columns = {}
-        for name in layout.columns:
-            if name in sources:
-                columns[name] = spans.first(sources[name], taken)
+        for name in plan.layout.columns:
+            if name in plan.paths:
+                columns[name] = spans.first(plan.paths[name], taken, filled=False)
+            elif name in _TWEET:
+                columns[name] = spans.first(_TWEET[name], taken)
             else:  # No ordinary tweet is cut short.
                 flags = (spans.kinds((_ORIGINAL,))[taken] == OBJECT) & (name == "retweet")
                 offsets = np.cumsum(np.append(False, flags), dtype=np.int32) * 4
@@ -86,7 +104,7 @@ def read_ordinary(data: bytes, count: int, layout: Layout, paths: dict[str, Path
     if unreadable := [row for column in columns.values() for row in _not_utf8(column)]:
         taken = np.delete(taken, unreadable)
         columns = columns_of(taken)
-    return Shortcut(taken, columns, spans.bounds, spans.sound)
+    return Shortcut(taken, columns)
 
 
 def _not_utf8(column: Strings) -> list[int]:
@@ -100,11 +118,14 @@ def _not_utf8(column: Strings) -> list[int]:
     return []
 
 
-def _scan_tweets(data: bytes, count: int, further: list[Path]) -> tuple[Spans, Array]:
-    fields = [path for paths in _TWEET.values() for path in paths] + _OTHER_IDS
-    spans = Spans(data, count, [*fields, *_TRUNCATED, *_UNUSUAL, *further])
+def _ordinary_tweets(spans: Spans, plan: Plan) -> Array:
     ordinary = spans.sound.copy()
-    for path in fields:
+    for name, spares in plan.spares.items():
+        if spares:
+            own = [spans.has_text(path) | (spans.kinds(path) == INTEGER) for path in _TWEET[name]]
+            no_spare = [spans.is_among(path, OBJECT) for path in spares]
+            ordinary &= np.any(own, axis=0) | np.all(no_spare, axis=0)
+    for path in _TWEET_FIELDS:
         is_id = path[-1].endswith("id")
         ordinary &= spans.is_among(path, STRING, INTEGER) if is_id else spans.is_among(path, STRING)
     for paths, kinds in ((_TWEET_PARTS, [OBJECT]), (_TRUNCATED, [TRUE, FALSE]), (_UNUSUAL, [])):
@@ -118,4 +139,4 @@ def _scan_tweets(data: bytes, count: int, further: list[Path]) -> tuple[Spans, A
     retweets = spans.kinds((_ORIGINAL,)) == OBJECT
     own, original = is_whole(_OWN_TEXTS, _TRUNCATED[0]), is_whole(_ORIGINAL_TEXTS, _TRUNCATED[1])
     is_tweet = spans.has_text(("text",)) | spans.has_text(("full_text",))
-    return spans, ordinary & is_tweet & np.where(retweets, original, own)
+    return np.asarray(ordinary & is_tweet & np.where(retweets, original, own))

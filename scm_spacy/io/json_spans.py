@@ -13,11 +13,10 @@ import numpy as np
 from scm_spacy.arrays import Array
 from scm_spacy.compiled import at, empty, inline, kernel
 from scm_spacy.io.arrow import Strings, strings_from
+from scm_spacy.io.json_keys import DEAD, MAX_PATH, START, Path, name_matcher, plain_path
 from scm_spacy.io.json_strings import copy_values, hex_value
 from scm_spacy.io.tally import MAX_NESTING
 from scm_spacy.lanes import LANES, find_lane
-
-Path = tuple[str, ...]
 
 # What was found under a key. OTHER is an array, or a number that is not a plain integer.
 ABSENT, NULL, STRING, INTEGER, TRUE, FALSE, OBJECT, OTHER = range(8)
@@ -28,11 +27,13 @@ _ESCAPES = tuple(b'"\\/bfnrt')
 
 
 class Spans:
-    """The values under `paths` in each of `count` lines."""
+    """The values under `paths` in each of `count` lines, which are also watched for `names`."""
 
-    def __init__(self, data: bytes, count: int, paths: Iterable[Path]) -> None:
+    def __init__(
+        self, data: bytes, count: int, paths: Iterable[Path], names: tuple[str, ...] = ()
+    ) -> None:
         self._data = np.frombuffer(data, np.uint8)
-        self._nodes, keys = _key_tree(tuple(paths))
+        self._nodes, keys = _key_tree(tuple(paths), names)
         shape = (len(self._nodes), count)
         self._kinds = np.zeros(shape, np.uint8)
         self._starts, self._ends = empty(2 * self._kinds.size, np.int32).reshape(2, *shape)
@@ -40,37 +41,59 @@ class Spans:
         self.bounds = np.zeros(count + 1, np.int32)
         #: Whether each line is one object in strict JSON.
         self.sound = np.empty(count, np.bool_)
-        found = (self._kinds, self._starts, self._ends)
-        _scan(
-            self._data, *keys, np.empty(MAX_NESTING + 1, np.int64), *found, self.bounds, self.sound
-        )
+        #: Whether each line has a key beyond `paths` that spells or leads to a plain name.
+        self.strange = np.zeros(count, np.bool_)
+        found = (self._kinds, self._starts, self._ends, self.bounds, self.sound, self.strange)
+        _scan(self._data, *keys, np.empty(MAX_NESTING + 1, np.int64), *found)
+
+    @property
+    def paths(self) -> list[Path]:
+        """Those that were asked for, and the objects that lead to them."""
+        return list(self._nodes)[1:]
 
     def kinds(self, path: Path) -> Array:
         return np.asarray(self._kinds[self._nodes[path]])
 
+    def first_kinds(self, paths: Sequence[Path]) -> Array:
+        """The kind of value under the first of `paths` that each line has."""
+        kinds = self.kinds(paths[0])
+        for path in paths[1:]:
+            kinds = np.where(kinds == ABSENT, self.kinds(path), kinds)
+        return kinds
+
     def is_among(self, path: Path, *kinds: int) -> Array:
-        """Whether the value is absent, null, or of one of `kinds`."""
-        allowed = np.zeros(OTHER + 1, np.bool_)
-        allowed[[ABSENT, NULL, *kinds]] = True
-        return allowed.take(self.kinds(path))
+        return is_among(self.kinds(path), *kinds)
 
     def has_text(self, path: Path) -> Array:
         node = self._nodes[path]
         return np.asarray((self._kinds[node] == STRING) & (self._ends[node] > self._starts[node]))
 
-    def first(self, paths: Sequence[Path], lines: Array) -> Strings:
-        """In each of `lines`, the first scalar under `paths` that is not empty, as text."""
+    def first(self, paths: Sequence[Path], lines: Array, *, filled: bool = True) -> Strings:
+        """In each of `lines`, the scalar under the first of `paths` that is there, as text.
+
+        With `filled`, a path that holds null or an empty string is not there.
+        """
         nodes = np.array([self._nodes[path] for path in paths])
         starts, ends = np.empty((2, len(lines)), np.int32)
         valid = np.empty(len(lines), np.bool_)
-        size = _choose(self._kinds, self._starts, self._ends, nodes, lines, starts, ends, valid)
+        found = (self._kinds, self._starts, self._ends)
+        size = _choose(*found, nodes, lines, filled, starts, ends, valid)
         offsets, data = np.zeros(len(lines) + 1, np.int32), empty(size, np.uint8)
         copy_values(self._data, starts, ends, offsets, data)
         return strings_from(offsets, data[: offsets[-1]], valid)
 
 
+def is_among(found: Array, *kinds: int) -> Array:
+    """Whether each value is absent, null, or of one of `kinds`."""
+    allowed = np.zeros(OTHER + 1, np.bool_)
+    allowed[[ABSENT, NULL, *kinds]] = True
+    return allowed.take(found)
+
+
 @lru_cache(maxsize=64)
-def _key_tree(paths: tuple[Path, ...]) -> tuple[dict[Path, int], tuple[Array, Array, Array]]:
+def _key_tree(
+    paths: tuple[Path, ...], watched: tuple[str, ...]
+) -> tuple[dict[Path, int], tuple[Array, ...]]:
     """Number the keys, with the record as 0, and chain those that share a parent and a length."""
     inner = (path[:depth] for path in paths for depth in range(1, len(path) + 1))
     nodes = {path: node for node, path in enumerate(dict.fromkeys([(), *inner]))}
@@ -80,7 +103,13 @@ def _key_tree(paths: tuple[Path, ...]) -> tuple[dict[Path, int], tuple[Array, Ar
     for path, node in list(nodes.items())[1:]:
         place = nodes[path[:-1]], len(names[node])
         nexts[node], firsts[place] = firsts[place], node
-    return nodes, (firsts, nexts, np.array([list(name.ljust(width)) for name in names], np.uint8))
+    steps, whole = name_matcher(watched)
+    states = np.array([START if watched and len(path) < MAX_PATH else DEAD for path in nodes])
+    for path, node in nodes.items():
+        for byte in plain_path(path).encode():
+            states[node] = steps[states[node], byte]
+    spellings = np.array([list(name.ljust(width)) for name in names], np.uint8)
+    return nodes, (firsts, nexts, spellings, states, steps, whole)
 
 
 @kernel
@@ -89,12 +118,16 @@ def _scan(
     firsts: Array,
     nexts: Array,
     names: Array,
+    states: Array,
+    steps: Array,
+    whole: Array,
     stack: Array,
     kinds: Array,
     starts: Array,
     ends: Array,
     bounds: Array,
     sound: Array,
+    strange: Array,
 ) -> None:
     # Every loop stops at a line feed, and the data ends in one.
     i = 0
@@ -139,13 +172,18 @@ def _scan(
                 if end < 0 or (escaped and parent >= 0):
                     ok = False
                     break
+                state = DEAD
                 if parent >= 0:
                     node = _child(data, i + 1, end - i - 2, parent, firsts, nexts, names)
+                    if node < 0:
+                        state = _state_after(data, i + 1, end - 1, states[at(parent)], steps)
                 i = _skip_space(data, end)
                 if data[at(i)] != _COLON:
                     ok = False
                     break
                 i = _skip_space(data, i + 1)
+                if state != DEAD and (whole[at(state)] or data[at(i)] == _OPEN_OBJECT):
+                    strange[line] = True
         while data[at(i)] != _FEED:
             i += 1
         i += 1
@@ -236,6 +274,16 @@ def _child(
     return node if node else -1
 
 
+@inline
+def _state_after(data: Array, i: int, end: int, first: int, steps: Array) -> int:
+    """The state of the name matcher after a key. Most keys leave it dead within a few bytes."""
+    state = first
+    while i < end and state != DEAD:
+        state = steps[at(state), data[at(i)]]
+        i += 1
+    return DEAD if state == first else state
+
+
 @kernel
 def _choose(
     kinds: Array,
@@ -243,6 +291,7 @@ def _choose(
     all_ends: Array,
     nodes: Array,
     lines: Array,
+    filled: bool,
     starts: Array,
     ends: Array,
     valid: Array,
@@ -255,6 +304,8 @@ def _choose(
             valid[row] = STRING <= kinds[node, line] <= FALSE
             if valid[row] and all_ends[node, line] > all_starts[node, line]:
                 starts[row], ends[row] = all_starts[node, line], all_ends[node, line]
+                break
+            if not filled and kinds[node, line] != ABSENT:
                 break
         size += ends[row] - starts[row]
     return size

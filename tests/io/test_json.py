@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 from post_files import ISO_TIME, cells, counts, faults, json_lines, tweet
 
@@ -105,12 +106,6 @@ def test_an_array_that_breaks_off_gives_its_whole_records(read):
     assert faults(scores) == [(3, "cut_off")]
 
 
-def test_a_late_record_with_its_text_under_another_key_is_not_taken_for_empty(read):
-    with pytest.warns(ScmWarning, match="under 'content'"):
-        scores = read("p.jsonl", json_lines([{"text": "kind"}] * 5000 + [{"content": "rude"}]))
-    assert faults(scores) == [(5001, "wrong_shape")]
-
-
 def test_a_late_tweet_among_flat_records_gives_its_full_text(read):
     late = tweet(2, "RT @bo: ru…", retweeted_status=tweet(1, "rude"))
     scores = read("p.jsonl", json_lines([{"text": "kind"}] * 5000 + [late]))
@@ -126,3 +121,91 @@ def test_a_scraper_that_borrows_twitters_keys(read):
 def test_printed_python_dicts_are_not_scored_as_text(read):
     with pytest.raises(ScmError, match="not valid JSON"):
         read("p.txt", "{'text': 'kind', 'user': 'rude'}\n" * 3)
+
+
+FRAME = pd.DataFrame(
+    {
+        "id": [7, 8, 9],
+        "author": ["ann", None, "bo"],
+        "date": pd.to_datetime(["2019-12-02"] * 3),
+        "text": ["kind", "rude", None],
+    }
+)
+TABLES = {
+    orient: FRAME.to_json(orient=orient, date_format="iso")
+    for orient in ("columns", "index", "split", "table", "records")
+} | {
+    "indented": FRAME.to_json(indent=2, date_format="iso"),
+    "with a named index": FRAME.set_axis(["x", "y", "z"]).to_json(date_format="iso"),
+    "by name": FRAME.set_axis(["x", "y", "z"]).to_json(orient="index", date_format="iso"),
+    "split with no index": FRAME.to_json(orient="split", index=False, date_format="iso"),
+    "lists": json.dumps(FRAME.to_dict("list"), default=str),
+}
+
+
+@pytest.mark.parametrize("form", TABLES)
+def test_a_table_that_pandas_saved(read, form):
+    scores = read("p.json", TABLES[form], "author", "day")
+    assert cells(scores, "id", "author", "day", "warmth") == [
+        ["7", "ann", "2019-12-02", 1],
+        ["8", None, "2019-12-02", -1],
+        ["9", "bo", "2019-12-02", None],
+    ]
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split"])
+def test_a_table_with_an_unusual_text_column_lists_its_true_columns(read, orient):
+    content = pd.DataFrame({"n": [1, 2], "said": ["kind", "rude"]}).to_json(orient=orient)
+    with pytest.raises(ScmError, match=r"'index', 'n', 'said'\. Name the column"):
+        read("p.json", content)
+    assert cells(read("p.json", content, text_column="said"), "warmth") == [1, -1]
+
+
+def test_a_series_and_a_table_of_many_shards(read):
+    texts = pd.Series(["kind", "rude"] * 10_000)
+    assert cells(read("p.json", texts.to_json()), "warmth") == [1, -1] * 10_000
+
+
+def test_rows_with_no_names_are_refused_with_a_cure(read):
+    with pytest.raises(ScmError, match='orient="records"'):
+        read("p.json", FRAME.to_json(orient="values", date_format="iso"))
+
+
+@pytest.mark.parametrize("name", ["p.json", "p.jsonl"])
+def test_one_post_whose_text_is_a_list_is_no_table(read, name):
+    with pytest.raises(ScmError, match="the text is a list"):
+        read(name, '{"id": 1, "text": ["kind", "rude"]}\n')
+
+
+def test_the_posts_are_found_among_several_lists(read):
+    whole = {"people": [{"name": "ann"}], "posts": [{"text": "kind"}, {"text": "rude"}], "n": 2}
+    assert cells(read("p.json", json.dumps(whole)), "warmth") == [1, -1]
+    with pytest.raises(ScmError, match=r"several lists.*'posts', 'replies'"):
+        read("p.json", json.dumps(whole | {"replies": [{"text": "tea"}]}))
+
+
+@pytest.mark.parametrize("absent", [{}, []])
+def test_what_r_writes_for_an_absent_value_is_none(read, absent):
+    records = [
+        {"text": "kind", "author": "ann", "retweet": True},
+        {"text": "rude", "author": absent, "retweet": absent},
+        {"text": absent, "author": "bo", "retweet": absent},
+    ]
+    scores = read("p.json", json.dumps(records), "user_id", "is_retweet")
+    assert cells(scores, "user_id", "is_retweet", "warmth") == [
+        ["ann", "true", 1],
+        [None, "false", -1],
+        ["bo", "false", None],
+    ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    ['{"text": "secret', '{"text": ["secret"]}', '["secret"]', '{"text": "secret\\q"}', "secret"]
+    + [json.dumps(tweet(1, "secret", **{key: ["secret"]})) for key in ("user", "lang")],
+)
+def test_a_message_quotes_nothing_of_the_record(read, line):
+    with pytest.warns(ScmWarning, match="unreadable"):
+        scores = read("p.jsonl", json_lines([tweet(1, "kind")] * 3) + line)
+    record = scores.attrs["record"]
+    assert "secret" not in str([record["warnings"], record["first_rejects"][0]["message"]])

@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 from mutations import JSON_VALUES, TEXTS, mutated_bytes, mutated_records
 from post_files import json_lines, tweet
 
-from scm_spacy.io import json_spans
+from scm_spacy import ScmError
+from scm_spacy.io import json_shard, json_spans
 from scm_spacy.io.columns import without_surrogates
 from scm_spacy.io.json_files import json_shards
-from scm_spacy.io.json_shard import JsonShard
 from scm_spacy.io.json_spans import Spans
 from scm_spacy.io.layout import FIELDS, Request
 from scm_spacy.io.stream import Stream
@@ -52,11 +52,14 @@ def shard_of(source, lines):
     records, request = SOURCES[source]
     (shard,) = json_shards(Stream("p.jsonl", [json_lines(records).encode()]), request)
     data = b"".join(line + b"\n" for line in lines)
-    return replace(shard, data=data, count=data.count(b"\n"), tally=Tally(), utf8=True)
+    return replace(shard, data=data, count=data.count(b"\n"), tally=Tally())
 
 
 def reading(shard):
-    read = shard.to_columns()
+    try:
+        read = shard.to_columns()
+    except ScmError as error:
+        return str(error)
     fields = {name: read.field(name).to_pylist() for name in read.layout.fields}
     for flag in fields.keys() & {"retweet", "cut_short"}:
         fields[flag] = [cell == "true" for cell in fields[flag]]
@@ -78,7 +81,7 @@ def lines_of(source):
 def test_it_equals_the_careful_reader(source, data):
     shard = shard_of(source, data.draw(lines_of(source)))
     quick = reading(shard)
-    with patch.object(JsonShard, "_shortcut", lambda _: None):
+    with patch.object(json_shard, "_shortcut", lambda *_: None):
         assert quick == reading(shard)
 
 
@@ -86,7 +89,7 @@ def test_it_equals_the_careful_reader(source, data):
 def test_it_takes_every_ordinary_line(source):
     records = SOURCES[source][0]
     shard = shard_of(source, json_lines(records).encode().splitlines())
-    assert shard._shortcut().taken.tolist() == list(range(len(records)))
+    assert shard._parse()[1].taken.tolist() == list(range(len(records)))
 
 
 def test_bad_bytes_in_one_line_do_not_change_how_another_is_read():

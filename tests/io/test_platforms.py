@@ -123,3 +123,79 @@ def test_tusc(read, user, column, field):
     assert cells(scores, "id", "text", "author", "date", field) == [
         ["1300000000000000001", "kind", "70", ISO_TIME, "Lima"]
     ]
+
+
+def with_facet(before, shown, after, **feature):
+    start = len(before.encode())
+    index = {"byteStart": start, "byteEnd": start + len(shown.encode())}
+    return {"text": before + shown + after, "facets": [{"index": index, "features": [feature]}]}
+
+
+def view(post):
+    uri = "at://did:plc:a/app.bsky.feed.post/3k"
+    return {"uri": uri, "author": {"did": "did:plc:a"}, "record": post}
+
+
+@pytest.mark.parametrize(
+    ("post", "words", "low"),
+    [
+        (with_facet("é😀 ", "paper.example/rude-co...", " kind", uri="https://x"), 3, 0),
+        (with_facet("(", "rude.blog", "),kind", uri="https://x"), 1, 0),
+        (with_facet("kind ", "@cold-fish.rude.de", "'s", did="did:plc:b"), 1, 0),
+        ({"text": "@cold.rude.de...kind"}, 1, 0),
+        (with_facet("kind ", "rude tea", "", uri="https://x"), 3, 1),
+        (with_facet("kind ", "#rude", "", tag="rude"), 2, 1),
+        (with_facet("é", "a.b", "", uri="https://x") | {"text": "aé kind rude"}, 3, 1),
+    ],
+)
+@pytest.mark.parametrize("form", [lambda post: event("app.bsky.feed.post", post), view])
+def test_blueskys_links_and_handles_are_no_words(read, form, post, words, low):
+    scores = read("p.jsonl", json_lines([form(post)]))
+    assert cells(scores, "words", "warmth_high", "warmth_low") == [[words, 1, low]]
+
+
+def test_a_repost_in_a_bluesky_feed(read):
+    post = view({"text": "kind", "createdAt": "2019-01-01T00:00:00Z"})
+    reason = {"by": {"did": "did:plc:b"}, "indexedAt": ISO_TIME}
+    feed = {"feed": [{"post": post}, {"post": post, "reason": reason}], "cursor": "1"}
+    scores = read("p.json", json.dumps(feed), "text", "author", "day", "retweet")
+    assert cells(scores, "text", "author", "day", "retweet") == [
+        ["kind", "did:plc:a", "2019-01-01", "false"],
+        ["kind", "did:plc:b", "2019-12-02", "true"],
+    ]
+    assert scores["id"].is_unique
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("[kind](https://example.com/a_(rude)_b),tea", 2),
+        ('[kind](/wiki/rude "cold") tea', 2),
+        ("[example.news/rude](https://example.news/rude) kind", 1),
+        (r"u/rude-cold /u/cold\_fish r/rude /r/cold/wiki/rude /user/rude kind", 1),
+        ("kind ![gif](giphy|rude|downsized)", 1),
+        ("kind![tea](https://example.com)", 2),
+        ("kind w/r/t tea and/or your/tea", 9),
+    ],
+)
+def test_reddits_markup_is_no_word(read, body, words):
+    scores = read("r.jsonl", json_lines([COMMENT | {"body": body}]))
+    assert cells(scores, "words", "warmth_high", "warmth_low") == [[words, 1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("html", "words"),
+    [
+        ('<a href="x" class="mention">@<span>cold.fish@rude.town</span></a> kind', 1),
+        ('<a href="x"><span class="invisible">https://</span><span>a.town/rude</span></a> kind', 1),
+        ('<a href="x">example.news/rude-cold</a> kind', 1),
+        ('<a href="x" class="hashtag">#<span>kind</span></a> <a href="x">tea</a>', 2),
+        (":blob_rude::blob_rude: kind :tea:", 2),
+        ('</p><p class="quote-inline">RE: <a href="x">https://a.town/1</a></p><p>kind', 1),
+    ],
+)
+def test_mastodons_markup_is_no_word(read, html, words):
+    status = {"content": f"<p>{html}</p>", "account": {}, "emojis": [{"shortcode": "blob_rude"}]}
+    boost = {"content": "", "account": {}, "emojis": [], "reblog": status}
+    scores = read("t.jsonl", json_lines([status, boost]))
+    assert cells(scores, "words", "warmth_high", "warmth_low") == [[words, 1, 0]] * 2

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from post_files import ISO_TIME, TWITTER_TIME, cells, counts, delimited, json_lines, tweet
+from post_files import ISO_TIME, TWITTER_TIME, cells, counts, delimited, json_lines, tweet, zipped
 
 from scm_spacy import ScmWarning
 
@@ -152,3 +152,38 @@ def test_twarc_csv_with_its_strings_in_json(read):
     row = [json.dumps("1"), "", json.dumps(ISO_TIME), json.dumps(text)]
     scores = read("t.csv", delimited([header, row]), "text", "date")
     assert cells(scores, "id", "date", "text") == [["1", ISO_TIME, text]]
+
+
+def as_r_writes(absent):
+    blank = {"referenced_tweets": absent, "geo": absent, "note_tweet": absent, "lang": absent}
+    return json.dumps([blank | version_2(4, "tea"), blank | REPLY, blank | RETWEET])
+
+
+@pytest.fixture(params=[{}, []])
+def from_r(write, request):
+    write("r/query", "tea lang:en\n2019-12-01T00:00:00Z\n2019-12-03T00:00:00Z\n")
+    write("r/users_2.json", json.dumps({"users": [{"id": "70"}], **INCLUDES}))
+    write("r/errors_2.json", '[{"title": "Not Found Error"}]')
+    return write("r/data_2.json", as_r_writes(request.param))
+
+
+@pytest.mark.parametrize("given", ["file", "folder", "each file"])
+def test_academictwitter(score, from_r, given):
+    inputs = {"file": from_r, "folder": from_r.parent, "each file": list(from_r.parent.iterdir())}
+    scores = score(inputs[given], keep=["text", "country", "retweet"])
+    assert cells(scores, "id", "text", "country", "retweet") == [
+        ["4", "tea", None, "false"],
+        ["1", "kind", "NA", "false"],
+        ["2", "kind and honest", None, "true"],
+    ]
+
+
+def test_academictwitter_in_an_archive_lacks_the_originals(read, from_r):
+    members = {f"r/{file.name}": file.read_bytes() for file in from_r.parent.iterdir()}
+    with pytest.warns(ScmWarning, match="Not read"), pytest.warns(ScmWarning, match="cut short"):
+        assert cells(read("r.zip", zipped(members)), "id") == ["4", "1", "2"]
+
+
+def test_the_empty_objects_of_r_make_no_retweet(read):
+    record = tweet(1, "kind", retweeted_status={"user": {}, "extended_tweet": {}}, place=[])
+    assert cells(read("t.json", json.dumps([record]), "retweet"), "retweet") == ["false"]

@@ -3,11 +3,11 @@
 Nested JSON records are turned into posts. Flat ones are read as any table, and then mended.
 """
 
-from scm_spacy.io.platforms import bluesky, mastodon, twitter
+from scm_spacy.io.platforms import bluesky, mastodon, meta, telegram, twitter
 from scm_spacy.io.platforms.base import Platform, Record
 
-PLATFORMS = {
-    platform.name: platform for platform in (bluesky.PLATFORM, mastodon.PLATFORM, twitter.PLATFORM)
+PLATFORMS: dict[str, Platform] = {
+    module.PLATFORM.name: module.PLATFORM for module in (bluesky, mastodon, twitter, telegram, meta)
 }
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict, get_args, is_typeddict
 
 Record = dict[str, Any]
 #: A float where the record has been through pandas or JavaScript.
@@ -35,6 +35,9 @@ class Platform:
     schema: Any
     #: The posts in a record: none for a notice such as a like, None for a record of another kind.
     posts: Callable[[Record], list[Post] | None]
+    #: Plain names of the keys that hold the text. Naming one still gives it without its markup.
+    text_keys: tuple[str, ...] = ()
+    has_ids: bool = True
 
 
 def schema(**keys: Any) -> Any:
@@ -45,6 +48,14 @@ def schema(**keys: Any) -> Any:
 def list_of(item: Any) -> Any:
     """The type of a JSON array of `item`, or null."""
     return list[item] | None
+
+
+def is_in_schema(kind: Any, path: tuple[str, ...]) -> bool:
+    for key in path:
+        keys = next((one.__annotations__ for one in get_args(kind) if is_typeddict(one)), {})
+        if (kind := keys.get(key)) is None:
+            return False
+    return True
 
 
 def dig(record: Any, *keys: str) -> Any:

@@ -2,20 +2,25 @@
 
 import re
 
-from scm_spacy.io.platforms.base import Id, Platform, Post, Record, Text, dig, schema
+from scm_spacy.io.platforms.base import Id, Platform, Post, Record, Text, dig, list_of, schema
+from scm_spacy.io.platforms.markup import link_text, with_plain_handles
 
+_SHOWN = {"content": Text, "language": Text, "emojis": list_of(schema(shortcode=Text))}
 _SCHEMA = schema(
+    **_SHOWN,
     id=Id,
-    content=Text,
     created_at=Text,
-    language=Text,
     in_reply_to_id=Id,
     account=schema(id=Id),
-    reblog=schema(content=Text, language=Text),
+    reblog=schema(**_SHOWN),
 )
 # Servers send a small, sanitised subset of HTML, in which `<` always opens a tag.
 _BREAK = re.compile(r"<(?:br|/?(?:p|li|blockquote|pre|h\d))\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
+_LINK = re.compile(r"<a\b[^<>]*>((?:[^<]|</?span\b[^<>]*>)*)</a>", re.IGNORECASE)
+# For apps that cannot show a quoted post, servers add "RE:" and its address.
+_QUOTE = re.compile(r'(<(?:p|span) class="quote-inline">(?:<br ?/?>)*)R[ET]: ')
+_EMOJI = re.compile(r":([\w-]{2,}):")
 
 
 def _claims(record: Record) -> bool:
@@ -25,11 +30,9 @@ def _claims(record: Record) -> bool:
 def _posts(record: Record) -> list[Post] | None:
     if "content" not in record:
         return None
-    shown = record.get("reblog") or record
-    # Entities stay, for the scan reads them as their characters.
-    text = _TAG.sub("", _BREAK.sub("\n", shown.get("content") or "")).strip()
+    shown = record["reblog"] if dig(record, "reblog", "content") is not None else record
     post = Post(
-        text=text,
+        text=_text(shown),
         id=record.get("id"),
         author=dig(record, "account", "id"),
         date=record.get("created_at"),
@@ -39,6 +42,17 @@ def _posts(record: Record) -> list[Post] | None:
         record=record,
     )
     return [post]
+
+
+def _text(status: Record) -> str:
+    """Entities stay, for the scan reads them as their characters."""
+    html = _QUOTE.sub(r"\1", status.get("content") or "")
+    html = _LINK.sub(lambda link: link_text(_TAG.sub("", link[1])), html)
+    text = with_plain_handles(_TAG.sub("", _BREAK.sub("\n", html)))
+    if codes := {dig(emoji, "shortcode") for emoji in status.get("emojis") or ()}:
+        # A custom emoji is a picture, whose name the reader never sees.
+        text = _EMOJI.sub(lambda found: " " if found[1] in codes else found[0], text)
+    return text.strip()
 
 
 PLATFORM = Platform("mastodon", _claims, _SCHEMA, _posts)

@@ -16,6 +16,7 @@ _NOTICES |= {"warning", "errors", "meta", "data", "statuses"}
 _PLACE = {"id": Id, "full_name": Text, "country_code": Text}
 _TEXTS = {
     "id": Id,
+    "id_str": Id,
     "text": Text,
     "full_text": Text,
     "truncated": bool | None,
@@ -23,7 +24,6 @@ _TEXTS = {
     **dict.fromkeys(NOTES, schema(text=Text)),
 }
 _TWEET = _TEXTS | {
-    "id_str": Id,
     "created_at": Id,
     "lang": Text,
     "user": schema(id=Id, id_str=Id),
@@ -88,6 +88,9 @@ def _posts(record: Record) -> list[Post] | None:
 def _post(tweet: Record, originals: dict[Id, Record], places: dict[Id, Record]) -> Post:
     get = tweet.get
     original = get("retweeted_status")
+    # R gives every tweet the empty objects of a retweet.
+    if original and not (original.get("id") or original.get("id_str") or _full_text(original)[0]):
+        original = None
     reply_to = get("in_reply_to_status_id_str") or get("in_reply_to_status_id")
     for reference in filter(None, get("referenced_tweets") or get("referenced_posts") or ()):
         if reference.get("type") == "retweeted":
