@@ -11,6 +11,7 @@ from scm_spacy.analysis.names import ALL, REST
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.columns import plain_name
 from scm_spacy.io.tables import WholeTable, read_only_table
+from scm_spacy.io.tally import MAX_NESTING
 from scm_spacy.lexicon.word_lists import read_lines, split_terms
 
 #: `{"nurse": ["nurse", "nurses"]}`, `"nurse=nurse,nurses"`, a file, or a bundled list's name.
@@ -20,6 +21,7 @@ TargetsInput: TypeAlias = OneInput | Iterable[OneInput]
 
 _NAMES = ("target", "targets", "name", "group", "label")
 _TERMS = ("term", "terms", "word", "words")
+_EXAMPLE = '{"nurse": ["nurse", "nurses"]}'
 _HOW = "Write a target as nurse=nurse,nurses."
 
 
@@ -70,10 +72,15 @@ def _from_json(path: Path, text: str) -> Iterator[tuple[str, str, list[str]]]:
     try:
         # As pairs, since a dict would drop the terms of a name that comes twice.
         pairs = json.loads(text, object_pairs_hook=tuple)
+    except RecursionError:
+        raise ScmError(
+            f"{path} is nested over the limit of {MAX_NESTING} levels. It must hold one object, "
+            f"such as {_EXAMPLE}."
+        ) from None
     except ValueError as error:
         raise ScmError(f"{path} is not valid JSON ({error}).") from None
     if not isinstance(pairs, tuple):
-        raise ScmError(f'{path} must hold one object, such as {{"nurse": ["nurse", "nurses"]}}.')
+        raise ScmError(f"{path} must hold one object, such as {_EXAMPLE}.")
     for name, terms in pairs:
         yield _from_pair(f"{path}, target {name!r}", name, terms)
 

@@ -21,6 +21,7 @@ else:
     from backports import zstd
 
 MAX_DEPTH = 8
+MAX_TAR_HEADER_BYTES = 1 << 20
 
 _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
     rb"\x1f\x8b": lambda: igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP),
@@ -106,6 +107,16 @@ def _decompress(stream: Stream, new_decompressor: Callable[[], Any]) -> Iterator
         data = decompressor.unused_data
 
 
+class _TarInfo(tarfile.TarInfo):
+    def _proc_member(self, archive: tarfile.TarFile) -> Any:
+        """tarfile's hook for subclasses. It would read a long name of any size into memory."""
+        extended = self.type in (b"L", b"K", b"x", b"X", b"g")
+        if extended and self.size > MAX_TAR_HEADER_BYTES:
+            limit = MAX_TAR_HEADER_BYTES >> 20
+            raise tarfile.ReadError(f"a member's header is over the limit of {limit} MiB")
+        return super()._proc_member(archive)  # type: ignore[misc]
+
+
 def _tar_members(stream: Stream, wanted: Callable[[str, str], bool]) -> Iterator[Stream]:
     def content(source: Any, size: int) -> Iterator[bytes]:
         # Not `extractfile`, which drops the good part of a member that is cut short.
@@ -117,7 +128,7 @@ def _tar_members(stream: Stream, wanted: Callable[[str, str], bool]) -> Iterator
 
     reader: Any = stream
     try:
-        with tarfile.open(fileobj=reader, mode="r|", bufsize=1 << 16) as archive:
+        with tarfile.open(fileobj=reader, mode="r|", bufsize=1 << 16, tarinfo=_TarInfo) as archive:
             source: Any = archive.fileobj
             while member := archive.next():
                 vars(archive)["members"].clear()
@@ -127,7 +138,7 @@ def _tar_members(stream: Stream, wanted: Callable[[str, str], bool]) -> Iterator
             stream.cut_short |= source.tell() < archive.offset + tarfile.BLOCKSIZE
             if any(source.read(BLOCK_BYTES)):
                 raise _damaged(stream.name, "a member's header is unreadable")
-    except tarfile.TarError as error:
+    except (tarfile.TarError, RecursionError) as error:
         if stream.peek(1):
             raise _damaged(stream.name, error) from None
         stream.cut_short = True

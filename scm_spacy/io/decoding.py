@@ -224,14 +224,6 @@ def split_lines(data: bytes) -> list[str]:
     return data.decode(errors="surrogateescape").split("\n")[:-1]
 
 
-def shows_utf8(data: bytes) -> bool:
-    return True
-
-
-def decode_lines(name: str, data: bytes, tally: Tally, utf8: bool | None = None) -> list[str]:
-    return split_lines(data)
-
-
 def without_damaged(name: str, numbered: Iterable[tuple[int, str]], tally: Tally) -> dict[int, str]:
     """Reject the damaged ones among numbered lines, and return the others."""
     lines = dict(numbered)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -24,7 +25,16 @@ def open_frame(frame: pd.DataFrame) -> Table:
             lines = list(range(start + 1, start + len(part) + 1))
             yield Rows(lines, [_cells(part.iloc[:, position]) for position in positions])
 
-    return Table("the DataFrame", [str(name) for name in frame.columns], 0, read)
+    header = [str(name) for name in frame.columns]
+    nested = [str(name) for name, column in frame.items() if _is_nested(column)]
+    return Table("the DataFrame", header, 0, read, nested=nested)
+
+
+def _is_nested(column: pd.Series) -> bool:
+    if isinstance(column.dtype, pd.ArrowDtype):
+        return bool(pa.types.is_nested(column.dtype.pyarrow_dtype))
+    kinds = set(map(type, column.to_numpy())) if column.dtype == object else ()
+    return any(issubclass(kind, list | tuple | set | dict | np.ndarray) for kind in kinds)
 
 
 def _cells(column: pd.Series) -> Strings:

@@ -13,7 +13,7 @@ from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.columns import plain_name
 from scm_spacy.io.json_keys import FILLED, Keys, Path, columns_in, keys_in, plain_path, prefixes
 from scm_spacy.io.json_records import BadRecord, checked_posts, sample_records
-from scm_spacy.io.layout import FIELDS, Layout, Request, find_layout
+from scm_spacy.io.layout import FIELDS, OWN, Layout, Request, find_layout
 from scm_spacy.io.platforms import PLATFORMS, platform_of
 from scm_spacy.io.platforms.base import Post, Record, is_in_schema
 
@@ -155,8 +155,13 @@ def _plan(file: str, request: Request, platform: str, wrapper: str | None, keys:
     )
 
 
+def _asked(request: Request) -> set[str]:
+    carried = (name.removeprefix(OWN) for name in request.carried)
+    return set(map(plain_name, [*request.chosen.values(), *carried]))
+
+
 def _names(request: Request, platform: str) -> tuple[str, ...]:
-    asked = set(map(plain_name, [*request.chosen.values(), *request.carried]))
+    asked = _asked(request)
     fields = {"id", "retweet", *request.optional, *request.required}
     fields |= {name for name, usual in FIELDS.items() if asked.intersection(usual)}
     if request.carried:  # A calendar unit is made from the date.
@@ -167,11 +172,24 @@ def _names(request: Request, platform: str) -> tuple[str, ...]:
 
 
 def _flat_header(columns: dict[str, list[Path]], keys: Keys, request: Request) -> list[str]:
-    """A key that is always null is no rival to one that holds text."""
+    """The columns, but for those that would only make a field ambiguous."""
     texts = [name for name in columns if plain_name(name) in request.text_names]
     empty = [name for name in texts if all(keys[path] != FILLED for path in columns[name])]
-    idle = set(empty) - {"selftext", *request.carried} if len(empty) < len(texts) else ()
+    # A key that is always null is no rival to one that holds text.
+    idle = set(empty) - {"selftext", *request.carried} if len(empty) < len(texts) else set()
+    # `user_id` and `user.id` are one field, whose paths include both.
+    free = {name for usual in FIELDS.values() for name in usual} - request.text_names
+    free -= _asked(request)
+    best: dict[str, str] = {}
+    for name in _by_spelling(columns):
+        if plain_name(name) in free and best.setdefault(plain_name(name), name) != name:
+            idle.add(name)
     return [name for name in columns if name not in idle]
+
+
+def _by_spelling(names: Iterable[str]) -> list[str]:
+    """`id` comes before `_id`, in whichever order the records have them."""
+    return sorted(names, key=lambda name: (name != plain_name(name), name))
 
 
 def _layout(file: str, header: list[str], request: Request, platform: str) -> tuple[Layout, str]:
@@ -185,10 +203,11 @@ def _layout(file: str, header: list[str], request: Request, platform: str) -> tu
     wider = [*header, *(name for name in unnamed if plain.isdisjoint(FIELDS[name]))]
     wider += [name for name in request.chosen.values() if plain_name(name) not in plain]
     for name, option in request.carried.items():
-        try:
-            find_layout(file, wider, replace(request, carried={name: option}), platform)
-        except ScmError:
-            wider += [name] if plain_name(name) not in set(map(plain_name, wider)) else []
+        if plain_name(key := name.removeprefix(OWN)) not in set(map(plain_name, wider)):
+            try:
+                find_layout(file, wider, replace(request, carried={name: option}), platform)
+            except ScmError:
+                wider.append(key)
     try:
         return find_layout(file, wider, request, platform), str(lack)
     except ScmError:
@@ -200,8 +219,7 @@ def _with_paths(
 ) -> tuple[Layout, dict[str, tuple[Path, ...]], dict[str, tuple[Path, ...]]]:
     """The layout, the paths of its columns, and the spare paths of a platform's fields."""
     spellings: dict[str, list[Path]] = {}
-    # `id` comes before `_id`, in whichever order the records have them.
-    for name in sorted(columns, key=lambda name: (name != plain_name(name), name)):
+    for name in _by_spelling(columns):
         spellings.setdefault(plain_name(name), []).extend(sorted(columns[name]))
 
     def spelled(names: Iterable[str]) -> list[Path]:

@@ -87,11 +87,11 @@ class JsonShard:
         """Stop if keys in this shard show that earlier ones were read in the wrong way."""
         if plan.missing and not self.plan.missing:
             raise ScmError(plan.missing)
-        for name in self.plan.layout.derived.keys() - plan.layout.derived.keys():
+        for name in sorted(self.plan.layout.derived.keys() ^ plan.layout.derived.keys()):
             raise ScmError(
-                f"{self.file} has a key {name!r} only after line {self._numbers()[0] - 1:,}, and "
-                f"the {name} of earlier posts was taken from another key. Rename the key, or move "
-                "a record that has it to the top of the file."
+                f"{self.file}: a key that first comes after line {self._numbers()[0] - 1:,} gives "
+                f"{name!r} another meaning than it had for earlier posts. Move a record that has "
+                "all the keys to the top of the file."
             )
 
     def _scan(self, plan: Plan) -> tuple[Plan, Spans]:

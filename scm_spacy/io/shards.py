@@ -30,7 +30,7 @@ _DATE_LOOKAHEAD_SHARDS = 32
 
 def file_shards(stream: Stream, request: Request) -> Iterator[Shard]:
     names = request.text_names
-    if table := open_binary_table(stream, names):
+    if table := open_binary_table(stream, names, header=request.header):
         yield from table_shards(table, request)
         return
     text = as_text(stream, request.encoding, has_option=request.has_options)

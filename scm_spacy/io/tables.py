@@ -29,13 +29,15 @@ class WholeTable:
         return WholeTable(self.name, header, 0, [self.header_line, *self.lines], columns)
 
 
-def open_binary_table(stream: Stream, names: Collection[str]) -> Table | None:
+def open_binary_table(
+    stream: Stream, names: Collection[str], *, header: bool = True
+) -> Table | None:
     """Open Parquet or xlsx. For anything else, return None and leave the stream unread."""
     if stream.peek(5) == b"PAR1\x15" or (stream.peek(4) == b"PAR1" and stream.suffix != ".txt"):
         from scm_spacy.io.parquet import open_parquet
 
         return open_parquet(stream)
-    return open_workbook(stream, names) if is_workbook(stream) else None
+    return open_workbook(stream, names, header=header) if is_workbook(stream) else None
 
 
 def open_table(

@@ -7,6 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
+from scm_spacy.errors import ScmError
+
 T = TypeVar("T")
 
 
@@ -23,5 +25,9 @@ def zipped(save: Callable[[str], object]) -> bytes:
 
 def unzipped(data: bytes, load: Callable[[str], T]) -> T:
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        zipfile.ZipFile(io.BytesIO(data)).extractall(folder)
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        # `zipped` does not compress, so anything larger was made by other means.
+        if sum(entry.file_size for entry in archive.infolist()) > len(data):
+            raise ScmError("A model in the pipeline unpacks to more than its size. Save it again.")
+        archive.extractall(folder)
         return load(folder)

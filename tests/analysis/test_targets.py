@@ -116,3 +116,9 @@ def test_target_terms_are_left_out_of_every_count(lexicon_with):
 
     assert counts() == [[2, 0, 1], [3, 0, 1]]
     assert counts(keep_targets=True) == [[4, 2, 0], [5, 3, 0]]
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"a":', "}")])
+def test_a_file_nested_very_deeply_is_refused(write, opening, closing):
+    with pytest.raises(ScmError, match="nested over the limit of 200 levels"):
+        read_targets(write("t.json", opening * 100_000 + "1" + closing * 100_000))

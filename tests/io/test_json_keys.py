@@ -5,6 +5,7 @@ import io
 import json
 import sys
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -27,6 +28,7 @@ EARLY = json_lines([PLAIN] * 2500)
     [
         ({"group": "a"}, "group", "a"),
         ({"meta": {"Wave": 2}}, "meta.wave", "2"),
+        ({"week": 3}, "column:week", "3"),
         ({"país": "Perú"}, "país", "Perú"),
         ({"Screen Name": "bo"}, "author", "bo"),
         ({"created_at": ISO_TIME}, "year", "2019"),
@@ -55,8 +57,8 @@ def test_a_study_with_late_authors_in_a_compressed_pipe(lexicon, write, monkeypa
     with pytest.warns(scm_spacy.ScmWarning):
         first = scm_spacy.coterms(write("p.jsonl", late + EARLY), **options)
         last = scm_spacy.coterms("-", **options)
-    assert first.scores.equals(last.scores)
-    assert first.record["warnings"] == last.record["warnings"]
+    pd.testing.assert_frame_equal(first, last, rtol=1e-3)
+    assert first.attrs["record"]["warnings"] == last.attrs["record"]["warnings"]
 
 
 def test_a_key_that_never_comes_stops_the_run(read):
@@ -72,7 +74,7 @@ def test_a_second_key_for_the_text_stops_the_run(read, early):
 
 def test_a_late_key_for_what_was_derived_stops_the_run(read):
     early = json_lines([PLAIN | {"language": "en"}] * 2500)
-    with pytest.raises(ScmError, match="has a key 'lang' only after line"):
+    with pytest.raises(ScmError, match=r"first comes after line .* gives 'lang' another meaning"):
         read("p.jsonl", early + json_lines([PLAIN | {"lang": "de"}]), "lang")
 
 

@@ -1,12 +1,15 @@
 import gzip
 import json
+import os
+import tarfile
 import tracemalloc
 
 import pytest
-from post_files import cells, faults, json_lines, tweet
+from post_files import cells, faults, json_lines, tweet, zipped
 
 from scm_spacy import ScmError, ScmWarning
 from scm_spacy.io.tally import MAX_NESTING, MAX_RECORD_BYTES, MAX_TEXT_BYTES
+from scm_spacy.io.zipped import unzipped
 
 GOOD = '{"text": "kind"}\n'
 
@@ -66,3 +69,16 @@ def test_a_huge_record_in_an_array(read):
     data = gzip.compress(b'[{"text": "') + gzip.compress(b"a" * (1 << 20)) * 64
     with pytest.raises(ScmError, match=r"line 1: .*limit of 32 MiB"):
         read("p.json.gz", data)
+
+
+@pytest.mark.parametrize("form", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+def test_a_huge_name_in_a_tar_file(read, form):
+    data = tarfile.TarInfo("a" * (2 << 20)).tobuf(form) + bytes(1024)
+    with pytest.raises(ScmError, match="header is over the limit of 1 MiB"):
+        read("p.tar.gz", gzip.compress(data))
+
+
+def test_a_saved_model_that_unpacks_to_more_than_its_size():
+    assert unzipped(zipped({"a": "kind"}, 0), os.listdir) == ["a"]
+    with pytest.raises(ScmError, match="more than its size"):
+        unzipped(zipped({"a": bytes(1 << 20)}), os.listdir)

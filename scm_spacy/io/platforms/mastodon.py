@@ -15,7 +15,6 @@ _SCHEMA = schema(
     reblog=schema(**_SHOWN),
 )
 # Servers send a small, sanitised subset of HTML, in which `<` always opens a tag.
-_BREAK = re.compile(r"<(?:br|/?(?:p|li|blockquote|pre|h\d))\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 _LINK = re.compile(r"<a\b[^<>]*>((?:[^<]|</?span\b[^<>]*>)*)</a>", re.IGNORECASE)
 # For apps that cannot show a quoted post, servers add "RE:" and its address.
@@ -32,7 +31,7 @@ def _posts(record: Record) -> list[Post] | None:
         return None
     shown = record["reblog"] if dig(record, "reblog", "content") is not None else record
     post = Post(
-        text=_text(shown),
+        text=_html(shown),
         id=record.get("id"),
         author=dig(record, "account", "id"),
         date=record.get("created_at"),
@@ -44,15 +43,14 @@ def _posts(record: Record) -> list[Post] | None:
     return [post]
 
 
-def _text(status: Record) -> str:
-    """Entities stay, for the scan reads them as their characters."""
+def _html(status: Record) -> str:
+    """The content with plain links and handles. Its other tags go as those of any text do."""
     html = _QUOTE.sub(r"\1", status.get("content") or "")
-    html = _LINK.sub(lambda link: link_text(_TAG.sub("", link[1])), html)
-    text = with_plain_handles(_TAG.sub("", _BREAK.sub("\n", html)))
+    html = with_plain_handles(_LINK.sub(lambda link: link_text(_TAG.sub("", link[1])), html))
     if codes := {dig(emoji, "shortcode") for emoji in status.get("emojis") or ()}:
         # A custom emoji is a picture, whose name the reader never sees.
-        text = _EMOJI.sub(lambda found: " " if found[1] in codes else found[0], text)
-    return text.strip()
+        html = _EMOJI.sub(lambda found: " " if found[1] in codes else found[0], html)
+    return html
 
 
 PLATFORM = Platform("mastodon", _claims, _SCHEMA, _posts)

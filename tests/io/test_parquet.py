@@ -1,0 +1,83 @@
+"""Partitions, footers and nested columns."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from post_files import cells, zipped
+
+from scm_spacy import ScmError
+
+
+def test_folders_of_partitions_give_their_columns(score, read, tmp_path):
+    rows = {
+        "text": ["kind", "rude", "tea"],
+        "country": ["Côte d'Ivoire", "NA", None],
+        "site": ["a/b=c", "01", "50%"],
+    }
+    pq.write_to_dataset(pa.table(rows), tmp_path / "x=1" / "posts", ["country", "site"])
+    files = {str(p.relative_to(tmp_path)): p.read_bytes() for p in tmp_path.rglob("*.parquet")}
+    expected = list(map(list, zip(*rows.values(), strict=True)))
+    assert cells(score(tmp_path / "x=1", keep=list(rows)), *rows) == expected
+    assert sorted(cells(read("p.zip", zipped(files), *rows), *rows)) == expected
+    with pytest.raises(ScmError, match="no column 'x'"):
+        score(tmp_path / "x=1", keep="x")
+
+
+def test_a_files_own_column_comes_before_its_folder(read):
+    data = pd.DataFrame({"text": ["kind"], "Country": ["Peru"]}).to_parquet()
+    assert cells(read("country=PE/p.parquet", data, "country"), "country") == ["Peru"]
+
+
+def with_no_rows_in_footer(places):
+    """In Thrift's compact form, a count of 37 that follows the field before it is 16 4A."""
+    file = io.BytesIO()
+    pq.write_table(pa.table({"text": ["kind"] * 37}), file)
+    data = file.getvalue()
+    start = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
+    pieces = data[start:].split(b"\x16\x4a")
+    assert len(pieces) == 4  # The file's rows, the column's values, and the row group's rows.
+    counts = [b"\x16\x00" if i in places else b"\x16\x4a" for i in range(3)]
+    return data[:start] + b"".join(map(bytes.__add__, pieces, [*counts, b""]))
+
+
+def test_a_footer_that_says_no_rows(read):
+    data = with_no_rows_in_footer({0})
+    assert pq.read_metadata(io.BytesIO(data)).num_rows == 0
+    assert cells(read("p.parquet", data), "warmth") == [1] * 37
+
+
+@pytest.mark.parametrize("places", [{2}, {0, 2}])
+def test_rows_are_not_lost_to_a_row_group_that_says_it_has_none(read, places):
+    try:
+        assert len(read("p.parquet", with_no_rows_in_footer(places))) == 37
+    except ScmError as error:
+        assert "counts of rows disagree" in str(error)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.array([["kind", "tea"]]),
+        pa.array([["kind"]], pa.large_list(pa.string())),
+        pa.array([[{"role": "user", "content": "kind"}]]),
+        pa.array([[("en", "kind")]], pa.map_(pa.string(), pa.string())),
+    ],
+)
+def test_a_text_that_is_a_list_is_refused(read, score, column):
+    table, file = pa.table({"said": column, "text": ["rude"]}), io.BytesIO()
+    pq.write_table(table, file)
+    assert cells(read("p.parquet", file.getvalue(), "said"), "warmth") == [-1]
+    with pytest.raises(ScmError, match="'said' holds lists or objects"):
+        read("p.parquet", file.getvalue(), text_column="said")
+    with pytest.raises(ScmError, match="'said' holds lists or objects"):
+        score(table.to_pandas(types_mapper=pd.ArrowDtype), text_column="said")
+
+
+@pytest.mark.parametrize("cell", [["kind"], ("kind",), {"en": "kind"}, np.array(["kind"])])
+def test_one_list_among_the_texts_of_a_series_is_refused(score, cell):
+    with pytest.raises(ScmError, match="holds lists or objects"):
+        score(pd.Series(["tea", None, cell], dtype=object))
