@@ -122,9 +122,9 @@ def _ordinary_tweets(spans: Spans, plan: Plan) -> Array:
     ordinary = spans.sound.copy()
     for name, spares in plan.spares.items():
         if spares:
-            own = [spans.has_text(path) | (spans.kinds(path) == INTEGER) for path in _TWEET[name]]
+            has = [spans.has_text(path) | (spans.kinds(path) == INTEGER) for path in _TWEET[name]]
             no_spare = [spans.is_among(path, OBJECT) for path in spares]
-            ordinary &= np.any(own, axis=0) | np.all(no_spare, axis=0)
+            ordinary &= np.any(has, axis=0) | np.all(no_spare, axis=0)
     for path in _TWEET_FIELDS:
         is_id = path[-1].endswith("id")
         ordinary &= spans.is_among(path, STRING, INTEGER) if is_id else spans.is_among(path, STRING)

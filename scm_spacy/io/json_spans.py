@@ -93,7 +93,7 @@ def is_among(found: Array, *kinds: int) -> Array:
 @lru_cache(maxsize=64)
 def _key_tree(
     paths: tuple[Path, ...], watched: tuple[str, ...]
-) -> tuple[dict[Path, int], tuple[Array, ...]]:
+) -> tuple[dict[Path, int], tuple[Array, Array, Array, Array, Array, Array]]:
     """Number the keys, with the record as 0, and chain those that share a parent and a length."""
     inner = (path[:depth] for path in paths for depth in range(1, len(path) + 1))
     nodes = {path: node for node, path in enumerate(dict.fromkeys([(), *inner]))}

@@ -52,10 +52,8 @@ def test_a_footer_that_says_no_rows(read):
 
 @pytest.mark.parametrize("places", [{2}, {0, 2}])
 def test_rows_are_not_lost_to_a_row_group_that_says_it_has_none(read, places):
-    try:
-        assert len(read("p.parquet", with_no_rows_in_footer(places))) == 37
-    except ScmError as error:
-        assert "counts of rows disagree" in str(error)
+    with pytest.raises(ScmError, match="counts of rows disagree"):
+        read("p.parquet", with_no_rows_in_footer(places))
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,7 @@ def list_of(item: Any) -> Any:
 
 def is_in_schema(kind: Any, path: tuple[str, ...]) -> bool:
     for key in path:
+        keys: dict[str, Any]
         keys = next((one.__annotations__ for one in get_args(kind) if is_typeddict(one)), {})
         if (kind := keys.get(key)) is None:
             return False
