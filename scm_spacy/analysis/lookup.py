@@ -35,9 +35,8 @@ def lookup(
     asked, loaded = as_list(words), load_lexicon(lexicon, scale=scale)
     if not asked:
         raise ScmError("Give the words to look up.")
-    matcher = Matcher(
-        loaded, MatchOptions(lemmas=lemmas), resolve_thresholds(loaded.dimensions, None)
-    )
+    options = MatchOptions(lemmas=lemmas and not loaded.is_dictionary)
+    matcher = Matcher(loaded, options, resolve_thresholds(loaded.dimensions, None))
     found = find_words(asked)
     values = np.full((len(asked), len(loaded.dimensions)), np.nan)
     terms: list[dict[str, None]] = [{} for _ in asked]
@@ -54,12 +53,10 @@ def lookup(
                 ]
                 terms[i][loaded.terms[matches.entries[match]]] = None
     for i, word in enumerate(asked):
-        # A term that holds punctuation matches no text, but can still be looked up.
-        if normal_form(word) in matcher.unmatchable:
-            values[i], terms[i] = (
-                loaded.values[listed[normal_form(word)]],
-                {normal_form(word): None},
-            )
+        # A term that holds punctuation or a wildcard is looked up as it is listed.
+        term = normal_form(word)
+        if term in listed and ("*" in term or term in matcher.unmatchable):
+            values[i], terms[i] = loaded.values[listed[term]], {term: None}
     if missing := [word for word, matched in zip(asked, terms, strict=True) if not matched]:
         warn(f"Not in {loaded.name}: {listing(missing, len(missing))}.")
     table = pd.DataFrame(values, columns=list(loaded.dimensions))

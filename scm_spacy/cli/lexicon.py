@@ -55,8 +55,9 @@ def info(
     about = ["lexicon", "scale", "citation", "hash"]
     for name in about:
         show(f"{name.capitalize()}: {table[name].iloc[0] or 'none given'}")
-    rows = table.drop(columns=about).set_index("dimension").astype(object).T
-    show("\n" + rows.rename_axis(columns=None).to_string())
+    rows = table.drop(columns=about).set_index("dimension").rename_axis(None).astype(object)
+    # A LIWC dictionary has too many categories to give each a column.
+    show("\n" + (rows if len(rows) > 8 else rows.T).to_string())
     if not lexicons:
         from scm_spacy.lexicon.store import known_names
 

@@ -20,6 +20,7 @@ def lookup(
     as_json: Json = False,
 ) -> None:
     """Show the lexicon's own scores for some words, and plot them."""
+    _spare_inputs(output, lexicon)
     table = scm_spacy.lookup(words, lexicon=lexicon, scale=scale, lemmas=lemmas)
     say_lexicon(table.attrs["record"]["lexicon"])
     (show_json if as_json else show_table)(table)
@@ -39,9 +40,18 @@ def acquisition(
     as_json: Json = False,
 ) -> None:
     """Show the shares of high, neutral and low words by the age at which they are learned."""
+    _spare_inputs(output, ages, lexicon)
     limits = parse_thresholds(threshold)
     table = scm_spacy.acquisition(ages, lexicon=lexicon, scale=scale, threshold=limits)
     say_lexicon(table.attrs["record"]["lexicon"])
     (show_json if as_json else show_table)(table)
     if output:
         save_plot(scm_spacy.plot_acquisition(table), output)
+
+
+def _spare_inputs(plot: Path | None, *inputs: object) -> None:
+    if plot:
+        from scm_spacy.io.folders import refuse_to_replace
+        from scm_spacy.report.style import FORMATS
+
+        refuse_to_replace([plot] if plot.suffix else [f"{plot}.{end}" for end in FORMATS], *inputs)

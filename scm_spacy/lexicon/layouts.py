@@ -1,7 +1,6 @@
 """Recognise the layout of a lexicon file: its terms, its dimensions and its scale."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -10,6 +9,7 @@ from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.columns import find_column, plain_name
 from scm_spacy.io.tables import WholeTable
 from scm_spacy.lexicon import citations
+from scm_spacy.lexicon.dimension_names import distinct_names, short_name, snake_case
 from scm_spacy.lexicon.model import WCTS
 from scm_spacy.lexicon.numbers import is_missing, to_number
 from scm_spacy.lexicon.origins import read_origins
@@ -29,6 +29,7 @@ TERM_NAMES = (
     "trait",
     "entry",
     "item",
+    "dicterm",
 )
 OWN_TABLE, EXTENDED = "own table", "extended table"
 
@@ -38,8 +39,6 @@ _NOT_DIMENSIONS = re.compile(
     r"|id|index|row|rank|unnamed_\d+|(n|num|number)_\w+|raters|annotators"
     rf"|(\w+_|{'|'.join(WCTS)})?(n|count|sd|std|stdev|se|var|variance|class|freq|frequency)"
 )
-# `Warmth score` and `mean_warmth` are warmth, and must get its threshold and its rule.
-_DECORATED = re.compile(rf"(?:mean_?)?({'|'.join(WCTS)}|dominance)(?:_?(?:mean|score|rating))?")
 # Words of Warmth's files of one dimension differ only in their names.
 _NAMED_DIMENSIONS = {"trust|moral": "trust", "social|sociab": "sociability", "warmth": "warmth"}
 
@@ -78,7 +77,7 @@ def find_layout(table: WholeTable, language: str | None) -> Layout:
     dimensions = _dimension_columns(table, term)
     if (predicted := read_origins(table)) is not None:
         return Layout(EXTENDED, table, term, dimensions, UNIT, citations.EXTENDED, predicted)
-    if "warmthw" in plain or "nrc-wcst" in file:
+    if ("warmthw" in plain and dimensions.keys() >= set(WCTS)) or "nrc-wcst" in file:
         return Layout("nrc-wcst", table, term, dimensions, UNIT, citations.WCST)
     translated = plain[1:4] == _VAD and ("englishword" in plain or "languages" in file)
     if not (translated or "nrc-vad" in file or (not table.header_line and "vad" in file)):
@@ -124,29 +123,26 @@ def _is_numeric(cells: list[str]) -> bool:
     return 2 * sum(to_number(cell) is not None for cell in sample) >= max(1, len(sample))
 
 
-def _dimension_name(column: str) -> str:
-    bare = re.sub(r"\(\w\)", "", unicodedata.normalize("NFKC", column))
-    name = re.sub(r"\W+", "_", bare.casefold()).strip("_")
-    name = known[1] if (known := _DECORATED.fullmatch(name)) else name
-    return "competence" if name == "dominance" else name
-
-
 def _dimension_columns(table: WholeTable, term: int) -> dict[str, int]:
-    dimensions: dict[str, int] = {}
-    for position, column in enumerate(table.header):
-        name = _dimension_name(column)
-        cells = table.columns[position]
-        if position == term or _NOT_DIMENSIONS.fullmatch(name) or all(map(is_missing, cells)):
-            continue
-        if name in dimensions:
-            first = table.header[dimensions[name]]
-            if ("dominance" in plain_name(first)) == ("dominance" in plain_name(column)):
-                raise ScmError(f"{table.name} has two columns for {name}. Remove or rename one.")
-            warn(f"{table.name} has both competence and dominance. Dominance is not read.")
-            if "dominance" in plain_name(column):
-                continue
-        if name in WCTS or _is_numeric(cells):
-            dimensions[name] = position
+    names = {
+        position: name
+        for position, (heading, cells) in enumerate(zip(table.header, table.columns, strict=True))
+        if position != term
+        and not _NOT_DIMENSIONS.fullmatch(name := short_name(heading))
+        and not all(map(is_missing, cells))
+        and (name in (*WCTS, "dominance") or _is_numeric(cells))
+    }
+    for position, name in list(names.items()):
+        # Beside `warmth (M)`, `warmth (n)` is a count.
+        twinned = name in (*WCTS, *_VAD) and list(names.values()).count(name) > 1
+        if twinned and _NOT_DIMENSIONS.fullmatch(snake_case(table.header[position])):
+            del names[position]
+    headings = [table.header[position] for position in names]
+    dimensions = dict(zip(distinct_names(table.name, headings, short_name), names, strict=True))
+    if {"competence", "dominance"} <= dimensions.keys():
+        warn(f"{table.name} has both competence and dominance. Dominance is not read.")
+        del dimensions["dominance"]
+    dimensions = {"competence" if n == "dominance" else n: at for n, at in dimensions.items()}
     if not dimensions:
         raise ScmError(
             f"{table.name} has no ratings. A lexicon has a header, a column of terms, and a "

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -22,6 +23,8 @@ FORMAT_VERSION = 1
 WCTS = ("warmth", "competence", "trust", "sociability")
 #: The origin of a value that was not rated, and the layout of a source of such values alone.
 PREDICTED = "predicted"
+#: The layout of a source that lists the members of categories, and gives no ratings.
+DICTIONARY = "dictionary of categories"
 
 
 def place_of(dimension: str) -> int:
@@ -38,6 +41,11 @@ class Source:
     #: The scale that the file was read on, such as "-3 to 3".
     scale: str
     citation: str
+
+    def __post_init__(self) -> None:
+        # Lexicons are saved and shared, and the folders above a file may name a person.
+        if (path := PureWindowsPath(self.file)).root:
+            object.__setattr__(self, "file", path.name)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,6 +73,11 @@ class Lexicon:
     def is_predicted(self) -> Array:
         """Whether each value is a prediction, in the shape of `values`."""
         return np.zeros(self.values.shape, np.bool_) if self.predicted is None else self.predicted
+
+    @property
+    def is_dictionary(self) -> bool:
+        """Whether all its dimensions are categories, as in a LIWC dictionary."""
+        return {source.layout for source in self.sources} == {DICTIONARY}
 
     def rated(self) -> Lexicon:
         """The same lexicon without its predictions."""

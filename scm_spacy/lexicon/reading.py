@@ -1,5 +1,6 @@
 """Read the lexicon in a file, folder or zip."""
 
+from dataclasses import replace
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -7,10 +8,12 @@ import numpy as np
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.files import whole_members
+from scm_spacy.io.stream import Stream
 from scm_spacy.io.tables import WholeTable, open_table, read_whole
 from scm_spacy.lexicon.downloads import choose_files
 from scm_spacy.lexicon.entries import averaged, from_rows
 from scm_spacy.lexicon.layouts import EXTENDED, OWN_TABLE, TERM_NAMES, Layout, find_layout
+from scm_spacy.lexicon.liwc import is_dic, read_dic, read_marks
 from scm_spacy.lexicon.model import Lexicon, Source
 from scm_spacy.lexicon.nicolas import read_nicolas
 from scm_spacy.lexicon.numbers import read_numbers
@@ -23,21 +26,35 @@ _FEWEST_TO_DOUBT = 20
 
 def read_path(path: Path, scale: Scale | None, language: str | None) -> list[Lexicon]:
     """A lexicon for each file that is used, to be merged."""
-    names, tables = [], {}
+    names, read = [], {}
     for member in whole_members(path):
         names.append(member.name)
         if member.name == str(path):  # A lone file is read at once, since it may be a pipe.
-            tables[member.name] = read_whole(open_table(member, TERM_NAMES))
+            read[member.name] = _read_member(member, scale, language)
     chosen = choose_files(str(path), names, translated=language is not None)
-    for member in () if tables else whole_members(path):
+    for member in () if read else whole_members(path):
         if member.name in chosen:
-            tables[member.name] = read_whole(open_table(member, TERM_NAMES))
-    return [from_table(tables[name], scale, language) for name in chosen]
+            read[member.name] = _read_member(member, scale, language)
+    return [_named_from(path, name, read[name]) for name in chosen]
+
+
+def _read_member(member: Stream, scale: Scale | None, language: str | None) -> Lexicon:
+    if is_dic(member):
+        return read_dic(member)
+    return from_table(read_whole(open_table(member, TERM_NAMES)), scale, language)
+
+
+def _named_from(path: Path, member: str, lexicon: Lexicon) -> Lexicon:
+    """The lexicon, with its file named from the last part of `path` down."""
+    if not member.startswith(str(path)):
+        return lexicon
+    file = (path.name + member.removeprefix(str(path))) if path.name else member
+    return replace(lexicon, sources=tuple(replace(one, file=file) for one in lexicon.sources))
 
 
 def from_table(table: WholeTable, scale: Scale | None, language: str | None = None) -> Lexicon:
-    if nicolas := read_nicolas(table):
-        return nicolas
+    if unrated := read_nicolas(table) or read_marks(table):
+        return unrated
     layout = find_layout(table, language)
     table, terms = layout.table, layout.table.columns[layout.term]
     values = np.stack([read_numbers(table, at) for at in layout.dimensions.values()], axis=1)

@@ -34,7 +34,7 @@ def load_named(name: str) -> Lexicon:
         return Lexicon.from_data(msgspec.json.decode(path.read_bytes()))
     except ScmError as error:
         raise ScmError(f"{path}: {error}") from None
-    except (msgspec.DecodeError, KeyError, TypeError, ValueError):
+    except (msgspec.DecodeError, KeyError, TypeError, ValueError, RecursionError):
         raise ScmError(f"{path} is damaged. Install the lexicon again, with --force.") from None
 
 

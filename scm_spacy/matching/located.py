@@ -12,16 +12,17 @@ from scm_spacy.matching.fold import fold_into
 from scm_spacy.matching.links import blank_links
 from scm_spacy.matching.matcher import Matcher
 from scm_spacy.matching.scan import look_up, match_into
+from scm_spacy.matching.wildcards import add_wildcards
 from scm_spacy.matching.words import split_into
 
 
 class TextScanner:
     def __init__(self, matcher: Matcher) -> None:
         self.matcher = matcher
-        reach = min(matcher.options.negation, 1 << 31)
-        rated = (matcher.values, matcher.poles, reach)
+        options = matcher.options
+        rated = (matcher.values, matcher.poles, options.phrases, min(options.negation, 1 << 31))
         self._layers = [
-            (*characters(), layer.table, layer.sieve, layer.dimensions, *rated)
+            (*characters(), layer.table, layer.sieve, layer.wildcards, layer.dimensions, *rated)
             for layer in matcher.layers
         ]
 
@@ -64,9 +65,11 @@ def _scan(
     numeric_entities: Array,
     table: Array,
     sieve: Array,
+    wildcards: Array,
     dimensions: Array,
     values: Array,
     poles: Array,
+    phrases: bool,
     negation: int,
 ) -> tuple[Array, Array, Array, Array]:
     size, used = len(data) + len(bounds) + 64, 0
@@ -107,12 +110,31 @@ def _scan(
     found, none_left_out = np.empty(n, np.int64), np.zeros(n, np.bool_)
     negators, entries, negated = np.empty(n, np.int32), np.empty(n, np.int32), np.empty(n, np.bool_)
     look_up(table, sieve, keys[:n], stems, found)
+    wild_phrases = np.empty(n if len(wildcards) else 0, np.int64)
+    if len(wildcards):
+        stack = np.empty((min(len(wildcards), used + n), 2), np.uint64)
+        add_wildcards(
+            wildcards,
+            phrases,
+            table,
+            units,
+            starts,
+            ends,
+            keys[:n],
+            stems,
+            joins,
+            none_left_out,
+            stack,
+            found,
+            wild_phrases,
+        )
     count = match_into(
         first_word,
         keys,
         stems,
         joins,
         found,
+        wild_phrases,
         table,
         none_left_out,
         negation,

@@ -1,7 +1,7 @@
 """A lexicon compiled for the scan."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,9 @@ import xxhash
 
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.lexicon.entries import normal_form
 from scm_spacy.lexicon.loading import LexiconInput, load_lexicon
-from scm_spacy.lexicon.model import Lexicon
+from scm_spacy.lexicon.model import DICTIONARY, Lexicon
 from scm_spacy.lexicon.scale import ScaleInput
 from scm_spacy.lexicon.thresholds import ThresholdInput, poles_of, resolve_thresholds
 from scm_spacy.matching import table as t
@@ -18,23 +19,11 @@ from scm_spacy.matching.bundled import bundled_lines
 from scm_spacy.matching.lemmas import Lemmas, english_lemmas, inflections_of
 from scm_spacy.matching.negation import ENGLISH_SCOPE, Scope
 from scm_spacy.matching.options import MatchOptions
-from scm_spacy.matching.scan import Matches, add_matches, find_matches
+from scm_spacy.matching.scan import Layer, Matches, add_matches, find_matches
 from scm_spacy.matching.scores import Counts
 from scm_spacy.matching.terms import Terms, read_terms
+from scm_spacy.matching.wildcards import Wildcards
 from scm_spacy.matching.words import Words
-
-
-@dataclass(frozen=True)
-class Layer:
-    """The dimensions that rate the same terms, and the table of those terms.
-
-    Each layer is matched on its own. Otherwise a phrase rated only for competence would hide
-    the warmth of its words, and adding a lexicon would change the scores from another.
-    """
-
-    dimensions: Array
-    table: Array
-    sieve: Array
 
 
 class Matcher:
@@ -42,6 +31,7 @@ class Matcher:
 
     `unlisted` are terms to treat as absent from the lexicon, beside the stop words.
     `inflections` replaces the installed lemma table, and `scope` the bundled rules of negation.
+    Without `wildcards`, `*` is punctuation.
     """
 
     def __init__(
@@ -53,32 +43,36 @@ class Matcher:
         unlisted: Sequence[str] = (),
         inflections: Mapping[str, str] | None = None,
         scope: Scope = ENGLISH_SCOPE,
+        wildcards: bool = True,
     ) -> None:
         self.lexicon, self.options, self.thresholds = lexicon, options, dict(thresholds)
-        self.inflections, self.scope = inflections, scope
+        self.inflections, self.scope, self.wildcards = inflections, scope, wildcards
         self.values = np.array(lexicon.values, order="C")
         self.poles = np.stack(
             [poles_of(lexicon.column(name), thresholds[name]) for name in lexicon.dimensions],
             axis=1,
         )
         terms = read_terms(lexicon.terms)
+        starred = Wildcards.among(lexicon.terms if wildcards else ())
+        matchable = terms.lengths > 0
+        matchable[starred.matchable] = True
         #: Terms that hold punctuation, which no text can match.
-        self.unmatchable = [lexicon.terms[i] for i in np.flatnonzero(terms.lengths == 0)]
+        self.unmatchable = [lexicon.terms[i] for i in np.flatnonzero(~matchable)]
         stops = read_terms([*options.stop_words, *unlisted]).keys
         usable = (terms.lengths > 0) & ~np.isin(terms.keys, stops)
+        stopped = set(map(normal_form, options.stop_words))
+        usable[starred.matchable] = [lexicon.terms[i] not in stopped for i in starred.matchable]
         if not options.phrases:
             usable &= np.array([" " not in term for term in lexicon.terms])
         exact = self._needing_hyphens(terms)
         groups: dict[bytes, list[int]] = {}
         for dimension, values in enumerate(self.values.T):
             groups.setdefault((usable & ~np.isnan(values)).tobytes(), []).append(dimension)
-        self.layers = [
-            Layer(
-                np.array(dimensions),
-                *self._compile(terms, np.frombuffer(rated, np.bool_), exact, stops),
-            )
-            for rated, dimensions in groups.items()
-        ]
+        self.layers: list[Layer] = []
+        for rows, dimensions in groups.items():
+            rated = np.frombuffer(rows, np.bool_)
+            table, sieve = self._compile(terms, rated & (terms.lengths > 0), exact, stops)
+            self.layers.append(Layer(np.array(dimensions), table, sieve, starred.table(rated)))
 
     @classmethod
     def load(
@@ -92,15 +86,38 @@ class Matcher:
     ) -> "Matcher":
         loaded = load_lexicon(lexicon, scale=scale)
         limits = resolve_thresholds(loaded.dimensions, thresholds)
+        if loaded.is_dictionary:  # Its authors say with `*` which terms have other forms.
+            options = replace(options, lemmas=False)
         matcher = cls(loaded, options, limits, unlisted=unlisted)
         if len(matcher.unmatchable) == len(loaded):
             raise ScmError(f"No term of {loaded.name} is a word or phrase. Check its term column.")
         if matcher.unmatchable:
             warn(
-                f"{len(matcher.unmatchable):,} terms of {loaded.name} hold punctuation or a "
-                f"wildcard, so they never match: {listing(matcher.unmatchable)}."
+                f"{len(matcher.unmatchable):,} terms of {loaded.name} hold punctuation, "
+                f"so they never match: {listing(matcher.unmatchable)}."
             )
         return matcher
+
+    def check_denominator(self, denominator: str) -> None:
+        """A category has no low terms, so some denominators would give it 1 for every text."""
+        lexicon = self.lexicon
+        if not any(source.layout == DICTIONARY for source in lexicon.sources):
+            return
+        constant = [
+            name
+            for name, values in zip(lexicon.dimensions, self.values.T, strict=True)
+            if np.nanmin(values) >= {"matched": 1, "polar": 0}.get(denominator, np.inf)
+        ]
+        why = "no low terms" if denominator == "polar" else "no terms outside it"
+        message = (
+            f"With --denominator {denominator}, {listing(constant)} is 1 wherever a word matches "
+            f"and is not negated, since {lexicon.name} has {why}. Give --denominator words for "
+            "the share of all words, as in LIWC."
+        )
+        if len(constant) == len(lexicon.dimensions):
+            raise ScmError(message)
+        if constant:
+            warn(message)
 
     def settings(self) -> dict[str, Any]:
         """All that decides the counts, in brief."""
@@ -123,6 +140,7 @@ class Matcher:
             "options": vars(self.options),
             "thresholds": self.thresholds,
             "inflections": inflections,
+            "wildcards": self.wildcards,
             **self._scope_data(),
         }
 
@@ -138,6 +156,7 @@ class Matcher:
             data["thresholds"],
             inflections=data["inflections"],
             scope=Scope(**data.get("scope", {})),
+            wildcards=data.get("wildcards", False),
         )
 
     def match(self, words: Words, left_out: Array | None = None) -> list[Matches]:
@@ -146,7 +165,7 @@ class Matcher:
             left_out = np.zeros(len(words.keys), np.bool_)
         negation = min(self.options.negation, len(words.keys))
         return [
-            find_matches(words, layer.table, layer.sieve, left_out, negation)
+            find_matches(words, layer, left_out, self.options.phrases, negation)
             for layer in self.layers
         ]
 

@@ -10,9 +10,25 @@ from scm_spacy.compiled import at, empty, inline, kernel, wide
 from scm_spacy.matching import table as t
 from scm_spacy.matching.terms import spelling_key
 from scm_spacy.matching.units import chain_keys
+from scm_spacy.matching.wildcards import add_wildcards
 from scm_spacy.matching.words import BREAK, HYPHENATED, Words
 
 _NONE = -2
+
+
+@dataclass(frozen=True)
+class Layer:
+    """The dimensions that rate the same terms, and the table of those terms.
+
+    Each layer is matched on its own. Otherwise a phrase rated only for competence would hide
+    the warmth of its words, and adding a lexicon would change the scores from another.
+    """
+
+    dimensions: Array
+    table: Array
+    sieve: Array
+    #: The table of its terms with a wildcard, with no rows if there are none.
+    wildcards: Array
 
 
 @dataclass(frozen=True)
@@ -29,16 +45,22 @@ class Matches:
 
 
 def find_matches(
-    words: Words, table: Array, sieve: Array, left_out: Array, negation: int
+    words: Words, layer: Layer, left_out: Array, phrases: bool, negation: int
 ) -> Matches:
     """Match from left to right, longest first. No match takes in a word that is `left_out`."""
     first = np.empty_like(words.first)
     values, negators, *arrays = (
         empty(len(words.keys), dtype) for dtype in ("i8", "i4", "i4", "?", "i4", "i4")
     )
-    look_up(table, sieve, words.keys, words.stems, values)
-    text = (words.first, words.keys, words.stems, words.joins)
-    count = match_into(*text, values, table, left_out, negation, negators, first, *arrays)
+    look_up(layer.table, layer.sieve, words.keys, words.stems, values)
+    text = (words.keys, words.stems, words.joins)
+    wild_phrases = empty(len(words.keys) if len(layer.wildcards) else 0, "i8")
+    if len(layer.wildcards):
+        letters = (words.units, words.starts, words.ends)
+        filled = (np.empty_like(layer.wildcards), values, wild_phrases)
+        add_wildcards(layer.wildcards, phrases, layer.table, *letters, *text, left_out, *filled)
+    looked_up = (values, wild_phrases, layer.table)
+    count = match_into(words.first, *text, *looked_up, left_out, negation, negators, first, *arrays)
     return Matches(first, *(array[:count] for array in arrays))
 
 
@@ -59,6 +81,7 @@ def match_into(
     stems: Array,
     joins: Array,
     values: Array,
+    wild_phrases: Array,
     table: Array,
     left_out: Array,
     negation: int,
@@ -86,7 +109,7 @@ def match_into(
                 entry = t.get(table, stems[at(word)]) & t.ENTRY or entry
             if left_out[at(word)]:
                 entry = 0
-            elif value & t.GOES_ON:
+            elif value & (t.GOES_ON | t.WILD_PHRASE):
                 key, last = keys[at(word)], word + 1
                 while last < stop and joins[at(last)] != BREAK and not left_out[at(last)]:
                     whole = chain_keys(key, keys[at(last)])
@@ -103,6 +126,8 @@ def match_into(
                         entry, end = found & t.ENTRY, last
                     if not goes_on:
                         break
+                if value & t.WILD_PHRASE and wild_phrases[word] >> 32 > end:
+                    entry, end = wild_phrases[word] & t.ENTRY, wild_phrases[word] >> 32
 
             flip, after = False, end
             if negation and (oldest < newest or value & (t.NEGATOR | t.CUE_GOES_ON)):

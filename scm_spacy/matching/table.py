@@ -17,6 +17,8 @@ GOES_ON = 1 << 33
 HAS_SPELLINGS = 1 << 34
 #: A stop word, which does not fall back to its form without `'s`.
 STOPPED = 1 << 35
+#: A phrase with a wildcard starts at this word of a text.
+WILD_PHRASE = 1 << 36
 # The cues of negation. `negation.Scope` says what each does.
 NEGATOR, PSEUDO, RAISES, CUE_GOES_ON = (1 << bit for bit in range(40, 44))
 ENDS_SCOPE, LAST_IN_SCOPE, CONJUNCTION, STARTS_CLAUSE = (1 << bit for bit in range(44, 48))

@@ -1,11 +1,13 @@
 """Install, info and compare, in Python and as commands."""
 
 import json
+from pathlib import Path
 
 import pytest
 from lexicon_files import CLUTTER, WCST_HEADER, WCST_PHRASES, WCST_WORDS, rows_of, zipped
 
 from scm_spacy import ScmError, compare_lexicons, install_lexicon, lexicon_info, load_lexicon
+from scm_spacy.lexicon.model import Lexicon
 
 
 @pytest.fixture(autouse=True)
@@ -53,6 +55,7 @@ def test_names_that_are_refused(lexicon, home, name):
     [
         (lambda text: text[:30], "damaged"),
         (lambda text: text.replace("0.67", '"high"'), "damaged"),
+        (lambda _: "[" * 100_000, "damaged"),
         (lambda _: '{"version": 2}', r"mine\.json: .* newer scm_spacy"),
     ],
 )
@@ -124,3 +127,28 @@ def test_a_missing_path_on_the_command_line(scm):
     done = scm("lexicon", "info", "absent.txt", status=1)
     assert "saifmohammad.com/WebPages/warmth.html" in done.stderr
     assert not done.stdout
+
+
+def test_a_copy_names_no_folder_above_its_input(write, home, tmp_path):
+    table = b"term,warmth\nsly,-1\n"
+    paths = [write("ann/own.csv", table), write("ann/all/inner/own.csv", table).parents[1]]
+    installed = install_lexicon(paths, name="mine")
+    assert [Path(source.file).parts for source in installed.sources] == [
+        ("own.csv",),
+        ("all", "inner", "own.csv"),
+    ]
+    assert tmp_path.name not in (home / "lexicons/mine.json").read_text()
+
+
+@pytest.mark.parametrize("file", ["/home/ann/own.csv", "C:\\Users\\ann\\own.csv"])
+def test_an_older_copy_does_not_pass_its_folders_on(lexicon, file):
+    data = load_lexicon(lexicon).to_data()
+    data["sources"][0]["file"] = file
+    assert Lexicon.from_data(data).to_data()["sources"][0]["file"] == "own.csv"
+
+
+def test_a_plot_does_not_replace_the_lexicon(scm, write):
+    path = write("own.svg", "term,warmth,competence\nsly,-1,1\n")
+    done = scm("lookup", "sly", "--lexicon", path, "-o", "own", status=1)
+    assert "both an input and the output" in done.stderr
+    assert path.read_text().startswith("term")

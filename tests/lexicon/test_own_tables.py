@@ -132,3 +132,24 @@ def test_the_hash_follows_the_ratings_and_not_their_order(write):
 def test_a_missing_path_says_where_to_get_the_lexicons(tmp_path):
     with pytest.raises(ScmError, match=r"absent\.txt.*saifmohammad\.com.*scm lexicon install PATH"):
         load_lexicon(tmp_path / "absent.txt")
+
+
+@pytest.mark.parametrize(
+    ("header", "dimensions"),
+    [
+        ("gain(t),gain(a),power (P)", ("gain_t", "gain_a", "power")),
+        ("gain(n),gain(v),warmth (W)", ("warmth", "gain_n", "gain_v")),
+        ("gain,gain (t),Dominance (D)", ("competence", "gain", "gain_t")),
+        ("warmth (w),warmth (m),power", ("warmth_w", "warmth_m", "power")),
+        ("affect+,affect-,self-worth", ("affect_plus", "affect_minus", "self_worth")),
+        ("warmth (M),warmth (n),power", ("warmth", "power")),
+    ],
+)
+def test_headers_that_would_share_a_name(write, header, dimensions):
+    loaded = load_lexicon(write("own.csv", f"term,{header}\nsly,-3,0,3\n"))
+    assert loaded.dimensions == dimensions
+
+
+def test_two_columns_for_one_dimension_are_both_named(write):
+    with pytest.raises(ScmError, match="two columns for warmth: 'Warmth' and 'warmth_mean'"):
+        load_lexicon(write("own.csv", "term,Warmth,warmth_mean\nsly,-1,-1\n"))

@@ -88,10 +88,10 @@ def test_stop_words_are_words_but_never_match(write, lexicon_with):
 
 
 def test_terms_that_cannot_match_are_named(write, lexicon_with):
-    with pytest.warns(ScmWarning, match=r"2 terms .* never match: ':\)', 'help\*'"):
-        assert counts("help :) kind", lexicon_with({":)": 1, "help*": 1})) == (1, 0, 1)
+    with pytest.warns(ScmWarning, match=r"2 terms .* never match: ':\)', 'h\*lp'"):
+        assert counts("help :) kind", lexicon_with({":)": 1, "h*lp": 1})) == (1, 0, 1)
     with pytest.raises(ScmError, match="No term of stems"):
-        counts("help", write("stems.csv", "term,warmth\nhelp*,-1\n"))
+        counts("help", write("stems.csv", "term,warmth\nhelp!,-1\n"))
 
 
 def nurse_row(text, lexicon, **options):

@@ -1,6 +1,7 @@
 """Words and matches as docs/matching.md defines them: slow, short, and with no code of the scan."""
 
 import html
+import math
 import unicodedata
 from dataclasses import dataclass
 from functools import cache
@@ -170,8 +171,11 @@ class Oracle:
         self.lemmas, self.negation, self.scope = lemmas, negation, scope
         self.negators = {_spaced(words_of(phrase)) for phrase in negators}
         self.stops = {_spelling(words_of(word)).replace("-", " ") for word in stop_words}
-        self.exact, self.loose = {}, {}
+        self.exact, self.loose, self.wild, self.phrases = {}, {}, [], phrases
         for term in terms:
+            if "*" in term:
+                self.wild += [term] if phrases or " " not in term else []
+                continue
             words = words_of(term)
             spelling = _spelling(words)
             spaced = spelling.replace("-", " ")
@@ -187,10 +191,28 @@ class Oracle:
         if len(words) == 1 and written in self.stops:
             return None
         forms = [written, written.removesuffix("'s")]
-        if len(words) == 1:
-            forms += [self.lemmas.get(form, "") for form in forms[::-1] if form not in self.stops]
-        listed = (self.exact.get(form) or self.loose.get(form.replace("-", " ")) for form in forms)
-        return next(filter(None, listed), None)
+        lemmas = [self.lemmas.get(form, "") for form in forms[::-1] if form not in self.stops]
+        stopped = len(words) == 1 and forms[1] in self.stops
+        found = (
+            *map(self.listed, forms),
+            None if stopped else self.by_wildcard(words),
+            *map(self.listed, lemmas if len(words) == 1 else ()),
+        )
+        return next(filter(None, found), None)
+
+    def listed(self, form):
+        return self.exact.get(form) or self.loose.get(form.replace("-", " "))
+
+    def by_wildcard(self, words):
+        """Of the terms that fit, the one with the longest stems, from the left."""
+        if not self.phrases and any(word.join != "-" for word in words[1:]):
+            return None
+        fitting = {}
+        for term in self.wild:
+            parts = fold(term).replace("-", " ").split()
+            if regex.fullmatch(" ".join(parts).replace("*", r"(?!\p{^ccc=0})\S*"), _spaced(words)):
+                fitting[term] = [len(part) if "*" in part else math.inf for part in parts]
+        return max(fitting, key=fitting.get, default=None)
 
     def cue(self, words, at, reach, inside):
         """The longest negator, pseudo-negation or, inside a scope, raising verb; and its end."""

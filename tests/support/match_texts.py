@@ -30,6 +30,14 @@ RATINGS = {
     "far": (-0.2, 0.1),
     "far from": (-0.6, NONE),
     "doubt": (-0.6, -0.2),
+    "kin*": (0.3, 0.3),
+    "kinde*": (0.6, NONE),
+    "nurs*": (-0.6, 0.1),
+    "cafe*": (0.1, 0.9),
+    "fish* tea": (-0.9, 0.6),
+    "fi* t*": (0.9, -0.6),
+    "rud*-kind* cup": (0.7, 0.1),
+    "so-k*": (-0.7, 0.4),
     "nurse": (0.9, 0.8),
     "nurse's cup": (0.6, NONE),
     "child": (0.6, -0.7),
@@ -66,7 +74,8 @@ posts = st.lists(st.tuples(words, st.sampled_from(GAPS)), max_size=14).map(
 )
 _CUES = """
     not,not,no,never,can't,nor,lacks,lack of,far from,anything but,no doubt,nothing but,by no means,
-    think,what I'd call,and,but,she,is,just,doubt,stand,kinder,more,kind,kind,rude,cold fish,cup,so
+    think,what I'd call,and,but,she,is,just,doubt,stand,kinder,more,kind,kind,rude,cold fish,cup,so,
+    fishes,fish,tea,teas
 """
 #: Texts that are dense in the cues of negation.
 negated_posts = st.lists(
