@@ -29,23 +29,22 @@ def frame_rows(whole: Record, request: Request) -> list[Record] | None:
         return _indexed(list(whole), [{"text": text} for text in values])
     if not _all(values, dict) or platform_of(whole) or has_text_key([whole], request):
         return None
-    index = list(dict.fromkeys(key for column in values for key in column))
-    is_text = [plain_name(key) in request.text_names for key in (*whole, *index)]
-    if any(is_text[: len(whole)]) or (not any(is_text) and all(map(str.isdecimal, index))):
-        # Columns with few rows in common would make a table far larger than the file.
-        if 2 * sum(map(len, values)) < len(index) * len(values):
-            return None
-        return _indexed(index, [{key: whole[key].get(row) for key in whole} for row in index])
-    return _indexed(list(whole), values) if is_numbered or has_text_key(values, request) else None
+    # An object of objects is a table by columns or by rows, as the place of the text shows.
+    if has_text_key(values, request):
+        return _indexed(list(whole), values)
+    index = list(values[0])
+    is_grid = all(column.keys() == values[0].keys() for column in values)
+    named = any(plain_name(key) in request.text_names for key in whole)
+    if is_grid and (all(map(str.isdecimal, index)) or (named and len(whole) > 1)):
+        return _indexed(index, [{key: whole[key][row] for key in whole} for row in index])
+    return _indexed(list(whole), values) if is_numbered else None
 
 
 def _from_lists(whole: Record, request: Request) -> list[Record] | None:
-    lengths = {len(column) for column in whole.values()}
     named = any(plain_name(key) in request.text_names for key in whole)
-    # A list of objects is otherwise the posts themselves.
-    if len(lengths) > 1 or (not named and any(_all(column, dict) for column in whole.values())):
-        return None
-    if all(_all(column, dict) for column in whole.values()):
+    # A list of objects is the posts themselves, unless it is one column beside the text's.
+    objects = [_all(column, dict) for column in whole.values()]
+    if len(set(map(len, whole.values()))) > 1 or all(objects) or (any(objects) and not named):
         return None
     return [dict(zip(whole, row, strict=True)) for row in zip(*whole.values(), strict=True)]
 

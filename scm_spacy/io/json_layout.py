@@ -143,8 +143,8 @@ def _plan(file: str, request: Request, platform: str, wrapper: str | None, keys:
     if layout.source == "reddit":
         # Submissions may follow the comments, or the reverse.
         absent = ["body"] if "title" in header else ["body", "selftext", "title"]
-        header += [key for key in absent if key not in set(map(plain_name, header))]
-        layout, missing = _layout(file, header, asked, platform)
+        if added := [key for key in absent if key not in set(map(plain_name, header))]:
+            layout, missing = _layout(file, header + added, asked, platform)
     needed = {*asked.chosen, *asked.required, *layout.derived.values()}
     if platform and not (PLATFORMS[platform].has_ids or "id" in {*needed, *columns}):
         # The posts are then numbered, as in any file with no ids.

@@ -16,6 +16,7 @@ from scm_spacy.io.arrow import Strings, string_array
 from scm_spacy.io.columns import plain_name, to_cells
 from scm_spacy.io.stream import BLOCK_BYTES, Stream
 from scm_spacy.io.table import BATCH_ROWS, Rows, Table
+from scm_spacy.io.tally import MAX_RECORD_BYTES
 
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
@@ -42,6 +43,11 @@ def open_parquet(stream: Stream) -> Table:
     # Some writers leave the footer's own count of rows at 0.
     groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
     rows, size = sum(g.num_rows for g in groups), sum(g.total_byte_size for g in groups)
+    if any(group.total_byte_size > MAX_RECORD_BYTES * max(group.num_rows, 1) for group in groups):
+        raise ScmError(
+            f"{stream.name} has a row over the limit of {MAX_RECORD_BYTES >> 20} MiB. "
+            "Write it again without that row, or split its text."
+        )
     # Long documents get short batches.
     batch_rows = max(16, min(BATCH_ROWS, 8 * BLOCK_BYTES * rows // (size + 1)))
 

@@ -209,3 +209,10 @@ def test_a_message_quotes_nothing_of_the_record(read, line):
         scores = read("p.jsonl", json_lines([tweet(1, "kind")] * 3) + line)
     record = scores.attrs["record"]
     assert "secret" not in str([record["warnings"], record["first_rejects"][0]["message"]])
+
+
+def test_one_nested_post_is_no_table_by_columns(read):
+    content = json.dumps({"post": {"id": "1", "text": "kind"}})
+    assert cells(read("p.json", content), "warmth") == [1]
+    with pytest.raises(ScmError, match=r"'text\.en', 'text\.de'"):
+        read("p.json", json.dumps({"text": {"en": "kind", "de": "nett"}}))

@@ -79,3 +79,9 @@ def test_a_text_that_is_a_list_is_refused(read, score, column):
 def test_one_list_among_the_texts_of_a_series_is_refused(score, cell):
     with pytest.raises(ScmError, match="holds lists or objects"):
         score(pd.Series(["tea", None, cell], dtype=object))
+
+
+def test_a_small_file_with_a_huge_row_is_refused(read):
+    data = pd.DataFrame({"text": ["a" * (33 << 20)]}).to_parquet(compression="zstd")
+    with pytest.raises(ScmError, match="a row over the limit of 32 MiB"):
+        read("p.parquet", data)
