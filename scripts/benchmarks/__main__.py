@@ -2,9 +2,12 @@
 
 import argparse
 import compileall
+import io
 import json
 import os
+import subprocess
 import sys
+import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,7 +15,9 @@ from tempfile import TemporaryDirectory
 from benchmarks import corpus, detector, ratings
 from benchmarks.measure import Sheet, Timing, side_by_side, time_once
 
-SAMPLE = Path(__file__).parents[2] / "examples" / "invented_posts.csv"
+ROOT = Path(__file__).parents[2]
+RELEASE = "ee2db2c"
+SAMPLE = ROOT / "examples" / "invented_posts.csv"
 GIB = 1024
 
 
@@ -88,6 +93,32 @@ def memory(bench: Bench) -> None:
         bench.sheet.row(name, timing, bench.size)
 
 
+def copies(bench: Bench) -> None:
+    """A study against release 0.1.0, which did not look for copies. It needs the git history."""
+    old = bench.folder / "release"
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True)
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
+        tar.extractall(old, filter="data")
+    (old / "lexicons").rename(old / "scm_spacy" / "lexicons")
+    compileall.compile_dir(old / "scm_spacy", quiet=1)
+    released = ["env", f"PYTHONPATH={old}", sys.executable, "-P", "-m", "scm_spacy"]
+    time_once([*released, *bench.coterms(bench.posts(100))[1:]])
+    tenth, copied = (bench.folder / f"copied-{part}.jsonl" for part in (10, 1))
+    corpus.write_copied_posts(tenth, bench.texts, bench.size // 10)
+    corpus.write_copied_posts(copied, bench.texts, bench.size)
+    for name, posts in (("distinct posts", bench.posts(bench.size)), ("40% retweets", copied)):
+        command = bench.coterms(posts)
+        commands = {name: command, f"{name}, release 0.1.0": [*released, *command[1:]]}
+        timings = side_by_side(commands, bench.rounds)
+        for label, timing in timings.items():
+            bench.sheet.row(label, timing, bench.size)
+        ours, theirs = timings.values()
+        bench.sheet.target("time / that of 0.1.0", ours.seconds / theirs.seconds, most=1.3)
+    small = time_once(bench.coterms(tenth))
+    bench.sheet.row(f"40% retweets, {bench.size // 10:,} posts", small)
+    bench.sheet.target("growth in memory", ours.mib / small.mib, most=1.5)
+
+
 def full_tweets(bench: Bench) -> None:
     """Full Twitter v1.1 records."""
     path, count = bench.folder / "tweets.jsonl", bench.size // 3
@@ -156,7 +187,17 @@ def detection(bench: Bench) -> None:
 
 PARTS = {
     part.__name__: part
-    for part in (speed, memory, full_tweets, component, startup, reliability, detection, linear)
+    for part in (
+        speed,
+        memory,
+        copies,
+        full_tweets,
+        component,
+        startup,
+        reliability,
+        detection,
+        linear,
+    )
 }
 
 
@@ -171,7 +212,7 @@ def main() -> None:
     if not arguments.tweets:
         print("No tweets were given, so the invented sample is used. It flatters every tool.")
     # As pip does for a plain install. An editable one may otherwise compile at every start.
-    compileall.compile_dir(Path(__file__).parents[2] / "scm_spacy", quiet=1)
+    compileall.compile_dir(ROOT / "scm_spacy", quiet=1)
     with TemporaryDirectory(dir=arguments.folder) as name:
         folder = Path(name)
         # In a child process, because each timed process inherits this one's peak memory.

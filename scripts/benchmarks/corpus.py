@@ -7,7 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
@@ -35,6 +35,18 @@ def posts(texts: list[str], count: int) -> Iterator[dict[str, str]]:
             "country": draw.choice(COUNTRIES),
             "text": f"{texts[i % len(texts)]} {i}",
         }
+
+
+def write_copied_posts(path: Path, texts: list[str], count: int) -> None:
+    """Four posts in ten retweet a recent one, and one record in a hundred comes twice."""
+    draw, recent = random.Random(1), deque(texts[:1], maxlen=1000)
+    with path.open("w", encoding="utf-8") as file:
+        for post in posts(texts, count):
+            if draw.random() < 0.4:
+                post["text"] = f"RT @someone: {recent[-1 - int(len(recent) * draw.random() ** 3)]}"
+            else:
+                recent.append(post["text"])
+            file.write((json.dumps(post) + "\n") * (1 + (draw.random() < 0.01)))
 
 
 def write_posts(path: Path, texts: list[str], count: int) -> None:
