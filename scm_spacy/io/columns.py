@@ -14,8 +14,6 @@ Cells = list[str | None]
 #: What R, pandas, databases and spreadsheets write for a missing value. Only for ids and for
 #: spare copies of a field: elsewhere `NA` may be Namibia.
 PLACEHOLDERS = frozenset(["", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "None"])
-#: For cells that hold a date, a number or a flag, where no spelling of these is a value.
-LOWER_PLACEHOLDERS = frozenset(map(str.lower, PLACEHOLDERS))
 # Bytes that are not UTF-8 become private-use characters: binary ids stay distinct, and a text
 # gains no words.
 _STRAY_BYTES = {0xDC00 + byte: 0xF700 + byte for byte in range(0x80, 0x100)}

@@ -16,6 +16,7 @@ from scm_spacy.io.table import (
     Rows,
     Table,
     collect,
+    column_numbers,
     find_header,
     has_name,
     usual_width,
@@ -73,8 +74,9 @@ def _try_headless(lines: list[str], separator: str) -> Dialect:
     rows = [row for _, row in numbered[:SAMPLE_ROWS] if any(row)]
     width = usual_width(rows)
     fit = sum(len(row) == width for row in rows) / max(len(rows), 1)
-    header = [str(number) for number in range(1, width + 1)]
-    return Dialect(separator, header, (above, above), False, fit, len(rows), width, headed=False)
+    return Dialect(
+        separator, column_numbers(width), (above, above), False, fit, len(rows), width, headed=False
+    )
 
 
 def _try(lines: list[str], separator: str, names: Collection[str]) -> Dialect:
@@ -99,9 +101,6 @@ def _try(lines: list[str], separator: str, names: Collection[str]) -> Dialect:
 
 
 def open_delimited(text: Stream, dialect: Dialect) -> Table:
-    # A row that reads 1, 2, 3 repeats no header, if the file has none.
-    repeatable = dialect.header if dialect.headed else [""] * len(dialect.header)
-
     def read(positions: Sequence[int]) -> Iterator[Rows]:
         parser = _Parser(text.name, dialect.separator, len(dialect.header))
         # One cell too many, though empty, may mean that a comma in the text shifted the others.
@@ -115,11 +114,11 @@ def open_delimited(text: Stream, dialect: Dialect) -> Table:
             # No quoted cell goes on across a line that was rejected.
             rows, used = parser.parse(held, line, tally, final=not block.count)
             held, line = held[used:], line + used + (not block.count)
-            yield collect(text.name, repeatable, rows, positions, tally, most)
+            yield collect(text.name, dialect.header, rows, positions, tally, most)
         if held:
             tally = Tally()
             rows, _ = parser.parse(held, line, tally, final=True)
-            yield collect(text.name, repeatable, rows, positions, tally, most)
+            yield collect(text.name, dialect.header, rows, positions, tally, most)
 
     header = [name.strip() for name in dialect.header]
     return Table(text.name, header, dialect.lines[0], read, dialect.separator)

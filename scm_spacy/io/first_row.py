@@ -38,7 +38,7 @@ def check_is_header(file: str, header: Sequence[str], request: Request) -> None:
     column = wordiest if at is None else at
     cure = (
         f"give --no-header --text-column {column + 1}, with the number of the text's column"
-        if request.has_options
+        if request.has_header_option
         else "add a header that names the text's column `text`"
     )
     if surely or (numbers and like_post and not like_name):

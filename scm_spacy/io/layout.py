@@ -64,8 +64,8 @@ class Request:
     encoding: str | None = None
     #: False if a table starts with its first post.
     header: bool = True
-    #: Whether the command has `--encoding` and `--no-header`, which a message may then advise.
-    has_options: bool = True
+    #: Whether the command has `--no-header`, which a message may then advise.
+    has_header_option: bool = True
 
     def __post_init__(self) -> None:
         if self.encoding is not None:

@@ -33,7 +33,7 @@ def file_shards(stream: Stream, request: Request) -> Iterator[Shard]:
     if table := open_binary_table(stream, names, header=request.header):
         yield from table_shards(table, request)
         return
-    text = as_text(stream, request.encoding, has_option=request.has_options)
+    text = as_text(stream, request.encoding, has_option=True)
     if not text.peek(1):
         warn(f"{stream.name} is empty.")
     elif is_json(text):
@@ -48,7 +48,11 @@ def file_shards(stream: Stream, request: Request) -> Iterator[Shard]:
                 warn(
                     f"{stream.name} was read as a post on each line, but seems to have columns. "
                     "If it is a table, name the text with --text-column"
-                    + (", and give --no-header if it has none." if request.has_options else ".")
+                    + (
+                        ", and give --no-header if it has none."
+                        if request.has_header_option
+                        else "."
+                    )
                 )
             yield from table_shards(_plain_text(text), request)
     stream.cut_short |= text.cut_short

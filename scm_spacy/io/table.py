@@ -43,6 +43,11 @@ def usual_width(rows: Sequence[Row]) -> int:
     return max(widths, key=lambda width: (widths[width], width), default=1)
 
 
+def column_numbers(width: int) -> list[str]:
+    """The names of the columns of a table that has no header."""
+    return [str(number) for number in range(1, width + 1)]
+
+
 def has_name(row: Row, names: Collection[str]) -> bool:
     return any(cell and plain_name(cell) in names for cell in row)
 
@@ -102,6 +107,8 @@ def collect(
 
 def _repeats(row: Row, header: list[str]) -> bool:
     """Joined files repeat their header, perhaps after a byte-order mark."""
+    if header == column_numbers(len(header)):
+        return False
     return list(row[1 : len(header)]) == header[1:] and plain_name(row[0] or "") == plain_name(
         header[0]
     )

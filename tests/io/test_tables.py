@@ -126,7 +126,13 @@ HEADLESS = [["7", "2020-01-31 09:00", "ann", "kind nurse"], ["1", "2", "3", "4"]
 
 @pytest.mark.parametrize(
     "content",
-    [delimited(HEADLESS), delimited(HEADLESS, "\t"), "sep=;\n" + delimited(HEADLESS, ";")],
+    [
+        delimited(HEADLESS),
+        delimited(HEADLESS, "\t"),
+        "sep=;\n" + delimited(HEADLESS, ";"),
+        workbook(a=HEADLESS),
+    ],
+    ids=["csv", "tsv", "separator line", "xlsx"],
 )
 def test_a_table_with_no_header_is_read_by_the_way_that_the_message_gives(read, content):
     for options in ({}, {"text_column": "kind nurse"}, {"text_column": "4"}):
