@@ -109,6 +109,7 @@ def _scan(
 
     found, none_left_out = np.empty(n, np.int64), np.zeros(n, np.bool_)
     negators, entries, negated = np.empty(n, np.int32), np.empty(n, np.int32), np.empty(n, np.bool_)
+    first_words, end_words = np.empty(n, np.int32), np.empty(n, np.int32)
     look_up(table, sieve, keys[:n], stems, found)
     wild_phrases = np.empty(n if len(wildcards) else 0, np.int64)
     if len(wildcards):
@@ -130,6 +131,9 @@ def _scan(
         )
     count = match_into(
         first_word,
+        units,
+        starts,
+        ends,
         keys,
         stems,
         joins,
@@ -142,14 +146,14 @@ def _scan(
         first_match,
         entries,
         negated,
-        starts,
-        ends,
+        first_words,
+        end_words,
     )
 
     width = values.shape[1]
     rows = np.full((count, 2 + 2 * width), np.nan)
     for i in range(count):
-        rows[i, 0], rows[i, 1] = words[starts[i], 0], words[ends[i] - 1, 1]
+        rows[i, 0], rows[i, 1] = words[first_words[i], 0], words[end_words[i] - 1, 1]
         sign = -1 if negated[i] else 1
         for d in dimensions:
             rows[i, 2 + d] = 0.0 + sign * values[entries[i], d]

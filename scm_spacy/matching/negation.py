@@ -59,6 +59,8 @@ class Scope:
     last_words: Sequence[str] = ()
     #: The scope goes on for one more word: `not warm and friendly`.
     conjunctions: Sequence[str] = ()
+    #: The scope crosses the commas of a list that ends in one: `not kind, honest or smart`.
+    disjunctions: Sequence[str] = ()
     #: Subjects and finite verbs, which end a scope: `she's not rude she's kind`.
     clause_starts: Sequence[str] = ()
     #: The negators whose scope those do not end: `no nurse is rude`.
@@ -72,8 +74,8 @@ class Scope:
     #: The negators whose scope a comparative ends, and the comparatives: `couldn't be kinder`.
     superlative_negators: Sequence[str] = ()
     comparatives: Sequence[str] = ()
-    #: Whether a negator after a negated match starts afresh (`not kind not honest`), and one in a
-    #: hyphenated compound stays within it (`never-ending kindness`).
+    #: Whether a negator after a negated match starts afresh (`not kind not honest`), one in a
+    #: compound stays within it (`never-ending kindness`), and a scope enters quotes (`not "kind"`).
     local: bool = False
 
     def flags(self, negators: Sequence[str]) -> Iterator[tuple[Array, int]]:
@@ -85,6 +87,7 @@ class Scope:
             ([phrase for phrase in self.pseudo_negations if phrase not in own], t.PSEUDO),
             (self.last_words, t.LAST_IN_SCOPE),
             (self.conjunctions, t.CONJUNCTION),
+            (self.disjunctions, t.DISJUNCTION),
             (self.clause_starts, t.STARTS_CLAUSE),
             (self.clause_negators, t.OVER_CLAUSE),
             ([phrase for phrase in self.raising_verbs if phrase not in own], t.RAISES),
@@ -119,6 +122,7 @@ ENGLISH_SCOPE = Scope(
         surprised|surprising|surprisingly|problem|trouble|shortage|stand|tolerate|tolerates
     """),
     conjunctions=("and",),
+    disjunctions=("or", "nor"),
     clause_starts=_phrases("""
         i|i'm|im|i've|i'll|i'd|he|he's|hes|he'll|he'd|she|she's|shes|she'll|she'd|it's|that's,
         we|we're|we've|we'll|they|they're|theyre|they've|they'll|you're|youre|am|is|are|was|were

@@ -8,12 +8,15 @@ import numpy as np
 from scm_spacy.arrays import Array
 from scm_spacy.compiled import at, empty, inline, kernel, wide
 from scm_spacy.matching import table as t
+from scm_spacy.matching import units as u
 from scm_spacy.matching.terms import spelling_key
 from scm_spacy.matching.units import chain_keys
 from scm_spacy.matching.wildcards import add_wildcards
 from scm_spacy.matching.words import BREAK, HYPHENATED, Words
 
 _NONE = -2
+_LONGEST_LIST = 8
+_COMMA, _QUOTES = ord(","), tuple(map(ord, "\"'“„«*_"))
 
 
 @dataclass(frozen=True)
@@ -54,13 +57,15 @@ def find_matches(
     )
     look_up(layer.table, layer.sieve, words.keys, words.stems, values)
     text = (words.keys, words.stems, words.joins)
+    letters = (words.units, words.starts, words.ends)
     wild_phrases = empty(len(words.keys) if len(layer.wildcards) else 0, "i8")
     if len(layer.wildcards):
-        letters = (words.units, words.starts, words.ends)
         filled = (np.empty_like(layer.wildcards), values, wild_phrases)
         add_wildcards(layer.wildcards, phrases, layer.table, *letters, *text, left_out, *filled)
     looked_up = (values, wild_phrases, layer.table)
-    count = match_into(words.first, *text, *looked_up, left_out, negation, negators, first, *arrays)
+    count = match_into(
+        words.first, *letters, *text, *looked_up, left_out, negation, negators, first, *arrays
+    )
     return Matches(first, *(array[:count] for array in arrays))
 
 
@@ -77,6 +82,9 @@ def look_up(table: Array, sieve: Array, keys: Array, stems: Array, values: Array
 @kernel
 def match_into(
     first_word: Array,
+    units: Array,
+    word_starts: Array,
+    word_ends: Array,
     keys: Array,
     stems: Array,
     joins: Array,
@@ -131,8 +139,16 @@ def match_into(
 
             flip, after = False, end
             if negation and (oldest < newest or value & (t.NEGATOR | t.CUE_GOES_ON)):
-                if joins[word] == BREAK or word >= limit:
+                # First close the scopes that do not reach this word.
+                if word >= limit:
                     oldest = newest
+                if oldest < newest and joins[word] == BREAK:
+                    gaps = (units, word_starts, word_ends)
+                    if spent and _in_list(gaps, joins, values, word, stop):
+                        for i in range(oldest, newest):
+                            negators[i] = word - 1
+                    elif not (opened & t.LOCAL and _after_opening_quote(gaps, word)):
+                        oldest = newest
                 while oldest < newest and word - negators[oldest] > negation:
                     oldest += 1
                 wanted = t.NEGATOR | t.PSEUDO | t.RAISES * (oldest < newest)
@@ -149,6 +165,7 @@ def match_into(
                 if inside and entry and provisional == n - 1:
                     n, provisional = n - 1, _NONE
 
+                # Then see what the word does to those that follow.
                 if cue & (t.NEGATOR | t.RAISES):
                     if not inside:
                         opened, provisional = 0, _NONE
@@ -197,6 +214,37 @@ def _longest_cue(
         if value & wanted:
             cue, end = value, last
     return cue, end
+
+
+@inline
+def _in_list(gaps: Any, joins: Array, values: Array, word: Any, stop: Any) -> bool:
+    """Whether single words between commas lead from `word` to a disjunction."""
+    found = False
+    for item in range(word, min(stop, word + _LONGEST_LIST)):
+        comma = _after_comma(gaps, item)
+        found = values[item] & t.DISJUNCTION != 0 and (comma or joins[item] != BREAK)
+        if found or not comma:
+            break
+    return bool(found)
+
+
+@inline
+def _after_comma(gaps: Any, word: Any) -> bool:
+    units, starts, ends = gaps
+    plain = u.code_of(units[ends[word - 1]]) == _COMMA
+    for i in range(ends[word - 1] + 1, starts[word]):
+        plain &= u.kind_of(units[i]) == u.SPACE
+    return bool(plain)
+
+
+@inline
+def _after_opening_quote(gaps: Any, word: Any) -> bool:
+    """Or after marks of emphasis: `not "kind"`, `not *kind*`."""
+    units, starts, ends = gaps
+    i = starts[word]
+    while u.code_of(units[i - 1]) in _QUOTES:
+        i -= 1
+    return bool(i == ends[word - 1] + 1 and u.kind_of(units[i - 1]) == u.SPACE)
 
 
 @inline

@@ -34,6 +34,7 @@ class Word(NamedTuple):
     text: str
     #: What ties it to the word before: " ", "-", or None after punctuation.
     join: str | None
+    gap: str
 
 
 class Match(NamedTuple):
@@ -127,7 +128,7 @@ def words_of(text):
         for part in CAMEL.split(found[0]) if tagged else [found[0]]:
             letters = text[start : start + len(part)]
             lower = "".join(char if _kind(char) == "m" else char.casefold() for char in letters)
-            words.append(Word(lower, join))
+            words.append(Word(lower, join, text[last:start] if start == found.start() else ""))
             start, join = start + len(part), " "
         last = found.end()
     return words
@@ -151,6 +152,8 @@ class Open:
     over_clause: bool
     provisional: Match | None
     spent: bool = False
+    #: An end that a list does not put off.
+    limit: float = math.inf
 
 
 class Oracle:
@@ -229,6 +232,15 @@ class Oracle:
             or (word in rules.comparatives and scope.negator in rules.superlative_negators)
         )
 
+    def in_list(self, words):
+        """`, honest, smart or`"""
+        marks = "".join(
+            ("," if regex.fullmatch(", *", word.gap) else " " if word.join else ".")
+            + ("|" if word.text in self.scope.disjunctions else "w")
+            for word in words
+        )
+        return regex.match(r"(?=,)(,w)*[, ]\|", marks)
+
     def matches(self, text):
         words, found, scope, at, rules = words_of(text), [], None, 0, self.scope
         while at < len(words):
@@ -236,7 +248,11 @@ class Oracle:
             tried = ((self.term(words[at:end]), end) for end in range(min(reach, at + 6), at, -1))
             term, end = next((pair for pair in tried if pair[0]), (None, at + 1))
             word = words[at].text
-            if scope and (at >= scope.end or not words[at].join):
+            if scope and at < scope.limit and scope.spent and self.in_list(words[at : at + 8]):
+                scope.end = at + self.negation
+            elif not words[at].join and not regex.fullmatch(" [\"'“„«*_]+", words[at].gap):
+                scope = None
+            if scope and at >= min(scope.end, scope.limit):
                 scope = None
             cue, after = self.cue(words, at, reach, scope) if self.negation else (None, at)
             if after < end:
@@ -256,14 +272,16 @@ class Oracle:
 
             if cue in self.negators:
                 joined = len(list(takewhile(lambda w: w.join == "-", words[after:])))
-                last = after + min(joined or self.negation, self.negation)
-                scope = Open(cue, not negated, last, cue in rules.clause_negators, provisional)
+                over_clause = cue in rules.clause_negators
+                scope = Open(cue, not negated, after + self.negation, over_clause, provisional)
+                if joined:
+                    scope.limit = after + min(joined, self.negation)
             elif cue in rules.raising_verbs:
                 scope = Open(scope.negator, negated, after + self.negation, True, provisional)
             elif scope and not cue:
                 scope.spent |= bool(term) or word in rules.conjunctions
                 if word in rules.conjunctions:
-                    scope.end = min(scope.end, end + 1)
+                    scope.limit = min(scope.limit, end + 1)
                 inner = {w.text for w in words[at + 1 : end]}
                 if word in rules.last_words or inner & set(rules.terminators):
                     scope = None

@@ -75,13 +75,13 @@ posts = st.lists(st.tuples(words, st.sampled_from(GAPS)), max_size=14).map(
 _CUES = """
     not,not,no,never,can't,nor,lacks,lack of,far from,anything but,no doubt,nothing but,by no means,
     think,what I'd call,and,but,she,is,just,doubt,stand,kinder,more,kind,kind,rude,cold fish,cup,so,
-    fishes,fish,tea,teas
+    fishes,fish,tea,teas,or,or
 """
 #: Texts that are dense in the cues of negation.
 negated_posts = st.lists(
     st.tuples(
         st.sampled_from([cue.strip() for cue in _CUES.split(",")]),
-        st.sampled_from([" "] * 12 + ["-", ", "]),
+        st.sampled_from([" "] * 12 + ["-", ", ", ", ", ". ", ' "', '" ']),
     ),
     min_size=4,
     max_size=20,
