@@ -111,6 +111,12 @@ def check_config(config: Config) -> None:
     for split in ("train", "dev"):
         if config["corpora"].get(split, {}).get("path") != f"${{paths.{split}}}":
             raise ScmError(f"The config must read corpora.{split}.path from ${{paths.{split}}}.")
+    for key, least in (("max_epochs", -1), ("max_steps", 0), ("eval_frequency", 1)):
+        if not isinstance(training[key], int) or training[key] < least:
+            raise ScmError(
+                f"training.{key} is {training[key]!r}. Give a whole number of {least} or more, "
+                "without quotes."
+            )
     if training["max_epochs"] > 0:
         raise ScmError(
             "spaCy does not evaluate when max_epochs runs out, so the last steps would be lost. "

@@ -178,6 +178,8 @@ def test_stock_textcat_and_one_label_of_many_can_be_compared(tmp_path, save_data
         ({"components.scm_detector.focal_gama": 2}, "(?s)variant 'b'.*focal_gama"),
         ({"training.max_epochs": 3}, "does not evaluate when max_epochs runs out"),
         ({"corpora.train.path": "other/train.spacy"}, "must read corpora.train.path from"),
+        ({"training.max_steps": "30"}, "max_steps is '30'. Give a whole number"),
+        ({"training.eval_frequency": 0}, "eval_frequency is 0. Give a whole number of 1"),
         ({"training.max_steps": 20}, "the last 20 of 20 steps would be lost"),
     ],
 )
