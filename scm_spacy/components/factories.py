@@ -123,7 +123,9 @@ def make_detector(
     from scm_spacy.detector.objective import Objective
 
     objective = Objective(focal_gamma, class_weights, head_weights)
-    return Detector(nlp.vocab, model, name, heads=heads, context=context, objective=objective)
+    detector = Detector(nlp.vocab, model, name, heads=heads, context=context, objective=objective)
+    detector.join(nlp)
+    return detector
 
 
 @Language.factory("scm_stereotype", default_config={"pipes": ["textcat"]})

@@ -90,7 +90,7 @@ def test_spacy_debug_runs_on_each_config(name, encoders, tmp_path):
         assert said in done.output
 
 
-@pytest.mark.parametrize("name", ["quick", "textcat"])
+@pytest.mark.parametrize("name", NAMES)
 def test_a_loaded_model_learns_from_further_updates(models, name, examples):
     nlp = spacy.load(models[name])
     text, context, cats = (replies if name == "context" else posts)(2)[1]
@@ -101,6 +101,15 @@ def test_a_loaded_model_learns_from_further_updates(models, name, examples):
     for _ in range(3):
         nlp.update(batch, sgd=optimizer)
     assert nlp(batch[0].reference.copy())._.scm_stereotype < before - 1e-4
+
+
+def test_a_pipeline_of_the_first_release_learns_from_further_updates(examples, monkeypatch):
+    monkeypatch.chdir(CONFIGS.parent / "tests" / "project" / "stored" / "0.1.0")
+    nlp = spacy.load("pipeline", exclude=["scm_lexicon", "vectors", "encoder"])
+    before = nlp("so true")._.scm_stereotype
+    nlp.update(examples(nlp, [("so true", None, binary(before < 0.5))]))
+    assert nlp.resume_training().learn_rate == 0.01
+    assert abs(nlp("so true")._.scm_stereotype - (before < 0.5)) < abs(before - (before < 0.5))
 
 
 def test_max_steps_shapes_the_schedule_of_spacy_train():
