@@ -1,9 +1,10 @@
 import json
+import re
 import sys
 from pathlib import Path
 
 import pandas as pd
-from doc_examples import ROOT, examples, run
+from doc_examples import PAGES, ROOT, examples, run
 from tiny_encoders import posts, save_encoder
 
 
@@ -31,3 +32,9 @@ def test_a_config_is_found_where_the_package_lies_in_a_folder_with_spaces(tmp_pa
     script += command.replace("nrc-wcst", "open-v1")
     assert "My Documents" in run("sh", script, Path(sys.executable).parent, folder).stdout
     assert (folder / "my_pipeline" / "scm_lexicon").is_dir()
+
+
+def test_the_path_of_a_config_is_always_quoted():
+    files = [*PAGES, *ROOT.glob("configs/*.cfg"), *ROOT.glob("scm_spacy/**/*.py")]
+    files += ROOT.glob("examples/**/*.sh")
+    assert [x for x in files if re.search(r'[^"]\$\(scm configs', x.read_text("utf-8"))] == []

@@ -104,7 +104,7 @@ def test_the_demo_runs(programs, folder):
 
 
 TRAIN = """scm data convert examples/invented_labels.csv -o data
-spacy train $(scm configs {}) --paths.train data/train.spacy --paths.dev data/dev.spacy"""
+spacy train "$(scm configs {})" --paths.train data/train.spacy --paths.dev data/dev.spacy"""
 
 
 @pytest.mark.parametrize(
