@@ -107,7 +107,7 @@ def _setting(given: str) -> tuple[str, Any]:
         raise ScmError(f"--override is {given!r}. Write KEY=VALUE, as in training.max_steps=500.")
     try:
         return key, json.loads(value)
-    except ValueError:
+    except (ValueError, RecursionError):
         return key, value
 
 

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 
+from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.cells import is_missing, is_missing_label, is_yes_or_no, truth
 from scm_spacy.io.sources import text_of
 from scm_spacy.lexicon.numbers import to_number
@@ -90,7 +91,11 @@ def split_labels(cell: str) -> list[str]:
     text = found[1] if (found := _CHOICES.fullmatch(cell)) else cell
     try:
         return list(map(text_of, json.loads(text))) if is_bracketed(text) else split_list(text)
-    except (ValueError, RecursionError):
+    except RecursionError:
+        raise ScmError(
+            f"The labels {listing([cell])} are nested too deeply. Write a plain list."
+        ) from None
+    except ValueError:
         return split_list(text)
 
 

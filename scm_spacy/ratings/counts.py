@@ -24,7 +24,9 @@ _HOW_MANY = re.compile(
 _AFFIX = re.compile(r"^(n|num|count|votes?)[_. ](?=.)|(?<=.)[_. ](n|count|votes)$", re.IGNORECASE)
 _FIRST_ROWS = 200
 # With fewer rows, some of the raters' columns could add up alike by chance.
-_FEWEST_ROWS, _FEWEST_AMONG_OTHERS = 3, 20
+_FEWEST_ROWS, _MANY_ROWS = 3, 20
+# Raters mostly agree, which leaves at least this share of a table of counts at 0.
+_ZEROS = 0.25
 
 
 def count_columns(sheet: Sheet) -> list[int]:
@@ -61,7 +63,10 @@ def count_columns(sheet: Sheet) -> list[int]:
     likely = [at for at in likely if not is_for_a_rater(header[at])]
     others = [at for at in given or free if at not in (*likely, *totals)]
     if len(likely) > 1 and not _has_raters(sheet, likely, others):
-        _refuse_doubt(sheet, {at: numbers[at] for at in likely})
+        verdicts = {truth(_AFFIX.sub("", header[at])) for at in likely if len(header[at]) > 1}
+        if verdicts >= {True, False} and len(likely) <= 3:
+            return likely
+        _refuse_doubt(sheet, {at: numbers[at] for at in likely}, totals)
     return []
 
 
@@ -167,17 +172,20 @@ def _adds_up(sheet: Sheet, run: dict[int, Array], totals: dict[int, Array], *, a
         return not stated and sums[0] == 1 and len(run) > 2 and alone and len(sums) > 2 * len(run)
     if any(_HOW_MANY.fullmatch(names.snake(sheet.table.header[at])) for at in stated):
         return bool(counts.var(axis=1).any() and (alone or _compete(counts)))
-    if not (cells == 0).any() or not _compete(counts):
+    if not _compete(counts):
         return False
     labelled = any(_AFFIX.search(name) or names.is_negation(name) for name in header)
-    enough = len(sums) >= (_FEWEST_ROWS if alone else _FEWEST_AMONG_OTHERS)
+    many = len(sums) >= _MANY_ROWS and (cells == 0).any()
+    few = alone and len(sums) >= _FEWEST_ROWS and (cells == 0).mean() >= _ZEROS
     # Two raters may use a scale from opposite ends, and percentages add up to 100.
-    return bool(stated or (sums[0] != 100 and (labelled or (enough and len(run) > 2))))
+    evident = (many or (few and sums.min() == sums.max())) and len(run) > 2
+    sparse = stated and len(run) > 2 and (cells == 0).mean() >= 1.5 * _ZEROS
+    return bool((stated or sums[0] != 100) and (labelled or evident or sparse))
 
 
-def _compete(counts: Array) -> bool:
+def _compete(counts: Array, share: float = 0.5) -> bool:
     """A vote for one label is none for the others, so sums vary less than their parts do."""
-    return bool(counts.sum(axis=0).var() < 0.5 * counts.var(axis=1).sum())
+    return bool(counts.sum(axis=0).var() < share * counts.var(axis=1).sum())
 
 
 def _has_raters(sheet: Sheet, run: list[int], others: list[int]) -> bool:
@@ -190,11 +198,12 @@ def _has_raters(sheet: Sheet, run: list[int], others: list[int]) -> bool:
     return marked and is_wide(sheet, others, None, once=True)
 
 
-def _refuse_doubt(sheet: Sheet, columns: dict[int, Array]) -> None:
+def _refuse_doubt(sheet: Sheet, columns: dict[int, Array], totals: dict[int, Array]) -> None:
     cells = np.array(list(columns.values()))
+    stated = any(np.array_equal(total, cells.sum(axis=0)) for total in totals.values())
     cells = cells[:, ~np.isnan(cells).any(axis=0)]
     sums, named = cells.sum(axis=0), listing(sheet.table.header[at] for at in columns)
-    if len(sums) <= _FEWEST_ROWS or not _compete(cells):
+    if len(sums) <= _FEWEST_ROWS or not _compete(cells, 0.9 if stated else 0.5):
         return
     if (cells % 1).any():
         if np.allclose(sums, 1, atol=0.02) or np.allclose(sums, 100, atol=2):
@@ -202,7 +211,10 @@ def _refuse_doubt(sheet: Sheet, columns: dict[int, Array]) -> None:
                 f"{sheet.table.name}: {named} add up to the whole in each row, as shares of votes "
                 "do. Give the numbers of votes in their place, or --layout wide if each is a rater."
             )
-    elif cells.max() > 1 and sums.min() > 0 and (cells == 0).any(axis=1).mean() > 0.5:
+        return
+    zeros = (cells == 0).mean()
+    likely = zeros >= _ZEROS or (zeros and len(sums) >= _MANY_ROWS) or _compete(cells, 0.1)
+    if likely and cells.max() > 1:
         raise ScmError(
             f"{sheet.table.name}: it is not clear whether {named} are raters, or count the votes "
             "for each label. Give --layout wide or --layout counts."

@@ -62,7 +62,7 @@ def read_gold(inputs: TablesInput, reading: Reading, *, tuples: bool) -> Gold:
 
 def _add_tuples(gold: Gold, sheet: Sheet, dimensions: list[str]) -> None:
     ends = (sheet.cells(sheet.usual(end)) for end in (names.BEST, names.WORST))
-    rows = zip(sheet.table.lines, dimensions, tuples_in(sheet), *ends, strict=True)
+    rows = zip(sheet.table.lines, dimensions, tuples_in(sheet, gold=True), *ends, strict=True)
     for line, dimension, members, best, worst in rows:
         accepted = gold[dimension, key_of([member.casefold() for member in members])]
         for right, cell in ((accepted.best, best), (accepted.worst, worst)):

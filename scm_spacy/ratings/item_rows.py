@@ -159,10 +159,11 @@ def _read_long(
 ) -> Part:
     own = [names.dimension_of(sheet.table.header[at]) for at in columns]
     if len(set(own)) < len(own):
+        wide = " Give --layout wide if each is a rater's." if rater is None else ""
         raise ScmError(
             f"{sheet.table.name} has several columns for one dimension among "
-            f"{listing(sheet.table.header[at] for at in columns)}. Rename them, or give "
-            "--layout wide if each is a rater's."
+            f"{listing(sheet.table.header[at] for at in columns)}. Rename them, or choose one "
+            f"with --rating-column.{wide}"
         )
     raters = sheet.cells(rater)
     frames = [

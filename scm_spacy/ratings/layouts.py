@@ -1,5 +1,7 @@
 """Recognise the layout of a file of ratings, and read it."""
 
+from dataclasses import replace
+
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.columns import plain_name
 from scm_spacy.io.sources import Records
@@ -14,7 +16,7 @@ from scm_spacy.ratings.qualtrics import is_qualtrics, read_qualtrics
 from scm_spacy.ratings.rater_rows import has_rater_rows, read_rater_rows
 from scm_spacy.ratings.sheet import Part, Sheet
 from scm_spacy.ratings.summaries import without_summary_rows
-from scm_spacy.ratings.tuples import member_columns, read_tuples
+from scm_spacy.ratings.tuples import has_tuples, read_tuples
 from scm_spacy.ratings.wide import lone_key
 
 
@@ -37,8 +39,9 @@ def read_part(source: WholeTable | Records, reading: Reading, *, numeric: bool) 
     table = mturk.with_usual_prefixes(without_summary_rows(table))
     table = tidying.with_choices_joined(mturk.with_answers_unpacked(table))
     if layout in (None, "best-worst"):
-        sheet = Sheet(mturk.without_prefixes(table), reading, numeric)
-        if layout or (not reading.item_column and member_columns(sheet)):
+        bare = [mturk.without_prefix(name) for name in as_list(reading.item_column)]
+        sheet = Sheet(mturk.without_prefixes(table), replace(reading, item_column=bare), numeric)
+        if layout or has_tuples(sheet):
             return read_tuples(sheet)
     sheet = Sheet(table, reading, numeric)
     if layout is None and mturk.is_batch(table):
@@ -57,10 +60,15 @@ def read_part(source: WholeTable | Records, reading: Reading, *, numeric: bool) 
         return read_rater_rows(sheet)
     item = item_columns(sheet, rater)
     if not item:
+        cure = "Name it with --item-column."
+        if rater is None:
+            cure = (
+                "Name it with --item-column, and any column of raters with --rater-column. If "
+                "there is none, give --layout wide where each column is a rater's, or --layout "
+                "rater-rows where each is an item."
+            )
         raise ScmError(
             f"It is not clear which column of {table.name} holds the items: "
-            f"{listing(table.header, 40)}. Name it with --item-column. If there is none, give "
-            "--layout wide where each column is a rater's, or --layout rater-rows where each is an "
-            "item."
+            f"{listing(table.header, 40)}. {cure}"
         )
     return read_item_rows(sheet, item, rater)

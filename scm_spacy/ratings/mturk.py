@@ -64,14 +64,23 @@ def _fields(stem: str, form: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def without_prefixes(table: WholeTable) -> WholeTable:
-    return replace(table, header=[re.sub(r"^(Input|Answer)\.", "", n) for n in table.header])
+    return replace(table, header=list(map(without_prefix, table.header)))
+
+
+def without_prefix(name: str) -> str:
+    return re.sub(r"(?i)^(input|answer)\.", "", name)
 
 
 def read_batch(sheet: Sheet) -> Part:
-    inputs = _slots(sheet, "Input.")
+    # Inputs such as `sentence1` and `sentence2` may be the parts of one item, if they are named.
+    named = {plain_name(without_prefix(name)) for name in as_list(sheet.reading.item_column)}
+    whole = _slots(sheet, "Input.", numbered=False)
+    single = all(len(slots) == 1 for slots in _slots(sheet, "Answer.").values())
+    parts = named and named <= set(map(plain_name, whole)) and single
+    inputs = whole if parts else _slots(sheet, "Input.")
     stems = _item_stems(sheet, inputs)
     places = max((inputs[stem] for stem in stems), key=len)
-    raters = sheet.cells(sheet.rater_column())
+    raters = sheet.cells(_rater_column(sheet))
     questions = _question_slots(sheet, places, raters)
     shown = {stem: _shown(slots, places) for stem, slots in inputs.items()}
     if uneven := [stem for stem in stems if not shown[stem]]:
@@ -103,10 +112,17 @@ def read_batch(sheet: Sheet) -> Part:
     return replace(part, unread=[n for n in part.unread if n.startswith(("Input.", "Answer."))])
 
 
+def _rater_column(sheet: Sheet) -> int | None:
+    """A form may ask workers for an id of their own."""
+    asked = plain_name(f"Answer.{sheet.reading.rater_column}")
+    is_asked = sheet.reading.rater_column and asked in sheet.plain
+    return sheet.plain.index(asked) if is_asked else sheet.rater_column()
+
+
 def _slots(sheet: Sheet, prefix: str, *, numbered: bool = True) -> Slots:
     found: Slots = defaultdict(dict)
     for at, column in enumerate(sheet.table.header):
-        if column.startswith(prefix):
+        if column.startswith(prefix) and not (prefix == "Answer." and at in sheet.used):
             name = column.removeprefix(prefix)
             digits = re.findall(r"\d+", name) if numbered else []
             if len(digits) == 1:
@@ -120,7 +136,7 @@ def _chosen(sheet: Sheet, option: str, given: list[str], slots: Slots) -> Slots:
     """A question is named by any of its columns, or by what they have in common."""
     chosen = {}
     for name in given:
-        bare = plain_name(re.sub(r"^(Input|Answer)\.", "", name))
+        bare = plain_name(without_prefix(name))
         spellings = (bare, re.sub(r"\d", "", bare))
         found = [stem for one in spellings for stem in slots if plain_name(stem) == one]
         if not found:
@@ -168,7 +184,8 @@ def _question_slots(sheet: Sheet, items: dict[int, int], raters: list[str]) -> S
             raise ScmError(
                 f"{sheet.table.name}: the items are numbered {listing(sorted(items))}, but the "
                 f"answers are {listing(sheet.table.header[at] for at in found.values())}. "
-                "Give each answer the number of its item."
+                "Give each answer the number of its item. If they are the parts of one item, name "
+                "each with --item-column."
             )
     return matching
 

@@ -103,9 +103,10 @@ def _check_files(parts: list[Part], *, doubt: bool) -> None:
             if part.file == earlier.file:
                 raise ScmError(f"{part.file} is given twice. Give it only once.")
             if contents[at].shape == theirs.shape and np.array_equal(contents[at], theirs):
+                alone = part.answers["rater"].nunique() == 1
                 raise ScmError(
-                    f"{part.file} holds the same ratings as {earlier.file}. Give only one of "
-                    "them, or --file-per-rater if they are two raters' work."
+                    f"{part.file} holds the same ratings as {earlier.file}. Give only one of them"
+                    + (", or --file-per-rater if they are two raters' work." if alone else ".")
                 )
     unnamed = [set(p.answers["item"][p.answers["dimension"] == ""].unique()) for p in parts]
     if doubt and sum(map(len, unnamed)) >= 1.5 * max(1, len(set().union(*unnamed))):

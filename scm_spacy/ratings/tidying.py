@@ -28,11 +28,14 @@ def with_header(table: WholeTable, known: frozenset[str]) -> WholeTable:
         header[lists[-1]] = "ratings"
         return table.headed(header)
     named = any(plain_name(name) in known for name in table.header) or names.is_bookkeeping(first)
+    numbers = not named and any(to_number(cell) is not None for cell in rest)
+    columns = zip(table.header, table.columns, strict=True)
+    labels = rest and all(name and cells.count(name) for name, cells in columns)
     # A DataFrame's columns may be numbered, and still be its header.
-    if table.header_line and not named and any(to_number(cell) is not None for cell in rest):
+    if table.header_line and (numbers or (labels and len(set(table.header)) < len(table.header))):
         raise ScmError(
             f"{table.name}, line {table.header_line}: the table has no header. Add a first line "
-            "that names the columns, such as: item, rater, rating."
+            "that names the columns, such as `item,rater,rating` or `rater1,rater2,rater3`."
         )
     return table
 

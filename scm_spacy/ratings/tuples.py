@@ -27,11 +27,24 @@ def member_columns(sheet: Sheet) -> list[int]:
     return given if len(given) > 1 else usual if len(usual) > 1 else []
 
 
-def tuples_in(sheet: Sheet) -> list[list[str]]:
+def has_tuples(sheet: Sheet) -> bool:
+    """By the names of the columns, or because the best is always one of its row's other cells."""
+    best, columns = sheet.usual(names.BEST), sheet.table.columns
+    if best is None or sheet.usual(names.WORST) is None:
+        return False
+    if not sheet.reading.item_column and member_columns(sheet):
+        return True
+    chosen = all(row.count(row[best]) > 1 for row in zip(*columns, strict=True) if row[best])
+    return chosen and not sheet.holds_numbers(best) and any(columns[best])
+
+
+def tuples_in(sheet: Sheet, *, gold: bool = False) -> list[list[str]]:
     if not (members := member_columns(sheet)):
+        nameable = not gold and None not in (sheet.usual(names.BEST), sheet.usual(names.WORST))
         raise ScmError(
             f"{sheet.table.name} needs the columns Item1, Item2… with BestItem and WorstItem to "
-            "be read as best-worst tuples. Rename them, or name each item's with --item-column."
+            "be read as best-worst tuples. Rename them"
+            + (", or name each item's with --item-column." if nameable else ".")
         )
     return [[tidy(cell) for cell in row] for row in zip(*map(sheet.take, members), strict=True)]
 

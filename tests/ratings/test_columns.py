@@ -55,6 +55,11 @@ def test_counts_of_votes_are_no_raters(counts, table):
     assert alphas(table) == {"label": nominal(value_counts=counts)}
 
 
+def test_yes_and_no_are_never_raters():
+    counts = COUNTS[:, :2] + 1
+    assert alphas(counted(counts, ["yes", "no"])) == {"label": nominal(value_counts=counts)}
+
+
 def test_counts_of_ratings_make_a_lexicon():
     table = counted(EVEN, ["-1", "0", "1"])
     assert aggregate_ratings(table, trials=1).words["mean"].tolist() == [-1, 0.25, 1, -0.75, 0]
@@ -234,3 +239,22 @@ def test_the_advised_input_of_a_batch_is_taken(write, number, key):
         agree(path)
     key = key.format(number) if isinstance(key, str) else key
     assert list(alphas(path, item_column=key).values()) == [1]
+
+
+def test_a_batch_whose_items_have_two_parts_and_whose_form_asks_for_the_rater():
+    rows = [("x", second, who, n) for n, second in enumerate("yz") for who in "ab"]
+    table = pd.DataFrame(rows, columns=["Input.s1", "Input.s2", "Answer.code", "Answer.fit"])
+    with pytest.raises(ScmError, match="parts of one item, name each with --item-column"):
+        agree(table, rater_column="code")
+    assert alphas(table, item_column=["s1", "s2"], rater_column="code") == {"fit": 1}
+
+
+@pytest.mark.parametrize("prefixes", [("", ""), ("Input.", "Answer.")])
+def test_the_advised_items_of_a_tuple_are_taken(prefixes):
+    members = [prefixes[0] + name for name in ("left", "middle", "right")]
+    table = pd.DataFrame(
+        [list("abcac")], columns=[*members, *(prefixes[1] + x for x in ("best", "worst"))]
+    )
+    with pytest.raises(ScmError, match="name each item's with --item-column"):
+        aggregate_ratings(table)
+    assert aggregate_ratings(table, item_column=members).words["score"].tolist() == [1, 0, -1]
