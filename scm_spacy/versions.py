@@ -7,7 +7,7 @@ from importlib.metadata import PackageNotFoundError, version
 
 import scm_spacy
 
-_PACKAGES = ("numba", "numpy", "pandas", "pyarrow", "regex", "scipy", "simplemma")
+_PACKAGES = ("ftfy", "numba", "numpy", "pandas", "pyarrow", "regex", "scipy", "simplemma")
 
 
 @cache

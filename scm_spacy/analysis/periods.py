@@ -6,6 +6,7 @@ from datetime import date
 
 from scm_spacy.analysis.names import MISSING
 from scm_spacy.io.dates import CALENDAR_UNITS
+from scm_spacy.io.layout import OWN
 
 _UNITS: dict[str, tuple[str, Callable[[str], int]]] = {
     "month": (r"\d{4}-(0[1-9]|1[0-2])", lambda label: 12 * int(label[:4]) + int(label[5:])),
@@ -16,7 +17,7 @@ _UNITS: dict[str, tuple[str, Callable[[str], int]]] = {
 
 def timeline(name: str, values: Iterable[str]) -> tuple[str, dict[str, int]] | None:
     """The unit of time, and each period's number in that unit. None for any other column."""
-    known = set(values) - {MISSING}
+    known, name = set(values) - {MISSING}, name.removeprefix(OWN)
     units = _UNITS | (
         {name.lower(): (r"\d{1,9}", int)}
         if name.lower() in CALENDAR_UNITS and all(map(str.isdigit, known))

@@ -45,9 +45,11 @@ class Settings(ScoringOptions, PostOptions):
             negators=None if self.negation is None and self.polar is True else self.negators,
             stop_words=self.stop_words,
         )
-        return Matcher.load(
+        matcher = Matcher.load(
             self.lexicon, options, scale=self.scale, thresholds=self.threshold, unlisted=unlisted
         )
+        matcher.check_denominator(self.denominator)
+        return matcher
 
     def filters(self) -> Filters:
         tags = (tag.strip() for given in as_list(self.language) for tag in given.split(","))

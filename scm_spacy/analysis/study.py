@@ -174,8 +174,7 @@ def run_study(
             inputs, request, Job(scorer, settings.filters()), settings.execution(space, REJECTS)
         )
         totaller = Totaller(scorer, settings.denominator, Path(scratch))
-        for scored, clusters in clustered(run, Path(scratch)):
-            totaller.add(scored, clusters)
+        totaller.add_all(clustered(run, Path(scratch)))
         evidence = totaller.finish()
         check_fit(scorer.matcher.lexicon, evidence.totals, evidence.languages, design.min_coverage)
         _warn_of_imbalance(evidence)

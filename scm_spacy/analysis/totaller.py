@@ -1,5 +1,8 @@
 """Add up the posts of a study once their clusters are known."""
 
+from collections import deque
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +31,8 @@ from scm_spacy.io.ids import whole_number
 from scm_spacy.io.posts import RETWEET
 from scm_spacy.matching.languages import language_names
 from scm_spacy.matching.scores import Counts
+
+_BATCHES_AHEAD = 4
 
 
 @dataclass(frozen=True)
@@ -70,27 +75,51 @@ class Totaller:
         self._retweets = np.zeros(self._slots, np.int64)
         self._anonymous = self._mentioning = 0
 
-    def add(self, scored: Scored, clusters: Clusters) -> None:
-        batch = scored.scores
-        passages = Passages.of(batch, len(self._targets) - 1)
-        posts, slots = passages.posts, passages.slots
-        groups = self._cell_numbers(batch)[posts] * self._slots + slots
-        uses, keys = _bucket_keys(groups, posts, clusters)
+    def add_all(self, batches: Iterable[tuple[Scored, Clusters]]) -> None:
+        """The workers have ended by now, so a second thread takes half of the work."""
+        with ThreadPoolExecutor(1) as other:
+            waiting: deque[Future[None]] = deque()
+            for scored, clusters in batches:
+                batch = scored.scores
+                passages = Passages.of(batch, len(self._targets) - 1)
+                groups = self._cell_numbers(batch)[passages.posts] * self._slots + passages.slots
+                parts = np.split(passages.counts.T, len(self._sums))
+                counts = [Counts.of_posts(part[0], *np.split(part[1:], 3)) for part in parts]
+                waiting.append(
+                    other.submit(self._add_sums, batch, passages, groups, counts, clusters)
+                )
+                self._add_details(scored, passages, groups, counts[0])
+                if len(waiting) > _BATCHES_AHEAD:
+                    waiting.popleft().result()
+            for future in waiting:
+                future.result()
 
-        parts = np.split(passages.counts.T, len(self._sums))
-        counts = [Counts.of_posts(part[0], *np.split(part[1:], 3)) for part in parts]
+    def _add_sums(
+        self,
+        batch: pa.RecordBatch,
+        passages: Passages,
+        groups: Array,
+        counts: list[Counts],
+        clusters: Clusters,
+    ) -> None:
+        uses, keys = _bucket_keys(groups, passages.posts, clusters)
         for sums, found in zip(self._sums, counts, strict=True):
             columns = np.column_stack([part.T for part in vars(found).values()])
             sums.add(keys, columns, passages.used[uses])
-        self._terms.add(passages, groups, slots < len(self._targets), counts[0])
-        spoken = groups * len(language_names()) + numbers_of(batch["language"], np.uint8)[posts]
-        self._languages.add(spoken, counts[0].words[:, None], passages.used)
         if measures := self._scorer.measures:
             values = numbers_of(batch["values"].flatten(), np.float64).reshape(-1, len(measures))
-            self._means.add(keys, mean_parts(values), posts[uses])
+            self._means.add(keys, mean_parts(values), passages.posts[uses])
             if read := len(self._scorer.design.mean):
                 notations = numbers_of(batch["notations"].flatten(), np.uint8).reshape(-1, read)
                 self._notations.add(values[:, -read:], notations)
+
+    def _add_details(
+        self, scored: Scored, passages: Passages, groups: Array, counts: Counts
+    ) -> None:
+        batch, posts, slots = scored.scores, passages.posts, passages.slots
+        self._terms.add(passages, groups, slots < len(self._targets), counts)
+        spoken = groups * len(language_names()) + numbers_of(batch["language"], np.uint8)[posts]
+        self._languages.add(spoken, counts.words[:, None], passages.used)
         if self._scorer.design.examples:
             self._examples.add(passages, batch["text"])
         authors = numbers_of(batch["author"], np.uint64)
@@ -113,17 +142,16 @@ class Totaller:
         main, *others = (totals(Totals, scorer.matcher.lexicon.dimensions, x) for x in self._sums)
         authors, pooled, top_posts = self._authors.count(len(cells), self._slots)
         spoken = KeyedSums.dense(*self._languages.items(), main.size * len(language_names()))
-        in_order = np.argsort(places)
+        # The number that each group had while the cells were numbered as they came.
+        in_order = (np.argsort(places)[:, None] * self._slots + np.arange(self._slots)).ravel()
         return Evidence(
             totals=main,
             variants=dict(zip(self._scorer.variants, others, strict=True)),
             means=totals(MeanTotals, scorer.measures, self._means) if scorer.measures else None,
             terms=self._terms.finish(places),
             examples=self._examples,
-            authors=authors.reshape(-1, self._slots)[in_order].ravel(),
-            languages=spoken.reshape(-1, self._slots, len(language_names()))[in_order].reshape(
-                -1, len(language_names())
-            ),
+            authors=authors[in_order],
+            languages=spoken.reshape(-1, len(language_names()))[in_order],
             pooled_authors=pooled,
             retweets=self._retweets,
             top_author_posts=top_posts,

@@ -82,7 +82,7 @@ def read_record(folder: Path) -> dict[str, Any]:
     """Empty if the folder has none."""
     try:
         record = msgspec.json.decode((folder / RECORD).read_bytes())
-    except (OSError, ValueError, msgspec.DecodeError):
+    except (OSError, ValueError, RecursionError, msgspec.DecodeError):
         return {}
     match record:
         case {"version": int(version), "versions": {"scm_spacy": _}} if version > FORMAT_VERSION:

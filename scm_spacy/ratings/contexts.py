@@ -50,7 +50,9 @@ def context_fields(
     Some fields of a table may be `labels` instead, and to split items by one would raise
     agreement. The fields of an annotation tool's `tasks` never are.
     """
-    rows = pd.DataFrame({"key": pd.factorize(pd.Series(list(keys), dtype=object))[0], "rater": raters})
+    rows = pd.DataFrame(
+        {"key": pd.factorize(pd.Series(list(keys), dtype=object))[0], "rater": raters}
+    )
     rows["again"] = rows.duplicated() & (tasks | (rows["rater"] != ""))
     found = []
     for name in sorted(fields, key=lambda name: not is_context(name)):

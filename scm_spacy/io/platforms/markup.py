@@ -8,7 +8,9 @@ from collections.abc import Iterable
 
 _ADDRESS = re.compile(r"(?:\w+://)?[\w-]+(?:\.[\w-]+)+(?:[/?#:]\S*|\.\.\.|…)?")
 # The scan knows a name under bsky.social for a handle, which most of them are.
-_DOTTED_HANDLE = re.compile(r"(?<![\w/])@(?![\w-]+\.bsky\.social\b)\w+(?:(?:[.@]|-+)\w+)+", re.ASCII)
+_DOTTED_HANDLE = re.compile(
+    r"(?<![\w/])@(?![\w-]+\.bsky\.social\b)\w+(?:(?:[.@]|-+)\w+)+", re.ASCII
+)
 
 
 def as_handle(shown: str) -> str:
