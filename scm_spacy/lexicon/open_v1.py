@@ -13,6 +13,7 @@ from pyarrow import csv
 
 from scm_spacy.arrays import Array
 from scm_spacy.lexicon import citations
+from scm_spacy.lexicon.descriptions import add_neutral_terms
 from scm_spacy.lexicon.merging import merge
 from scm_spacy.lexicon.model import PREDICTED, Lexicon, Source
 from scm_spacy.lexicon.scale import SEVEN_POINT, UNIT
@@ -26,7 +27,7 @@ def read_ratings(path: Path) -> Lexicon:
     terms, ratings = _read(path, dimensions)
     values = SEVEN_POINT.to_unit(ratings)
     source = Source(path.name, "bundled, model-labelled", str(SEVEN_POINT), citations.OPEN_V1)
-    rated = merge([Lexicon(DEFAULT_RATED, terms, dimensions, values, (source,))])
+    rated = add_neutral_terms(merge([Lexicon(DEFAULT_RATED, terms, dimensions, values, (source,))]))
     rated.values.flags.writeable = False
     return rated
 

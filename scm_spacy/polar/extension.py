@@ -16,8 +16,10 @@ from scm_spacy.embeddings.base import Embeddings
 from scm_spacy.embeddings.loading import EmbeddingsInput, load_embeddings
 from scm_spacy.errors import ScmError, listing, logged_warnings, warn
 from scm_spacy.io.files import PathInput, user_path
+from scm_spacy.io.folders import refuse_to_replace
 from scm_spacy.io.record import new_record
 from scm_spacy.lexicon import citations
+from scm_spacy.lexicon.descriptions import without_neutral_terms
 from scm_spacy.lexicon.entries import normal_form
 from scm_spacy.lexicon.loading import LexiconInput, load_lexicon
 from scm_spacy.lexicon.model import PREDICTED, Lexicon, Source
@@ -29,6 +31,7 @@ from scm_spacy.matching.matcher import Matcher
 from scm_spacy.matching.options import MatchOptions
 from scm_spacy.matching.terms import read_terms
 from scm_spacy.matching.words import find_words
+from scm_spacy.polar.bundled import projected_words
 from scm_spacy.polar.extension_predictions import predict
 
 _EMBEDDINGS = "en_core_web_lg"
@@ -69,13 +72,14 @@ def extend_lexicon(
     .tsv, .csv or .parquet file to write, in which each term is marked as rated or predicted.
     """
     path = None if output is None else user_path(output)
+    refuse_to_replace([path] if path else [], lexicon, words, embeddings)
     with logged_warnings() as warnings:
         rated = load_lexicon(lexicon, scale=scale).rated()
         if not len(rated):
             raise ScmError(f"{rated.name} has only predictions. Give the lexicon of ratings.")
         if path:
             check_output(path, rated)
-        new = _new_words(load_lexicon().terms if words is None else words, rated)
+        new = _new_words(projected_words().terms if words is None else words, rated)
         source = load_embeddings(_EMBEDDINGS if embeddings is None else embeddings)
         extension = _extend(rated, new, source, lemmas)
     if path:
@@ -95,7 +99,9 @@ def _extend(rated: Lexicon, new: list[str], source: Embeddings, lemmas: bool) ->
     values[~matchable] = np.nan
     inherited = ~np.isnan(values).all(axis=1)
     rows = np.flatnonzero(matchable & ~inherited)
-    predictions, held_out, accuracy = predict(rated, [new[row] for row in rows], source)
+    predictions, held_out, accuracy = predict(
+        without_neutral_terms(rated), [new[row] for row in rows], source
+    )
     values[rows] = predictions.round(_DECIMALS) + 0.0  # Adding zero turns −0 into 0.
 
     kept = ~np.isnan(values).all(axis=1)

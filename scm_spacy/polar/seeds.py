@@ -11,6 +11,7 @@ import numpy as np
 
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing
+from scm_spacy.lexicon.descriptions import without_neutral_terms
 from scm_spacy.lexicon.model import Lexicon, place_of
 from scm_spacy.lexicon.thresholds import poles_of, resolve_thresholds
 
@@ -65,6 +66,7 @@ class Seeds:
     @classmethod
     def from_lexicon(cls, lexicon: Lexicon) -> Seeds:
         """Trust and sociability are parts of warmth, so beside it they are no axes."""
+        lexicon = without_neutral_terms(lexicon)
         parts = ("trust", "sociability") if "warmth" in lexicon.dimensions else ()
         axes = tuple(name for name in lexicon.dimensions if name not in parts)
         values = np.stack([lexicon.column(name) for name in axes], axis=1)

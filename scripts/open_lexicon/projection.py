@@ -8,6 +8,7 @@ import pandas as pd
 
 import scm_spacy
 from open_lexicon.command import load_sources, run
+from open_lexicon.ratings import all_ratings, without_descriptions
 from open_lexicon.wordnet import WordNet
 
 _BATCH_WORDS = 10_000
@@ -26,9 +27,10 @@ class Filled:
 
 
 def project(wordnet: WordNet, cache: Path, output: Path) -> None:
-    words, rated = sorted(scm_spacy.load_lexicon().terms), scm_spacy.load_lexicon("open-v1-rated")
+    words = sorted(without_descriptions(scm_spacy.load_lexicon().to_frame()).index)
+    rated = all_ratings()
     embeddings = Filled(load_sources(wordnet, cache), rated.terms)
-    projector = scm_spacy.load_projector(embeddings, "open-v1-rated")
+    projector = scm_spacy.load_projector(embeddings, rated)
     batches = (words[i : i + _BATCH_WORDS] for i in range(0, len(words), _BATCH_WORDS))
     places = np.vstack([projector.project_vectors(embeddings(batch)) for batch in batches])
     table = pd.DataFrame(places, pd.Index(words, name="term"), projector.axes)

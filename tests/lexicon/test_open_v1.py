@@ -9,6 +9,7 @@ import pytest
 from open_lexicon.vocabulary import listed
 
 from scm_spacy import lexicon_info, load_lexicon, lookup
+from scm_spacy.lexicon.descriptions import neutral_terms
 from scm_spacy.matching.bundled import bundled_lines
 
 FOLDER = Path(__file__).parents[2] / "lexicons"
@@ -23,7 +24,8 @@ def test_the_source_is_whole_ratings_of_distinct_words():
     path = FOLDER / "open-v1.tsv"
     header, *rows = csv.reader(path.read_text(encoding="utf-8").splitlines(), delimiter="\t")
     assert header == ["term", "trust", "sociability", "competence"]
-    assert len({row[0] for row in rows}) == len(rows) == len(load_lexicon("open-v1-rated")) >= 5000
+    assert len({row[0] for row in rows}) == len(rows) >= 5000
+    assert len(rows) + len(neutral_terms()) == len(load_lexicon("open-v1-rated"))
     assert [row[0] for row in rows if not re.fullmatch(r"[a-z]+(-[a-z]+)*", row[0])] == []
     ratings = np.array([row[1:] for row in rows], float)
     assert (ratings.min(), ratings.max()) == (-3, 3)
@@ -55,8 +57,9 @@ def test_it_says_that_it_is_model_labelled(name):
 def test_it_is_its_two_files_as_the_general_reader_reads_them():
     paths = [FOLDER / "open-v1.tsv", FOLDER / "open-v1-predicted.tsv"]
     whole, read = load_lexicon(), load_lexicon(paths)
-    assert (whole.terms, whole.hash) == (read.terms, read.hash)
-    assert np.array_equal(whole.is_predicted, read.is_predicted)
+    in_files = ~whole.to_frame().index.isin(neutral_terms())
+    assert whole.to_frame()[in_files].equals(read.to_frame())
+    assert np.array_equal(whole.is_predicted[in_files], read.is_predicted)
     assert whole.rated().describe() == load_lexicon("open-v1-rated").describe()
     assert sum(path.stat().st_size for path in paths) < 3_000_000
 
