@@ -41,7 +41,8 @@ class PolarColumns:
             stop_words = tuple(sorted({*own.options.stop_words, *options.stop_words}))
             lemmas = own.options.lemmas and options.lemmas
             narrowed = replace(own.options, stop_words=stop_words, lemmas=lemmas)
-            placer = WordPlacer(Matcher(own.lexicon, narrowed, own.thresholds))
+            matcher = Matcher(own.lexicon, narrowed, own.thresholds, scope=own.scope)
+            placer = replace(placer, matcher=matcher)
         elif options.stop_words:
             warn("An encoder reads whole texts, so --stop-words applies to the lexicon alone.")
         return cls(placer, polar.describe())
@@ -72,6 +73,6 @@ class PolarColumns:
         places = self.places(texts, words)
         arrays = [number_array(column.astype(np.float64)) for column in places.T]
         if self._on_plane:
-            numbers = number_array(quadrant_numbers(places[:, 0], places[:, 1]))
+            numbers = number_array(quadrant_numbers(*places.T[:2], self.placer.neutral))
             arrays.append(string_array([*QUADRANTS, None]).take(numbers))
         return arrays

@@ -19,7 +19,7 @@ def _projection(
     embeddings: Embeddings = None,
     seeds: Seeds = None,
     method: Method = None,
-    negation: Negation = 0,
+    negation: Negation = None,
     negators: Negators = None,
 ) -> None:
     """Only its signature is used."""
@@ -36,6 +36,10 @@ def words(
     **options: Any,
 ) -> None:
     """Place words or sentences on the axes, and plot them."""
+    if output:
+        from scm_spacy.io.folders import refuse_to_replace
+
+        refuse_to_replace([output], options.get("seeds"), options.get("negators"))
     table = scm_spacy.polar_words(words, **options)
     say_projection(table.attrs["record"]["projection"])
     (show_json if as_json else show_table)(table)

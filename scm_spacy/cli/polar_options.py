@@ -24,8 +24,8 @@ Method = Annotated[
     Option(metavar="ridge|centred|paper", help="How the axes are found. The default is ridge."),
 ]
 Negation = Annotated[
-    int,
-    Option(metavar="N", help="Flip words within N of a negator. An encoder reads negation itself."),
+    int | None,
+    Option(metavar="N", help="The words that a negator reaches: 5 by default, and 0 for none."),
 ]
 
 

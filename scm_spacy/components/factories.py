@@ -16,12 +16,12 @@ register_extensions()
     "scm_lexicon",
     assigns=["doc._.scm_wcts", "token._.scm_wcts", "doc._.scm_matches"],
     default_config={
-        "lexicon": "open-v1",
+        "lexicon": None,
         "scale": None,
         "denominator": "matched",
         "threshold": None,
         "phrases": True,
-        "lemmas": True,
+        "lemmas": None,
         "negation": 0,
         "negators": None,
         "stop_words": None,
@@ -35,12 +35,15 @@ def make_lexicon_scorer(
     denominator: str,
     threshold: Any,
     phrases: bool,
-    lemmas: bool,
+    lemmas: bool | None,
     negation: int,
     negators: Any,
     stop_words: Any,
 ) -> Any:
-    """Make a `LexiconScorer`. The settings are those of `scm_spacy.score`."""
+    """Make a `LexiconScorer`. The settings are those of `scm_spacy.score`.
+
+    In an English pipeline, `lexicon` is open-v1 and `lemmas` is on unless they are given.
+    """
     from scm_spacy.components.lexicon_scorer import LexiconScorer
 
     config = {
@@ -54,7 +57,7 @@ def make_lexicon_scorer(
         "negators": negators,
         "stop_words": stop_words,
     }
-    return LexiconScorer(name, config)
+    return LexiconScorer(name, config, str(nlp.lang))
 
 
 @Language.factory(
@@ -64,7 +67,7 @@ def make_lexicon_scorer(
         "embeddings": None,
         "seeds": None,
         "method": None,
-        "negation": 0,
+        "negation": None,
         "negators": None,
     },
 )
@@ -74,7 +77,7 @@ def make_projector(
     embeddings: Any,
     seeds: Any,
     method: str | None,
-    negation: int,
+    negation: int | None,
     negators: Any,
 ) -> Any:
     """Make a `PolarProjector`. The settings are those of `scm_spacy.load_projector`.
@@ -85,7 +88,7 @@ def make_projector(
 
     config = {"embeddings": embeddings, "seeds": seeds, "method": method}
     config |= {"negation": negation, "negators": negators}
-    return PolarProjector(name, config, nlp.vocab, f"{nlp.lang}_{nlp.meta['name']}")
+    return PolarProjector(name, config, nlp.vocab, str(nlp.lang), nlp.meta["name"])
 
 
 @Language.factory(

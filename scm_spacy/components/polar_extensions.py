@@ -12,7 +12,7 @@ from scm_spacy.errors import ScmError
 from scm_spacy.polar.quadrants import PLANE, quadrant
 
 KEY = "scm_projector"
-VERSION = 1
+VERSION = 2
 #: The projectors of this process. An encoder is asked for the Spans that it has not yet read.
 LOADED: WeakSet[Any] = WeakSet()
 
@@ -25,6 +25,8 @@ class Places(TypedDict):
     rows: bytes
     #: None if the rows are words, to be averaged. Otherwise each is a text that this encoder read.
     encoder: str | None
+    #: There is no quadrant within this distance of the origin. Version 1 has none.
+    neutral: float
 
 
 def polar(text: Doc | Span | Token, component: str | None = None) -> dict[str, float | str | None]:
@@ -33,7 +35,8 @@ def polar(text: Doc | Span | Token, component: str | None = None) -> dict[str, f
     if (places := stored_annotation(text.doc, KEY, VERSION, component)) is not None:
         for axis, value in zip(places["axes"], _place(text, places).tolist(), strict=True):
             found[axis] = None if value != value else value
-    return {**found, "quadrant": quadrant(found["warmth"], found["competence"])}
+    neutral = (places or {}).get("neutral", 0.0)
+    return {**found, "quadrant": quadrant(found["warmth"], found["competence"], neutral)}
 
 
 def _place(text: Doc | Span | Token, places: Places) -> Array:

@@ -15,26 +15,30 @@ from scm_spacy.components.base import Component
 from scm_spacy.components.polar_extensions import KEY, LOADED, VERSION, Places
 from scm_spacy.embeddings.vectors import WordVectors
 from scm_spacy.errors import ScmError
-from scm_spacy.matching.located import TextScanner
 from scm_spacy.polar.axes import check_method
 from scm_spacy.polar.placers import SentencePlacer, WordPlacer, placer_from_data
 from scm_spacy.polar.projector import load_projector
 
 _REMEMBERED_TOKENS = 200_000
+# People, peoples and places, as spaCy's trained pipelines label them.
+_NAME_LABELS = ("PERSON", "PER", "NORP", "GPE", "LOC")
 
 
 class PolarProjector(Component):
     """Sets `._.scm_polar`."""
 
-    factory, format_version, file_name = KEY, 1, "projection.msgpack"
+    factory, format_version, file_name = KEY, 2, "projection.msgpack"
 
-    def __init__(self, name: str, config: dict[str, Any], vocab: Vocab, pipeline: str) -> None:
+    def __init__(
+        self, name: str, config: dict[str, Any], vocab: Vocab, language: str, pipeline: str
+    ) -> None:
         check_method(config["method"])
         if not isinstance(config["embeddings"], str | None):
             raise ScmError(f"The embeddings of {name} must be one name or folder, as a string.")
         super().__init__(name, config)
-        self._vocab, self._pipeline = vocab, pipeline
+        self._vocab, self._language, self._pipeline = vocab, language, f"{language}_{pipeline}"
         self._tokens: dict[str, Array] = {}
+        self._ignores_entities = False
         #: Tells a Doc which encoder read it, in any process.
         self.identity = uuid4().hex
         LOADED.add(self)
@@ -48,33 +52,30 @@ class PolarProjector(Component):
         config, embeddings = self.config, self.config["embeddings"]
         if embeddings is None and self._vocab.vectors.size:
             embeddings = WordVectors(self._vocab, self._pipeline)
-        return load_projector(**config | {"embeddings": embeddings}).placer
-
-    @cached_property
-    def _scanner(self) -> TextScanner | None:
-        return TextScanner(self.placer.matcher) if isinstance(self.placer, WordPlacer) else None
+        projector = load_projector(**config | {"embeddings": embeddings}, language=self._language)
+        self._ignores_entities = projector.ignoring or not projector.english
+        return projector.placer
 
     @property
     def most_docs(self) -> int:
-        return super().most_docs if self._scanner else 1024
+        return super().most_docs if isinstance(self.placer, WordPlacer) else 1024
 
     def predict(self, docs: Sequence[Doc]) -> list[Places]:
-        texts, axes = [doc.text for doc in docs], self.placer.axes
-        if self._scanner:
-            # The scan's rows end in poles, which are not wanted here.
-            found = [
-                np.frombuffer(matches).reshape(-1, 2 + 2 * len(axes))[:, : 2 + len(axes)]
-                for _, _, matches in self._scanner(texts)
-            ]
+        texts, placer = [doc.text for doc in docs], self.placer
+        if isinstance(placer, WordPlacer):
+            found = placer.located(texts)
+            if self._ignores_entities:
+                found = list(map(_without_entities, docs, found))
         else:
             found = self._encode(docs, texts)
         return [
             {
                 "version": VERSION,
                 "length": len(text),
-                "axes": axes,
+                "axes": placer.axes,
                 "rows": rows.astype("<f8").tobytes(),
-                "encoder": None if self._scanner else self.identity,
+                "encoder": None if isinstance(placer, WordPlacer) else self.identity,
+                "neutral": placer.neutral,
             }
             for text, rows in zip(texts, found, strict=True)
         ]
@@ -98,9 +99,21 @@ class PolarProjector(Component):
         ]
 
     def to_data(self) -> dict[str, Any]:
-        return {"identity": self.identity, **self.placer.to_data()}
+        data = self.placer.to_data()
+        return {"identity": self.identity, "ignores_entities": self._ignores_entities, **data}
 
     def from_data(self, data: dict[str, Any]) -> None:
         self.identity, self.placer = data["identity"], placer_from_data(data)
-        vars(self).pop("_scanner", None)
+        self._ignores_entities = data.get("ignores_entities", False)
         self._tokens.clear()
+        if self.config["negation"] is None:  # Nothing was asked for that the saved one could belie.
+            self.config = self.config | {"negation": data["config"]["negation"]}
+
+
+def _without_entities(doc: Doc, rows: Array) -> Array:
+    names = [(ent.start_char, ent.end_char) for ent in doc.ents if ent.label_ in _NAME_LABELS]
+    if not names:
+        return rows
+    # Entities never overlap, so a row is in the last one that starts before it, or in none.
+    starts, ends = np.array([(-1, -1), *names]).T
+    return np.asarray(rows[rows[:, 1] > ends[np.searchsorted(starts, rows[:, 0], "right") - 1]])

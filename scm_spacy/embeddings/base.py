@@ -66,7 +66,7 @@ class Remembered:
 
     def __init__(self, source: Embeddings) -> None:
         self.name, self.contextual, self.words = source.name, source.contextual, source.words
-        self._source = source
+        self._source, self.parts = source, (source,)
         self._vectors: dict[str, Array] = {}
 
     def __call__(self, texts: Sequence[str]) -> Array:

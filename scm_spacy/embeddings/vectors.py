@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -36,7 +36,7 @@ class WordVectors:
     def __init__(self, vocab: Vocab, name: str) -> None:
         from spacy.attrs import IDS  # type: ignore[import-not-found]
 
-        self.name = name
+        self.name, self.language = name, vocab.lang
         self._vectors: Any = vocab.vectors
         rows, self.width = self._vectors.shape
         if not rows * self.width:
@@ -77,13 +77,29 @@ class WordVectors:
 
     @cached_property
     def _words(self) -> list[str]:
-        listed = (self._strings[key] for key in self._vectors.key2row if key in self._strings)
-        return list(filter(_LISTED.fullmatch, dict.fromkeys(map(str.lower, listed))))
+        return list(filter(_LISTED.fullmatch, dict.fromkeys(map(str.lower, self._spellings()))))
+
+    def proper_nouns(self) -> set[str]:
+        """The words that mostly have a capital, in lower case. Tables go by frequency."""
+        commonest: dict[str, str] = {}
+        for spelling in self._spellings():
+            commonest.setdefault(spelling.lower(), spelling)
+        return {word for word, first in commonest.items() if first not in (word, word.upper())}
+
+    def _spellings(self) -> Iterator[str]:
+        return (self._strings[key] for key in self._vectors.key2row if key in self._strings)
+
+    @cached_property
+    def _rows(self) -> Array:
+        """After `spacy.prefer_gpu()` the table is a CuPy array, which this copies to the host."""
+        from thinc.api import NumpyOps
+
+        return np.asarray(NumpyOps().asarray(self._vectors.data))
 
     def _vector(self, word: str) -> Array | None:
         """Lower case comes first, as in the lexicons: `Kind` at the start of a post is `kind`."""
         for form in (word.lower(), word, word.title(), word.upper()):
             row = self._vectors.key2row.get(self._strings[form])
-            if row is not None and self._vectors.data[row].any():
-                return np.asarray(self._vectors.data[row])
+            if row is not None and self._rows[row].any():
+                return np.asarray(self._rows[row])
         return None

@@ -43,18 +43,20 @@ def centred(vectors: Array, values: Array, poles: Array) -> Axes:
     return Axes(weights, -np.vstack(_pole_means(vectors, poles)).mean(axis=0) @ weights)
 
 
-def ridge(vectors: Array, values: Array, poles: Array) -> Axes:
+def ridge(vectors: Array, values: Array, poles: Array, *, lists: bool = False) -> Axes:
     """For each axis, a ridge regression of the seeds' values on their vectors.
 
     Seeds that are only high or low are weighted so that the poles count alike. Otherwise the
-    longer list would draw the origin toward the other.
+    longer list would draw the origin toward the other. `lists` says that the seeds are such,
+    though there are neutral ones beside them.
     """
     weights, offsets = [], []
     for column, pole in zip(values.T, poles.T, strict=True):
         used = ~np.isnan(column)
         x, y, side = vectors[used].astype(float), column[used], pole[used] + 1
-        shares = 1 / np.bincount(side)[side] if (np.abs(y) == 1).all() else np.ones(len(y))
-        shares /= shares.mean()
+        shares, polar = np.ones(len(y)), side != 1
+        if lists or (np.abs(y) == 1).all():
+            shares[polar] = polar.sum() / 2 / np.bincount(side)[side[polar]]
         x_mean, y_mean = shares @ x / len(y), shares @ y / len(y)
         x -= x_mean
         scatter = x.T @ (x * shares[:, None])

@@ -10,21 +10,19 @@ from functools import cache
 import numpy as np
 
 from scm_spacy.arrays import Array
-from scm_spacy.matching.bundled import bundled_lines
 from scm_spacy.matching.matcher import Matcher
 from scm_spacy.matching.options import MatchOptions
 from scm_spacy.matching.words import find_words
 from scm_spacy.polar.bundled import projected_words
 
-_REACH = 3
-_NEAR_NEGATORS = ("hardly", "rarely", "scarcely", "seldom")
+#: The number of words that a negator reaches in a projection, unless the user gives another.
+REACH = 5
 
 
 @cache
-def denial_matcher() -> Matcher:
-    negators = [*bundled_lines("negators"), *_NEAR_NEGATORS]
+def denial_matcher(negation: int = REACH, negators: tuple[str, ...] | None = None) -> Matcher:
     options = MatchOptions.resolve(
-        phrases=False, negation=_REACH, negators=negators, stop_words="english"
+        phrases=False, negation=negation, negators=negators, stop_words="english"
     )
     table = projected_words()
     return Matcher(table, options, dict.fromkeys(table.dimensions, 1.0))

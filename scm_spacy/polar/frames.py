@@ -2,6 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Iterator
+from itertools import product
 
 import xxhash
 
@@ -26,10 +27,30 @@ _CONTRACTED = ("they aren't", "she isn't", "he wasn't", "you weren't", "it's nev
 _LINKS = (" and ", " and ", " but ", ", ", " and also ", " yet ")
 #: How often each word follows a subject: affirmed, denied, and beside a word of another axis.
 _REPEATS = 2
+# Sentences that judge no one, which hold the origin in place: a thing and what is said of it, or a
+# person and what they do.
+_NEUTRAL = (
+    (
+        "The cup, A van, The letter, This street, Our flat, The match, The session, My phone, The "
+        "garden, The bill, That building, The ferry, Breakfast, The next chapter, The website, The "
+        "exam, It, The order, The museum, The list, The carpet, A cloud, The ticket, The meal",
+        "is over there, was moved to Monday, is made of wood, costs five dollars, is in the city, "
+        "came a week ago, is about a mile away, has two parts, is open, was shut, begins at seven, "
+        "is beside the bridge, takes ten minutes, is upstairs, was there in June, looks square",
+    ),
+    (
+        "I, We, They, You, Someone, The neighbours, My colleague, A passenger, The person, People, ",
+        "sat down, drank some tea, went home, got on the tram, bought a hat, looked at the clock, "
+        "came at five, stayed in a hotel, crossed the street, read the menu, ate an apple, was "
+        "there, is here, lived in the suburbs, carried a bag, wrote the date, stood outside",
+    ),
+)
+#: There is a neutral sentence for this many others.
+_PER_NEUTRAL = 6
 
 
 def in_sentences(seeds: Seeds) -> Seeds:
-    """Add sentences around single words that are only high or low. Other seeds stay as they are.
+    """Add sentences around single words that are only high or low, and some neutral sentences.
 
     A rated lexicon is left alone, since its nouns and verbs do not fit in "they are …".
     """
@@ -37,7 +58,15 @@ def in_sentences(seeds: Seeds) -> Seeds:
         return seeds
     entries = seeds.entries()
     words = [entry for entry in entries if " " not in entry[0]]
-    return Seeds.from_entries(seeds.name, [*entries, *_sentences(words)])
+    entries += _sentences(words)
+    neutral = _neutral_sentences()[: len({entry[0] for entry in entries}) // _PER_NEUTRAL]
+    entries += [(text, axis, 0.0, "") for text in neutral for axis in seeds.axes]
+    return Seeds.from_entries(seeds.name, entries)
+
+
+def _neutral_sentences() -> list[str]:
+    pairs = (pair for slots in _NEUTRAL for pair in product(*(s.split(", ") for s in slots)))
+    return sorted((f"{subject} {said}.".strip() for subject, said in pairs), key=_draw)
 
 
 def _sentences(words: list[Entry]) -> Iterator[Entry]:

@@ -1,7 +1,7 @@
 """A study of the words given for groups, whose tables are made as they are asked for."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -72,7 +72,8 @@ class GroupStudy:
         self.input = read_pairs(source, {role: vars(settings)[f"{role}_column"] for role in roles})
         screen, rows = Screen(settings.demographic), self.input.rows
         projector = load_projector(settings.embeddings, settings.seeds, settings.method)
-        self.space = Space(projector, screen)
+        # The screen decides which words count, and says of each why it does not.
+        self.space = Space(replace(projector, ignoring=False), screen)
         texts = sorted({*rows["stereotype"], *rows["anti_stereotype"]} - {""})
         self._places, self._vectors = self.space.place(texts)
         self.stereotypes, self._antis = (

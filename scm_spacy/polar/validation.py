@@ -20,7 +20,13 @@ from scm_spacy.io.record import recorded
 from scm_spacy.lexicon.entries import normal_form
 from scm_spacy.lexicon.scale import ScaleInput
 from scm_spacy.matching.options import WordList
-from scm_spacy.polar.projector import Projector, default_seeds, load_projector, names_table
+from scm_spacy.polar.projector import (
+    Projector,
+    default_seeds,
+    language_of,
+    load_projector,
+    names_table,
+)
 from scm_spacy.polar.quadrants import PLANE
 from scm_spacy.polar.seed_files import SeedsInput, load_seeds
 from scm_spacy.polar.seeds import Seeds
@@ -36,7 +42,7 @@ def polar_validate(
     embeddings: EmbeddingsInput | None = None,
     seeds: SeedsInput | None = None,
     method: str | None = None,
-    negation: int = 0,
+    negation: int | None = None,
     negators: WordList | None = None,
     scale: ScaleInput | None = None,
     hold_out: bool = False,
@@ -55,7 +61,9 @@ def polar_validate(
         rounds = iter([(projector, np.arange(len(test.texts)))])
     else:
         loaded = Remembered(load_embeddings(embeddings))
-        chosen = load_seeds(default_seeds(loaded, method) if seeds is None else seeds)
+        if seeds is None:
+            seeds = default_seeds(loaded, method, language_of(loaded))
+        chosen = load_seeds(seeds)
         rounds = (
             (load_projector(loaded, part, method, negation=negation, negators=negators), rows)
             for part, rows in _rounds(chosen, test, hold_out)

@@ -23,7 +23,7 @@ def polar_words(
     embeddings: EmbeddingsInput | None = None,
     seeds: SeedsInput | None = None,
     method: str | None = None,
-    negation: int = 0,
+    negation: int | None = None,
     negators: WordList | None = None,
 ) -> pd.DataFrame:
     """A row for each word, phrase or sentence: its place on each axis, and its quadrant.
@@ -40,6 +40,8 @@ def polar_words(
     table = pd.DataFrame(places, columns=list(projector.axes))
     table.insert(0, "word", asked)
     if set(PLANE) <= set(projector.axes):
-        table["quadrant"] = list(map(quadrant, table["warmth"], table["competence"]))
+        table["quadrant"] = [
+            quadrant(*point, projector.neutral) for point in table[list(PLANE)].to_numpy()
+        ]
     table.attrs["projection"] = about
     return table

@@ -7,8 +7,8 @@ import pandas as pd
 
 from scm_spacy.corpus.workspace import output_folder
 from scm_spacy.errors import ScmError, listing, logged_warnings, warn
-from scm_spacy.io.files import PathInput, user_path
-from scm_spacy.io.folders import check_folder
+from scm_spacy.io.files import PathInput
+from scm_spacy.io.folders import check_folder, refuse_to_replace
 from scm_spacy.io.frames import csv_output, write_csv
 from scm_spacy.io.record import new_record
 from scm_spacy.keywords import takes
@@ -30,7 +30,8 @@ def polar_groups(
     """
     if table not in TABLES:
         raise ScmError(f"--table is {table!r}. Give one of {listing(TABLES)}.")
-    folder = None if output is None else check_folder(output, _COMMAND, _FILES, _files(pairs))
+    read = _inputs(pairs, options)
+    folder = None if output is None else check_folder(output, _COMMAND, _FILES, read)
     with logged_warnings() as warnings:
         study = GroupStudy(pairs, GroupSettings(**options))
         if lack := study.lack(TABLES[table]):
@@ -59,7 +60,8 @@ def polar_counter(
 
     The options are those of `polar_groups`. `output` is a CSV file to write.
     """
-    write = csv_output(output, pairs)
+    refuse_to_replace([] if output is None else [output], _inputs(pairs, options))
+    write = csv_output(output)
     with logged_warnings() as warnings:
         study = GroupStudy(pairs, GroupSettings(**options))
         table = study.counter
@@ -73,8 +75,8 @@ def _agreeing(study: GroupStudy) -> dict[str, int]:
     return {name: int(study.agreement[name].iloc[0]) for name in ("agree", "groups")}
 
 
-def _files(pairs: PairsInput) -> list[Path]:
-    return [] if isinstance(pairs, pd.DataFrame) else [user_path(pairs)]
+def _inputs(pairs: PairsInput, options: dict[str, Any]) -> list[object]:
+    return [pairs, *map(options.get, ("seeds", "demographic"))]
 
 
 def _write_folder(tables: dict[str, pd.DataFrame], record: dict[str, Any], folder: Path) -> None:

@@ -107,3 +107,18 @@ def test_first_use_inside_a_memory_zone(nlp):
     for _ in range(2):
         with nlp.memory_zone():
             assert quadrants(nlp.pipe(TEXTS)) == EXPECTED
+
+
+def test_vectors_on_a_gpu_are_copied_to_the_host(nlp):
+    class OnDevice:
+        """As a CuPy array does, it gives its values up only through `get`."""
+
+        def __init__(self, array):
+            self.shape, self.size, self.get = array.shape, array.size, lambda: array
+
+        def __array__(self, *args, **kwargs):
+            raise TypeError("Implicit conversion to a NumPy array is not allowed.")
+
+    doc = nlp.make_doc("nurse")
+    nlp.vocab.vectors.data = OnDevice(nlp.vocab.vectors.data)
+    assert place(nlp(doc)) == pytest.approx(PLACES["nurse"])

@@ -36,6 +36,24 @@ def test_negation_changes_the_side(nlp):
     assert empty == [None, None]
 
 
+def test_names_identity_terms_and_descriptions_add_nothing(nlp):
+    for texts in (
+        ["Jamal is here.", "Emily is here.", "Grace is here.", "Will Smith is here."],
+        ["He is a Black nurse.", "She is an Asian nurse.", "is a nurse."],
+        ["He has dark skin.", "She has fair skin."],
+    ):
+        first, *others = map(place, nlp.pipe(texts))
+        assert np.allclose(others, first, atol=1e-4)
+    assert place(nlp("I met John Smith.")[2:4]) == [None, None]
+    assert place(nlp("Hardly friendly"))[0] < 0
+
+
+def test_a_neutral_text_has_no_quadrant(nlp):
+    neutral, judging = nlp.pipe(["The meeting is on Tuesday at noon.", "They are cruel."])
+    assert neutral._.scm_polar["quadrant"] is None
+    assert judging._.scm_polar["quadrant"].startswith("cold")
+
+
 def test_spans_and_tokens_are_read_as_texts_of_their_own(nlp):
     doc = nlp(TEXT)
     for part in (*doc.sents, doc[8:10], doc[3]):
