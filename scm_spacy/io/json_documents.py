@@ -103,10 +103,16 @@ class _Splitter:
                 if error.pos < len(self.buffer) - 16 and not error.msg.startswith("Unterminated"):
                     self._skip(indent, error)
                     return None
+                fault = None if error.msg.startswith("Unterminated") else error
+                left = self.buffer[error.pos :].rstrip() if fault else ""
             if len(self.buffer) - self.at > MAX_RECORD_BYTES:
                 self._fail(TOO_LARGE)
             if not self._refill():
-                self._reject("cut_off", "the file ends inside this record.", len(self.buffer))
+                if fault and left.endswith(("}", "]")):
+                    message = f"the record is not valid JSON ({fault.msg}, at its end). Mend it."
+                    self._reject("bad_json", message, len(self.buffer))
+                else:
+                    self._reject("cut_off", "the file ends inside this record.", len(self.buffer))
                 return None
 
     def _skip(self, indent: str, error: json.JSONDecodeError) -> None:

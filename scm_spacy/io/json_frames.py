@@ -32,11 +32,12 @@ def frame_rows(whole: Record, request: Request) -> list[Record] | None:
     # An object of objects is a table by columns or by rows, as the place of the text shows.
     if has_text_key(values, request):
         return _indexed(list(whole), values)
-    index = list(values[0])
-    is_grid = all(column.keys() == values[0].keys() for column in values)
+    index = list(dict.fromkeys(row for column in values for row in column))
+    # Objects with few keys in common would make a table far larger than the file.
+    is_grid = 2 * sum(map(len, values)) > len(index) * len(values)
     named = any(plain_name(key) in request.text_names for key in whole)
     if is_grid and (all(map(str.isdecimal, index)) or (named and len(whole) > 1)):
-        return _indexed(index, [{key: whole[key][row] for key in whole} for row in index])
+        return _indexed(index, [{key: whole[key].get(row) for key in whole} for row in index])
     return _indexed(list(whole), values) if is_numbered else None
 
 

@@ -216,3 +216,8 @@ def test_one_nested_post_is_no_table_by_columns(read):
     assert cells(read("p.json", content), "warmth") == [1]
     with pytest.raises(ScmError, match=r"'text\.en', 'text\.de'"):
         read("p.json", json.dumps({"text": {"en": "kind", "de": "nett"}}))
+
+
+def test_a_last_comma_is_not_taken_for_a_file_that_breaks_off(read):
+    with pytest.raises(ScmError, match=r"not valid JSON .* at its end"):
+        read("p.json", '{\n "posts": [{"text": "kind"}],\n}\n')

@@ -148,10 +148,26 @@ def view(post):
         (with_facet("é", "a.b", "", uri="https://x") | {"text": "aé kind rude"}, 3, 1),
     ],
 )
-@pytest.mark.parametrize("form", [lambda post: event("app.bsky.feed.post", post), view])
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda post: event("app.bsky.feed.post", post),
+        view,
+        lambda post: {"uri": view(post)["uri"], "value": post},
+        lambda post: {"$type": "app.bsky.feed.post", **post},
+    ],
+    ids=["stream", "view", "listed", "bare"],
+)
 def test_blueskys_links_and_handles_are_no_words(read, form, post, words, low):
     scores = read("p.jsonl", json_lines([form(post)]))
     assert cells(scores, "words", "warmth_high", "warmth_low") == [[words, 1, low]]
+
+
+@pytest.mark.parametrize("kind", [float, str])
+def test_facets_whose_numbers_have_changed_type(read, kind):
+    post = with_facet("kind ", "rude.blog", "", uri="https://rude.blog")
+    post["facets"][0]["index"] = {"byteStart": kind(5), "byteEnd": kind(14)}
+    assert cells(read("p.jsonl", json_lines([view(post)])), "words") == [1]
 
 
 def test_a_repost_in_a_bluesky_feed(read):

@@ -17,14 +17,15 @@ _FACET = schema(
     index=schema(**dict.fromkeys(("byteStart", "byteEnd", "byte_start", "byte_end"), object)),
     features=list_of(schema(uri=object, did=object)),
 )
-_CONTENT = schema(
-    text=Text,
-    createdAt=Text,
-    created_at=Text,
-    langs=list[str] | None,
-    reply=schema(parent=_LINK, root=_LINK),
-    facets=list_of(_FACET),
-)
+_OWN = {
+    "text": Text,
+    "createdAt": Text,
+    "created_at": Text,
+    "langs": list[str] | None,
+    "reply": schema(parent=_LINK, root=_LINK),
+    "facets": list_of(_FACET),
+}
+_CONTENT = schema(**_OWN)
 _COMMIT = {"operation": Text, "collection": Text, "rkey": Text, "record": _CONTENT}
 _VIEW = {"uri": Text, "author": schema(did=Text), "record": _CONTENT}
 _SCHEMA = schema(
@@ -34,6 +35,9 @@ _SCHEMA = schema(
     commit=schema(**_COMMIT),
     payload=schema(did=Text, time=Text, **_COMMIT, **{"$type": Text}),
     **_VIEW,
+    **_OWN,
+    **{"$type": Text},
+    value=_CONTENT,
     post=schema(**_VIEW),
     reason=schema(by=schema(did=Text), uri=Text, indexedAt=Text, indexed_at=Text),
 )
@@ -52,10 +56,13 @@ def _is_version_2(record: Record) -> bool:
 
 
 def _view(record: Record) -> Record | None:
-    """A post as the API gives it, alone or as an item of a feed."""
+    """A post as the API gives it: alone, in a feed, listed from a repository, or bare."""
+    if record.get("$type") == _POST:
+        return record | {"record": record}
     view = record.get("post") or record
-    is_view = isinstance(dig(view, "record"), dict) and f"/{_POST}/" in str(view.get("uri"))
-    return view if is_view else None
+    content = dig(view, "record") or dig(view, "value")
+    is_view = isinstance(content, dict) and f"/{_POST}/" in str(view.get("uri"))
+    return view | {"record": content} if is_view else None
 
 
 def _posts(record: Record) -> list[Post] | None:
@@ -76,8 +83,10 @@ def _posts(record: Record) -> list[Post] | None:
 
 
 def _from_view(view: Record, record: Record) -> Post:
-    author = dig(view, "author", "did") or view["uri"].removeprefix("at://").partition("/")[0]
-    post = _post(view["record"], view["uri"], author, None, record)
+    uri = view.get("uri")
+    owner = uri and uri.removeprefix("at://").partition("/")[0]
+    author = dig(view, "author", "did") or view.get("did") or owner
+    post = _post(view["record"], uri, author, None, record)
     reason = record.get("reason") or {}
     if not (reposter := dig(reason, "by", "did")):
         return post
@@ -89,7 +98,7 @@ def _from_view(view: Record, record: Record) -> Post:
     )
 
 
-def _post(content: Record, uri: str, author: Text, time: Id, record: Record) -> Post:
+def _post(content: Record, uri: Text, author: Text, time: Id, record: Record) -> Post:
     text = content.get("text")
     if text and content.get("facets"):
         text = joined(_pieces(text.encode(), content["facets"]))
@@ -110,10 +119,10 @@ def _pieces(data: bytes, facets: list[Record | None]) -> Iterator[tuple[str, boo
     marked = []
     for facet in filter(None, facets):
         index = facet.get("index") or {}
-        start = index.get("byteStart", index.get("byte_start"))
-        end = index.get("byteEnd", index.get("byte_end"))
+        start = _offset(index.get("byteStart", index.get("byte_start")))
+        end = _offset(index.get("byteEnd", index.get("byte_end")))
         for feature in filter(None, facet.get("features") or ()):
-            if type(start) is type(end) is int and (feature.get("uri") or feature.get("did")):
+            if feature.get("uri") or feature.get("did"):
                 marked.append((start, end, bool(feature.get("did"))))
     done = 0
     for start, end, is_mention in sorted(marked):
@@ -128,5 +137,11 @@ def _pieces(data: bytes, facets: list[Record | None]) -> Iterator[tuple[str, boo
     yield data[done:].decode(), False
 
 
-_TEXT_KEYS = ("recordtext", "postrecordtext")
+def _offset(value: object) -> int:
+    """A number, also after pandas or a database has made it a float or a string. Else -1."""
+    digits = str(value).removesuffix(".0")
+    return int(digits) if digits.isdecimal() and len(digits) < 10 else -1
+
+
+_TEXT_KEYS = ("recordtext", "postrecordtext", "valuetext")
 PLATFORM = Platform("bluesky", _claims, _SCHEMA, _posts, _TEXT_KEYS)

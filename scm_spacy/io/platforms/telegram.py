@@ -91,7 +91,7 @@ def _chat_posts(chat: Record, prefix: str) -> list[Post]:
             record=message | {"chat": about} if about else message,
         )
         for message in chat.get("messages") or ()
-        if message and message.get("type", "message") == "message"
+        if message and message.get("type") not in ("service", "unsupported")
     ]
 
 
