@@ -16,9 +16,9 @@ from scm_spacy.io.table import BATCH_ROWS, SAMPLE_ROWS, Rows, Table, collect, fi
 from scm_spacy.io.tally import Tally
 
 #: A part that unpacks to more than this many times its size is padding, of which a workbook may
-#: have `MAX_PADDING_BYTES`. Sheets of real data unpack to about 10 times their size.
+#: have only so much. Tags are limited too, since each takes a hundred times its size in memory.
 MAX_RATIO = 100
-MAX_PADDING_BYTES = 8 << 20
+MAX_PADDING_BYTES, MAX_PADDING_TAGS = 64 << 20, 300_000
 #: Excel's own limit.
 MAX_ROWS = 1 << 20
 #: A cell takes a dozen bytes or more, unless it is a gap, and text takes its length, unless it is
@@ -96,12 +96,22 @@ def _open(stream: Stream, file: BinaryIO, names: Collection[str], headed: bool) 
 def _unpacked_size(stream: Stream, file: BinaryIO) -> int:
     """zipfile gives no more of a part than the index states, so the index can be trusted."""
     try:
-        parts = zipfile.ZipFile(file).infolist()
-    except (zipfile.BadZipFile, OSError, NotImplementedError, ValueError) as error:
+        archive = zipfile.ZipFile(file)
+        size = sum(part.file_size for part in archive.infolist())
+        # A part's packed size may be overstated, but not the file's.
+        is_overstated = sum(part.compress_size for part in archive.infolist()) > file.seek(0, 2)
+        padding = [
+            part
+            for part in archive.infolist()
+            if is_overstated or part.file_size > MAX_RATIO * part.compress_size
+        ]
+        is_too_large = (
+            sum(part.file_size for part in padding) > MAX_PADDING_BYTES
+            or sum(archive.read(part).count(b"<") for part in padding) > MAX_PADDING_TAGS
+        )
+    except Exception as error:  # Each kind of compression has errors of its own.
         raise _unreadable(stream, error) from None
-    size = sum(part.file_size for part in parts)
-    padding = sum(p.file_size for p in parts if p.file_size > MAX_RATIO * p.compress_size)
-    if max(padding, size - MAX_RATIO * file.seek(0, 2)) > MAX_PADDING_BYTES:
+    if is_too_large:
         raise ScmError(
             f"{stream.name} unpacks to {size >> 20:,} MiB, and parts of it to over the limit of "
             f"{MAX_RATIO} times their size. If it is sound, save its data as CSV."

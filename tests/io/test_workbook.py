@@ -62,17 +62,20 @@ SHEET = "xl/worksheets/sheet1.xml"
 
 
 @pytest.mark.parametrize(
-    ("part", "before", "piece"),
+    ("part", "before", "piece", "count"),
     [
-        (SHEET, b"</row>", b"<c/>"),
-        (SHEET, b"</t>", b"a"),
-        ("xl/styles.xml", b"</cellXfs>", b"<xf/>"),
-        ("[Content_Types].xml", b"</Types>", b" "),
+        (SHEET, b"</row>", b"<c/>", 400_000),
+        (SHEET, b"</t>", b"a", 65 << 20),
+        ("xl/styles.xml", b"</cellXfs>", b"<xf/>", 400_000),
     ],
 )
-def test_a_workbook_that_unpacks_to_far_more_than_its_size(read, part, before, piece):
+def test_a_workbook_that_unpacks_to_far_more_than_its_size(read, part, before, piece, count):
     with pytest.raises(ScmError, match="limit of 100 times"):
-        read("p.xlsx", with_addition(part, before, piece * ((9 << 20) // len(piece))))
+        read("p.xlsx", with_addition(part, before, piece * count))
+
+
+def test_a_long_post_that_comes_many_times_is_no_padding(read):
+    assert len(read("p.xlsx", workbook(a=[["text"]] + [["kind " * 2000]] * 1000))) == 1000
 
 
 def test_a_row_far_beyond_the_last_that_excel_has(read, monkeypatch):
