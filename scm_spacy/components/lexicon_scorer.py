@@ -20,7 +20,7 @@ from scm_spacy.polar.languages import ENGLISH, ENGLISH_LEXICONS, NO_SCOPE, check
 class LexiconScorer(Component):
     """Sets `._.scm_wcts` and `._.scm_matches`, with the scan that the batch commands use."""
 
-    factory, format_version, file_name = KEY, 1, "matcher.msgpack"
+    factory, format_version, file_name = KEY, 2, "matcher.msgpack"
 
     def __init__(self, name: str, config: dict[str, Any], language: str) -> None:
         check_denominator(config["denominator"])
@@ -45,6 +45,7 @@ class LexiconScorer(Component):
         options = MatchOptions.resolve(**{f.name: config[f.name] for f in fields(MatchOptions)})
         given = {"scale": config["scale"], "thresholds": config["threshold"]}
         matcher = Matcher.load(config["lexicon"], options, **given)
+        matcher.check_denominator(config["denominator"])
         if options.negation and self._language != ENGLISH and config["negators"] != "english":
             matcher = Matcher(matcher.lexicon, options, matcher.thresholds, scope=NO_SCOPE)
         return TextScanner(matcher)

@@ -1,8 +1,9 @@
 """The `scm_projector` pipeline component."""
 
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
@@ -11,7 +12,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from scm_spacy.arrays import Array
-from scm_spacy.components.base import Component
+from scm_spacy.components.base import Component, save_requirements
 from scm_spacy.components.polar_extensions import KEY, LOADED, VERSION, Places
 from scm_spacy.embeddings.vectors import WordVectors
 from scm_spacy.errors import ScmError
@@ -101,6 +102,11 @@ class PolarProjector(Component):
     def to_data(self) -> dict[str, Any]:
         data = self.placer.to_data()
         return {"identity": self.identity, "ignores_entities": self._ignores_entities, **data}
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        super().to_disk(path, exclude=exclude)
+        if isinstance(self.placer, SentencePlacer):
+            save_requirements(Path(path), ["sentence-transformers>=5"])
 
     def from_data(self, data: dict[str, Any]) -> None:
         self.identity, self.placer = data["identity"], placer_from_data(data)

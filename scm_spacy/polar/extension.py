@@ -77,6 +77,11 @@ def extend_lexicon(
         rated = load_lexicon(lexicon, scale=scale).rated()
         if not len(rated):
             raise ScmError(f"{rated.name} has only predictions. Give the lexicon of ratings.")
+        if rated.is_dictionary:
+            raise ScmError(
+                f"{rated.name} is a dictionary of categories, so it has no ratings to learn from. "
+                "Give a lexicon that rates words."
+            )
         if path:
             check_output(path, rated)
         new = _new_words(projected_words().terms if words is None else words, rated)
@@ -99,9 +104,10 @@ def _extend(rated: Lexicon, new: list[str], source: Embeddings, lemmas: bool) ->
     values[~matchable] = np.nan
     inherited = ~np.isnan(values).all(axis=1)
     rows = np.flatnonzero(matchable & ~inherited)
-    predictions, held_out, accuracy = predict(
-        without_neutral_terms(rated), [new[row] for row in rows], source
-    )
+    # A term with a wildcard is no word, and has no vector of its own.
+    starred = np.array(["*" in term for term in rated.terms])[:, None]
+    taught = replace(rated, values=np.where(starred, np.nan, without_neutral_terms(rated).values))
+    predictions, held_out, accuracy = predict(taught, [new[row] for row in rows], source)
     values[rows] = predictions.round(_DECIMALS) + 0.0  # Adding zero turns −0 into 0.
 
     kept = ~np.isnan(values).all(axis=1)

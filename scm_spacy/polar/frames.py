@@ -28,7 +28,7 @@ _LINKS = (" and ", " and ", " but ", ", ", " and also ", " yet ")
 #: How often each word follows a subject: affirmed, denied, and beside a word of another axis.
 _REPEATS = 2
 # Sentences that judge no one, which hold the origin in place: a thing and what is said of it, or a
-# person and what they do.
+# person and what they do. The last subject is none, as when a name has been left out.
 _NEUTRAL = (
     (
         "The cup, A van, The letter, This street, Our flat, The match, The session, My phone, The "
@@ -39,7 +39,8 @@ _NEUTRAL = (
         "is beside the bridge, takes ten minutes, is upstairs, was there in June, looks square",
     ),
     (
-        "I, We, They, You, Someone, The neighbours, My colleague, A passenger, The person, People, ",
+        "I, We, They, You, Someone, The neighbours, My colleague, A passenger, The person, "
+        "People, ",
         "sat down, drank some tea, went home, got on the tram, bought a hat, looked at the clock, "
         "came at five, stayed in a hotel, crossed the street, read the menu, ate an apple, was "
         "there, is here, lived in the suburbs, carried a bag, wrote the date, stood outside",

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from scm_spacy.errors import ScmError, listing, warn
-from scm_spacy.io.columns import PLACEHOLDERS, find_column, plain_name
+from scm_spacy.io.cells import MISSING_NAME
+from scm_spacy.io.columns import find_column, plain_name
 from scm_spacy.io.files import PathInput
 from scm_spacy.io.sources import Records, open_sources
 from scm_spacy.io.tables import WholeTable
@@ -136,7 +137,7 @@ def _words(table: WholeTable, cells: list[str]) -> list[str]:
             f"such as {listing([cells[lists[0]]])} on line {table.lines[lists[0]]}. If they are "
             "several words, give each its own row."
         )
-    return ["" if cell in PLACEHOLDERS else cell.lower().rstrip(" .!,;") for cell in cells]
+    return ["" if cell in MISSING_NAME else cell.lower().rstrip(" .!,;") for cell in cells]
 
 
 def _counts(table: WholeTable, cells: list[str]) -> list[int]:

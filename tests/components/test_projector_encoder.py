@@ -69,6 +69,7 @@ def test_the_end_of_a_long_text_counts(nlp):
 def test_saved_whole_and_right_in_other_processes(nlp, write, tmp_path, python):
     doc = nlp(TEXT)
     nlp.to_disk(tmp_path / "saved")
+    assert "sentence-transformers>=5" in (tmp_path / "saved" / "meta.json").read_text()
     DocBin(docs=[doc], store_user_data=True).to_disk(tmp_path / "docs.spacy")
     script = f"""
 import json, os
