@@ -123,8 +123,9 @@ def _is_numeric(cells: list[str]) -> bool:
     return 2 * sum(to_number(cell) is not None for cell in sample) >= max(1, len(sample))
 
 
-def _dimension_columns(table: WholeTable, term: int) -> dict[str, int]:
-    names = {
+def rating_columns(table: WholeTable, term: int) -> dict[int, str]:
+    """The position and short name of each column that should hold ratings."""
+    return {
         position: name
         for position, (heading, cells) in enumerate(zip(table.header, table.columns, strict=True))
         if position != term
@@ -132,6 +133,10 @@ def _dimension_columns(table: WholeTable, term: int) -> dict[str, int]:
         and not all(map(is_missing, cells))
         and (name in (*WCTS, "dominance") or _is_numeric(cells))
     }
+
+
+def _dimension_columns(table: WholeTable, term: int) -> dict[str, int]:
+    names = rating_columns(table, term)
     for position, name in list(names.items()):
         # Beside `warmth (M)`, `warmth (n)` is a count.
         twinned = name in (*WCTS, *_VAD) and list(names.values()).count(name) > 1

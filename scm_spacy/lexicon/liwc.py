@@ -10,6 +10,7 @@ from pathlib import PurePath
 import numpy as np
 
 from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.io.columns import plain_name
 from scm_spacy.io.decoding import split_lines, without_damaged
 from scm_spacy.io.lines import as_text
 from scm_spacy.io.stream import Stream
@@ -17,6 +18,7 @@ from scm_spacy.io.tables import WholeTable
 from scm_spacy.io.tally import Tally
 from scm_spacy.lexicon.dimension_names import distinct_names
 from scm_spacy.lexicon.entries import from_rows, normal_form
+from scm_spacy.lexicon.layouts import TERM_NAMES, rating_columns
 from scm_spacy.lexicon.model import DICTIONARY, Lexicon, Source
 
 # A spreadsheet pads the line with its separator.
@@ -28,6 +30,7 @@ _CODE = re.compile(
     r"(?:(?:<(?P<word>[^<>]+)>|(?P<after>\([\d ]+\)))(?P<then>\d{1,9})(?:/(?P<other>\d{1,9}))?"
     r"|(?P<always>\d{1,9}))(?:[\s,;]+|$)"
 )
+_MARKS = {"X", "x"}
 _PIECE = re.compile(r"\([\d ]+\)\d\S*|\S+")
 
 
@@ -133,19 +136,30 @@ def _codes(text: str) -> list[re.Match[str]]:
 
 
 def read_marks(table: WholeTable) -> Lexicon | None:
-    """Terms in the first column, and an X under each of their categories. None for other tables."""
-    marks = {cell for cells in table.columns[1:] for cell in cells} - {""}
-    if not marks or not marks <= {"X", "x"}:
+    """A column of terms, and an X under each of their categories. None for other tables."""
+    plain = [plain_name(name) for name in table.header]
+    term = next((plain.index(name) for name in TERM_NAMES if name in plain), 0)
+    marked = [i for i, cells in enumerate(table.columns) if i != term and _MARKS & set(cells)]
+    if not marked:
+        return None
+    if weighted := rating_columns(table, term).keys() - set(marked):
+        if plain[term] != "dicterm":
+            return None  # Ratings, beside a column of ticks.
+        marked += weighted
+    elif not any(set(table.columns[i]) <= {*_MARKS, ""} for i in marked):
         return None
     members: dict[str, set[str]] = {}
-    for line, term, *cells in zip(table.lines, *table.columns, strict=True):
-        if names := [name for name, cell in zip(table.header[1:], cells, strict=True) if cell]:
-            if not term:
+    for line, *cells in zip(table.lines, *table.columns, strict=True):
+        for i in filter(cells.__getitem__, marked):
+            if cells[i] not in _MARKS:
+                raise ScmError(
+                    f"{table.name}, line {line}: {cells[i][:60]!r} under {table.header[i]!r} is "
+                    "no X. Use X marks throughout, or numbers throughout."
+                )
+            if not cells[term]:
                 raise ScmError(f"{table.name}, line {line}: the term is empty. Fill it in.")
-            if "" in names:
-                raise ScmError(f"{table.name}, line {line}: an X is in a column with no name.")
-            members.setdefault(normal_form(term), set()).update(names)
-    return _dictionary(table.name, list(filter(None, dict.fromkeys(table.header[1:]))), members)
+            members.setdefault(normal_form(cells[term]), set()).add(table.header[i])
+    return _dictionary(table.name, list(dict.fromkeys(table.header[i] for i in marked)), members)
 
 
 def _dictionary(file: str, categories: list[str], members: dict[str, set[str]]) -> Lexicon:

@@ -22,6 +22,7 @@ FORMS = {
     "nested.dic": DIC.replace("care", "Care (Caring, etc.)").replace("2\tharm", "\t2\tharm (Harm)"),
     "repeated.dic": DIC.replace("\t1\t2", "\t1\nTough Love\t2"),
     "marks.dicx": "DicTerm,Care,Harm\nnurtur*,X,\nhurt,,X\ntough love,X,X\n",
+    "marks.csv": "id,care,word,harm,note\n1,x,nurtur*,,new\n2,,hurt,x,\n3,x,tough love,x,\n",
 }
 
 
@@ -29,6 +30,13 @@ FORMS = {
 def test_forms(write, name):
     loaded = load_lexicon(write(name, FORMS[name]))
     assert (loaded.dimensions, rows_of(loaded)) == (("care", "harm"), ROWS)
+
+
+def test_marks_beside_numbers(write):
+    ticked = load_lexicon(write("own.csv", "term,warmth,checked\nsly,-1,x\n"))
+    assert rows_of(ticked) == {"sly": [-1]}
+    with pytest.raises(ScmError, match="line 3: '2' under 'harm' is no X"):
+        load_lexicon(write("own.dicx", "DicTerm,care,harm\nmend,X,\nhurt,,2\n"))
 
 
 def test_a_term_may_end_in_a_number(write):
