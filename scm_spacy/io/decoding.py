@@ -19,12 +19,10 @@ DAMAGED = "the line holds bytes that are not UTF-8. Save the file as UTF-8."
 _ESCAPED = re.compile("[\udc80-\udcff]")
 _SOUND = re.compile("[^\0-\x7f\udc80-\udcff]")
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_MARKS = {
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+}
 _WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 # The encodings in which spreadsheets save. chardet's rarer ones only win by chance, on a few words.
 _LEGACY = [f"cp{page}" for page in (1252, 1250, 1251, 1253, 1254, 1255, 1256, 1257, 874, 850, 866)]
@@ -34,8 +32,6 @@ _WINDOW_BYTES, _SAMPLE_BYTES = 1 << 18, 1 << 14
 #: How far Windows-1252 may fall short of chardet's best confidence, where one byte is beyond ASCII.
 #: That says little, and Windows-1252 is by far the commonest. More such bytes shrink the margin.
 _MARGIN = 0.02
-# The quotes and accents of Mac Roman are capitals in Windows-1252, as in "isnÕt" and "cafŽ".
-_CAPITAL_IN_WORD = re.compile("[a-z][À-ÖØ-ÞŠŒŽŸ]")
 
 
 def codec_name(encoding: str) -> str:
@@ -50,19 +46,12 @@ def codec_name(encoding: str) -> str:
     return codecs.lookup(encoding).name
 
 
-def from_wide(stream: Stream, encoding: str | None) -> Stream:
-    """The text as UTF-8 if it is UTF-16, UTF-32 or ISO 2022, and otherwise the stream itself.
-
-    The bytes of these encodings look like ASCII or binary data, so they are told first.
-    """
-    head = stream.peek(_WINDOW_BYTES)
-    found = next((name for mark, name in _MARKS if head.startswith(mark)), None)
+def from_wide(stream: Stream) -> Stream:
+    """The text as UTF-8 if it is UTF-16 or UTF-32, and otherwise the stream itself."""
+    head = stream.peek(_SAMPLE_BYTES)
+    found = next((name for name, marks in _MARKS.items() if head.startswith(marks)), None)
     if not found and b"\0" in head:
-        found = _candidates(head[:_SAMPLE_BYTES], _WIDE)[0]["encoding"]
-        if not found and encoding in _WIDE and encoding.endswith(("-le", "-be")):
-            found = encoding
-    elif not found and encoding and encoding.startswith("iso2022") and head.isascii():
-        found = encoding
+        found = _candidates(head, _WIDE)[0]["encoding"]
     if not found:
         return stream
     blocks = codecs.iterdecode(stream.blocks_or_eof(), found, "replace")
@@ -186,10 +175,7 @@ def _candidates(data: bytes, encodings: list[str]) -> list[Any]:
 
 def _rival_of_windows_1252(lines: list[bytes]) -> str | None:
     """A likelier encoding of some lines that are not UTF-8, or None if there is none."""
-    texts = [line.decode("cp1252", "replace") for line in lines]
-    # Five bytes mean nothing in Windows-1252. In a few lines of many, they are only damage.
-    whole = [line for line, text in zip(lines, texts, strict=True) if "\ufffd" not in text]
-    sample = b"\n".join(whole if len(whole) >= 0.9 * len(lines) else lines)[:_SAMPLE_BYTES] + b"\n"
+    sample = b"\n".join(lines)[:_SAMPLE_BYTES] + b"\n"
     western = sample.decode("cp1252", "replace")
     confidence: dict[str, float] = {}
     for found in _candidates(sample, _LEGACY):
@@ -197,8 +183,6 @@ def _rival_of_windows_1252(lines: list[bytes]) -> str | None:
         alike = "\ufffd" not in western and sample.decode(name, "replace") == western
         confidence.setdefault("cp1252" if alike else name, found["confidence"])
     best = next(iter(confidence))
-    if 2 * sum(bool(_CAPITAL_IN_WORD.search(text)) for text in texts) > len(texts):
-        return "mac-roman" if best == "cp1252" else best
     margin = _MARGIN / max(1, len(_BEYOND_ASCII.findall(sample)))
     return None if confidence.get("cp1252", -1) + margin >= confidence[best] else best
 

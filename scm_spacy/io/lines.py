@@ -36,7 +36,7 @@ def as_text(stream: Stream, encoding: str | None = None, *, has_option: bool = F
     `--encoding`, which a message may then advise.
     """
     encoding = None if encoding is None else codec_name(encoding)
-    given, stream = stream, from_wide(stream, encoding)
+    given, stream = stream, from_wide(stream)
     is_utf8 = stream is not given or encoding in ("utf-8", "utf-8-sig")
     while stream.peek(3) == codecs.BOM_UTF8:
         stream.read(3)
