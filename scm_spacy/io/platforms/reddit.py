@@ -21,8 +21,14 @@ def mend(fields: dict[str, Strings]) -> None:
     """Join each title to its text, blank the notices, and take the words out of Markdown."""
     texts = fields["text"].to_pylist()
     titles = fields.pop("title").to_pylist() if "title" in fields else [None] * len(texts)
-    whole = map(_whole, titles, texts)
-    fields["text"] = string_array([text and _without_markup(text) for text in whole])
+    # Most texts are comments with neither a title nor a notice.
+    whole = (
+        _whole(title, text) if title or (text and text[0] == "[") else text
+        for title, text in zip(titles, texts, strict=True)
+    )
+    fields["text"] = string_array(
+        [_without_markup(text) if text and ("/" in text or "]" in text) else text for text in whole]
+    )
     if "author" in fields:
         authors = fields["author"].to_pylist()
         fields["author"] = string_array([None if _is_notice(name) else name for name in authors])
@@ -40,7 +46,7 @@ def _whole(title: str | None, text: str | None) -> str | None:
 def _without_markup(text: str) -> str:
     if "](" in text:
         text = _LINK.sub(lambda link: " " if link[1] else link_text(link[2]), text)
-    if "/" in text and _HAS_NAME.search(text):
+    if _HAS_NAME.search(text):
         text = _NAME.sub(lambda name: as_handle(name[1].replace("\\", "")), text)
     return text
 
