@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from scm_spacy.polar.projector import Projector
     from scm_spacy.polar.seed_files import SeedsInput
 
-#: `open-v1` matches 40% of the words in English tweets, and under 10% in French or Spanish ones.
+#: `open-v1` matches 40% of the words in English tweets, and 10% or less in French or Spanish ones.
 MIN_COVERAGE = 0.2
 
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 
-from scm_spacy.analysis.options import PostOptions, ScoringOptions
+from scm_spacy.analysis.lexicon_fit import warn_of_misfit
+from scm_spacy.analysis.options import MIN_COVERAGE, PostOptions, ScoringOptions
 from scm_spacy.analysis.rows import rows_as_frame, rows_to_file
 from scm_spacy.analysis.settings import Settings
 from scm_spacy.corpus.inputs import Inputs, PostsInput
@@ -21,6 +23,7 @@ from scm_spacy.io.arrow import number_array
 from scm_spacy.io.files import PathInput
 from scm_spacy.io.posts import Posts
 from scm_spacy.keywords import as_list, takes
+from scm_spacy.matching.languages import guess_languages, language_names
 from scm_spacy.matching.matcher import Matcher
 from scm_spacy.matching.scores import ratio
 from scm_spacy.matching.words import find_words
@@ -29,6 +32,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from scm_spacy.analysis.polar_columns import PolarColumns
+
+#: On a batch with poor coverage, the key of its words in each language.
+_SPOKEN = b"spoken"
 
 
 @takes(ScoringOptions, PostOptions)
@@ -80,7 +86,12 @@ class _Scoring:
     def parts(self, execution: Execution, scratch: Path) -> Iterator[Scored]:
         request = self.settings.request(dict.fromkeys(self._scorer.keep, "--keep"))
         self._run = Run(self.inputs, request, Job(self._scorer, self.settings.filters()), execution)
-        return iter(self._run)
+        spoken = np.zeros(len(language_names()), int)
+        for part in self._run:
+            if noted := (part.scores.schema.metadata or {}).get(_SPOKEN):
+                spoken += np.frombuffer(noted, np.int64)
+            yield replace(part, scores=part.scores.replace_schema_metadata())
+        warn_of_misfit(self._scorer.matcher.lexicon, spoken.tolist())
 
     def record(self, warnings: list[str]) -> dict[str, Any]:
         scorer = self._scorer
@@ -139,6 +150,10 @@ class PostScorer:
         arrays = [*texts, *map(number_array, numbers)]
         if self.polar:
             arrays += self.polar(posts.texts, words)
+        schema = self.schema
+        if counts.matched.sum(axis=1).max() < MIN_COVERAGE * counts.words.sum():
+            spoken = np.bincount(guess_languages(words), counts.words, len(language_names()))
+            schema = schema.with_metadata({_SPOKEN: spoken.astype(np.int64).tobytes()})
         if "id" not in posts.fields:
-            return pa.RecordBatch.from_arrays(arrays, schema=self.schema.remove(0))
-        return pa.RecordBatch.from_arrays([posts.fields["id"], *arrays], schema=self.schema)
+            return pa.RecordBatch.from_arrays(arrays, schema=schema.remove(0))
+        return pa.RecordBatch.from_arrays([posts.fields["id"], *arrays], schema=schema)

@@ -52,3 +52,8 @@ def test_one_cell_in_another_language_is_not_compared_with_the_others():
     with pytest.warns(ScmWarning, match="do not seem to be English"):
         study(posts)
     assert study(posts, by="lang", language="en").record["counts"]["posts"] == 300
+
+
+def test_rows_of_scores_come_with_a_warning():
+    with pytest.warns(ScmWarning, match="many posts seem to be in Spanish"):
+        assert len(scm_spacy.score(pd.Series([POSTS["Spanish"].replace("nurse", "")] * 12))) == 12
