@@ -1,12 +1,13 @@
 """What a worker finds out about each post for a co-term study."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from scm_spacy.analysis.copies import identity_columns
-from scm_spacy.analysis.design import Design, variant_matchers
+from scm_spacy.analysis.design import Design, projection_variants, variant_matchers
 from scm_spacy.analysis.number_columns import column_numbers
 from scm_spacy.analysis.settings import Settings
 from scm_spacy.analysis.term_codes import TermCodes
@@ -19,7 +20,7 @@ from scm_spacy.matching.matcher import Matcher
 from scm_spacy.matching.mentions import Mentions, TargetFinder
 from scm_spacy.matching.scan import Matches
 from scm_spacy.matching.windows import Windows
-from scm_spacy.matching.words import find_words
+from scm_spacy.matching.words import Words, find_words
 
 
 class CotermScorer:
@@ -30,7 +31,8 @@ class CotermScorer:
     - `terms`: the codes of its matches;
     - with a window, `window_counts`, `window_terms` and the `window_sizes` of the latter, for
       each of its targets in turn;
-    - `values`: one for each of `measures`, and the `notations` of those that were read as text;
+    - `values`: one for each of `measures`, then again for each of `polar_variants`;
+    - `notations`: how each column of `--mean` is written;
     - for examples, its `text`, if it mentions a target.
     """
 
@@ -41,11 +43,18 @@ class CotermScorer:
         self.matcher = settings.matcher(unlisted)
         self.variants = variant_matchers(self.matcher, unlisted) if design.robustness else {}
         self.codes = TermCodes(self.matcher)
-        self.polar = None
+        self.polar, self.polar_variants = None, {}
         if settings.polar:
             from scm_spacy.analysis.polar_columns import PolarColumns
+            from scm_spacy.polar.placers import WordPlacer
 
             self.polar = PolarColumns.create(settings, self.matcher.options)
+            placer = self.polar.placer
+            if design.robustness and isinstance(placer, WordPlacer):
+                self.polar_variants = {
+                    name: replace(self.polar, placer=replace(placer, matcher=matcher))
+                    for name, matcher in projection_variants(placer.matcher).items()
+                }
         #: The numbers whose means are compared.
         self.measures = (*(self.polar.names if self.polar else ()), *design.mean)
         if len(set(self.measures)) < len(self.measures):
@@ -73,17 +82,8 @@ class CotermScorer:
         if design.examples:
             unwanted = np.diff(mentions.first) == 0
             columns["text"] = posts.texts.take(pa.array(np.arange(len(unwanted)), mask=unwanted))
-        read = [column_numbers(posts, name) for name in design.mean]
-        if read:
-            notations = np.column_stack([notation for _, notation in read])
-            columns["notations"] = list_array(
-                np.arange(len(notations) + 1) * len(read), notations.ravel()
-            )
         if self.measures:
-            values = [self.polar.places(posts.texts, words, left_out)] if self.polar else []
-            table = np.column_stack(values + [numbers for numbers, _ in read])
-            first = np.arange(len(table) + 1) * len(self.measures)
-            columns["values"] = list_array(first, table.astype(np.float64).ravel())
+            columns |= self._values(posts, words, left_out)
 
         matchers = [self.matcher, *self.variants.values()]
         matches = [matcher.match(words, left_out) for matcher in matchers]
@@ -100,6 +100,17 @@ class CotermScorer:
             columns["window_terms"] = list_array(first[mentions.first], codes)
             columns["window_sizes"] = list_array(mentions.first, np.diff(first))
         return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
+
+    def _values(self, posts: Posts, words: Words, left_out: Array | None) -> dict[str, pa.Array]:
+        read, parts = [column_numbers(posts, name) for name in self.design.mean], []
+        for polar in (self.polar, *self.polar_variants.values()):
+            parts += [polar.places(posts.texts, words, left_out)] if polar else []
+            parts += [numbers for numbers, _ in read]
+        tables = {"values": np.column_stack(parts).astype(np.float64)}
+        if read:
+            tables["notations"] = np.column_stack([notations for _, notations in read])
+        rows = np.arange(len(posts.texts) + 1)
+        return {name: list_array(rows * x.shape[1], x.ravel()) for name, x in tables.items()}
 
 
 def _counts(

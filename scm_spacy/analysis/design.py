@@ -47,18 +47,9 @@ class Design:
 def variant_matchers(main: Matcher, unlisted: list[str]) -> dict[str, Matcher]:
     """The matchers of a robustness check, by name. Each differs from `main` in one setting."""
     options, thresholds = main.options, main.thresholds
-    other = MatchOptions.resolve(
-        negation=0 if options.negation else _USUAL_NEGATION,
-        stop_words=None if options.stop_words else "english",
-    )
-    changed = {
-        f"lemmas {'off' if options.lemmas else 'on'}": replace(options, lemmas=not options.lemmas),
-        f"negation {other.negation or 'off'}": replace(
-            options, negation=other.negation, negators=other.negators
-        ),
-        f"stop words {'english' if other.stop_words else 'off'}": replace(
-            options, stop_words=other.stop_words
-        ),
+    stop_words = () if options.stop_words else MatchOptions.resolve(stop_words="english").stop_words
+    changed = _switched(options) | {
+        f"stop words {'english' if stop_words else 'off'}": replace(options, stop_words=stop_words)
     }
     variants = {
         f"thresholds x{factor}": (options, {d: min(at * factor, 1) for d, at in thresholds.items()})
@@ -67,4 +58,22 @@ def variant_matchers(main: Matcher, unlisted: list[str]) -> dict[str, Matcher]:
     return {
         name: Matcher(main.lexicon, *variant, unlisted=unlisted)
         for name, variant in variants.items()
+    }
+
+
+def projection_variants(main: Matcher) -> dict[str, Matcher]:
+    """The same for a projection, which has no thresholds and never counts function words."""
+    return {
+        name: Matcher(main.lexicon, options, main.thresholds, scope=main.scope)
+        for name, options in _switched(main.options).items()
+    }
+
+
+def _switched(options: MatchOptions) -> dict[str, MatchOptions]:
+    other = MatchOptions.resolve(negation=0 if options.negation else _USUAL_NEGATION)
+    return {
+        f"lemmas {'off' if options.lemmas else 'on'}": replace(options, lemmas=not options.lemmas),
+        f"negation {other.negation or 'off'}": replace(
+            options, negation=other.negation, negators=other.negators
+        ),
     }

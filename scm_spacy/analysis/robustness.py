@@ -1,6 +1,6 @@
 """Whether each conclusion holds under other settings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,33 +11,32 @@ from scm_spacy.analysis.contrasts import contrast_table
 from scm_spacy.analysis.jackknife import ALPHA
 from scm_spacy.analysis.means import SCORED
 from scm_spacy.analysis.names import ALL
+from scm_spacy.analysis.totaller import Evidence
 from scm_spacy.analysis.totals import Totals
 from scm_spacy.matching.scores import DENOMINATORS
 
 MAIN = "main"
 
 
-def robustness_table(
-    totals: Totals,
-    variants: Mapping[str, Totals],
-    denominator: str,
-    means: Mapping[str, Totals],
-) -> pd.DataFrame:
-    """Each row of the tables of tests, under the main settings and each variant.
+def robustness_table(evidence: Evidence, denominator: str, read: Sequence[str]) -> pd.DataFrame:
+    """Each row of the tables of tests, under the main settings and each variant that bears on it.
 
-    `means` holds those that the settings bear on, under `MAIN` and each variant that applies.
-    Significance is `p_adjusted` < 0.05. An estimate that is missing has no sign to keep.
+    None bears on the columns that were `read` from the input. Significance is `p_adjusted` < 0.05.
+    An estimate that is missing has no sign to keep.
     """
-    runs = {MAIN: (totals, denominator)}
-    runs |= {f"denominator {name}": (totals, name) for name in DENOMINATORS if name != denominator}
-    runs |= {name: (variant, denominator) for name, variant in variants.items()}
-    parts = [_compared(runs)]
-    if means:
-        parts.append(_compared({name: (one, SCORED) for name, one in means.items()}))
-    table = pd.concat(parts, ignore_index=True)
+    runs = {MAIN: (evidence.totals, denominator)}
+    runs |= {f"denominator {x}": (evidence.totals, x) for x in DENOMINATORS if x != denominator}
+    runs |= {name: (variant, denominator) for name, variant in evidence.variants.items()}
+    table = _compared(runs)
+    if evidence.means:
+        variants = {MAIN: evidence.means, **evidence.mean_variants}
+        means = _compared({name: (totals, SCORED) for name, totals in variants.items()})
+        varied = (means["variant"] == MAIN) | ~means["dimension"].isin(read)
+        table = pd.concat([table, means[varied]])
     keys = list(table.columns[: list(table.columns).index("variant")])
     kinds: dict[str, Any] = dict.fromkeys(keys, "category")
-    return table.astype(kinds | {"variant": pd.CategoricalDtype(list(runs))})
+    kinds["variant"] = pd.CategoricalDtype(list(runs | evidence.mean_variants))
+    return table.astype(kinds).reset_index(drop=True)
 
 
 def _compared(runs: Mapping[str, tuple[Totals, str]]) -> pd.DataFrame:

@@ -96,9 +96,7 @@ class Study:
         """None unless the study was run with `robustness`."""
         if not self._design.robustness:
             return None
-        return robustness_table(
-            self._evidence.totals, self._evidence.variants, self._denominator, {}
-        )
+        return robustness_table(self._evidence, self._denominator, self._design.mean)
 
     @cached_property
     def means(self) -> pd.DataFrame | None:

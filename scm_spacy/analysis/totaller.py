@@ -44,6 +44,7 @@ class Evidence:
     variants: dict[str, Totals]
     #: None unless the study compares means.
     means: Totals | None
+    mean_variants: dict[str, Totals]
     terms: TermCounts
     examples: Examples
     #: Distinct authors in each group, and in each slot over all cells.
@@ -67,7 +68,10 @@ class Totaller:
         self._cells: dict[Cell, int] = {} if design.by else {(): 0}
         width = 2 + 4 * len(scorer.matcher.lexicon.dimensions)
         self._sums = [KeyedSums(width) for _ in range(1 + len(scorer.variants))]
-        self._means = KeyedSums(1 + 3 * len(scorer.measures), np.float64)
+        self._means = [
+            KeyedSums(1 + 3 * len(scorer.measures), np.float64)
+            for _ in range(1 + len(scorer.polar_variants) if scorer.measures else 0)
+        ]
         self._terms = TermCounter(scorer.codes, self._slots, by_posts=denominator == "posts")
         self._examples = Examples(scorer)
         self._languages, self._notations = KeyedSums(1), Notations(design.mean)
@@ -106,9 +110,10 @@ class Totaller:
         for sums, found in zip(self._sums, counts, strict=True):
             columns = np.column_stack([part.T for part in vars(found).values()])
             sums.add(keys, columns, passages.used[uses])
-        if measures := self._scorer.measures:
-            values = numbers_of(batch["values"].flatten(), np.float64).reshape(-1, len(measures))
-            self._means.add(keys, mean_parts(values), passages.posts[uses])
+        if self._means:
+            values = numbers_of(batch["values"].flatten(), np.float64).reshape(len(batch), -1)
+            for sums, own in zip(self._means, np.hsplit(values, len(self._means)), strict=True):
+                sums.add(keys, mean_parts(own), passages.posts[uses])
             if read := len(self._scorer.design.mean):
                 notations = numbers_of(batch["notations"].flatten(), np.uint8).reshape(-1, read)
                 self._notations.add(values[:, -read:], notations)
@@ -140,6 +145,7 @@ class Totaller:
             return kind(*about, places[keys // span] * span + keys % span, sums)
 
         main, *others = (totals(Totals, scorer.matcher.lexicon.dimensions, x) for x in self._sums)
+        means = [totals(MeanTotals, scorer.measures, sums) for sums in self._means]
         authors, pooled, top_posts = self._authors.count(len(cells), self._slots)
         spoken = KeyedSums.dense(*self._languages.items(), main.size * len(language_names()))
         # The number that each group had while the cells were numbered as they came.
@@ -147,7 +153,8 @@ class Totaller:
         return Evidence(
             totals=main,
             variants=dict(zip(self._scorer.variants, others, strict=True)),
-            means=totals(MeanTotals, scorer.measures, self._means) if scorer.measures else None,
+            means=means[0] if means else None,
+            mean_variants=dict(zip(scorer.polar_variants, means[1:], strict=True)),
             terms=self._terms.finish(places),
             examples=self._examples,
             authors=authors[in_order],

@@ -64,7 +64,12 @@ def report_page(
         means=_means(study, shown),
         robustness=_robustness(study.robustness),
         words=_words(study, dimensions, shown),
-        methods=methods(record, authors[0] if authors else None, all_net=all_net),
+        methods=methods(
+            record,
+            authors[0] if authors else None,
+            all_net=all_net,
+            polar_varied=_polar_varied(study),
+        ),
         all_net=all_net,
         references=references(record),
     )
@@ -73,6 +78,14 @@ def report_page(
 def _all_net(study: Study) -> bool:
     tables = (study.changes, study.mean_changes)
     return all(table["net_of_baseline"].all() for table in tables if table is not None)
+
+
+def _polar_varied(study: Study) -> bool:
+    table = study.robustness
+    if table is None:
+        return False
+    varied = set(table.loc[table["variant"] != MAIN, "dimension"])
+    return bool(varied - set(study.record["lexicon"]["dimensions"]))
 
 
 def _by_target(table: pd.DataFrame, targets: set[str]) -> list[list[dict[Any, Any]]]:
@@ -114,6 +127,7 @@ def _robustness(table: pd.DataFrame | None) -> dict[str, Any] | None:
     )
     claims = table[is_main & (table["p_adjusted"] < ALPHA)].set_index("test")
     varied = table[~is_main & table["test"].isin(claims.index)]
+    claims = claims[claims.index.isin(varied["test"])]
     variants = varied.groupby("variant", observed=True).agg(
         tests=("holds", "size"), same_sign=("same_sign", "sum"), holds=("holds", "sum")
     )

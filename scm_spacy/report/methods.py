@@ -39,17 +39,24 @@ def references(record: Mapping[str, Any]) -> list[str]:
     return [*papers, *(f"Lexicon: {text}" for text in dict.fromkeys(cited) if text)]
 
 
-def methods(record: Mapping[str, Any], authors: int | None, *, all_net: bool = True) -> str:
+def methods(
+    record: Mapping[str, Any],
+    authors: int | None,
+    *,
+    all_net: bool = True,
+    polar_varied: bool = False,
+) -> str:
     """`authors` is the number of distinct authors, where any are known.
 
-    `all_net` says whether every change is net of its baseline.
+    `all_net` says whether every change is net of its baseline, and `polar_varied` whether a
+    robustness check covered the projection.
     """
     parts = (
         _corpus(record, authors),
         _matching(record),
         _scores(record),
         _means(record),
-        _inference(record, authors, all_net),
+        _inference(record, authors, all_net, polar_varied),
     )
     return " ".join(sentence for part in parts for sentence in part if sentence)
 
@@ -136,7 +143,9 @@ def _means(record: Mapping[str, Any]) -> list[str]:
     return sentences
 
 
-def _inference(record: Mapping[str, Any], authors: int | None, all_net: bool) -> list[str]:
+def _inference(
+    record: Mapping[str, Any], authors: int | None, all_net: bool, polar_varied: bool
+) -> list[str]:
     settings, copies = record["settings"], record["counts"]["among_posts"]["copies"]
     units = "authors (or posts with no known author)" if authors else "posts"
     return [
@@ -157,4 +166,6 @@ def _inference(record: Mapping[str, Any], authors: int | None, all_net: bool) ->
         "We repeated the tests of lexicon scores with each other denominator, with thresholds "
         "halved and raised by half, and with lemmas, negation and stop words each switched."
         * settings["robustness"],
+        "Those of the projection were repeated with lemmas and negation each switched."
+        * polar_varied,
     ]

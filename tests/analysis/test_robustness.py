@@ -57,3 +57,18 @@ def test_variants_switch_settings_off_too():
     assert {"negation off", "stop words off", "lemmas on", "denominator matched"} < set(
         table["variant"]
     )
+
+
+def test_the_tests_of_a_projection_are_repeated_too(tmp_path):
+    texts = ["nurse not friendly", "nurse never honest", "doctor helpful", "doctor polite"] * 40
+    posts, targets = pd.DataFrame({"text": texts, "n": range(160)}), ["nurse", "doctor"]
+    options = {"polar": True, "mean": "n", "lexicon": LEXICON}
+    table = scm_spacy.study(posts, targets, robustness=True, output=tmp_path, **options).robustness
+    assert set(table.query("dimension == 'n'")["variant"]) == {"main"}
+    rows = table.query("dimension == 'polar_warmth' and versus == 'doctor'")
+    assert rows["variant"].tolist() == ["main", "lemmas off", "negation off"]
+    alone = scm_spacy.study(posts, targets, negation=0, **options).mean_contrasts
+    expected = one_row(alone, versus="doctor", dimension="polar_warmth")["difference"]
+    assert rows["difference"].iloc[2] == pytest.approx(expected)
+    assert rows["difference"].iloc[0] < expected - 1
+    assert "Those of the projection were repeated" in (tmp_path / "report.html").read_text("utf-8")
