@@ -11,15 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from scm_spacy.lexicon.model import Lexicon, Source
-
-_FILE = Path(__file__).with_name("descriptions.txt")
-_SOURCE = Source(
-    _FILE.name,
-    "bundled, model-labelled",
-    "-1 to 1",
-    "Plain descriptions of the body, model-labelled as neutral.",
-)
+from scm_spacy.lexicon.citations import OPEN_V1
+from scm_spacy.lexicon.model import Lexicon
 
 
 def read_kinds(path: Path) -> dict[str, list[str]]:
@@ -36,7 +29,7 @@ def read_kinds(path: Path) -> dict[str, list[str]]:
 
 @cache
 def descriptions() -> dict[str, list[str]]:
-    return read_kinds(_FILE)
+    return read_kinds(Path(__file__).with_name("descriptions.txt"))
 
 
 def neutral_terms() -> list[str]:
@@ -47,13 +40,12 @@ def neutral_terms() -> list[str]:
 def add_neutral_terms(rated: Lexicon) -> Lexicon:
     terms = neutral_terms()
     values = np.vstack([rated.values, np.zeros((len(terms), len(rated.dimensions)))])
-    sources = (*rated.sources, _SOURCE)
-    return replace(rated, terms=(*rated.terms, *terms), values=values, sources=sources)
+    return replace(rated, terms=(*rated.terms, *terms), values=values)
 
 
 def without_neutral_terms(lexicon: Lexicon) -> Lexicon:
     """Blank their values. They are no ratings, so a regression must not learn from them."""
-    if _SOURCE not in lexicon.sources:
+    if all(source.citation != OPEN_V1 for source in lexicon.sources):
         return lexicon
     neutral = set(neutral_terms())
     blank = np.array([term in neutral for term in lexicon.terms]) & ~lexicon.values.any(axis=1)
