@@ -16,6 +16,7 @@ ITEMS = (
     *(name for name in TERM_NAMES if name != "trait"),
     *("itemid", "wordid", "stimulus", "caseid", "mhccaseid", "unitid", "unit", "id", "rewireid"),
     *("tweetid", "postid", "textid", "sentenceid", "docid", "commentid", "text", "sentence"),
+    "instanceid",
 )
 RATERS = (
     *(

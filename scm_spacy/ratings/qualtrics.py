@@ -9,6 +9,7 @@ from os.path import commonprefix
 from scm_spacy.io.columns import plain_name
 from scm_spacy.io.tables import WholeTable
 from scm_spacy.ratings import names
+from scm_spacy.ratings.cells import tidy
 from scm_spacy.ratings.item_rows import repeats
 from scm_spacy.ratings.options import Reading
 from scm_spacy.ratings.rater_rows import (
@@ -53,7 +54,7 @@ def is_qualtrics(table: WholeTable) -> bool:
 def read_qualtrics(table: WholeTable, reading: Reading, numeric: bool) -> Part:
     extra = _extra_header_rows(table)
     texts = [
-        c[0].replace(" – ", _DASH) if extra and "ImportId" not in c[0] else ""
+        tidy(c[0]).replace(" – ", _DASH) if extra and "ImportId" not in c[0] else ""
         for c in table.columns
     ]
     ids = [c[extra - 1] if extra and "ImportId" in c[extra - 1] else "" for c in table.columns]
@@ -100,13 +101,24 @@ def _with_spaced_dashes(header: list[str], texts: list[str], *, legacy: bool) ->
         shared = commonprefix([texts[at] for at in columns])  # noqa: RUF071 (they are no paths)
         if not legacy and (_DASH in shared or len(columns) < 2 or " " not in shared):
             continue
-        hyphens = [found.start() for found in re.finditer(r"(?<! )-|-(?! )", shared)]
-        # A question mostly ends in a stop. A side-by-side question, `Q1#2`, then names its column.
-        ends = [at for at in hyphens if at and shared[at - 1] in "?.:!…) " and "#" not in block]
-        for cut in ends[:1] or hyphens[-1:]:
-            for at in columns:
-                texts[at] = f"{texts[at][:cut].rstrip()}{_DASH}{texts[at][cut + 1 :]}"
+        side_by_side = "#" in block
+        cut = _joining_hyphen(shared, last=side_by_side)
+        for at in columns:
+            text = texts[at]
+            # A question that was edited for one row shares no hyphen with the others.
+            own = cut or (legacy and _DASH not in text and _joining_hyphen(text, last=side_by_side))
+            texts[at] = f"{text[:own].rstrip()}{_DASH}{text[own + 1 :]}" if own else text
     return texts
+
+
+def _joining_hyphen(text: str, *, last: bool) -> int:
+    """The first after the end of a sentence, or else the last. 0 if there is none.
+
+    A side-by-side question names its column before the row, so there it is always the `last`.
+    """
+    hyphens = [found.start() for found in re.finditer(r"(?<=\S)-|(?<= )-(?! )", text)]
+    ends = [at for at in hyphens if text[at - 1] in "?.:!…) " and not last]
+    return next(iter(ends or hyphens[::-1]), 0)
 
 
 def _without_lone_numbers(header: list[str], texts: list[str]) -> list[str]:

@@ -7,6 +7,8 @@ import pandas as pd
 
 from scm_spacy.io.cells import is_missing_label, is_yes_or_no
 from scm_spacy.ratings import names
+from scm_spacy.ratings.answers import mapped
+from scm_spacy.ratings.cells import tidy
 
 _TRAIT = re.compile(
     r"(rater|annotator|worker|coder|participant|respondent)_\w+|race|ethnicity|education|religion"
@@ -25,6 +27,7 @@ def is_trait(column: str, cells: Sequence[str], raters: Sequence[str]) -> bool:
     blank = set(filter(is_missing_label, set(cells)))
     rows = pd.DataFrame({"rater": raters, "value": cells})
     rows = rows[(rows["rater"] != "") & ~rows["value"].isin(blank)]
+    rows["value"] = mapped(rows["value"], lambda cell: tidy(cell).casefold())
     repeated = rows[rows.duplicated("rater", keep=False)]
     if repeated.empty:
         # With a row for each rater only the name can tell, and `race` may be a box to tick.
@@ -34,6 +37,6 @@ def is_trait(column: str, cells: Sequence[str], raters: Sequence[str]) -> bool:
     # As many changes as a label would show, had each rater's further rows been drawn at random.
     rarer = 1 - repeated["value"].value_counts().iloc[0] / len(repeated)
     expected = (len(repeated) - len(kept)) * rarer
-    if is_trait_name(column) and not changes and (expected or not is_yes_or_no(cells)):
-        return True
-    return bool(expected >= 2 and changes <= 0.05 * expected)
+    if is_trait_name(column) and (expected or not is_yes_or_no(cells)):
+        return bool(changes <= expected / 3)
+    return bool(expected >= 2 and changes <= expected / 20)

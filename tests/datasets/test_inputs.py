@@ -1,11 +1,11 @@
-"""What is no label, and which rows are one example. All the samples are invented."""
+"""Missing labels, contexts, and outputs that spare the inputs. All the samples are invented."""
 
 import json
 
 import pandas as pd
 import pytest
 
-from scm_spacy import split_corpus
+from scm_spacy import expand_terms, split_corpus, translate_terms
 from scm_spacy.errors import ScmError
 
 
@@ -76,3 +76,10 @@ def test_outputs_name_no_folder_and_replace_no_titles(convert, write, tmp_path):
     assert all(b"study" not in file.read_bytes() for file in (tmp_path / "out").iterdir())
     with pytest.raises(ScmError, match="is both an input"):
         convert(path, titles=tmp_path / "out" / "rows.csv")
+
+
+@pytest.mark.parametrize("grow", [expand_terms, translate_terms])
+def test_no_member_of_a_folder_of_terms_is_replaced(write, grow):
+    path = write("terms/jobs.csv", "term,category\nnurse,job\n")
+    with pytest.raises(ScmError, match="is both an input"):
+        grow(path.parent, path)
