@@ -37,7 +37,7 @@ _INSTRUMENT = re.compile(
     r"(Timing - ((First|Last) Click|Page Submit|Click Count)|Browser Meta Info)"
 )
 _QUESTION_ID = re.compile(r"(\d+_)?Q(ID)?\d[\d._#]*")
-_LOOP, _ROW = re.compile(r"^\d+_"), re.compile(r"_\d+$")
+_LOOP, _ROW = re.compile(r"^\d+_"), re.compile(r"[_ ]\d+$")
 # Qualtrics' codes for previews, tests and spam, and the same in words.
 _NOT_A_RESPONSE = re.compile(r"1|2|8|9|12|17|.*(preview|test|spam).*", re.IGNORECASE)
 #: Between the parts of a column's text, such as a question and a row of its matrix.

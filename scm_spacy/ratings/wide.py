@@ -47,7 +47,9 @@ def lone_key(sheet: Sheet) -> list[int] | None:
         raters = [at for at in asked if names.is_surely_rater(header[at])]
         if sheet.rater_column() is None:
             letters = [at for at in asked if len(header[at]) == 1]
-            in_order = ascii_lowercase.startswith("".join(sorted(sheet.plain[at] for at in letters)))
+            in_order = ascii_lowercase.startswith(
+                "".join(sorted(sheet.plain[at] for at in letters))
+            )
             raters = [at for at in asked if is_for_a_rater(header[at]) or at in letters * in_order]
     if len(raters) < 2 or set(asked) - {0, *raters}:
         return None
