@@ -12,6 +12,7 @@ from scm_spacy.detection.pipeline import MARKS, shared_pipeline
 from scm_spacy.detection.replies import plain_texts
 from scm_spacy.io.arrow import number_array
 from scm_spacy.io.posts import Posts
+from scm_spacy.io.repair import repair_texts
 from scm_spacy.versions import model_versions
 
 
@@ -41,8 +42,8 @@ class DetectionScorer:
     def _contexts(self, posts: Posts, texts: list[str]) -> list[str]:
         if "context" in posts.fields:
             return list(posts.fields["context"].to_pylist())
+        repaired = (repair_texts(posts.carried[name])[0] for name in self.context_columns)
         columns = [
-            given_contexts([cell or "" for cell in posts.carried[name].to_pylist()], texts)
-            for name in self.context_columns
+            given_contexts([cell or "" for cell in cells.to_pylist()], texts) for cells in repaired
         ]
         return [joined([column[i] for column in columns]) for i in range(len(texts))]

@@ -11,9 +11,6 @@ import numpy as np
 from scm_spacy.errors import ScmError, listing
 
 Cells = list[str | None]
-#: What R, pandas, databases and spreadsheets write for a missing value. Only for ids and for
-#: spare copies of a field: elsewhere `NA` may be Namibia.
-PLACEHOLDERS = frozenset(["", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "None"])
 # Bytes that are not UTF-8 become private-use characters: binary ids stay distinct, and a text
 # gains no words.
 _STRAY_BYTES = {0xDC00 + byte: 0xF700 + byte for byte in range(0x80, 0x100)}

@@ -2,7 +2,7 @@
 
 import re
 
-from scm_spacy.io.columns import PLACEHOLDERS
+from scm_spacy.io.cells import MISSING_NAME
 
 # Reddit marks a link with the kind of its target, and pandas writes 12.0 in a column with gaps.
 _DRESSED = re.compile(r"t[13]_(\w+)|(-?\d+)\.0+")
@@ -13,7 +13,7 @@ _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
 def bare_id(cell: str) -> str:
     """The same for a post and for a link to it. Empty if the cell holds none."""
     bare = (found[1] or found[2]) if (found := _DRESSED.fullmatch(cell)) else cell
-    return "" if bare in PLACEHOLDERS else bare
+    return "" if bare in MISSING_NAME else bare
 
 
 def whole_number(cell: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from scm_spacy.analysis.changes import DOMINANT_SHARE
 from scm_spacy.analysis.jackknife import BUCKETS
+from scm_spacy.lexicon.model import DICTIONARY
 
 _FORMULAS = {
     "matched": "the number of high matches less the number of low matches, divided by all matches",
@@ -102,8 +103,11 @@ def _matching(record: Mapping[str, Any]) -> list[str]:
         f"{'with' if settings['lemmas'] else 'without'} a fallback to lemmas.",
         "It holds model-labelled ratings, made by a language model and not by people." * by_model,
         f"The values of {predicted:,} terms are predictions and not ratings." * bool(predicted),
-        f"On a scale from −1 to 1, terms counted as high or low from {_series(limits)}.",
-        f"A match within {settings['negation']} words after a negator had its sign flipped."
+        "A term counted as high in each of its categories, and as neutral in the others."
+        if all(source["layout"] == DICTIONARY for source in lexicon["sources"])
+        else f"On a scale from −1 to 1, terms counted as high or low from {_series(limits)}.",
+        f"A match within {settings['negation']} words after a negator, in the same clause, had its "
+        "sign flipped."
         if settings["negation"]
         else "Negation was not taken into account.",
         f"A list of {len(settings['stop_words']):,} stop words was not scored."

@@ -57,7 +57,7 @@ def test_a_study_with_late_authors_in_a_compressed_pipe(lexicon, write, monkeypa
     with pytest.warns(scm_spacy.ScmWarning):
         first = scm_spacy.coterms(write("p.jsonl", late + EARLY), **options)
         last = scm_spacy.coterms("-", **options)
-    pd.testing.assert_frame_equal(first, last, rtol=1e-3)
+    pd.testing.assert_frame_equal(first, last)
     assert first.attrs["record"]["warnings"] == last.attrs["record"]["warnings"]
 
 

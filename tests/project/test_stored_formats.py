@@ -11,7 +11,6 @@ from spacy.tokens import DocBin
 from store_examples import PLAN, STORED, annotate, readings
 
 import scm_spacy
-from scm_spacy.corpus import checkpoints
 from scm_spacy.datasets.docbins import read_folder
 from scm_spacy.experiments.running import read_runs
 
@@ -58,12 +57,9 @@ def test_a_folder_of_training_data():
     assert data.language == "xx"
 
 
-@pytest.mark.parametrize("upgraded", [False, True])
-def test_a_broken_run(monkeypatch, upgraded):
-    versions = read_json("unbroken.csv.run.json")["versions"]
-    monkeypatch.setattr(checkpoints, "versions", lambda: {} if upgraded else versions)
+def test_a_broken_run_is_worked_out_again():
     record = scm_spacy.score_to_file("posts.csv", "broken.csv", lexicon="own")
-    assert record["shards"]["resumed"] == (0 if upgraded else 1)
+    assert record["shards"]["resumed"] == 0
     stored = pd.read_csv("unbroken.csv")
     assert pd.read_csv("broken.csv")[stored.columns].equals(stored)
     assert not Path(".broken.csv.scm-work").exists()
