@@ -93,7 +93,11 @@ def augment_corpus(
         embed, texts = load_embeddings(embeddings), [example.text for example in train]
         selection = Selection(embed, texts, classes, held_out, wanted=wanted, **settings)
         named = {"text": text_column, "id": id_column}
-        request = Request({field: name for field, name in named.items() if name}, encoding=encoding)
+        request = Request(
+            {field: name for field, name in named.items() if name},
+            encoding=encoding,
+            has_header_option=False,
+        )
         read = _offer(inputs, selection, request, progress)
         if not (new := selection.chosen):
             warn("No text of the pool was added. Try a lower --min-similarity.")

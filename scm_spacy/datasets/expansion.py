@@ -17,7 +17,6 @@ from scm_spacy.embeddings.base import Embeddings
 from scm_spacy.embeddings.loading import EmbeddingsInput, load_embeddings
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.files import PathInput
-from scm_spacy.io.folders import refuse_to_replace
 from scm_spacy.io.frames import csv_output
 from scm_spacy.io.record import recorded
 from scm_spacy.keywords import as_list
@@ -47,8 +46,7 @@ def expand_terms(
     They come from the file `conceptnet`, in the languages `into`, or else from the commonest
     `senses` of each term in WordNet. A row has `term`, `category`, `source` and `relation`.
     """
-    write = csv_output(output)
-    refuse_to_replace([output] if output else [], terms, conceptnet, wordnet)
+    write = csv_output(output, terms, conceptnet, wordnet)
     categories = read_categories(terms, encoding, has_option=True)
     languages = as_list(into) or [language]
     if conceptnet is not None:
@@ -97,10 +95,9 @@ def translate_terms(
     words are then the default vocabulary. A row has `term`, `category`, `source`, `relation` and
     the cosine `similarity`, which is at least `min_similarity`.
     """
-    write = csv_output(output)
     # A vocabulary may be a list of words, which name no files.
     files = vocabulary if isinstance(vocabulary, str | os.PathLike) else None
-    refuse_to_replace([output] if output else [], terms, files)
+    write = csv_output(output, terms, files)
     categories = read_categories(terms, encoding, has_option=True)
     if vocabulary is None and into_embeddings is None:
         raise ScmError(_GIVE_VOCABULARY)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from scm_spacy.errors import ScmError
+from scm_spacy.io.columns import plain_name
 from scm_spacy.io.decoding import DAMAGED, any_damaged, is_damaged, split_lines
 from scm_spacy.io.lines import HEAD_BYTES, blocks
 from scm_spacy.io.stray_quotes import holds_rows
@@ -88,7 +89,10 @@ def _try(lines: list[str], separator: str, names: Collection[str]) -> Dialect:
     while len(header) > max(1, usual_width(below)) and not header[-1].strip():
         header.pop()
     # Mechanical Turk ends its header with two columns to be filled in, which its rows lack.
-    if header[-2:] == ["Approve", "Reject"] and usual_width(below) == len(header) - 2:
+    if (
+        list(map(plain_name, header[-2:])) == ["approve", "reject"]
+        and usual_width(below) == len(header) - 2
+    ):
         del header[-2:]
     start = numbered[at][0] if numbered else 1
     end = start + sum(cell.count("\n") for cell in header)

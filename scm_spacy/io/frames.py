@@ -1,6 +1,5 @@
 """Read a pandas DataFrame as a table, and write one as CSV."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -14,6 +13,7 @@ from scm_spacy.io.arrow import Strings, string_array
 from scm_spacy.io.atomic import replacing
 from scm_spacy.io.columns import to_cells, without_surrogates
 from scm_spacy.io.files import PathInput, user_path
+from scm_spacy.io.folders import refuse_to_replace
 from scm_spacy.io.table import BATCH_ROWS, Rows, Table
 from scm_spacy.io.writers import csv_writer
 
@@ -56,9 +56,7 @@ def csv_output(output: PathInput | None, *inputs: object) -> Callable[[pd.DataFr
     path = user_path(output)
     if path.suffix.lower() != ".csv" or path.is_dir():
         raise ScmError(f"The output {output} must be a file that ends in .csv.")
-    read = (user_path(one).resolve() for one in inputs if isinstance(one, str | os.PathLike))
-    if path.resolve() in read:
-        raise ScmError(f"{output} is both an input and the output. Give another -o.")
+    refuse_to_replace([path], *inputs)
 
     def write(frame: pd.DataFrame) -> None:
         with replacing(path) as draft:

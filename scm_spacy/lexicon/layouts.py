@@ -6,12 +6,13 @@ from pathlib import PurePath
 
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.io.cells import is_missing
 from scm_spacy.io.columns import find_column, plain_name
 from scm_spacy.io.tables import WholeTable
 from scm_spacy.lexicon import citations
 from scm_spacy.lexicon.dimension_names import distinct_names, short_name, snake_case
 from scm_spacy.lexicon.model import WCTS
-from scm_spacy.lexicon.numbers import is_missing, to_number
+from scm_spacy.lexicon.numbers import to_number
 from scm_spacy.lexicon.origins import read_origins
 from scm_spacy.lexicon.scale import SEVEN_POINT, UNIT, Scale
 

@@ -5,11 +5,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from scm_spacy.errors import ScmError, warn
+from scm_spacy.io.cells import truth
 from scm_spacy.report import style
 
 MOST_LABELS = 30
-_ABSENT = {"no", "0", "false"}
-_PRESENT = {"yes", "1", "true"}
 
 
 @style.styled()
@@ -52,11 +51,11 @@ def plot_cooccurrence(cooccurrence: pd.DataFrame) -> Figure:
 
 
 def _names(labels: list[tuple[str, str]]) -> dict[tuple[str, str], str]:
-    worded = {name for name, label in labels if label.lower() not in _ABSENT | _PRESENT}
+    worded = {name for name, label in labels if truth(label) is None}
     return {
         (name, label): f"{style.label(name, 20)}: {style.label(label, 24)}"
         if name in worded
         else style.label(name, 40)
         for name, label in labels
-        if name in worded or label.lower() in _PRESENT
+        if name in worded or truth(label)
     }
