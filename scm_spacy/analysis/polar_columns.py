@@ -73,6 +73,8 @@ class PolarColumns:
         places = self.places(texts, words)
         arrays = [number_array(column.astype(np.float64)) for column in places.T]
         if self._on_plane:
-            numbers = number_array(quadrant_numbers(*places.T[:2], self.placer.neutral))
+            numbers = number_array(
+                quadrant_numbers(places[:, 0], places[:, 1], self.placer.neutral)
+            )
             arrays.append(string_array([*QUADRANTS, None]).take(numbers))
         return arrays

@@ -41,7 +41,8 @@ def polar_words(
     table.insert(0, "word", asked)
     if set(PLANE) <= set(projector.axes):
         table["quadrant"] = [
-            quadrant(*point, projector.neutral) for point in table[list(PLANE)].to_numpy()
+            quadrant(warmth, competence, projector.neutral)
+            for warmth, competence in table[list(PLANE)].to_numpy()
         ]
     table.attrs["projection"] = about
     return table
