@@ -36,5 +36,5 @@ def test_extend_keeps_its_inputs(write, option):
 @pytest.mark.parametrize("start", ["", '{"data":'])
 def test_deep_json_is_refused(write, command, start):
     deep = write("deep.json", start + "[" * 100_000 + "]" * 100_000 + "}" * bool(start))
-    with pytest.raises(ScmError, match="deep.json"):
+    with pytest.raises(ScmError, match=r"deep\.json"):
         command(deep)

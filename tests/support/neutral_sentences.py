@@ -5,7 +5,8 @@ The meeting is on Tuesday at noon. | The bus leaves at nine. | It rained in the 
 The box is on the table. | We had soup for lunch. | The shop opens at ten on Saturdays.
 She parked the car outside. | The report has twelve pages. | He took the train to the airport.
 The kettle is in the kitchen. | Turn left at the second corner. | The parcel arrived this morning.
-They painted the fence last week. | The office is on the third floor. | I bought some bread and milk.
+They painted the fence last week. | The office is on the third floor.
+I bought some bread and milk.
 The film starts at eight. | Water boils at a hundred degrees. | The door is closed.
 There are four chairs in the room. | The form is due by Friday. | He is wearing a coat.
 The river runs through the town. | The file is attached. | We moved the sofa to the other wall.
