@@ -19,6 +19,8 @@ from scm_spacy.arrays import Array
 ALL_PAIRS_UP_TO = 12
 #: A target with more of its baseline's denominator than this is nearly that baseline itself.
 DOMINANT_SHARE = 0.8
+#: Windows that are less of the baseline than this, as in long documents, stand apart from it.
+_WINDOWS_SHARE = 0.1
 #: A trend stays net of the baseline if no more of its weight than this is in such periods.
 _DOMINATED_SHARE_OF_TREND = 0.1
 
@@ -69,7 +71,7 @@ def change_table(totals: Totals, denominator: str) -> pd.DataFrame:
     parts = []
     for d, fractions in enumerate(totals.fractions(denominator)):
         evidence = totals.by_group.fraction(denominator)[1][d].reshape(-1, totals.slots)
-        dominant = (evidence > DOMINANT_SHARE * evidence[:, :1]).ravel()
+        dominant = _dominant(totals, evidence)
         found = [_differences(totals, d, fractions, ours, theirs, dominant)]
         for baselines, times, targets in timed:
             weights = evidence.ravel()[baselines[:, None] + targets]
@@ -90,6 +92,17 @@ def change_table(totals: Totals, denominator: str) -> pd.DataFrame:
         "versus": labels(values, (other * len(totals.by) + across)[order]),
     }
     return with_adjustment(by_dimension(keys, totals.dimensions, parts))
+
+
+def _dominant(totals: Totals, evidence: Array) -> Array:
+    """Which groups are nearly their own baseline. `evidence` is of shape (cells, slots)."""
+    targets, baselines = np.arange(1, len(totals.targets)), evidence[:, :1]
+    whole, scored = evidence[:, totals.whole_posts(targets)], evidence[:, targets]
+    dominant = np.zeros(evidence.shape, np.bool_)
+    dominant[:, targets] = (whole > DOMINANT_SHARE * baselines) & (
+        scored > _WINDOWS_SHARE * baselines
+    )
+    return dominant.ravel()
 
 
 def _differences(

@@ -18,36 +18,56 @@ from scm_spacy.analysis.spill import Spill
 from scm_spacy.arrays import Array
 from scm_spacy.compiled import at, kernel
 from scm_spacy.corpus.run import Run, Scored
-from scm_spacy.io.arrow import number_array, numbers_of
-from scm_spacy.io.posts import CUT_SHORT, RETWEET, Posts
+from scm_spacy.errors import warn
+from scm_spacy.io.arrow import Strings, holds_any, number_array, numbers_of
+from scm_spacy.io.ids import is_rounded_id
+from scm_spacy.io.posts import RETWEET, Posts
 from scm_spacy.matching.words import Words
 
-_HASHES = ("opening", "words", "post", "author", "source")
+_HASHES = ("opening", "words", "post", "origin", "source")
 _POST = np.dtype([("position", "i8"), *((name, "u8") for name in _HASHES), ("flags", "u1")])
 _FINDING = np.dtype([("position", "i8"), ("text", "u8"), ("rank", "u4"), ("repeat", "?")])
-_SPENT = ["opening", "post", "long"]
-_LONG = 128  # Beside the bits of `Posts.flags`.
+_SPENT = ["opening", "post", "origin"]
+_LONG, _AUTHORED = np.uint8(128), np.uint8(64)  # Beside the bits of `Posts.flags`.
 _POSITION_BITS = 18
+# So many short repeats may be respondents' answers in a survey of several waves.
+_FEWEST_DOUBTFUL, _DOUBTFUL_SHARE = 20, 0.2
 
 
-def identity_columns(posts: Posts, words: Words, by: tuple[str, ...]) -> dict[str, pa.Array]:
-    """What a worker notes of each post, so that its repeats and copies can be found."""
+def identity_columns(
+    posts: Posts, words: Words, by: tuple[str, ...], *, own_ids: bool
+) -> dict[str, pa.Array]:
+    """What a worker notes of each post, so that its repeats and copies can be found.
+
+    `own_ids` is false if the column of ids names people, and so tells nothing of repeats.
+    """
     nobody = pa.nulls(len(posts.texts), pa.string())
     authors, ids = (name_hashes(posts.fields.get(name, nobody)) for name in ("author", "id"))
     texts = text_hashes(words)
-    # A record in another cell is no repeat: ids may start again in each group.
     post = joint_hashes(joint_hashes(ids, texts.whole), posts.flags & RETWEET)
-    for name in by:
-        post = joint_hashes(post, name_hashes(posts.carried[name]))
+    post[(ids == 0) | _rounded(posts.fields.get("id", nobody)) | (not own_ids)] = 0
+    # Ids may start again in each file or group, where two people may give one short answer.
+    cell = np.zeros(len(ids), np.uint64)
+    for name in by if not authors.all() else ():
+        cell = joint_hashes(cell, name_hashes(posts.carried[name]))
+    origin = np.where(texts.long, authors != 0, np.where(authors, authors, cell))
     columns = {
         "author": authors,
         "source": np.where(authors, authors, ids),
-        "post": post * (ids != 0),
+        "post": post,
+        "origin": origin,
         "words": texts.whole,
         "opening": texts.opening,
         "long": texts.long.view(np.uint8),
     }
     return {name: number_array(values) for name, values in columns.items()}
+
+
+def _rounded(ids: Strings) -> Array | bool:
+    """Different posts may share an id that a spreadsheet rounded."""
+    if not holds_any(ids, b"+"):
+        return False
+    return np.array([is_rounded_id(id_ or "") for id_ in ids.to_pylist()])
 
 
 @dataclass(frozen=True)
@@ -71,7 +91,7 @@ def clustered(run: Run, folder: Path) -> Iterator[tuple[Scored, Clusters]]:
 
     A copy may come anywhere, so the rows wait in `folder` until all have been seen.
     """
-    log, batches = _CopyLog(folder), 0
+    log, batches, doubtful = _CopyLog(folder), 0, 0
     with (folder / "rows").open("w+b") as rows:
         for scored in run:
             log.note(scored.scores, scored.flags)
@@ -85,6 +105,9 @@ def clustered(run: Run, folder: Path) -> Iterator[tuple[Scored, Clusters]]:
             scored = pickle.load(rows)
             clusters = log.clusters(scored.scores)
             if clusters.repeat.any():
+                short = numbers_of(scored.scores["long"], np.uint8) == 0
+                anonymous = numbers_of(scored.scores["author"], np.uint64) == 0
+                doubtful += int(np.count_nonzero(clusters.repeat & short & anonymous))
                 run.ledger.take_back("repeat", scored.flags[clusters.repeat])
                 scored, clusters = (
                     scored.select(~clusters.repeat),
@@ -92,6 +115,12 @@ def clustered(run: Run, folder: Path) -> Iterator[tuple[Scored, Clusters]]:
                 )
             if len(scored.flags):
                 yield scored, clusters
+    if doubtful >= max(_FEWEST_DOUBTFUL, _DOUBTFUL_SHARE * run.ledger.posts):
+        warn(
+            f"{doubtful:,} records with the id and the few words of another were left out as "
+            "repeats. If the ids are of people and not of posts, name that column with "
+            "--author-column, and every answer will count."
+        )
 
 
 class _CopyLog:
@@ -106,8 +135,9 @@ class _CopyLog:
     def note(self, batch: pa.RecordBatch, flags: Array) -> None:
         hashes = {name: numbers_of(batch[name], np.uint64) for name in _HASHES}
         positions = np.arange(self._noted, self._noted + len(batch))
-        long = numbers_of(batch["long"], np.uint8) * np.uint8(_LONG)
-        self._posts.add(position=positions, flags=flags | long, **hashes)
+        long = numbers_of(batch["long"], np.uint8) * _LONG
+        authored = (numbers_of(batch["author"], np.uint64) != 0) * _AUTHORED
+        self._posts.add(position=positions, flags=flags | long | authored, **hashes)
         self._noted += len(batch)
 
     def compare(self) -> int:
@@ -153,10 +183,10 @@ class _CopyLog:
 
 
 def _repeats(posts: Array) -> Array:
-    """Records by different authors are different posts, but one record may lack its author."""
-    same, authored = _numbers(posts["post"]), posts["author"] != 0
+    """Records of different origins are different posts, but one record may lack its author."""
+    same, authored = _numbers(posts["post"]), posts["flags"] & _AUTHORED != 0
     rows = np.flatnonzero((np.bincount(same)[same] > 1) & (posts["post"] != 0))
-    again = _ranks(_numbers(joint_hashes(posts["post"][rows], posts["author"][rows]))) > 0
+    again = _ranks(_numbers(joint_hashes(posts["post"][rows], posts["origin"][rows]))) > 0
     repeat = np.zeros(len(posts), np.bool_)
     repeat[rows] = again | (~authored[rows] & _any_in(same, authored)[rows])
     return repeat
@@ -166,8 +196,8 @@ def _shared_texts(posts: Array) -> tuple[Array, int]:
     """Each post's hash for `Clusters.text`, and the number of copies."""
     flags, texts = posts["flags"], posts["words"]
     marked = flags & RETWEET != 0
-    if (cut := marked & (flags & CUT_SHORT != 0)).any():
-        texts = np.where(_any_in(_numbers(posts["opening"]), cut), posts["opening"], texts)
+    if marked.any():  # A retweet may be cut short.
+        texts = np.where(_any_in(_numbers(posts["opening"]), marked), posts["opening"], texts)
     same, member = _numbers(texts), marked | (flags & _LONG != 0)
     # Of the equal short texts that are not marked, one is the original of those that are.
     rows = np.flatnonzero(~member & _any_in(same, marked))

@@ -14,6 +14,8 @@ from scm_spacy.analysis.term_codes import TermCodes
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
 from scm_spacy.io.arrow import list_array, number_array
+from scm_spacy.io.columns import plain_name
+from scm_spacy.io.layout import FIELDS
 from scm_spacy.io.posts import Posts
 from scm_spacy.matching.languages import guess_languages
 from scm_spacy.matching.matcher import Matcher
@@ -43,6 +45,8 @@ class CotermScorer:
         self.matcher = settings.matcher(unlisted)
         self.variants = variant_matchers(self.matcher, unlisted) if design.robustness else {}
         self.codes = TermCodes(self.matcher)
+        id_names = [plain_name(settings.id_column)] if settings.id_column else FIELDS["id"]
+        self._own_ids = plain_name(settings.author_column or "") not in id_names
         self.polar, self.polar_variants = None, {}
         if settings.polar:
             from scm_spacy.analysis.polar_columns import PolarColumns
@@ -74,7 +78,7 @@ class CotermScorer:
         design, words = self.design, find_words(posts.texts)
         mentions = self.finder.find(words)
         left_out = self.left_out(mentions)
-        columns = identity_columns(posts, words, design.by)
+        columns = identity_columns(posts, words, design.by, own_ids=self._own_ids)
         columns["targets"] = list_array(mentions.first, mentions.targets)
         columns["language"] = number_array(guess_languages(words))
         for i, name in enumerate(design.by):

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 _FEWEST_WORDS, _FEWEST_WORDS_IN_PART = 50, 1000
 #: Fewer terms that are not English may well be slang or names, and meant for English posts.
 _FEWEST_FOREIGN_TERMS = 1000
+#: A lexicon of this size is a general one, and matches much of any text in its language.
+_GENERAL_TERMS = 5000
 _MIXED_SHARE = 0.2
 
 
@@ -46,7 +48,8 @@ def check_fit(lexicon: Lexicon, totals: Totals, languages: Array, min_coverage: 
     for posts, ((matched, *spoken), fewest) in parts.items():
         words = sum(spoken)
         poor = words >= fewest and matched < min_coverage * words
-        if poor and (misfit := _misfit(lexicon, posts, spoken)):
+        bare = matched < min_coverage / 2 * words
+        if poor and (misfit := _misfit(lexicon, posts, spoken, bare=bare)):
             raise ScmError(
                 f"{misfit} Its coverage of their words is {matched / words:.0%}, and those matches "
                 "are by accident. Give a lexicon in their language with --lexicon, or leave them "
@@ -74,11 +77,16 @@ def warn_of_misfit(lexicon: Lexicon, spoken: Sequence[int]) -> None:
         )
 
 
-def _misfit(lexicon: Lexicon, posts: str, spoken: Sequence[int]) -> str | None:
+def _misfit(
+    lexicon: Lexicon, posts: str, spoken: Sequence[int], *, bare: bool = False
+) -> str | None:
+    """`bare` says that the coverage is so poor that we need not know the posts' language."""
     words, english, foreign = sum(spoken), spoken[ENGLISH], spoken[ENGLISH + 1 :]
     if sum(foreign) > max(2 * english, words / 3) and _is_english(lexicon):
         language = language_names()[ENGLISH + 1 + int(np.argmax(foreign))]
         return f"The lexicon {lexicon.name} is English, but {posts} seem to be in {language}."
+    if bare and len(lexicon) >= _GENERAL_TERMS and english < words / 5 and _is_english(lexicon):
+        return f"The lexicon {lexicon.name} is English, but {posts} do not seem to be."
     large = len(lexicon) >= _FEWEST_FOREIGN_TERMS
     if english > words / 2 and large and _is_english(lexicon) is False:
         return f"The lexicon {lexicon.name} is not English, but {posts} seem to be in English."

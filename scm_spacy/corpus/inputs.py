@@ -47,7 +47,7 @@ class Inputs:
             if file.resolve() in self._chooser.outputs:
                 raise ScmError(f"{file} is both an input and the output. Give another -o.")
             if file.resolve() in seen:
-                warn(f"{file} is given more than once, so its posts count more than once.")
+                warn(f"{file} is given more than once, so its records are read more than once.")
             seen.add(file.resolve())
 
     def shards(self, request: Request, on_cut_short: Callable[[str], None]) -> Iterator[Shard]:

@@ -20,7 +20,7 @@ FIELDS = {
         "author": "author_id user.id_str user_id author user username screen_name user.screen_name "
         "author.username author.name author.handle handle",
         "date": "created_at created_utc date datetime timestamp tweet_created created posted_at "
-        "published_at time",
+        "published_at created_time time",
         "language": "language lang",
         "place": "place place.full_name geo.full_name city",
         "country": "country_code country place.country_code geo.country_code",
@@ -28,7 +28,7 @@ FIELDS = {
         "in_reply_to_status_id in_reply_to_tweet_id in_reply_to_id parent_id",
         "conversation": "conversation conversation_id link_id thread_id",
         "retweet": "retweet is_retweet referenced_tweets.retweeted.id retweeted_status.id_str "
-        "retweeted_status.id",
+        "retweeted_status.id retweet_id retweet_status_id",
     }.items()
 }
 #: Before a name, this asks for the file's own column, as in `--by column:week`.

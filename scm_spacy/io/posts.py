@@ -1,5 +1,6 @@
 """Batches of posts, made from the columns of any source."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -36,6 +37,9 @@ from scm_spacy.io.tally import MAX_TEXT_BYTES, Tally
 FLAGS = {"no_text": 1, "retweets": 2, "cut_short": 4}
 NO_TEXT, RETWEET, CUT_SHORT = FLAGS.values()
 
+#: Also as it stands in a corpus that was lower-cased, or whose handles were masked or removed.
+_RETWEET = re.compile(r"""[ "]?rt ?(@|:|<user>|user:)""", re.IGNORECASE)
+_RETWEET_STARTS = (b"RT", b"rt", b" RT", b" rt", b'"RT')
 _FALSE = NO | MISSING
 _NOT_UTF8 = "the text was saved as Python bytes that are not UTF-8. Decode it before saving it."
 _BAD_DATE = (
@@ -178,8 +182,10 @@ def _first_value(cells: tuple[str | None, ...]) -> str | None:
 
 def _text_flags(texts: Strings) -> Array:
     flags = np.where(np.diff(bytes_of(texts)[0]) == 0, NO_TEXT, 0).astype(np.uint8)
-    for i in starting_with(texts, b"RT @"):
-        flags[i] |= RETWEET | CUT_SHORT * texts[i].as_py().rstrip().endswith(("…", " ..."))
+    for start in _RETWEET_STARTS:
+        for i in starting_with(texts, start):
+            if _RETWEET.match(text := texts[i].as_py()):
+                flags[i] |= RETWEET | CUT_SHORT * text.rstrip().endswith(("…", " ..."))
     return flags
 
 

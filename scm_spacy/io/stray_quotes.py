@@ -31,6 +31,8 @@ def holds_rows(row: Sequence[str], lines: Sequence[str], separator: str, width: 
             ]
             if sum(evidence) >= _ENOUGH and 2 * sum(map(bool, evidence)) >= len(evidence):
                 return True
+            if len(evidence) > 1 and all(evidence):
+                return True
     return False
 
 

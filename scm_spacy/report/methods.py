@@ -142,6 +142,8 @@ def _means(record: Mapping[str, Any]) -> list[str]:
             f"after Fraser et al. (2021), from the embeddings {polar['embeddings']} and the "
             f"{seeds}, by the method {polar['method']}."
         )
+        sentences.append("The projection took negation into account." * bool(polar["negation"]))
+        sentences.append("It left out names and identity terms." * polar["ignores_identity"])
     if columns:
         sentences.append(f"We also compared the mean of {_series(columns)} over their posts.")
     return sentences

@@ -200,6 +200,14 @@ def test_a_target_that_is_nearly_its_own_baseline_is_compared_as_it_is(others):
         assert study.mean_changes["difference"].tolist() == pytest.approx([0.5, 0.5])
 
 
+@pytest.mark.parametrize(("filler", "net"), [(3, False), (60, True)])
+def test_a_window_is_its_own_baseline_unless_the_texts_are_long(filler, net):
+    texts = [f"pilot {word} w{n}{' tea' * filler}" for word in ("kind", "rude") for n in range(9)]
+    posts = pd.DataFrame({"text": texts, "side": [*"a" * 9, *"b" * 9]})
+    changes = scm_spacy.study(posts, "pilot", by="side", window=1, lexicon=LEXICON).changes
+    assert one_row(changes, dimension="warmth")["net_of_baseline"] == net
+
+
 def test_rounding_is_no_trend():
     posts = corpus(1500).assign(author=range(1500))
     twins = [posts.assign(text=posts["text"] + " pilot"), posts, posts]

@@ -54,6 +54,7 @@ def copies_in(*texts, **columns):
         "{text}",
         "@user{n} {text}!! https://t.co/{n}",
         "RT @ann: the doctor was rude",
+        "rt <user> : the doctor was rude",
     ],
 )
 @pytest.mark.parametrize("columns", [["text", "author"], ["text"]])
@@ -126,6 +127,8 @@ def test_what_counts_as_a_copy():
     long = f"{VIRAL} this morning, and then she told the next person in line to come back tomorrow"
     assert copies_in(VIRAL, VIRAL.upper(), f"RT @a: RT @b: {VIRAL}") == 2
     assert copies_in(long, f"RT @someone: {long}"[:139] + "…") == 1
+    assert copies_in(long, f"rt @someone: {long}"[:137] + "...") == 1
+    assert copies_in("RT if kind", "RT if kind", "Rtx: kind", "Rtx: kind") == 0
     assert copies_in(long, f"{long} again", f"{long} or never") == 0
     assert copies_in("so kind", "so kind", "so so so so so so", "so so so so so so") == 0
     assert copies_in("so kind", "so kind", "RT @a: so kind") == 1
@@ -149,6 +152,21 @@ def test_a_record_with_the_same_id_and_text_is_one_post(write):
 def test_ids_that_start_again_lose_no_post(column, by):
     posts = pd.DataFrame({"id": 1, "text": "kind nurse and doctor", column: ["a", "b"]})
     assert study(posts, by=by).record["counts"]["posts"] == 2
+
+
+def test_a_whole_post_is_one_however_it_was_found_or_signed():
+    posts = pd.DataFrame({"id": 1, "text": f"nurse {VIRAL}", "query": [*"abc"]})
+    found = study(posts.assign(author=[None, "ann", "4711"]), by="query")
+    assert found.record["counts"]["posts"] == 1
+    with pytest.warns(scm_spacy.ScmWarning, match="rounded"):
+        assert study(posts.assign(id="1.23E+17")).record["counts"]["posts"] == 3
+
+
+def test_ids_of_respondents_are_doubted_and_the_cure_works():
+    answers = pd.DataFrame({"id": [*range(30)] * 3, "text": ["kind nurse", "rude doctor"] * 45})
+    with pytest.warns(scm_spacy.ScmWarning, match="60 records.*--author-column"):
+        study(answers)
+    assert study(answers, author_column="id").scores["posts"].iloc[0] == 90
 
 
 def test_neither_order_nor_spilling_changes_a_result(monkeypatch):

@@ -32,7 +32,7 @@ def test_a_small_lexicon_fits_posts_in_its_own_language_only(lexicon):
     own = pd.DataFrame({"term": ["gentille", "méchante", "travaillent"], "warmth": [1, -1, 0.2]})
     assert study(french, lexicon=own).scores["matched"].iloc[0] == 12
     assert study(pd.Series([f"{ENGLISH} {'on time ' * 30}"] * 12), lexicon=lexicon).scores.size
-    assert study(pd.Series([f"nurse zzq{i} vvx wwk" for i in range(40)])).scores.size
+    assert study(pd.Series([f"nurse kind zzq{i} vvx wwk" for i in range(40)])).scores.size
     with pytest.raises(ScmError, match="is English, but the posts seem to be in French"):
         study(french, lexicon=lexicon)
 
@@ -57,3 +57,8 @@ def test_one_cell_in_another_language_is_not_compared_with_the_others():
 def test_rows_of_scores_come_with_a_warning():
     with pytest.warns(ScmWarning, match="many posts seem to be in Spanish"):
         assert len(scm_spacy.score(pd.Series([POSTS["Spanish"].replace("nurse", "")] * 12))) == 12
+
+
+def test_a_language_that_we_cannot_name_stops_a_study_too():
+    with pytest.raises(ScmError, match="is English, but the posts do not seem to be"):
+        study(pd.Series(["Meidän nurse saapui tänään taas kovin myöhään"] * 12))

@@ -99,6 +99,7 @@ def test_a_bad_row_costs_only_itself(read, row, reason):
         'user,text\nann,"kind\nbo,rude\ncy,cold\ndi,tea"\n',
         'id, text\n1, "kind\n2, rude"\n',
         'id,text,place\n1,"kind,US\n2,rude,US\n3,cold,GB\n4,tea,Big Sur"\n',
+        'author,text\nann,"kind\nbo,rude\ncy,he said no"\ndi,tea\n',
     ],
 )
 def test_rows_that_stray_quotes_have_joined_stop_the_run(read, content, separator):
