@@ -73,7 +73,7 @@ def rows_to_file(start: Start, output: PathInput) -> dict[str, Any]:
             with writer(space.drafts / path.name, rows.schema) as write:
                 for part in rows.parts(rows.settings.execution(space, rejects), space.scratch):
                     write(_with_ids(part))
-            record = rows.record(warnings)
+            record = rows.record(warnings) | {"bytes": (space.drafts / path.name).stat().st_size}
             write_record(record, space.drafts / record_name)
             space.publish(path.parent, record_name, [rejects])
     return record

@@ -25,7 +25,7 @@ _MARKS = {
 }
 _WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 # The encodings in which spreadsheets save. chardet's rarer ones only win by chance, on a few words.
-_LEGACY = [f"cp{page}" for page in (1252, 1250, 1251, 1253, 1254, 1255, 1256, 1257, 874, 850, 866)]
+_LEGACY = [f"cp{page}" for page in (1252, 1250, 1251, 1253, 1254, 1255, 1256, 1257, 874, 866)]
 _LEGACY += ["cp932", "euc_jp", "gb18030", "big5", "cp949", "koi8_r", "iso8859_2", "mac_roman"]
 #: How much of a file shows whether it is UTF-8, and how much of it chardet is given.
 _WINDOW_BYTES, _SAMPLE_BYTES = 1 << 18, 1 << 14
@@ -155,8 +155,9 @@ class _Decoder:
         if not self._has_option:
             return ScmError(f"{problem} It may be {rival}. Save it as UTF-8.")
         return ScmError(
-            f"{problem} Name its encoding, which may be --encoding {rival}. "
-            "If it is UTF-8 with damaged lines, --encoding utf-8 leaves those out."
+            f"{problem} Name its encoding, which may be --encoding {rival}, or from Excel "
+            "in Western Europe or the Americas, cp1252. If it is UTF-8 with damaged lines, "
+            "--encoding utf-8 leaves those out."
         )
 
 
@@ -175,7 +176,10 @@ def _candidates(data: bytes, encodings: list[str]) -> list[Any]:
 
 def _rival_of_windows_1252(lines: list[bytes]) -> str | None:
     """A likelier encoding of some lines that are not UTF-8, or None if there is none."""
-    sample = b"\n".join(lines)[:_SAMPLE_BYTES] + b"\n"
+    # chardet expects letters, and takes no-break spaces and pound signs for those of another page.
+    sample = re.sub(rb"(?<![\x80-\xff])[\xa0\xa3](?![\x80-\xff])", b" ", b"\n".join(lines))
+    if (sample := sample[:_SAMPLE_BYTES] + b"\n").isascii():
+        return None
     western = sample.decode("cp1252", "replace")
     confidence: dict[str, float] = {}
     for found in _candidates(sample, _LEGACY):

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from scm_spacy.errors import ScmError
 from scm_spacy.io.archives import unpack
 from scm_spacy.io.platforms.academictwitter import COMPANIONS, TWEETS
+from scm_spacy.io.record import is_output
 from scm_spacy.io.stream import Stream
 
 PathInput = str | os.PathLike[str]
@@ -70,6 +71,8 @@ class FileChooser:
                 if not matches:
                     raise ScmError(f"{str(given)[:200]} does not exist. Check the path.")
                 found = list(dict.fromkeys(file for match in matches for file in self._met(match)))
+            if not found and any(output.is_file() for output in self.outputs):
+                raise ScmError(f"{given} holds no data files but the output. Check it, and -o.")
             if not found:
                 raise ScmError(f"{given} holds no data files. Check the path.")
             files += found
@@ -84,8 +87,8 @@ class FileChooser:
             hidden = path.name.startswith((".", "__MACOSX"))
             looped = path.is_symlink() and path.parent.resolve().is_relative_to(resolved)
             return [] if hidden or looped else self._within(path)
-        if os.path.exists(f"{path}.run.json"):  # noqa: PTH110
-            self.passed_over.append(str(path))  # The output of an earlier run.
+        if is_output(path):
+            self.passed_over.append(str(path))
             return []
         return [path] if self.wanted(str(path.parent), path.name) else []
 

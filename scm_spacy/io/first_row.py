@@ -1,12 +1,13 @@
-"""Notice a table of posts whose first row is a post, which would be lost as its header."""
+"""Tell where a table's header ends and its posts begin, so that neither passes for the other."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from scm_spacy.errors import ScmError, warn
 from scm_spacy.io.columns import find_column, plain_name
 from scm_spacy.io.layout import FIELDS, Request, find_layout
+from scm_spacy.io.table import Rows
 
 _USUAL = {name for names in FIELDS.values() for name in names}
 # A long number, a date, a time of day, a link or a handle.
@@ -41,6 +42,9 @@ def check_is_header(file: str, header: Sequence[str], request: Request) -> None:
         if request.has_header_option
         else "add a header that names the text's column `text`"
     )
+    # In `1,comment,the nurse was kind`, the kind of post passes for the name of the text's column.
+    if chosen is None and text not in (None, header[wordiest]) and " " in header[wordiest]:
+        surely |= bool(_NUMBER.fullmatch(header[0]))
     if surely or (numbers and like_post and not like_name):
         raise ScmError(
             f"{file} seems to have no header, for its first row looks like a post. To read every "
@@ -69,3 +73,13 @@ def with_only_column(file: str, header: Sequence[str], request: Request) -> Requ
             f"column, from 1 to {len(header)}, with --text-column."
         )
     return replace(request, chosen=request.chosen | {"text": header[0]})
+
+
+def without_questions(batches: Iterator[Rows]) -> Iterator[Rows]:
+    """Qualtrics has two more rows of header: the questions, and their ids in JSON."""
+    for rows in batches:
+        second = [column[1].as_py() or "" for column in rows.columns if len(column) > 1]
+        if any(cell.startswith(('{"ImportId"', "{'ImportId'")) for cell in second):
+            rows.tally.skip("repeated_header", 2)
+            rows = Rows(rows.lines[2:], [column[2:] for column in rows.columns], rows.tally)
+        yield rows

@@ -216,6 +216,8 @@ def _kind_of_table(plain: set[str]) -> str:
         return "twarc-csv"
     if "selftext" in plain or ("body" in plain and plain & {"subreddit", "linkid", "createdutc"}):
         return "reddit"
+    if plain >= {"uri", "cid"} or plain & {"did", "authordid"}:
+        return "bluesky-table"
     return "table"
 
 

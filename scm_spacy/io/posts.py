@@ -30,6 +30,7 @@ from scm_spacy.io.dates import (
 from scm_spacy.io.ids import is_rounded_id
 from scm_spacy.io.layout import Layout
 from scm_spacy.io.platforms import reddit, twarc_csv
+from scm_spacy.io.platforms.markup import without_facets
 from scm_spacy.io.repair import repair_texts
 from scm_spacy.io.tally import MAX_TEXT_BYTES, Tally
 
@@ -141,6 +142,10 @@ class ColumnShard:
             lost = sorted({*lost, *lost_titles})
         if self.layout.source == "reddit":
             reddit.mend(fields)
+        elif self.layout.source == "bluesky-table":
+            fields["text"] = string_array(
+                [x and without_facets(x) for x in fields["text"].to_pylist()]
+            )
         return lost
 
     def _dates(self, cells: Strings, sound: Array, tally: Tally) -> Dates:

@@ -27,6 +27,9 @@ from scm_spacy.io.tally import MAX_TEXT_BYTES
 
 # What `repr` writes of bytes: printable ASCII, with these escapes alone.
 _BYTES = re.compile(r"""b(['"])(?:(?!\1)[ -\[\]-~]|\\[\\'"nrt]|\\x[0-9a-f]{2})*+\1\s*""")
+_CUT_BYTES = re.compile(r"""b['"](RT @|.*\\n)""")
+_LITERAL = re.compile(r"""[bu](['"])(.*?)\1?""", re.DOTALL)
+_DISCORD_EMOJI = re.compile(r"<a?:\w+:\d{15,}>")
 _ESCAPES = re.compile(
     r"\\(?:x[c-f][0-9a-f](?:\\x[89a-f][0-9a-f])++|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})"
     r"|<(?:[c-f][0-9a-f]>(?:<[89a-f][0-9a-f]>)++|U\+(?:000[0-9A-F])?[0-9A-F]{4}>)"
@@ -49,11 +52,11 @@ def repair_text(text: str) -> str | None:
             text = ast.literal_eval(text.rstrip()).decode()
         except UnicodeDecodeError:
             return None
-    if ("\\" in text or "<" in text) and _ESCAPES.search(text):
+    if _CUT_BYTES.match(text) or (("\\" in text or "<" in text) and _ESCAPES.search(text)):
         text = _unescaped(text)
     if not text.isascii() and _MOJIBAKE.search(text):
         text = _without_mojibake(text)
-    return html_text(text) if "<" in text else text
+    return html_text(_DISCORD_EMOJI.sub(" ", text)) if "<" in text else text
 
 
 def _without_mojibake(text: str) -> str:
@@ -72,10 +75,11 @@ def _unescaped(text: str) -> str:
             return chr(int(digits, 16))
         return bytes.fromhex(digits).decode(errors="replace")
 
-    if any(escape[0].startswith("\\") for escape in _ESCAPES.finditer(text)):
-        # What is left of a Python literal that was cut short, or lost its quotes.
-        text = re.sub(r"""\A[bu](['"])(.*?)\1?\Z""", r"\2", text, flags=re.DOTALL)
-        text = re.sub(r"\\[nrt]", "\n", text).replace("\\'", "'")
+    if literal := _LITERAL.fullmatch(text):  # It may be cut short.
+        text = re.sub(r"\\[nrt]", "\n", literal[2]).replace("\\'", "'")
+    elif any(escape[0].startswith("\\") for escape in _ESCAPES.finditer(text)):
+        # Some corpora have backslashes for quotation marks, so `\rude` is a word.
+        text = re.sub(r"(\\r)?\\n", "\n", text).replace("\\'", "'")
     return without_surrogates(_ESCAPES.sub(character, text))
 
 

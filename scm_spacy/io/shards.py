@@ -12,7 +12,7 @@ from scm_spacy.io.arrow import string_array
 from scm_spacy.io.dates import order_shown_by
 from scm_spacy.io.decoding import split_lines, without_damaged
 from scm_spacy.io.delimited import Dialect, open_delimited, sniff
-from scm_spacy.io.first_row import check_is_header, with_only_column
+from scm_spacy.io.first_row import check_is_header, with_only_column, without_questions
 from scm_spacy.io.json_files import is_json, json_shards
 from scm_spacy.io.json_shard import JsonShard
 from scm_spacy.io.layout import Request, find_layout
@@ -92,7 +92,7 @@ def table_shards(table: Table, request: Request) -> Iterator[Shard]:
             dict(zip(names, rows.columns, strict=True)),
             rows.tally,
         )
-        for rows in table.read([table.header.index(name) for name in names])
+        for rows in without_questions(table.read([table.header.index(name) for name in names]))
     )
 
 

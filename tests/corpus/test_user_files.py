@@ -102,3 +102,13 @@ def test_only_paths_lose_their_folders(tmp_path):
     assert without_folders([f"{folder}/"]) == ["two words/"]
     plain = ["and/or", "1 / 3", "/r/nursing", "https://example.org/a/b", "raw/may.csv", "/"]
     assert without_folders(plain) == plain
+
+
+def test_an_old_record_does_not_make_posts_an_output(write, lexicon, tmp_path):
+    write("raw/april.csv", POSTS)
+    given, may = tmp_path / "raw", tmp_path / "raw/may.csv"
+    scm_spacy.score_to_file(given, may, lexicon=lexicon, **QUIET)
+    may.write_text(POSTS)
+    with pytest.raises(ScmError, match="both an input"):
+        scm_spacy.score_to_file(given, may, lexicon=lexicon, **QUIET)
+    assert may.read_text() == POSTS

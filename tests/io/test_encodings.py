@@ -132,3 +132,10 @@ def test_a_shard_saved_under_one_encoding_is_not_found_under_another(write, name
         for e in ("cp1251", "koi8-r")
     ]
     assert keys[0][0] != keys[1][0]
+
+
+@pytest.mark.parametrize("text", ["kind\xa0staff", "it cost £5"])
+def test_signs_alone_do_not_speak_against_windows_1252(read, text):
+    texts = [f"{text} {n}" for n in range(50)]
+    with pytest.warns(ScmWarning, match="Windows-1252"):
+        assert cells(read("p.csv", table(texts).encode("cp1252"), "text"), "text") == texts

@@ -314,3 +314,19 @@ def test_narrow_floats_keep_their_digits_or_are_warned_of(score, write, dtype):
     with pytest.warns(ScmWarning, match="ids that were rounded"):
         scores = score(posts, keep=["share", "day"])
     assert cells(scores, "share", "day") == [["0.7", "2019-12-02"], ["2", None]]
+
+
+def test_a_kind_of_post_in_the_first_row_is_no_header(read):
+    with pytest.raises(ScmError, match="--no-header --text-column 3"):
+        read("p.csv", "7,tweet,so kind\n8,retweet,so rude\n")
+
+
+def test_the_questions_of_a_survey_are_no_answers(read):
+    ids = '"{""ImportId"":""_recordId""}","{""ImportId"":""QID2_TEXT""}"'
+    scores = read("p.csv", f"ResponseId,Q2\nResponse ID,Kind?\n{ids}\nR_7,rude\n", text_column="Q2")
+    assert cells(scores, "warmth") == [-1]
+
+
+def test_bluesky_in_a_table_has_no_words_in_its_links(read):
+    scores = read("p.csv", "uri,cid,text\nat://a/1,b,tea @amy.kind.de paper.example/rude-co...\n")
+    assert cells(scores, "words") == [1]

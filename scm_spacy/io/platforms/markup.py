@@ -34,6 +34,12 @@ def with_plain_handles(text: str) -> str:
     return _DOTTED_HANDLE.sub(lambda found: as_handle(found[0]), text) if "@" in text else text
 
 
+def without_facets(text: str) -> str:
+    """A Bluesky post whose links and handles are not marked, as in a table. Links show a path."""
+    linked = re.sub(r"(?<!\S)[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}/", r"https://\g<0>", text)
+    return with_plain_handles(linked)
+
+
 def joined(parts: Iterable[tuple[str, bool]]) -> str:
     """Join pieces of text, each with whether it is a URL or handle, which must not run on."""
     pieces, after_link = [], False
