@@ -103,5 +103,7 @@ class Settings(ScoringOptions, PostOptions):
             "filters": self.filters(),
             "strict": self.strict,
         }
+        if self.polar is True:  # Given again, 0 would turn off the projection's negation too.
+            settings["negation"] = self.negation
         measures = {"lexicon": matcher.lexicon.describe(), "projection": projection}
         return new_record(command, warnings, **measures, settings=settings, **run.record())
