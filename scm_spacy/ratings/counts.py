@@ -27,6 +27,8 @@ _FIRST_ROWS = 200
 _FEWEST_ROWS, _MANY_ROWS = 3, 20
 # Raters mostly agree, which leaves at least this share of a table of counts at 0.
 _ZEROS = 0.25
+# A ratio of coefficients of variation, which is 1 or more for raters.
+_STEADIER = 0.85
 
 
 def count_columns(sheet: Sheet) -> list[int]:
@@ -162,6 +164,7 @@ def _adds_up(sheet: Sheet, run: dict[int, Array], totals: dict[int, Array], *, a
     header = [sheet.table.header[at] for at in run]
     for rows in (slice(_FIRST_ROWS), slice(None)):
         cells = np.array([column[rows] for column in run.values()])
+        cells = _with_zeros(cells)
         counts = np.nan_to_num(cells)
         sums = counts.sum(axis=0)
         stated = [at for at, total in totals.items() if np.array_equal(total[rows], sums)]
@@ -183,6 +186,20 @@ def _adds_up(sheet: Sheet, run: dict[int, Array], totals: dict[int, Array], *, a
     return bool((stated or sums[0] != 100) and (labelled or evident or sparse))
 
 
+def _with_zeros(cells: Array) -> Array:
+    """A pivot table leaves a count of 0 blank, but so does a rater who did not see an item.
+
+    The more cells a row fills, the larger the sum of ratings, and the smaller the mean of counts.
+    So blanks are zeros if the rows' sums vary much less, for their size, than their means do.
+    """
+    rows = cells[:, ~np.isnan(cells).all(axis=0)]
+    if (cells == 0).any() or not rows.size:
+        return cells
+    sums, means = np.nansum(rows, axis=0), np.nanmean(rows, axis=0)
+    steadier = sums.std() / sums.mean() < _STEADIER * means.std() / means.mean()
+    return np.nan_to_num(cells) if steadier else cells
+
+
 def _compete(counts: Array, share: float = 0.5) -> bool:
     """A vote for one label is none for the others, so sums vary less than their parts do."""
     return bool(counts.sum(axis=0).var() < share * counts.var(axis=1).sum())
@@ -199,7 +216,7 @@ def _has_raters(sheet: Sheet, run: list[int], others: list[int]) -> bool:
 
 
 def _refuse_doubt(sheet: Sheet, columns: dict[int, Array], totals: dict[int, Array]) -> None:
-    cells = np.array(list(columns.values()))
+    cells = _with_zeros(np.array(list(columns.values())))
     stated = any(np.array_equal(total, cells.sum(axis=0)) for total in totals.values())
     cells = cells[:, ~np.isnan(cells).any(axis=0)]
     sums, named = cells.sum(axis=0), listing(sheet.table.header[at] for at in columns)

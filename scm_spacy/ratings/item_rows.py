@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from scm_spacy.errors import ScmError, listing
+from scm_spacy.io.layout import FIELDS
 from scm_spacy.lexicon.layouts import TERM_NAMES
 from scm_spacy.ratings import names
 from scm_spacy.ratings.contexts import context_fields, is_context
@@ -63,6 +64,7 @@ def read_item_rows(
     told = sheet.usual(names.DIMENSIONS)
     dimensions = dimension_cells(sheet, None if told in (*item, *given) else told)
     if item and not sheet.reading.item_column and not is_lexicon(sheet, sheet.plain[item[0]]):
+        _find_ids(sheet, item[0], rater)
         _find_contexts(sheet, sheet.keys(items, dimensions), rater, given)
     if counts is None:
         part = _read_answers(sheet, given, items, rater, dimensions)
@@ -74,6 +76,16 @@ def read_item_rows(
 def is_lexicon(sheet: Sheet, item_name: str) -> bool:
     """A word has one score in a lexicon, in whatever sentences it was rated."""
     return sheet.numeric and item_name in TERM_NAMES and item_name != "item"
+
+
+def _find_ids(sheet: Sheet, item: int, rater: int | None) -> None:
+    """An id tells copies of a text apart, unless it only numbers the rows of a long table."""
+    ids = sheet.usual(names.TEXT_IDS) if sheet.plain[item] in FIELDS["text"] else None
+    if ids is None:
+        return
+    cells = sheet.table.columns[ids]
+    if len(set(cells)) < len(cells) or len(set(sheet.cells(rater))) == 1:
+        sheet.contexts[names.snake(sheet.table.header[ids])] = sheet.take(ids)
 
 
 def _find_contexts(

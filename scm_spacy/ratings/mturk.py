@@ -97,7 +97,8 @@ def read_batch(sheet: Sheet) -> Part:
     }
     others = {names.snake(stem): at for stem, at in shown.items() if at and stem not in stems}
     keyed = sheet.reading.item_column or is_lexicon(sheet, plain_name(stems[0]))
-    contexts = [] if keyed else list(filter(is_context, others))
+    apart = [name for name in others if is_context(name) or plain_name(name) in names.TEXT_IDS]
+    contexts = [] if keyed else apart
     frames = []
     for number, cells in items.items():
         sheet.contexts = {name: sheet.take(others[name][number]) for name in contexts}

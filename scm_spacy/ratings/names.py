@@ -18,6 +18,11 @@ ITEMS = (
     *("tweetid", "postid", "textid", "sentenceid", "docid", "commentid", "text", "sentence"),
     "instanceid",
 )
+#: Where a text names the item, one text under two of these ids is two items.
+TEXT_IDS = (
+    *("instanceid", "exampleid", "stimulusid", "utteranceid", "messageid", "statusid", "idstr"),
+    *("sampleid", "sentid", "documentid", "reviewid", "articleid"),
+)
 RATERS = (
     *(
         f"{who}{ending}"
@@ -55,6 +60,11 @@ _BOOKKEEPING = re.compile(
 _DERIVED = re.compile(
     r"n|(n|num|number|count)_\w+|(\w+_)?(mean|average|avg|median|total|sum|sd|std|stdev|se|count"
     r"|variance|min|max|maj|majority|gold|soft|consensus|final|adjudicated|agreement)(_\w+)?"
+)
+_LABELS = re.compile(
+    r"(\w+_)?(positive|negative|neutral|neg|neu|mixed|yes|true|maybe|unsure|unclear|(dis)?agree"
+    r"|hate(ful|_?speech)?|offensive|abusive|toxic|normal|(rac|sex)is[mt]|spam|favou?r|against"
+    r"|entailment|contradiction|anger|fear|sadness|(ir|un)?(relevant|related))(_\w+)?"
 )
 _ONE_RATER = re.compile(
     r"(rater|annotator|coder|judge|observer|labell?er|worker)(_?\d+|_?[a-r]|_[s-z])"
@@ -96,6 +106,11 @@ def is_surely_rater(column: str) -> bool:
 
 def is_negation(label: str) -> bool:
     return bool(re.fullmatch(r"(no|not|non)(_\w+)?|neither|none|false", snake(label)))
+
+
+def is_label(column: str) -> bool:
+    """Whether a column has the name of a usual label, which no rater has."""
+    return is_negation(column) or bool(_LABELS.fullmatch(snake(column)))
 
 
 def numbered(column: str) -> tuple[str, str, int] | None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from statistics import median
 from string import ascii_lowercase
 
-from scm_spacy.errors import listing, warn
+from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.columns import plain_name
 from scm_spacy.lexicon.numbers import to_number
 from scm_spacy.ratings import names
@@ -99,6 +99,13 @@ def read_wide(sheet: Sheet, columns: list[int], items: list[str], told: list[str
                 "it has answers like the numbered raters'. Give --layout wide if it is a rater's."
             )
             others = []
+    labels = [header[at] for at in others if names.is_label(header[at])]
+    if labels and not sheet.reading.layout:
+        raise ScmError(
+            f"{sheet.table.name} has columns with the names of labels: {listing(labels)}. Give "
+            "--layout counts if they count the votes for each label, --layout long if each is a "
+            "question, or --layout wide if each is a rater. --rating-column chooses the columns."
+        )
     frames = []
     for at, (own, rater) in (raters | {at: ("", header[at]) for at in others}).items():
         rows, answers = sheet.filled(at)

@@ -43,6 +43,7 @@ def counted(counts, labels=LABELS, **others):
         (COUNTS, counted(COUNTS, total=COUNTS.sum(axis=1), likes=range(7))),
         (COUNTS, counted(COUNTS, votes=COUNTS.sum(axis=1)).replace(0, None)),
         (EVEN, counted(EVEN)),
+        (EVEN, counted(EVEN).replace(0, None)),
         (EVEN, counted(EVEN).drop(columns="text")),
         (EVEN, counted(EVEN).rename(columns={"text": "subject"})),
         (EVEN, counted(EVEN, [f"n_{label}" for label in LABELS])),
@@ -74,6 +75,58 @@ def test_columns_that_may_be_counts_or_shares_have_to_be_explained():
         agree(counted(EVEN / 4))
     with pytest.raises(ScmError, match="the limit is 5,000,000"):
         agree(counted(EVEN * 10**9))
+
+
+def test_blanks_among_unequal_counts_have_to_be_explained():
+    table = counted(COUNTS + (COUNTS == 3), ["a_lot", "some", "little"]).replace(0, None)
+    with pytest.raises(ScmError, match="--layout wide or --layout counts"):
+        agree(table)
+
+
+@pytest.mark.parametrize("labels", [["Positive", "Negative", "Neutral"], ["hate", "rude", "fine"]])
+def test_labels_are_not_taken_for_raters(labels):
+    table = counted(COUNTS + 1, labels)
+    with pytest.raises(ScmError, match="--layout counts"):
+        agree(table)
+    with pytest.raises(ScmError, match="names of labels"):
+        agree(counted(GRID, labels))
+    assert alphas(table, layout="counts") == {"label": nominal(value_counts=COUNTS + 1)}
+    assert alphas(table, layout="wide") == {"label": nominal(reliability_data=COUNTS.T + 1)}
+
+
+def test_raters_who_each_saw_some_items_stay_raters(simulate):
+    ratings = simulate(missing=0.5).pivot(index="item", columns="rater", values="rating")
+    grid = ratings.to_numpy() + 4
+    table = counted(grid, ["ann", "bo", "cy", "di", "ed", "flo"], total=np.nansum(grid, axis=1))
+    assert alphas(table) == {"label": nominal(reliability_data=grid.T)}
+
+
+@pytest.mark.parametrize(
+    ("key", "text"), [("instance_id", "text"), ("Example ID", "sentence"), ("sample_id", "tweet")]
+)
+def test_one_text_under_two_ids_is_two_items(key, text):
+    rows = [(n, f"post {n // 2}", f"{who}{n}", n % 2) for n in range(6) for who in "ab"]
+    table = pd.DataFrame(rows, columns=[key, text, "rater", "label"])
+    assert alphas(table) == {"label": 1}
+    assert alphas([table[table["label"] == label] for label in (0, 1)]) == {"label": 1}
+    assert alphas([table[n::2].assign(rater=f"r{n}") for n in (0, 1)]) == {"label": 1}
+    if text != "tweet":
+        batch = table.set_axis(
+            [f"Input.{key}", f"Input.{text}", "WorkerId", "Answer.label"], axis=1
+        )
+        assert alphas(batch) == {"label": 1}
+    wide = table.drop_duplicates(key).assign(rater1=lambda rows: rows["label"])
+    wide = wide.drop(columns="rater").rename(columns={"label": "rater2"})
+    assert len(agree(wide).labels) == 6
+
+
+@pytest.mark.parametrize(
+    "ids", [{"instance_id": range(12)}, {"example_id": range(12)}, {"review_id": [1] * 6 + [2] * 6}]
+)
+def test_ids_of_rows_or_of_documents_are_no_items(ids):
+    rows = [(f"post {n}", who, n % 2) for n in range(6) for who in "ab"]
+    table = pd.DataFrame(rows, columns=["text", "rater", "label"]).assign(**ids)
+    assert agree(table).labels["item"].tolist() == [f"post {n}" for n in range(6)]
 
 
 def test_raters_beside_their_sums_stay_raters():
