@@ -12,7 +12,7 @@ from scm_spacy.datasets.answers import Answer, read_answers
 from scm_spacy.datasets.heads import Head, make_heads
 from scm_spacy.datasets.label_columns import Column, find_label_columns
 from scm_spacy.datasets.options import Reading
-from scm_spacy.datasets.posts import given_contexts, read_ids, read_posts, read_titles
+from scm_spacy.datasets.posts import given_contexts, read_ids, read_posts, read_texts, read_titles
 from scm_spacy.datasets.sheets import Sheet, open_sheets, require
 from scm_spacy.datasets.splits import connect, read_splits
 from scm_spacy.datasets.threads import Message, Post, link, thread_keys
@@ -104,7 +104,7 @@ def _rows(
     posts = read_posts(sheet, reading, titles)
     texts = [post.text for post in posts]
     found = map(sheet.find, as_list(reading.context_column) or ["context"])
-    contexts = [given_contexts(sheet.take(at, "context"), texts) for at in found]
+    contexts = [given_contexts(read_texts(sheet, at, "context"), texts) for at in found]
     rater_at = sheet.find(*as_list(reading.rater_column) or _RATERS)
     raters = read_ids(sheet, rater_at, "rater")
     groups = read_ids(sheet, sheet.find(*as_list(reading.group_column)), "group")

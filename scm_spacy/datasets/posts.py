@@ -6,15 +6,20 @@ from collections.abc import Iterable, Mapping
 from scm_spacy.datasets.options import Reading
 from scm_spacy.datasets.sheets import Sheet, no_such_column, open_sheets
 from scm_spacy.datasets.threads import Post
-from scm_spacy.errors import ScmError, listing
+from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.cells import MISSING_NAME
 from scm_spacy.io.files import PathInput
 from scm_spacy.io.ids import bare_id, is_rounded_id
 from scm_spacy.io.layout import FIELDS
+from scm_spacy.io.repair import repair_text
 from scm_spacy.lexicon.numbers import to_number
 
 _TEXTS = ("full_text", *FIELDS["text"])
-_IDS = (*FIELDS["id"], "rewire_id", "text_id", "item_id", "sentence_id", "doc_id")
+_IDS = (
+    *FIELDS["id"],
+    *("rewire_id", "text_id", "item_id", "sentence_id", "doc_id"),
+    *("instance_id", "example_id", "stimulus_id", "utterance_id"),
+)
 _THREADS = (*FIELDS["conversation"], "conv_id", "thread")
 _GIVEN = {
     "parent_text": ("txt_father", "parent_text"),
@@ -37,12 +42,12 @@ def read_posts(sheet: Sheet, reading: Reading, titles: Mapping[str, str] | None)
             f"It is not clear which column of {table.name} holds the texts: "
             f"{listing(table.header, 40)}. Name it with --text-column."
         )
-    texts = [_text(cell) for cell in sheet.take(at, "text")]
+    texts = [_text(cell) for cell in read_texts(sheet, at, "text")]
     pointers = all(sheet.find(n) is not None for n in ("id", "comment_id", "level1", "level2"))
     fields = _pointer_links(sheet, titles) if pointers else _reply_links(sheet, reading)
     for role, names in _GIVEN.items():
         if (at := sheet.find(*names)) is not None and at not in sheet.roles:
-            fields[role] = given_contexts(sheet.take(at, role), texts)
+            fields[role] = given_contexts(read_texts(sheet, at, role), texts)
     fields |= {"text": texts, "line": table.lines}
     rows = zip(*fields.values(), strict=True)
     return [Post(file=table.name, **dict(zip(fields, row, strict=True))) for row in rows]
@@ -60,8 +65,22 @@ def read_titles(path: PathInput, encoding: str | None) -> dict[str, str]:
         keys, texts = sheet.find("id"), sheet.find(*_TEXTS, *_GIVEN["title"])
         if keys is None or texts is None:
             raise ScmError(f"--titles: {sheet.table.name} needs the columns 'id' and 'text'.")
-        titles |= zip(read_ids(sheet, keys, "id"), map(_text, sheet.take(texts, "")), strict=True)
+        cells = map(_text, read_texts(sheet, texts, ""))
+        titles |= zip(read_ids(sheet, keys, "id"), cells, strict=True)
     return titles
+
+
+def read_texts(sheet: Sheet, at: int | None, role: str) -> list[str]:
+    """Repaired as the texts of `scm detect` are, so that a model is trained on what it will see."""
+    cells = sheet.take(at, role)
+    texts = [repair_text(cell) for cell in cells]
+    if None in texts:
+        warn(
+            f"{sheet.table.name}, line {sheet.table.lines[texts.index(None)]}: Python bytes that "
+            f"are not UTF-8 are read as they are written ({texts.count(None):,} in this column). "
+            "Decode them, and save the file again."
+        )
+    return [cell if text is None else text.strip() for cell, text in zip(cells, texts, strict=True)]
 
 
 def read_ids(sheet: Sheet, at: int | None, role: str) -> list[str]:

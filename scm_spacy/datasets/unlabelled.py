@@ -1,9 +1,10 @@
 """Hugging Face's datasets write −1 for no label, but on a scale of −1, 0 and 1 it is a class."""
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from scm_spacy.datasets.sheets import Sheet
 from scm_spacy.datasets.splits import split_column
@@ -24,14 +25,18 @@ def unlabelled_rows(columns: Sequence[tuple[Sheet, int]]) -> list[set[int]]:
     """For one column of labels in each of several sheets, the rows whose −1 means no label.
 
     They are those of a held-out split that has no other label. In Hugging Face's own files they are
-    also those among classes that are numbered 0, 1, 2 and so on.
+    also those of a `ClassLabel`, and those among classes that are numbered 0, 1, 2 and so on.
     """
     splits: dict[tuple[int, str], dict[int, float | None]] = defaultdict(dict)
+    found: list[set[int]] = [set() for _ in columns]
     for number, (sheet, at) in enumerate(columns):
         cells = sheet.table.columns[at]
         values = {cell: to_number(cell) for cell in set(cells) if not is_missing(cell)}
+        declared = -1 in values.values() and _is_class_label(sheet, at)
         for row, (split, cell) in enumerate(zip(_split_names(sheet), cells, strict=True)):
-            if cell in values:
+            if declared and values.get(cell) == -1:
+                found[number].add(row)
+            elif cell in values:
                 splits[number, split][row] = values[cell]
     blank = [
         key
@@ -39,7 +44,6 @@ def unlabelled_rows(columns: Sequence[tuple[Sheet, int]]) -> list[set[int]]:
         if set(rows.values()) == {-1} and _HELD_OUT.search(key[1])
     ]
     others = {value for key, rows in splits.items() if key not in blank for value in rows.values()}
-    found: list[set[int]] = [set() for _ in columns]
     for number, split in blank:
         if len(others) > 1 and (-1 not in others or len(splits[number, split]) >= _FEWEST_ROWS):
             found[number].update(splits[number, split])
@@ -54,6 +58,20 @@ def unlabelled_rows(columns: Sequence[tuple[Sheet, int]]) -> list[set[int]]:
                 f"{len(others) - 2}. If it means no label, give --missing=-1 to `scm data convert`."
             )
     return found
+
+
+def _is_class_label(sheet: Sheet, at: int) -> bool:
+    """Whether a Parquet file's metadata says that a column numbers its classes from 0."""
+    import pyarrow.parquet as pq
+
+    path = Path(sheet.table.name)
+    if path.suffix.lower() != ".parquet" or not path.is_file():
+        return False
+    try:
+        features = json.loads(pq.read_schema(path).metadata[b"huggingface"])["info"]["features"]
+        return bool(features[sheet.table.header[at]]["_type"] == "ClassLabel")
+    except (KeyError, TypeError, ValueError):
+        return False
 
 
 def _split_names(sheet: Sheet) -> list[str]:

@@ -2,7 +2,10 @@
 
 import json
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from scm_spacy import expand_terms, split_corpus, translate_terms
@@ -43,6 +46,34 @@ def test_minus_one_among_numbered_classes(convert, write):
     assert convert(shards(write, table)).record["heads"][0]["labels"] == ["0", "1", "2"]
     assert "give --missing=-1" in convert(table).warnings
     assert convert(table, missing=-1).record["heads"][0]["labels"] == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize(("kind", "classes"), [("ClassLabel", 2), ("Value", 3), (None, 3)])
+def test_minus_one_is_no_class_of_a_class_label(convert, tmp_path, kind, classes):
+    table = pa.Table.from_pandas(corpus(train=[0, 1, -1] * 6))
+    features = json.dumps({"info": {"features": {"label": {"_type": kind}}}})
+    path = tmp_path / "corpus.parquet"
+    pq.write_table(table.replace_schema_metadata(kind and {"huggingface": features}), path)
+    result = convert(path)
+    assert (len(result.labels), len(result.cats)) == (classes, 6 * classes)
+
+
+@pytest.mark.parametrize(
+    ("column", "level"), [("context", None), ("parent_text", "parent"), ("title", "title")]
+)
+def test_mangled_texts_and_contexts_are_restored(convert, column, level):
+    mangled = ["arenâ€™t", r"b'caf\xc3\xa9'", "not <b>kind</b>", "a < b <user>", r"b'\xe9'"]
+    restored = ["aren’t", "café", "not kind", *mangled[3:]]
+    table = pd.DataFrame({"text": mangled, column: np.roll(mangled, 1), "label": [0, 1, 0, 1, 0]})
+    result = convert(table, context=level)
+    assert result.contexts == dict(zip(restored, np.roll(restored, 1), strict=True))
+    assert "line 5: Python bytes that are not UTF-8" in result.warnings
+
+
+def test_one_text_under_two_ids_is_two_examples(convert):
+    rows = [(n, f"post {n // 2}", f"{who}{n}", n % 2) for n in range(12) for who in "ab"]
+    result = convert(pd.DataFrame(rows, columns=["instance_id", "text", "rater", "label"]))
+    assert sum(result.record["counts"]["examples"].values()) == 12
 
 
 @pytest.mark.parametrize("labels", [["T", "F", "."], ["1", "0", "-"], ["Y", "n", "{}"]])
