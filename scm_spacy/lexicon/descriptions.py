@@ -2,6 +2,7 @@
 
 Most such words are simply not in the tables. A word with another sense, such as `fair`, keeps its
 rating, and `open-v1` lists its descriptions (`fair skin`) as neutral phrases, which match first.
+`matching/described.py` finds those that no phrase can.
 """
 
 from dataclasses import replace
@@ -43,9 +44,13 @@ def add_neutral_terms(rated: Lexicon) -> Lexicon:
     return replace(rated, terms=(*rated.terms, *terms), values=values)
 
 
+def has_open_v1(lexicon: Lexicon) -> bool:
+    return any(source.citation == OPEN_V1 for source in lexicon.sources)
+
+
 def without_neutral_terms(lexicon: Lexicon) -> Lexicon:
     """Blank their values. They are no ratings, so a regression must not learn from them."""
-    if all(source.citation != OPEN_V1 for source in lexicon.sources):
+    if not has_open_v1(lexicon):
         return lexicon
     neutral = set(neutral_terms())
     blank = np.array([term in neutral for term in lexicon.terms]) & ~lexicon.values.any(axis=1)

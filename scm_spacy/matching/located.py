@@ -8,6 +8,7 @@ import numpy as np
 from scm_spacy.arrays import Array
 from scm_spacy.compiled import allocating_kernel
 from scm_spacy.matching.characters import characters
+from scm_spacy.matching.described import drop_descriptions
 from scm_spacy.matching.fold import fold_into
 from scm_spacy.matching.links import blank_links
 from scm_spacy.matching.matcher import Matcher
@@ -37,7 +38,7 @@ class TextScanner:
         bounds = np.array([0, *accumulate(map(len, encoded))], np.int32)
         found: list[tuple[bytes, list[str], bytes]] = []
         for layer in self._layers:
-            firsts, words, entries, rows = _scan(data, bounds, *layer)
+            firsts, words, entries, rows = _scan(data, bounds, *layer, self.matcher.body_table)
             terms = [names[entry] for entry in entries.tolist()]
             spans, matches, size = words.tobytes(), rows.tobytes(), rows.shape[1] * 8
             ours = [
@@ -71,6 +72,7 @@ def _scan(
     poles: Array,
     phrases: bool,
     negation: int,
+    body_table: Array,
 ) -> tuple[Array, Array, Array, Array]:
     size, used = len(data) + len(bounds) + 64, 0
     while not used:
@@ -149,6 +151,10 @@ def _scan(
         first_words,
         end_words,
     )
+    if len(body_table):
+        text = (first_word, keys, joins, ends, units)
+        matches = (first_match, entries, negated, first_words, end_words)
+        count = drop_descriptions(body_table, np.empty(n, np.int32), *(text + matches))
 
     width = values.shape[1]
     rows = np.full((count, 2 + 2 * width), np.nan)

@@ -9,6 +9,7 @@ import xxhash
 
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.lexicon.descriptions import has_open_v1
 from scm_spacy.lexicon.entries import normal_form
 from scm_spacy.lexicon.loading import LexiconInput, load_lexicon
 from scm_spacy.lexicon.model import DICTIONARY, Lexicon
@@ -16,6 +17,7 @@ from scm_spacy.lexicon.scale import ScaleInput
 from scm_spacy.lexicon.thresholds import ThresholdInput, poles_of, resolve_thresholds
 from scm_spacy.matching import table as t
 from scm_spacy.matching.bundled import bundled_lines
+from scm_spacy.matching.described import english_kinds, kinds_table, without_descriptions
 from scm_spacy.matching.lemmas import Lemmas, english_lemmas, inflections_of
 from scm_spacy.matching.negation import ENGLISH_SCOPE, Scope
 from scm_spacy.matching.options import MatchOptions
@@ -31,7 +33,8 @@ class Matcher:
 
     `unlisted` are terms to treat as absent from the lexicon, beside the stop words.
     `inflections` replaces the installed lemma table, and `scope` the bundled rules of negation.
-    Without `wildcards`, `*` is punctuation.
+    Without `wildcards`, `*` is punctuation. `body_words` replaces the lists of `described.py`,
+    which by default apply to `open-v1` alone.
     """
 
     def __init__(
@@ -44,7 +47,12 @@ class Matcher:
         inflections: Mapping[str, str] | None = None,
         scope: Scope = ENGLISH_SCOPE,
         wildcards: bool = True,
+        body_words: Mapping[str, int] | None = None,
     ) -> None:
+        if body_words is None:
+            body_words = english_kinds() if has_open_v1(lexicon) else {}
+        self.body_words = body_words
+        self.body_table = kinds_table(body_words)
         self.lexicon, self.options, self.thresholds = lexicon, options, dict(thresholds)
         self.inflections, self.scope, self.wildcards = inflections, scope, wildcards
         self.values = np.array(lexicon.values, order="C")
@@ -125,10 +133,11 @@ class Matcher:
         order = xxhash.xxh3_64_hexdigest("\n".join(self.lexicon.terms).encode())
         lexicon = (self.lexicon.hash, order, xxhash.xxh3_64_hexdigest(self.values.tobytes()))
         settings = {"lexicon": lexicon, "thresholds": self.thresholds, **vars(self.options)}
-        return settings | self._scope_data()
+        return settings | self._rules()
 
-    def _scope_data(self) -> dict[str, Any]:
-        return {"scope": vars(self.scope)} if self.options.negation else {}
+    def _rules(self) -> dict[str, Any]:
+        scope = {"scope": vars(self.scope)} if self.options.negation else {}
+        return {**scope, "body_words": self.body_words} if self.body_words else scope
 
     def to_data(self) -> dict[str, Any]:
         """Plain data from which `from_data` rebuilds this matcher with no other file."""
@@ -141,7 +150,7 @@ class Matcher:
             "thresholds": self.thresholds,
             "inflections": inflections,
             "wildcards": self.wildcards,
-            **self._scope_data(),
+            **self._rules(),
         }
 
     @classmethod
@@ -157,6 +166,7 @@ class Matcher:
             inflections=data["inflections"],
             scope=Scope(**data.get("scope", {})),
             wildcards=data.get("wildcards", False),
+            body_words=data.get("body_words", {}),
         )
 
     def match(self, words: Words, left_out: Array | None = None) -> list[Matches]:
@@ -164,10 +174,11 @@ class Matcher:
         if left_out is None:
             left_out = np.zeros(len(words.keys), np.bool_)
         negation = min(self.options.negation, len(words.keys))
-        return [
+        found = [
             find_matches(words, layer, left_out, self.options.phrases, negation)
             for layer in self.layers
         ]
+        return [without_descriptions(self.body_table, words, each) for each in found]
 
     def count(self, lengths: Array, matches: list[Matches]) -> tuple[Counts, Array]:
         """The counts of texts with these `lengths` in words, and the sums of their values."""

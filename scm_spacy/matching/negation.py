@@ -35,13 +35,34 @@ _OTHER_NEGATORS = _phrases("""
     anything but, no longer, by no means, in no way, less|rather than, instead of, nowhere near,
     not at all, not in the least|slightest, not the least|slightest bit, with no, no not,
     not|isn't|isnt|aren't|arent|wasn't|wasnt|weren't|werent|hasn't|hasnt|haven't|havent yet,
-    can|could not
+    can|could not, has|have|had|having|show|shows|showed|shown|showing|with|absolutely zero
+""")
+_EXPERIENCED = "been|met|seen|known|had|felt|heard|encountered|experienced|received|witnessed"
+_EXPERIENCE_NEGATORS = _phrases(f"""
+    never {_EXPERIENCED}, never ever|before {_EXPERIENCED}, never have|had i|we {_EXPERIENCED},
+    never in my life {_EXPERIENCED}, never been treated, never worked|dealt with, never come across,
+    never|won't|wont meet|find, will not meet|find, haven't|havent met|seen|known,
+    have not met|seen|known, don't think i've ever {_EXPERIENCED},
+    don't think i have ever {_EXPERIENCED}
+""")
+_COMPARATIVES = _phrases("""
+    better|worse|abler|angrier|bolder|braver|brighter|calmer|cleverer|clumsier|colder,
+    cooler|crazier|creepier|crueler|crueller|cuter|dearer|duller|dumber|easier|fairer|faster,
+    finer|fitter|friendlier|funnier|gentler|greater|greedier|grumpier|happier|harder|harsher,
+    humbler|keener|kinder|lazier|lovelier|luckier|meaner|nastier|nicer|nobler|politer|prouder,
+    quicker|ruder|sadder|safer|sharper|sillier|slower|smarter|stronger|stupider|sweeter,
+    tougher|truer|uglier|warmer|weaker|wiser|worthier
+""")
+_WISH_NEGATORS = _phrases(f"""
+    {_CANNOT} ask|wish|hope for, can|could not ask|wish|hope for,
+    couldn't|couldnt have asked|wished|hoped for, could not have asked|wished|hoped for
 """)
 
 
 @cache
 def english_negators() -> tuple[str, ...]:
-    return (*bundled_lines("negators"), *_CONTENT_NEGATORS, *_CLAUSE_NEGATORS, *_OTHER_NEGATORS)
+    phrases = (*_CLAUSE_NEGATORS, *_OTHER_NEGATORS, *_EXPERIENCE_NEGATORS, *_WISH_NEGATORS)
+    return (*bundled_lines("negators"), *_CONTENT_NEGATORS, *phrases)
 
 
 @dataclass(frozen=True)
@@ -74,6 +95,16 @@ class Scope:
     #: The negators whose scope a comparative ends, and the comparatives: `couldn't be kinder`.
     superlative_negators: Sequence[str] = ()
     comparatives: Sequence[str] = ()
+    #: The negators whose scope a word of degree ends, and those words: `never been so proud`.
+    experience_negators: Sequence[str] = ()
+    degree_words: Sequence[str] = ()
+    #: These verbs end the scope of a superlative negator if one of `enough` follows in the clause,
+    #: which the full stop of a title does not end: `can't recommend Dr. Lee enough`.
+    praising_verbs: Sequence[str] = ()
+    enough: Sequence[str] = ()
+    titles: Sequence[str] = ()
+    #: They end a scope, and are scored there only if they are listed whole: `never gives up`.
+    idioms: Sequence[str] = ()
     #: Whether a negator after a negated match starts afresh (`not kind not honest`), one in a
     #: compound stays within it (`never-ending kindness`), and a scope enters quotes (`not "kind"`).
     local: bool = False
@@ -95,6 +126,12 @@ class Scope:
             (self.concord_negators, t.CONCORD),
             (self.superlative_negators, t.SUPERLATIVE),
             (self.comparatives, t.COMPARATIVE),
+            (self.experience_negators, t.EXPERIENCE),
+            (self.degree_words, t.DEGREE),
+            (self.praising_verbs, t.PRAISE),
+            (self.enough, t.ENOUGH),
+            (self.titles, t.TITLE),
+            ([phrase for phrase in self.idioms if phrase not in own], t.IDIOM),
         ):
             if phrases:
                 terms = read_terms(phrases)
@@ -113,7 +150,11 @@ ENGLISH_SCOPE = Scope(
         without doubt|question|fail|exception, nothing but, nothing if not, nothing short of,
         nothing less than, none other than, second to none, lack|lacks|lacked nothing, never mind,
         {_CANNOT} help but, can|could not help but, {_CANNOT} believe|wait|thank|praise,
-        can|could not believe|wait|thank|praise, {_CANNOT} get enough, oh no,
+        can|could not believe|wait|thank|praise, {_CANNOT} get|say|do enough, oh no,
+        can|could not get|say|do enough, {_CANNOT} agree more, can|could not agree more,
+        {_CANNOT} speak highly enough, can|could not speak highly enough,
+        never met|seen|known anyone|anybody|someone as|so|this, never say|says|said no,
+        there is|was no {"|".join(_COMPARATIVES)}, there's no {"|".join(_COMPARATIVES)},
         no i|i'm|im|he|he's|hes|she|she's|shes|we|we're|they|they're|theyre|you|you're|it|it's
     """),
     last_words=_phrases("""
@@ -133,17 +174,25 @@ ENGLISH_SCOPE = Scope(
         true|mean that, someone|somebody|person who, what i'd|you'd call, what i|you would call
     """),
     content_negators=_CONTENT_NEGATORS,
-    concord_negators=_phrases("""
-        no|none|nobody|nothing|neither|nor|never|hardly|barely|scarcely, no one|longer, not at all
-    """),
-    superlative_negators=_phrases(f"{_CANNOT}|never|nobody|nothing|none, no one, can|could not"),
-    comparatives=_phrases("""
-        more|better|worse|abler|angrier|bolder|braver|brighter|calmer|cleverer|clumsier|colder,
-        cooler|crazier|creepier|crueler|crueller|cuter|dearer|duller|dumber|easier|fairer|faster,
-        finer|fitter|friendlier|funnier|gentler|greater|greedier|grumpier|happier|harder|harsher,
-        humbler|keener|kinder|lazier|lovelier|luckier|meaner|nastier|nicer|nobler|politer|prouder,
-        quicker|ruder|sadder|safer|sharper|sillier|slower|smarter|stronger|stupider|sweeter,
-        tougher|truer|uglier|warmer|weaker|wiser|worthier
+    concord_negators=(
+        *_phrases("no|none|nobody|nothing|neither|nor|never|hardly|barely|scarcely"),
+        *_phrases("no one|longer, not at all"),
+        *_EXPERIENCE_NEGATORS,
+    ),
+    superlative_negators=(
+        *_phrases(f"{_CANNOT}|never|nobody|nothing|none, no one, can|could not"),
+        *_EXPERIENCE_NEGATORS,
+        *_WISH_NEGATORS,
+    ),
+    comparatives=("more", *_COMPARATIVES),
+    experience_negators=_EXPERIENCE_NEGATORS,
+    degree_words=("so", "such"),
+    praising_verbs=_phrases("recommend|commend|compliment|applaud|rate|stress|emphasize|emphasise"),
+    enough=("enough",),
+    titles=_phrases("dr|mr|mrs|ms|prof|st"),
+    idioms=_phrases("""
+        give|gives|gave|given|giving up, back|backs|backed|backing down,
+        let|lets|letting me|us|you|him|her|them|anyone|people down
     """),
     local=True,
 )

@@ -15,7 +15,7 @@ from scm_spacy.matching.wildcards import add_wildcards
 from scm_spacy.matching.words import BREAK, HYPHENATED, Words
 
 _NONE = -2
-_LONGEST_LIST = 8
+_LONGEST_LIST, _LONGEST_CLAUSE = 8, 14
 _COMMA, _QUOTES = ord(","), tuple(map(ord, "\"'“„«*_"))
 
 
@@ -151,18 +151,21 @@ def match_into(
                         oldest = newest
                 while oldest < newest and word - negators[oldest] > negation:
                     oldest += 1
-                wanted = t.NEGATOR | t.PSEUDO | t.RAISES * (oldest < newest)
+                wanted = t.NEGATOR | t.PSEUDO | (t.RAISES | t.IDIOM) * (oldest < newest)
                 cue, after = _longest_cue(table, keys, joins, value, wanted, word, stop)
                 if after < end:  # A longer listed phrase counts as it is rated.
                     cue, after = 0, end
                 if not cue and _ends_scope(value, opened):
                     oldest = newest
+                if not cue and value & t.PRAISE and opened & t.SUPERLATIVE:  # noqa: SIM102
+                    if _enough_follows(joins, values, word, stop):
+                        oldest = newest
                 if cue & t.LOCAL and (spent or cue & t.CONCORD):
                     oldest = newest
                 inside, flip = oldest < newest, (newest - oldest) % 2 == 1
-                if cue and not cue & (t.CONTENT | t.RAISES):
+                if cue and not cue & (t.CONTENT | t.RAISES | t.IDIOM * (end == after)):
                     entry = 0
-                if inside and entry and provisional == n - 1:
+                if inside and (entry or cue & t.IDIOM) and provisional == n - 1:
                     n, provisional = n - 1, _NONE
 
                 # Then see what the word does to those that follow.
@@ -184,6 +187,8 @@ def match_into(
                             limit += 1
                     if entry:
                         provisional = n
+                elif cue & t.IDIOM:
+                    oldest = newest
                 elif inside and not cue:
                     spent |= entry != 0 or value & t.CONJUNCTION != 0
                     if value & t.CONJUNCTION:
@@ -229,6 +234,17 @@ def _in_list(gaps: Any, joins: Array, values: Array, word: Any, stop: Any) -> bo
 
 
 @inline
+def _enough_follows(joins: Array, values: Array, word: Any, stop: Any) -> bool:
+    found = False
+    for later in range(word + 1, min(stop, word + _LONGEST_CLAUSE)):
+        parted = joins[later] == BREAK and not values[later - 1] & t.TITLE
+        found = not parted and values[later] & t.ENOUGH != 0
+        if found or parted or values[later] & (t.NEGATOR | t.ENDS_SCOPE | t.STARTS_CLAUSE):
+            break
+    return bool(found)
+
+
+@inline
 def _after_comma(gaps: Any, word: Any) -> bool:
     units, starts, ends = gaps
     plain = u.code_of(units[ends[word - 1]]) == _COMMA
@@ -251,6 +267,7 @@ def _after_opening_quote(gaps: Any, word: Any) -> bool:
 def _ends_scope(value: Any, opened: Any) -> Any:
     """Whether a word with these flags ends the scope of a negator with the flags `opened`."""
     ending = t.ENDS_SCOPE if opened & t.OVER_CLAUSE else t.ENDS_SCOPE | t.STARTS_CLAUSE
+    ending |= t.DEGREE if opened & t.EXPERIENCE else 0
     return value & (ending | t.COMPARATIVE if opened & t.SUPERLATIVE else ending) != 0
 
 

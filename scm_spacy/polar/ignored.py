@@ -21,6 +21,14 @@ from scm_spacy.lexicon.model import Lexicon
 from scm_spacy.lexicon.word_lists import read_word_list
 from scm_spacy.matching import units as u
 from scm_spacy.matching.bundled import bundled_lines
+from scm_spacy.matching.described import (
+    AMBIGUOUS,
+    CONJUNCTION,
+    FEATURE,
+    PLAIN,
+    describes,
+    english_kinds,
+)
 from scm_spacy.matching.matcher import Matcher
 from scm_spacy.matching.negation import ENGLISH_SCOPE, english_negators
 from scm_spacy.matching.options import MatchOptions
@@ -29,26 +37,23 @@ from scm_spacy.matching.units import code_of, kind_of
 from scm_spacy.matching.words import BREAK, CAMEL, Words, find_words
 from scm_spacy.polar.bundled import projected_words
 
-# The kinds of `ignored.txt` and `descriptions.txt`, as bits. Saved pipelines hold these numbers.
+# The kinds of `ignored.txt`, as bits. Saved pipelines hold these numbers.
 _KINDS = (
     *("word", "function", "identity", "title", "given", "name", "surname", "verb", "object"),
-    *("adjective", "people", "auxiliary", "article", "preposition", "minor", "copula", "degree"),
-    *("conjunction", "plain", "feature", "ambiguous"),
+    *("adjective", "people", "auxiliary", "article", "preposition", "minor"),
 )
 _WORD, _FUNCTION, _IDENTITY, _TITLE, _GIVEN, _NAME, _SURNAME = (1 << i for i in range(7))
 _VERB, _OBJECT, _ADJECTIVE, _PEOPLE, _AUXILIARY, _ARTICLE = (1 << i for i in range(7, 13))
-_PREPOSITION, _MINOR, _COPULA, _DEGREE, _CONJUNCTION = (1 << i for i in range(13, 18))
-_PLAIN, _FEATURE, _AMBIGUOUS = (1 << i for i in range(18, 21))
+_PREPOSITION, _MINOR = (1 << i for i in range(13, 15))
 #: What is known of a projected word besides: it is an ordinary word, or is a name in any case.
 #: A word with neither mark is a name where it has a capital.
-_ORDINARY, _PROPER = _WORD, 1 << 21
-_MODIFIER = _PLAIN | _AMBIGUOUS | _DEGREE | _CONJUNCTION
+_ORDINARY, _PROPER = _WORD, 1 << 15
 
 # Why a word is ignored. An identity term goes as a name does.
 _KEPT, _A_NAME, _A_DESCRIPTION = range(3)
 _LOWER, _CAPITAL, _SHOUTED = range(3)
 _HEADLINE_WORDS = 3
-_COMMA, _HASH, _L, _Y = map(ord, ",#ly")
+_HASH, _L, _Y = map(ord, "#ly")
 
 
 @dataclass(frozen=True)
@@ -97,10 +102,8 @@ class IgnoredWords:
 
 @cache
 def english_lists() -> Matcher:
-    folder, described = Path(__file__).parent, descriptions()
+    folder = Path(__file__).parent
     lists = read_kinds(folder / "ignored.txt")
-    lists |= {kind: described[kind] for kind in ("feature", "ambiguous")}
-    lists["plain"] = [*described["plain"], *described["phrase"]]
     lists["identity"] += read_word_list(folder / "demographic.txt")
     for kind in ("identity", "word"):
         lists[kind] += [f"{term}s" for term in lists[kind] if not term.endswith("s")]
@@ -108,7 +111,7 @@ def english_lists() -> Matcher:
     lists["function"] = [w + end for w in closed for end in ("", "'m", "'re", "'ve", "'ll", "'d")]
     # The scan reports no match for a cue of negation, which would then pass for an unknown word.
     lists["word"] += " ".join([*english_negators(), *ENGLISH_SCOPE.pseudo_negations]).split()
-    bits: dict[str, int] = {}
+    bits = dict.fromkeys(descriptions()["phrase"], PLAIN) | english_kinds()
     for kind, terms in lists.items():
         for term in terms:
             bits[term] = bits.get(term, 0) | 1 << _KINDS.index(kind)
@@ -137,7 +140,7 @@ def are_ignored(texts: Sequence[str]) -> Array:
     words, lists = find_words(list(texts)), english_lists()
     (found,) = lists.match(words)
     kinds = lists.values[found.entries, 0].astype(np.int32)
-    sizes = (found.ends - found.starts) * (kinds & (_IDENTITY | _GIVEN | _PLAIN) != 0)
+    sizes = (found.ends - found.starts) * (kinds & (_IDENTITY | _GIVEN | PLAIN) != 0)
     return np.asarray(np.diff(_running_count(sizes)[found.first]) == words.lengths())
 
 
@@ -219,7 +222,7 @@ def _is_name(
 ) -> bool:
     kind, case = kinds[word], _case(word, starts, ends, units)
     listed = kind & (_GIVEN | _NAME) != 0
-    if not kind & (_WORD | _FUNCTION | _PLAIN | _FEATURE):
+    if not kind & (_WORD | _FUNCTION | PLAIN | FEATURE):
         return listed or kind & _PROPER != 0 or case == _CAPITAL
     if case == _LOWER:
         return False
@@ -237,7 +240,7 @@ def _is_name(
         return False
 
     next_case = _case(word + 1, starts, ends, units) if word + 1 < stop else _LOWER
-    unknown = next_case == _CAPITAL and not after & (_WORD | _FUNCTION | _IDENTITY | _PLAIN)
+    unknown = next_case == _CAPITAL and not after & (_WORD | _FUNCTION | _IDENTITY | PLAIN)
     if next_case == case and (unknown or after & (_GIVEN | _NAME | _SURNAME)):
         return True
     if case == _SHOUTED and not headline:
@@ -259,7 +262,7 @@ def _is_name(
     if word + 2 >= stop:
         return True
     then = kinds[word + 2]
-    if after & _CONJUNCTION:  # Rich and famous, but Rich and Emily, or Rich and his wife.
+    if after & CONJUNCTION:  # Rich and famous, but Rich and Emily, or Rich and his wife.
         lower = _case(word + 2, starts, ends, units) == _LOWER
         return not lower or then & _FUNCTION != 0
     end = ends[word + 1]  # Rich actors are, but Rich usually is.
@@ -271,21 +274,10 @@ def _is_name(
 def _find_descriptions(
     first: Array, joins: Array, ends: Array, units: Array, kinds: Array, found: Array
 ) -> None:
-    """An ambiguous word describes in `fair, freckled skin` and in `her skin is very fair`."""
     for text in range(len(first) - 1):
-        run, predicate = first[text], False  # The modifiers since `run` wait for a feature.
-        for word in range(first[text], first[text + 1]):
-            kind = kinds[word]
-            if joins[word] == BREAK and word > first[text]:  # noqa: SIM102
-                if code_of(units[ends[word - 1]]) != _COMMA:
-                    run, predicate = word, False
-            if kind & _FEATURE:
-                for earlier in range(run, word):
-                    if kinds[earlier] & _AMBIGUOUS:
-                        found[earlier] = _A_DESCRIPTION
-            if kind & (_PLAIN | _FEATURE) or (predicate and kind & _AMBIGUOUS):
+        start, stop = first[text], first[text + 1]
+        for word in range(start, stop):
+            if kinds[word] & (PLAIN | FEATURE) or (
+                kinds[word] & AMBIGUOUS and describes(word, start, stop, kinds, joins, ends, units)
+            ):
                 found[word] = found[word] or _A_DESCRIPTION
-            if not kind & _MODIFIER:
-                predicate = kind & _COPULA != 0 and joins[word] != BREAK
-                predicate = predicate and kinds[word - 1] & _FEATURE != 0
-                run = word + 1

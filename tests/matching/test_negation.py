@@ -14,14 +14,15 @@ from scm_spacy.matching.words import find_words
 
 TERMS = """
     friendly honest stupid lazy rude kind kindness lovely smart empathy help lack fail far doubt
-    wonder think person fool afraid nobody
+    wonder think person fool afraid nobody give meet recommend proud
 """
 NEGATORS = """
     not,never,isn't,isn’t,isnt,hardly,barely,rarely,far from,anything but,no longer,by no means,
     less than,without,devoid of,lack,lacks,lacked,lacking,lacking in,a lack of,fail to,fails to be,
-    failed to be,failing to be,not at all,nowhere near,in no way,unable to be,not yet
+    failed to be,failing to be,not at all,nowhere near,in no way,unable to be,not yet,
+    has zero,has never been
 """
-PHRASES = ["no good", "can't stand", "far from", "not only", "lack of"]
+PHRASES = ["no good", "can't stand", "far from", "not only", "lack of", "back down"]
 
 
 @cache
@@ -98,6 +99,27 @@ def test_negators(negator):
         ("She failed to arrive. Kind of her.", "fail kind"),
         ("a lack", "lack"),
         ("He is a nobody", "nobody"),
+        ("She never gives up and helps everyone", "help"),
+        ("She refuses to give up", ""),
+        ("She won't back down", "-back down"),
+        ("She never gives help", "-give -help"),
+        ("I can't recommend this lovely person enough", "recommend lovely person"),
+        ("I cannot recommend Dr. Lee highly enough", "recommend"),
+        ("I can't recommend him. Enough said.", "-recommend"),
+        ("I can't recommend him as he isn't kind enough", "-recommend -kind"),
+        ("She is never kind enough", "-kind"),
+        ("I have never met such a kind person", "kind person"),
+        ("Never have I met a kinder person", "kind person"),
+        ("I've never been so proud", "proud"),
+        ("I've never been treated with such kindness", "kindness"),
+        ("I never met anyone as rude", "rude"),
+        ("She has never been rude so I help", "-rude help"),
+        ("There is no smarter person", "person"),
+        ("I don't think I've ever met a kinder person", "kind person"),
+        ("She would never be so rude", "-rude"),
+        ("You won't meet a kinder person", "kind person"),
+        ("No one is kinder", "kind"),
+        ("From zero to lovely", "lovely"),
         ("no good rude", "no good rude"),
         ("I can't stand rude", "can't stand rude"),
     ],

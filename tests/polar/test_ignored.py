@@ -141,6 +141,7 @@ def test_a_saved_pipeline_ignores_the_same_words(vectors):
         "skin is very fair and smooth",
         "fair-skinned",
         "hard of hearing",
+        "of color",
         "a slim build",
     ],
 )

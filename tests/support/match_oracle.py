@@ -6,7 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cache
 from html.entities import html5
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 import regex
@@ -218,9 +218,10 @@ class Oracle:
         return max(fitting, key=fitting.get, default=None)
 
     def cue(self, words, at, reach, inside):
-        """The longest negator, pseudo-negation or, inside a scope, raising verb; and its end."""
+        """The longest cue and its end. Raising verbs and idioms are cues only inside a scope."""
         rules = self.scope
-        cues = {*self.negators, *rules.pseudo_negations, *(rules.raising_verbs if inside else ())}
+        inner = (*rules.raising_verbs, *rules.idioms) if inside else ()
+        cues = {*self.negators, *rules.pseudo_negations, *inner}
         tried = ((_spaced(words[at:end]), end) for end in range(reach, at, -1))
         return next((pair for pair in tried if pair[0] in cues), (None, at))
 
@@ -230,6 +231,23 @@ class Oracle:
             word in rules.terminators
             or (word in rules.clause_starts and not scope.over_clause)
             or (word in rules.comparatives and scope.negator in rules.superlative_negators)
+            or (word in rules.degree_words and scope.negator in rules.experience_negators)
+        )
+
+    def praises(self, scope, words):
+        """`recommend Dr. Lee enough`"""
+        rules = self.scope
+        stops = {*self.negators, *rules.terminators, *rules.clause_starts}
+        clause = takewhile(
+            lambda pair: (
+                (pair[1].join or pair[0].text in rules.titles) and pair[1].text not in stops
+            ),
+            pairwise(words),
+        )
+        return (
+            scope.negator in rules.superlative_negators
+            and words[0].text in rules.praising_verbs
+            and any(word.text in rules.enough for _, word in clause)
         )
 
     def in_list(self, words):
@@ -261,9 +279,13 @@ class Oracle:
                 scope = None
             if scope and not cue and self.ends(scope, word):
                 scope = None
-            if cue and cue not in (*rules.content_negators, *rules.raising_verbs):
+            if scope and not cue and self.praises(scope, words[at : at + 14]):
+                scope = None
+            idiom = cue in rules.idioms
+            scored = cue in (*rules.content_negators, *rules.raising_verbs)
+            if cue and not scored and not (idiom and end == after):
                 term = None
-            if term and scope and found and found[-1] is scope.provisional:
+            if (term or idiom) and scope and found and found[-1] is scope.provisional:
                 found.pop()
             negated = bool(scope and scope.negates)
             match = term and Match(term, at, end, negated)
@@ -278,6 +300,8 @@ class Oracle:
                     scope.limit = after + min(joined, self.negation)
             elif cue in rules.raising_verbs:
                 scope = Open(scope.negator, negated, after + self.negation, True, provisional)
+            elif idiom:
+                scope = None
             elif scope and not cue:
                 scope.spent |= bool(term) or word in rules.conjunctions
                 if word in rules.conjunctions:

@@ -27,6 +27,9 @@ RATINGS = {
     "never": (-0.67, -0.5),
     "lack": (-0.3, -0.6),
     "think": (0, 0.5),
+    "give": (0.7, 0.1),
+    "give up": (NONE, -0.7),
+    "recommend": (0.6, 0.4),
     "far": (-0.2, 0.1),
     "far from": (-0.6, NONE),
     "doubt": (-0.6, -0.2),
@@ -75,7 +78,7 @@ posts = st.lists(st.tuples(words, st.sampled_from(GAPS)), max_size=14).map(
 _CUES = """
     not,not,no,never,can't,nor,lacks,lack of,far from,anything but,no doubt,nothing but,by no means,
     think,what I'd call,and,but,she,is,just,doubt,stand,kinder,more,kind,kind,rude,cold fish,cup,so,
-    fishes,fish,tea,teas,or,or
+    fishes,fish,tea,teas,or,or,never met,such,can't recommend,enough,enough,dr,give up,gave up
 """
 #: Texts that are dense in the cues of negation.
 negated_posts = st.lists(
