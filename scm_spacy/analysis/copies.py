@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 from scm_spacy.analysis.clusters import joint_hashes, name_hashes, text_hashes
-from scm_spacy.analysis.spill import Spill
+from scm_spacy.analysis.spill import Spill, records_at
 from scm_spacy.arrays import Array
 from scm_spacy.compiled import at, kernel
 from scm_spacy.corpus.run import Run, Scored
@@ -82,12 +82,9 @@ class Clusters:
     #: The two together, where there is a `text`.
     both: Array
 
-    def select(self, keep: Array) -> "Clusters":
-        return Clusters(*(values[keep] for values in vars(self).values()))
-
 
 def clustered(run: Run, folder: Path) -> Iterator[tuple[Scored, Clusters]]:
-    """The run's posts without their repeats, and with their clusters.
+    """The run's posts with their clusters, which mark the repeats that are to be left out.
 
     A copy may come anywhere, so the rows wait in `folder` until all have been seen.
     """
@@ -109,12 +106,7 @@ def clustered(run: Run, folder: Path) -> Iterator[tuple[Scored, Clusters]]:
                 anonymous = numbers_of(scored.scores["author"], np.uint64) == 0
                 doubtful += int(np.count_nonzero(clusters.repeat & short & anonymous))
                 run.ledger.take_back("repeat", scored.flags[clusters.repeat])
-                scored, clusters = (
-                    scored.select(~clusters.repeat),
-                    clusters.select(~clusters.repeat),
-                )
-            if len(scored.flags):
-                yield scored, clusters
+            yield scored, clusters
     if doubtful >= max(_FEWEST_DOUBTFUL, _DOUBTFUL_SHARE * run.ledger.posts):
         warn(
             f"{doubtful:,} records with the id and the few words of another were left out as "
@@ -130,7 +122,7 @@ class _CopyLog:
         self._posts = Spill(folder / "posts", _POST, "opening")
         self._findings = Spill(folder / "findings", _FINDING, "position", _POSITION_BITS)
         self._noted = self._loaded = 0
-        self._ahead = np.empty(0, _FINDING)
+        self._ahead = {name: np.empty(0, _FINDING[name]) for name in ("text", "rank", "repeat")}
 
     def note(self, batch: pa.RecordBatch, flags: Array) -> None:
         hashes = {name: numbers_of(batch[name], np.uint64) for name in _HASHES}
@@ -145,10 +137,10 @@ class _CopyLog:
         total = 0
         for posts in self._posts.parts():
             openings = _numbers(posts["opening"])
-            posts = posts[np.bincount(openings)[openings] > 1]
+            posts = records_at(posts, np.flatnonzero(np.bincount(openings)[openings] > 1))
             repeat = _repeats(posts)
             text, rank = np.zeros(len(posts), np.uint64), np.zeros(len(posts), np.uint32)
-            text[~repeat], copies = _shared_texts(posts[~repeat] if repeat.any() else posts)
+            text[~repeat], copies = _shared_texts(records_at(posts, np.flatnonzero(~repeat)))
             total += copies
             unsourced = np.flatnonzero(posts["source"] == 0)
             rank[unsourced] = _ranks(_numbers(posts["words"][unsourced]))
@@ -162,23 +154,27 @@ class _CopyLog:
         return total
 
     def clusters(self, batch: pa.RecordBatch) -> Clusters:
-        found = self._next_findings(len(batch))
-        source, text = numbers_of(batch["source"], np.uint64), found["text"]
+        text, rank, repeat = self._next_findings(len(batch))
+        source = numbers_of(batch["source"], np.uint64)
         both = joint_hashes(source, text)
         if not source.all():
             # By text and not by row, so that the order of the posts does not matter.
             words = numbers_of(batch["words"], np.uint64)
-            own = np.where(found["rank"], joint_hashes(words, found["rank"]), words)
+            own = np.where(rank, joint_hashes(words, rank), words)
             source, both = np.where(source, source, own), np.where(source, both, own)
-        return Clusters(found["repeat"], source, text, both)
+        return Clusters(repeat, source, text, both)
 
-    def _next_findings(self, count: int) -> Array:
-        while len(self._ahead) < count:
+    def _next_findings(self, count: int) -> list[Array]:
+        while len(self._ahead["text"]) < count:
             part, start = self._findings.part(self._loaded), self._loaded << _POSITION_BITS
-            dense = np.zeros(min(1 << _POSITION_BITS, self._noted - start), _FINDING)
-            dense[part["position"] - start] = part
-            self._ahead, self._loaded = np.concatenate([self._ahead, dense]), self._loaded + 1
-        found, self._ahead = self._ahead[:count], self._ahead[count:]
+            rows, size = part["position"] - start, min(1 << _POSITION_BITS, self._noted - start)
+            for name, ahead in self._ahead.items():
+                dense = np.zeros(size, ahead.dtype)
+                dense[rows] = part[name]
+                self._ahead[name] = np.concatenate([ahead, dense])
+            self._loaded += 1
+        found = [ahead[:count] for ahead in self._ahead.values()]
+        self._ahead = {name: ahead[count:] for name, ahead in self._ahead.items()}
         return found
 
 

@@ -26,7 +26,8 @@ class Passages:
     mentioning: int
 
     @classmethod
-    def of(cls, batch: pa.RecordBatch, targets: int) -> "Passages":
+    def of(cls, batch: pa.RecordBatch, targets: int, counted: Array) -> "Passages":
+        """Posts that are not `counted` are put to no use."""
         every = np.arange(len(batch))
         mentions = _values(batch["targets"].value_lengths())
         mentioning = np.repeat(every, mentions)
@@ -42,6 +43,9 @@ class Passages:
             windows = len(batch) + np.arange(len(named))
             uses[1:] = [(windows, mentioning, named), (mentioning, mentioning, named + targets)]
         used, posts, slots = (np.concatenate(column) for column in zip(*uses, strict=True))
+        if not counted.all():
+            wanted = counted[posts]
+            used, posts, slots = used[wanted], posts[wanted], slots[wanted]
         return cls(
             np.concatenate(counts, dtype=np.int32),
             np.cumsum(np.concatenate([[0], *sizes])),
@@ -49,7 +53,7 @@ class Passages:
             used,
             posts,
             slots,
-            int(np.count_nonzero(mentions)),
+            int(np.count_nonzero(mentions * counted)),
         )
 
 

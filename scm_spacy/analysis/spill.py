@@ -7,7 +7,7 @@ import numpy as np
 
 from scm_spacy.arrays import Array
 
-_HELD_RECORDS = 1 << 18
+_HELD_RECORDS = 1 << 17
 _HASH_BITS = 8
 
 
@@ -22,25 +22,25 @@ class Spill:
         self, path: Path, record: np.dtype, key: str, shift: int = 64 - _HASH_BITS
     ) -> None:
         self._path, self._record, self._key, self._shift = path, record, key, shift
-        self._held: list[Array] = []
+        self._held = np.empty(_HELD_RECORDS, record)
         self._size = self._written = 0
         #: For each run, the place in the file where each part starts, and where the last ends.
         self._runs: list[Array] = []
 
     def add(self, **fields: Array) -> None:
-        records = np.empty(len(fields[self._key]), self._record)
-        for name, values in fields.items():
-            records[name] = values
-        # As rows of bytes, which NumPy copies much faster than fields.
-        self._held.append(records.view(np.uint8).reshape(-1, self._record.itemsize))
-        self._size += len(records)
-        if self._size >= _HELD_RECORDS:
-            self._write()
+        done, count = 0, len(fields[self._key])
+        while done < count:
+            room = self._held[self._size : self._size + count - done]
+            for name, values in fields.items():
+                room[name] = values[done : done + len(room)]
+            done, self._size = done + len(room), self._size + len(room)
+            if self._size == len(self._held):
+                self._write()
 
     def parts(self) -> Iterator[Array]:
         """All the records. If they are few, they come as one part."""
         if not self._runs:
-            yield self._take_held().ravel().view(self._record)
+            yield self._held[: self._size]
             return
         self._write()
         yield from map(self.part, range(max(map(len, self._runs)) - 1))
@@ -56,19 +56,20 @@ class Spill:
                     filled += file.readinto(data[filled : filled + end - start].data)
         return data.view(self._record)
 
-    def _take_held(self) -> Array:
-        rows = np.concatenate([np.empty((0, self._record.itemsize), np.uint8), *self._held])
-        self._held, self._size = [], 0
-        return rows
-
     def _write(self) -> None:
         if not self._size:
             return
-        rows = self._take_held()
-        parts = rows.ravel().view(self._record)[self._key] >> self._shift
+        records, self._size = self._held[: self._size], 0
+        parts = records[self._key] >> self._shift
         parts = parts.astype(np.min_scalar_type(parts.max()))
         with self._path.open("ab") as file:
-            file.write(rows.take(np.argsort(parts, kind="stable"), axis=0).data)
+            file.write(records_at(records, np.argsort(parts, kind="stable")).view(np.uint8).data)
         sizes = np.bincount(parts) * self._record.itemsize
         self._runs.append(self._written + np.append(0, sizes.cumsum()))
-        self._written += rows.size
+        self._written += records.nbytes
+
+
+def records_at(records: Array, rows: Array) -> Array:
+    """`records[rows]`, as rows of bytes, which NumPy copies much faster than fields."""
+    plain = records.view(np.uint8).reshape(-1, records.dtype.itemsize)
+    return plain.take(rows, axis=0).ravel().view(records.dtype)

@@ -7,7 +7,6 @@ import numpy as np
 from scm_spacy.arrays import Array
 from scm_spacy.compiled import at, inline, kernel, prefetch, wide
 
-_NARROW_LIMIT = np.iinfo(np.int32).max
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _STEP = 1 << 17
 _AHEAD = 12
@@ -22,21 +21,23 @@ class KeyedSums:
         #: For each slot of a hash table, the row of its key plus one.
         self._slots = np.zeros(0, np.int32)
         self._size = 0
-        #: No sum is larger than this.
-        self._bound = 0
+        #: No sum is further from 0 than this.
+        self._peak = 0
 
     def __len__(self) -> int:
         return self._size
 
     def add(self, keys: Array, values: Array, rows: Array) -> None:
         """Add `values[rows[i]]` to the sum of `keys[i]`."""
-        values = np.ascontiguousarray(values)
+        values, start = np.ascontiguousarray(values), 0
         largest = max(int(values.max(initial=0)), -int(values.min(initial=0)))
-        for start in range(0, len(keys), _STEP):
+        while start < len(keys):
             new, sources = keys[start : start + _STEP], rows[start : start + _STEP]
-            self._widen(largest * len(new))
+            safe = self._widen(largest)
             self._reserve(self._size + len(new))
-            self._size = _add(new, values, sources, self._keys, self._sums, self._slots, self._size)
+            table = (self._keys, self._sums, self._slots)
+            self._size, done, peak = _add(new, values, sources, *table, self._size, safe)
+            start, self._peak = start + done, max(self._peak, peak)
 
     def items(self) -> tuple[Array, Array]:
         """The keys, in the order they came, and their sums. Nothing may be added afterwards."""
@@ -50,14 +51,13 @@ class KeyedSums:
         _add_dense(keys, np.ascontiguousarray(values), sums)
         return sums
 
-    def _widen(self, growth: int) -> None:
-        """Go from 32 to 64 bits before any sum could overflow."""
-        self._bound += growth
-        if self._sums.dtype == np.int32 and self._bound > _NARROW_LIMIT:
-            reach = max(int(self._sums.max(initial=0)), -int(self._sums.min(initial=0)))
-            self._bound = reach + growth
-            if self._bound > _NARROW_LIMIT:
-                self._sums = self._sums.astype(np.int64)
+    def _widen(self, largest: int) -> int:
+        """Widen integers until one more value is sure to fit. Return the peak up to which it is."""
+        while self._sums.dtype.kind == "i" and self._sums.itemsize < 8:
+            if self._peak <= (safe := int(np.iinfo(self._sums.dtype).max) - largest):
+                return safe
+            self._sums = self._sums.astype(f"i{2 * self._sums.itemsize}")
+        return int(np.iinfo(np.int64).max)
 
     def _reserve(self, needed: int) -> None:
         if needed > len(self._keys):
@@ -110,8 +110,10 @@ def _add(
     sums: Array,
     slots: Array,
     size: int,
-) -> int:
-    """Return the new size."""
+    safe: int,
+) -> tuple[int, int, int]:
+    """Stop once a sum is beyond `safe`. Return the new size, how many were added, and the peak."""
+    peak = 0
     for i in range(len(new)):
         # Ask for memory well before it is needed: first the slot, and later the row it names.
         if i + 2 * _AHEAD < len(new):
@@ -127,7 +129,10 @@ def _add(
         row, source = at(slots[slot] - 1), at(rows[i])
         for column in range(sums.shape[1]):
             sums[row, column] += values[source, column]
-    return size
+            peak = max(peak, abs(wide(sums[row, column])))
+        if peak > safe:
+            return size, i + 1, peak
+    return size, len(new), peak
 
 
 @kernel

@@ -66,8 +66,9 @@ class Totaller:
         self._targets = [ALL, *design.targets]
         self._slots = 1 + len(design.targets) * (2 if design.window else 1)
         self._cells: dict[Cell, int] = {} if design.by else {(): 0}
+        # Most sums stay small, and with many cells there are millions. They widen as needed.
         width = 2 + 4 * len(scorer.matcher.lexicon.dimensions)
-        self._sums = [KeyedSums(width) for _ in range(1 + len(scorer.variants))]
+        self._sums = [KeyedSums(width, np.int16) for _ in range(1 + len(scorer.variants))]
         self._means = [
             KeyedSums(1 + 3 * len(scorer.measures), np.float64)
             for _ in range(1 + len(scorer.polar_variants) if scorer.measures else 0)
@@ -85,8 +86,10 @@ class Totaller:
             waiting: deque[Future[None]] = deque()
             for scored, clusters in batches:
                 batch = scored.scores
-                passages = Passages.of(batch, len(self._targets) - 1)
-                groups = self._cell_numbers(batch)[passages.posts] * self._slots + passages.slots
+                if clusters.repeat.all():
+                    continue
+                passages = Passages.of(batch, len(self._targets) - 1, ~clusters.repeat)
+                groups = self._cell_numbers(batch, passages.posts) * self._slots + passages.slots
                 parts = np.split(passages.counts.T, len(self._sums))
                 counts = [Counts.of_posts(part[0], *np.split(part[1:], 3)) for part in parts]
                 waiting.append(
@@ -131,7 +134,7 @@ class Totaller:
         known = authors[posts] != 0
         self._authors.add(authors[posts[known]], groups[known])
         np.add.at(self._retweets, slots[scored.flags[posts] & RETWEET != 0], 1)
-        self._anonymous += len(authors) - int(np.count_nonzero(authors))
+        self._anonymous += int(np.count_nonzero(~known & (slots == 0)))
         self._mentioning += passages.mentioning
 
     def finish(self) -> Evidence:
@@ -142,7 +145,8 @@ class Totaller:
         def totals(kind: type[Totals], dimensions: tuple[str, ...], held: KeyedSums) -> Totals:
             keys, sums = held.items()
             about = (scorer.design.by, cells, self._targets, self._slots, dimensions)
-            return kind(*about, places[keys // span] * span + keys % span, sums)
+            keys += ((places - np.arange(len(places))) * span)[keys // span]
+            return kind(*about, keys, sums)
 
         main, *others = (totals(Totals, scorer.matcher.lexicon.dimensions, x) for x in self._sums)
         means = [totals(MeanTotals, scorer.measures, sums) for sums in self._means]
@@ -166,12 +170,12 @@ class Totaller:
             mentioning=self._mentioning,
         )
 
-    def _cell_numbers(self, batch: pa.RecordBatch) -> Array:
-        local, cells = np.zeros(len(batch), np.int64), list[Cell]([()])
+    def _cell_numbers(self, batch: pa.RecordBatch, posts: Array) -> Array:
+        local, cells = np.zeros(len(posts), np.int64), list[Cell]([()])
         for i, name in enumerate(self._scorer.design.by):
             column = batch[f"by{i}"]
             values = [_cell_value(name, value) for value in column.dictionary.to_pylist()]
-            codes = local * len(values) + numbers_of(column.indices, np.int32)
+            codes = local * len(values) + numbers_of(column.indices, np.int32)[posts]
             local, distinct = pd.factorize(codes)
             pairs = (divmod(code, len(values)) for code in distinct.tolist())
             cells = [(*cells[cell], values[value]) for cell, value in pairs]

@@ -65,8 +65,9 @@ class Totals:
     @cached_property
     def group_sums(self) -> Array:
         """The buckets by author hold each post once. The others go to a spare row."""
-        groups, buckets = np.divmod(self.keys, ALL_BUCKETS)
-        groups[buckets >= BY_TEXT] = self.size
+        by_copies = self.keys % ALL_BUCKETS >= BY_TEXT
+        groups = self.keys // ALL_BUCKETS
+        groups[by_copies] = self.size
         return KeyedSums.dense(groups, self.sums, self.size + 1)[:-1]
 
     def thin(self, found: Estimates, d: int, sides: Sequence[Side]) -> Array:
@@ -93,7 +94,8 @@ class Totals:
         order = sorting_order(self.keys)
         keys = self.keys[order]
         first = np.searchsorted(keys, np.arange(self.size + 1) * ALL_BUCKETS)
-        return order, first, (keys % ALL_BUCKETS).astype(np.int16)
+        keys %= ALL_BUCKETS
+        return order.astype(np.min_scalar_type(len(order))), first, keys.astype(np.int16)
 
     def cell_labels(self, cells: Array) -> dict[str, pd.Categorical]:
         return {
@@ -113,7 +115,7 @@ class Totals:
         keys = numbers[self.keys // span] * span + self.keys % span
         if len(cells) == len(self.cells):
             return replace(self, by=tuple(by), cells=cells, keys=keys)
-        sums = KeyedSums(self.sums.shape[1], self.sums.dtype.type)
+        sums = KeyedSums(self.sums.shape[1], np.promote_types(self.sums.dtype, np.int32).type)
         sums.add(keys, self.sums, np.arange(len(keys)))
         keys, summed = sums.items()
         return replace(self, by=tuple(by), cells=cells, keys=keys, sums=summed)

@@ -32,9 +32,6 @@ class Scored:
     flags: Array
     scores: pa.RecordBatch
 
-    def select(self, keep: Array) -> "Scored":
-        return Scored(self.numbers[keep], self.flags[keep], self.scores.filter(number_array(keep)))
-
 
 @dataclass(frozen=True)
 class Execution:

@@ -67,15 +67,6 @@ def holds_any(strings: Strings, characters: bytes) -> bool:
     return any(character in data for character in characters)
 
 
-def starting_with(strings: Strings, prefix: bytes) -> list[int]:
-    """The places of the strings that start with `prefix`."""
-    offsets, data = bytes_of(strings)
-    places = np.flatnonzero(np.diff(offsets) >= len(prefix))
-    for i, byte in enumerate(prefix):
-        places = places[data[offsets[places] + i] == byte]
-    return places.tolist()
-
-
 def list_array(first: Array, values: Array) -> pa.Array:
     """Row `i` holds `values[first[i]:first[i + 1]]`."""
     return pa.ListArray.from_arrays(number_array(first.astype(np.int32)), number_array(values))

@@ -1,6 +1,7 @@
 """Turn the paths, folders and patterns that a user gives into files, and open them."""
 
 import glob
+import json
 import os
 import re
 import sys
@@ -12,7 +13,6 @@ from pathlib import Path, PurePosixPath
 from scm_spacy.errors import ScmError
 from scm_spacy.io.archives import unpack
 from scm_spacy.io.platforms.academictwitter import COMPANIONS, TWEETS
-from scm_spacy.io.record import is_output
 from scm_spacy.io.stream import Stream
 
 PathInput = str | os.PathLike[str]
@@ -87,13 +87,23 @@ class FileChooser:
             hidden = path.name.startswith((".", "__MACOSX"))
             looped = path.is_symlink() and path.parent.resolve().is_relative_to(resolved)
             return [] if hidden or looped else self._within(path)
-        if is_output(path):
+        if _is_output(path):
             self.passed_over.append(str(path))
             return []
         return [path] if self.wanted(str(path.parent), path.name) else []
 
     def _within(self, folder: Path) -> list[Path]:
         return [file for path in _in_name_order(folder.iterdir()) for file in self._met(path)]
+
+
+def _is_output(path: Path) -> bool:
+    """Whether a file is what an earlier run wrote, as the record beside it shows."""
+    try:
+        record = json.loads(Path(f"{path}.run.json").read_bytes())
+        # Release 0.1.0 did not note the size.
+        return isinstance(record, dict) and record.get("bytes") in (None, path.stat().st_size)
+    except (OSError, ValueError, RecursionError):
+        return False
 
 
 def _without_companions(files: list[Path]) -> list[Path]:

@@ -1,6 +1,5 @@
 """Batches of posts, made from the columns of any source."""
 
-import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,7 +14,6 @@ from scm_spacy.io.arrow import (
     bytes_of,
     holds_any,
     number_array,
-    starting_with,
     string_array,
 )
 from scm_spacy.io.cells import MISSING, MISSING_NAME, NO
@@ -32,15 +30,13 @@ from scm_spacy.io.layout import Layout
 from scm_spacy.io.platforms import reddit, twarc_csv
 from scm_spacy.io.platforms.markup import without_facets
 from scm_spacy.io.repair import repair_texts
+from scm_spacy.io.retweets import retweet_marks
 from scm_spacy.io.tally import MAX_TEXT_BYTES, Tally
 
 #: What is worth knowing about a post, as bits of `Posts.flags`.
 FLAGS = {"no_text": 1, "retweets": 2, "cut_short": 4}
 NO_TEXT, RETWEET, CUT_SHORT = FLAGS.values()
 
-#: Also as it stands in a corpus that was lower-cased, or whose handles were masked or removed.
-_RETWEET = re.compile(r"""[ "]?rt ?(@|:|<user>|user:)""", re.IGNORECASE)
-_RETWEET_STARTS = (b"RT", b"rt", b" RT", b" rt", b'"RT')
 _FALSE = NO | MISSING
 _NOT_UTF8 = "the text was saved as Python bytes that are not UTF-8. Decode it before saving it."
 _BAD_DATE = (
@@ -186,12 +182,9 @@ def _first_value(cells: tuple[str | None, ...]) -> str | None:
 
 
 def _text_flags(texts: Strings) -> Array:
-    flags = np.where(np.diff(bytes_of(texts)[0]) == 0, NO_TEXT, 0).astype(np.uint8)
-    for start in _RETWEET_STARTS:
-        for i in starting_with(texts, start):
-            if _RETWEET.match(text := texts[i].as_py()):
-                flags[i] |= RETWEET | CUT_SHORT * text.rstrip().endswith(("…", " ..."))
-    return flags
+    marked, cut = retweet_marks(texts)
+    empty = np.diff(bytes_of(texts)[0]) == 0
+    return np.asarray(NO_TEXT * empty | RETWEET * marked | CUT_SHORT * cut, np.uint8)
 
 
 def _true_places(column: Strings) -> list[int]:

@@ -78,22 +78,15 @@ def recorded(command: str) -> Callable[[Function], Function]:
     return decorate
 
 
-def is_output(path: Path) -> bool:
-    """Whether a file is what an earlier run wrote, as the record beside it shows."""
-    record = read_record(path.parent, f"{path.name}.{RECORD}")
-    # Release 0.1.0 did not note the size.
-    return bool(record) and path.is_file() and record.get("bytes") in (None, path.stat().st_size)
-
-
-def read_record(folder: Path, name: str = RECORD) -> dict[str, Any]:
+def read_record(folder: Path) -> dict[str, Any]:
     """Empty if the folder has none."""
     try:
-        record = msgspec.json.decode((folder / name).read_bytes())
+        record = msgspec.json.decode((folder / RECORD).read_bytes())
     except (OSError, ValueError, RecursionError, msgspec.DecodeError):
         return {}
     match record:
         case {"version": int(version), "versions": {"scm_spacy": _}} if version > FORMAT_VERSION:
-            raise too_new(folder / name)
+            raise too_new(folder / RECORD)
     return record if isinstance(record, dict) else {}
 
 

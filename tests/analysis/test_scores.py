@@ -125,8 +125,12 @@ def test_pooling_cells_equals_a_run_without_them():
     pd.testing.assert_frame_equal(study.scores_by("year"), yearly.drop(columns="authors"))
 
 
-def test_sums_widen_before_they_overflow():
-    sums = KeyedSums(2)
+@pytest.mark.parametrize("first", [np.int16, np.int32])
+def test_sums_widen_before_they_overflow(first):
+    ones = KeyedSums(1, first)
+    ones.add(np.zeros(70_000, int), np.array([[-1]], np.int32), np.zeros(70_000, int))
+    assert ones.items()[1].tolist() == [[-70_000]]
+    sums = KeyedSums(2, first)
     sums.add(np.array([7, 8, 7, 7]), np.array([[2**30, -(2**30)]], np.int32), np.zeros(4, int))
     keys, values = sums.items()
     assert keys.tolist() == [7, 8]

@@ -9,6 +9,7 @@ from match_texts import any_text, posts, ratings_frame
 from spacy.tokens import Doc
 
 from scm_spacy import ScmError, ScmWarning, score
+from scm_spacy.io.repair import repair_text
 
 NOTHING = dict.fromkeys(("warmth", "competence", "trust", "sociability"))
 
@@ -136,6 +137,8 @@ def test_the_component_equals_the_batch_command(pipeline, write, options):
     @settings(max_examples=15)
     @given(st.lists(posts | posts | any_text, min_size=10, max_size=20))
     def check(texts):
+        # A file's reader restores mangled text, and a Doc's text is the user's own.
+        texts = [text for text in texts if repair_text(text) == text] or ["kind"]
         rows = score(pd.DataFrame({"text": texts}), lexicon=path, progress=False, **options)
         rows = rows[["warmth", "competence"]].astype(object)
         expected = [NOTHING | row for row in rows.where(rows.notna(), None).to_dict("records")]
