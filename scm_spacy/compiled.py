@@ -17,8 +17,8 @@ from numba import extending
 from numba.core import cgutils, event
 from numpy.typing import DTypeLike
 
-import scm_spacy
 from scm_spacy.arrays import Array
+from scm_spacy.versions import release
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -61,7 +61,7 @@ def allocating_kernel(function: F) -> F:
 def _cached(function: Callable[..., Any], **options: bool) -> Any:
     # Numba's files outlive an upgrade, and would keep a kernel whose helpers have changed. They
     # are named after the function, so each release gets its own.
-    function.__qualname__ += "_" + re.sub(r"\W", "_", scm_spacy.__version__)
+    function.__qualname__ += "_" + re.sub(r"\W", "_", release())
     try:
         return numba.njit(cache=True, nogil=True, **options)(function)
     except RuntimeError:  # No folder can be written, as in a read-only container.

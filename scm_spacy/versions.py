@@ -3,17 +3,21 @@
 import platform
 import unicodedata
 from functools import cache
+from importlib import import_module
 from importlib.metadata import PackageNotFoundError, version
 
-import scm_spacy
-
 _PACKAGES = ("ftfy", "numba", "numpy", "pandas", "pyarrow", "regex", "scipy", "simplemma")
+
+
+def release() -> str:
+    """By name, since a plain import makes one cycle of the whole package, which confuses mypy."""
+    return str(import_module("scm_spacy").__version__)
 
 
 @cache
 def versions() -> dict[str, str]:
     return {
-        "scm_spacy": scm_spacy.__version__,
+        "scm_spacy": release(),
         "python": platform.python_version(),
         "unicode": unicodedata.unidata_version,
         **{name: version(name) for name in _PACKAGES},
