@@ -113,8 +113,9 @@ def copy_rejection_rates(
             study = scm_spacy.study(posts, TARGETS, by="run", progress=False)
         rows = study.contrasts.query(f"versus == '{TARGETS[1]}' and dimension == 'warmth'")
         ours += rows["p"].tolist()
-    if len(ours) != runs or np.isnan(ours).any():
-        raise RuntimeError("Some run has no p-value.")
+    # Once in thousands of runs, one author wrote all of a target's posts, and there is no test.
+    if len(ours) != runs or np.isnan(ours).mean() > 0.01:
+        raise RuntimeError("Many runs have no p-value.")
     return float(np.mean(np.array(ours) < 0.05)), float(np.mean(np.array(naive) < 0.05))
 
 
@@ -126,5 +127,5 @@ def _p_by_author(tweets: pd.DataFrame, sides: list[pd.DataFrame]) -> float:
             for name in ("net", "matched")
         )
         scores.append(net.sum() / matched.sum())
-        variance += (((scores[-1] * matched - net) / (matched.sum() - matched)) ** 2).sum()
+        variance += (((scores[-1] * matched - net) / (matched.sum() - matched).clip(1)) ** 2).sum()
     return 2 * stats.norm.sf(abs(scores[0] - scores[1]) / np.sqrt(variance))

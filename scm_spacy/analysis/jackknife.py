@@ -11,9 +11,7 @@ text together. The variance is that of Cameron, Gelbach and Miller (2011),
 
     variance = V(author) + max(V(text) − V(both), 0)
 
-in which any other post would add as much to V(both) as to V(text). These two are Σ (1 − h_g) d_g²,
-with h_g the bucket's share of a side's denominator (Bell and McCaffrey 2002), since the plain
-jackknife overstates the variance where one text is much of the evidence.
+in which any other post would add as much to V(both) as to V(text). These two are each Σ d_g².
 
 The reference is a t distribution. Each side has Kish's (Σb)² / Σb² − 1 degrees of freedom, with Σb²
 joined over the three sets of buckets as the variance is. Satterthwaite's formula joins the sides.
@@ -214,16 +212,14 @@ def _side(
         shifts[row], one_cluster = np.nan, one_cluster | (own_b >= b)
         if not 0 < own_b < b:
             continue
+        shifts[row] = (score * own_b - own_a) / (b - own_b)
         if row < authors:
-            shifts[row] = (score * own_b - own_a) / (b - own_b)
             count, total, squares = count + 1, total + shifts[row], squares + shifts[row] ** 2
             weights += own_b**2
+        elif buckets[row] < BY_BOTH:
+            by_text, copy_weights = by_text + shifts[row] ** 2, copy_weights + own_b**2
         else:
-            shifts[row] = (score * own_b - own_a) / np.sqrt(b * (b - own_b))
-            if buckets[row] < BY_BOTH:
-                by_text, copy_weights = by_text + shifts[row] ** 2, copy_weights + own_b**2
-            else:
-                by_both, copy_weights = by_both + shifts[row] ** 2, copy_weights - own_b**2
+            by_both, copy_weights = by_both + shifts[row] ** 2, copy_weights - own_b**2
     about[0], about[1], about[2] = score, np.nan, 1.0
     if count > 1 and not one_cluster:
         variance = _variance_of(count, total, squares, by_text, by_both)

@@ -59,7 +59,7 @@ def trends(
         by_author, by_text, by_both = (shares**2).reshape(2, 3, -1).sum(axis=2).T
         clusters = 1 / (by_author + np.maximum(by_text - by_both, 0))
         authors = moved[:BY_TEXT][removed[:, :BY_TEXT].any(axis=0)]
-        copies = (moved**2 * (1 - shares.max(axis=0))).reshape(3, -1)[1:].sum(axis=1)
+        copies = (moved**2).reshape(3, -1)[1:].sum(axis=1)
         variance = variance_of(len(authors), authors.sum(), authors @ authors, *copies)
         if variance > 0 or (variance == 0 and clusters.min() >= ENOUGH_CLUSTERS):
             freedom = (1 / clusters).sum() ** 2 / (

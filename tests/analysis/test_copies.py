@@ -107,10 +107,10 @@ def test_the_variance_is_that_by_author_and_by_text_less_that_by_both():
     side = parts[parts["nurse"]]
 
     def summed(way):
-        total, variance, squares = side["below"].sum(), 0, 0
+        variance = squares = 0
         for _, out in side[side["shared"]].groupby(way):
             shift = pooled(side.drop(out.index)) - pooled(side)
-            variance += (1 - out["below"].sum() / total) * shift**2
+            variance += shift**2
             squares += out["below"].sum() ** 2
         return np.array([variance, squares])
 
