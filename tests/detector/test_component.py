@@ -186,7 +186,7 @@ def test_it_works_beside_the_lexicon_and_the_projector(trained, lexicon, tmp_pat
     doc = (nlp := spacy.load(tmp_path / "all"))(text)
     assert doc._.scm_wcts["warmth"] == -1
     assert doc._.scm_polar == before._.scm_polar
-    assert doc._.scm_polar["quadrant"] == "cold-competent"
+    assert doc._.scm_polar["warmth"] < 0 < doc._.scm_polar["competence"]
     assert doc._.scm_stereotype == doc[:]._.scm_stereotype == trained(text)._.scm_stereotype
 
 
