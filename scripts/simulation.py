@@ -3,7 +3,7 @@
 Invented posts of five words each go through the whole product. The number of posts by an author
 is log-normal, and an author's posts are correlated. Given real tweets, it also adds copies to
 them. Exits with 1 if the share of false positives is outside 3% to 6.5% in the first scenario or in
-one with tweets, or if a clear difference is found in under 70% of the runs with copies alone.
+one with tweets, or if a clear difference is found in under 70% of the runs with tweets.
 """
 
 import argparse
@@ -155,7 +155,7 @@ def copies(arguments: argparse.Namespace) -> bool:
             f"| {copying.name} | {ours:.1%} | {naive:.1%} | {slight:.1%} | {clear:.1%} |",
             flush=True,
         )
-        met &= 0.03 <= ours <= 0.065 and (clear >= 0.7 or copying.authors == "prolific")
+        met &= 0.03 <= ours <= 0.065 and clear >= 0.7
     return met
 
 
