@@ -5,7 +5,7 @@ import pandas as pd
 
 
 def with_adjusted_p(table: pd.DataFrame) -> pd.DataFrame:
-    """Add `p_adjusted`, over all rows that have a `p`.
+    """Add `p_adjusted` beside `p`, over all rows that have a `p`.
 
     `scipy.stats` has it too, but takes longer to import than a million posts take to score.
     """
@@ -14,5 +14,5 @@ def with_adjusted_p(table: pd.DataFrame) -> pd.DataFrame:
     descending = np.argsort(p)[:tested][::-1]
     adjusted = np.full(len(p), np.nan)
     adjusted[descending] = np.minimum.accumulate(p[descending] * tested / np.arange(tested, 0, -1))
-    table["p_adjusted"] = adjusted
+    table.insert(list(table.columns).index("p") + 1, "p_adjusted", adjusted)
     return table

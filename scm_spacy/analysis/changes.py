@@ -7,10 +7,11 @@ from itertools import combinations, pairwise
 import numpy as np
 import pandas as pd
 
+from scm_spacy.adjustment import with_adjusted_p
 from scm_spacy.analysis.jackknife import ENOUGH_CLUSTERS, Estimates, Fractions, Side, estimate
 from scm_spacy.analysis.names import MISSING
 from scm_spacy.analysis.periods import timeline
-from scm_spacy.analysis.tables import by_dimension, difference_columns, labels, with_adjustment
+from scm_spacy.analysis.tables import by_dimension, difference_columns, labels
 from scm_spacy.analysis.totals import Cell, Totals
 from scm_spacy.analysis.trends import trends
 from scm_spacy.arrays import Array
@@ -91,7 +92,7 @@ def change_table(totals: Totals, denominator: str) -> pd.DataFrame:
         **totals.cell_labels(cell[order]),
         "versus": labels(values, (other * len(totals.by) + across)[order]),
     }
-    return with_adjustment(by_dimension(keys, totals.dimensions, parts))
+    return with_adjusted_p(by_dimension(keys, totals.dimensions, parts))
 
 
 def _dominant(totals: Totals, evidence: Array) -> Array:

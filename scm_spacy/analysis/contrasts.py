@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from scm_spacy.adjustment import with_adjusted_p
 from scm_spacy.analysis.jackknife import Side, estimate
 from scm_spacy.analysis.names import REST
-from scm_spacy.analysis.tables import by_dimension, difference_columns, labels, with_adjustment
+from scm_spacy.analysis.tables import by_dimension, difference_columns, labels
 from scm_spacy.analysis.totals import Totals
 
 
@@ -27,4 +28,4 @@ def contrast_table(totals: Totals, denominator: str) -> pd.DataFrame:
         "versus": labels([REST, *totals.targets[1:]], versus),
         **totals.cell_labels(cell),
     }
-    return with_adjustment(by_dimension(keys, totals.dimensions, parts))
+    return with_adjusted_p(by_dimension(keys, totals.dimensions, parts))

@@ -32,7 +32,7 @@ class PolarColumns:
         polar = settings.polar
         if polar is True:
             chosen = {name: getattr(settings, name) for name in _PROJECTION}
-            polar = load_projector(**{k: v for k, v in chosen.items() if v is not None})
+            polar = load_projector(**chosen)
         if not isinstance(polar, Projector):
             raise ScmError(f"polar is {polar!r}. Give True, or the result of load_projector.")
         placer = polar.placer

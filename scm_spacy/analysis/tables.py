@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from scm_spacy.adjustment import with_adjusted_p
 from scm_spacy.analysis.jackknife import Estimates
 from scm_spacy.arrays import Array
 
@@ -34,14 +33,6 @@ def by_dimension(
     for name in list(parts[0]):
         columns[name] = np.stack([part.pop(name) for part in parts], axis=1).ravel()
     return pd.DataFrame(columns, copy=False)
-
-
-def with_adjustment(table: pd.DataFrame) -> pd.DataFrame:
-    """A table of tests with `p_adjusted`, which stands beside `p`."""
-    table.insert(
-        list(table.columns).index("p") + 1, "p_adjusted", with_adjusted_p(table).pop("p_adjusted")
-    )
-    return table
 
 
 def difference_columns(estimates: Estimates, thin: Array) -> dict[str, Array]:

@@ -40,16 +40,11 @@ def open_binary_table(
     return open_workbook(stream, names, header=header) if is_workbook(stream) else None
 
 
-def open_table(
-    stream: Stream, names: Collection[str], *, encoding: str | None = None, has_option: bool = False
-) -> Table:
-    """Open a table whose header is likely to hold one of the plain `names`.
-
-    `encoding` and `has_option` are as for `as_text`.
-    """
+def open_table(stream: Stream, names: Collection[str]) -> Table:
+    """Open a table whose header is likely to hold one of the plain `names`."""
     if table := open_binary_table(stream, names):
         return table
-    text = as_text(stream, encoding, has_option=has_option)
+    text = as_text(stream)
     return open_delimited(text, sniff(text, names))
 
 
@@ -65,18 +60,9 @@ def read_whole(table: Table, *, strip: bool = True) -> WholeTable:
     return WholeTable(table.name, table.header, table.header_line, lines, columns)
 
 
-def read_only_table(
-    path: PathInput,
-    names: Collection[str],
-    *,
-    encoding: str | None = None,
-    has_option: bool = False,
-) -> WholeTable:
+def read_only_table(path: PathInput, names: Collection[str]) -> WholeTable:
     """Read the one table at `path`."""
-    tables = [
-        read_whole(open_table(member, names, encoding=encoding, has_option=has_option))
-        for member in whole_members(path)
-    ]
+    tables = [read_whole(open_table(member, names)) for member in whole_members(path)]
     if len(tables) != 1:
         raise ScmError(f"{path} holds {len(tables)} tables. Give the one that is meant.")
     return tables[0]

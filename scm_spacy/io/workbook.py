@@ -12,7 +12,16 @@ from typing import Any, BinaryIO
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.columns import Cells, to_cell, without_surrogates
 from scm_spacy.io.stream import BLOCK_BYTES, Stream
-from scm_spacy.io.table import BATCH_ROWS, SAMPLE_ROWS, Rows, Table, collect, find_header, has_name
+from scm_spacy.io.table import (
+    BATCH_ROWS,
+    SAMPLE_ROWS,
+    Rows,
+    Table,
+    collect,
+    column_numbers,
+    find_header,
+    has_name,
+)
 from scm_spacy.io.tally import Tally
 
 #: A part that unpacks to more than this many times its size is padding, of which a workbook may
@@ -72,7 +81,7 @@ def _open(stream: Stream, file: BinaryIO, names: Collection[str], headed: bool) 
         at = find_header(sheet.sample, names)
         header, line = [cell or "" for cell in sheet.sample[at]], sheet.first + at
     else:
-        at, header, line = -1, [str(i + 1) for i in range(sheet.width)], 0
+        at, header, line = -1, column_numbers(sheet.width), 0
     body = enumerate(chain(sheet.sample[at + 1 :], sheet.rest), sheet.first + at + 1)
 
     def read(positions: Sequence[int]) -> Iterator[Rows]:

@@ -11,8 +11,16 @@ from scm_spacy.adjustment import with_adjusted_p
 from scm_spacy.ratings.votes import Votes
 
 _COOCCURRENCE = ["dimension", "label", "versus", "versus_label", "items_both"]
-_ASSOCIATIONS = ["dimension", "versus", "items_used", "chi_square", "df", "p", "p_adjusted"]
-_ASSOCIATIONS += ["cramers_v", "reason"]
+_ASSOCIATIONS = [
+    "dimension",
+    "versus",
+    "items_used",
+    "chi_square",
+    "df",
+    "p",
+    "cramers_v",
+    "reason",
+]
 _FEWEST_EXPECTED = 5
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scm_spacy.corpus.workspace import output_folder
 from scm_spacy.errors import ScmError, listing, logged_warnings, warn
 from scm_spacy.io.files import PathInput
-from scm_spacy.io.folders import check_folder, refuse_to_replace
+from scm_spacy.io.folders import check_folder
 from scm_spacy.io.frames import csv_output, write_csv
 from scm_spacy.io.record import new_record
 from scm_spacy.keywords import takes
@@ -60,8 +60,7 @@ def polar_counter(
 
     The options are those of `polar_groups`. `output` is a CSV file to write.
     """
-    refuse_to_replace([] if output is None else [output], _inputs(pairs, options))
-    write = csv_output(output)
+    write = csv_output(output, _inputs(pairs, options))
     with logged_warnings() as warnings:
         study = GroupStudy(pairs, GroupSettings(**options))
         table = study.counter
