@@ -1,18 +1,22 @@
-"""`scm lexicon`."""
+"""`scm lexicon`.
 
+`scm lookup` and `scm lexicon acquisition`.
+"""
+
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 import scm_spacy
-from scm_spacy.cli.options import Json, Scale
-from scm_spacy.cli.polar_options import Embeddings
-from scm_spacy.cli.printing import say, say_lexicon, show, show_json, show_table
+from scm_spacy.cli.options import Json, Lexicons, Plane, Plot, Scale, Thresholds, parse_thresholds
+from scm_spacy.cli.polar import Embeddings
+from scm_spacy.cli.printing import save_plot, say, say_lexicon, show, show_json, show_table
 
 app = Typer(no_args_is_help=True, help="Install, describe, compare and extend lexicons.")
 
 Lexicon = Annotated[str, Argument(help="A file, folder, zip or installed name.")]
-Lexicons = Annotated[
+LexiconArguments = Annotated[
     list[str] | None,
     Argument(
         metavar="[LEXICON]...",
@@ -43,7 +47,7 @@ def install(
 
 @app.command()
 def info(
-    lexicons: Lexicons = None,
+    lexicons: LexiconArguments = None,
     scale: Scale = None,
     as_json: Json = False,
 ) -> None:
@@ -59,7 +63,7 @@ def info(
     # A LIWC dictionary has too many categories to give each a column.
     show("\n" + (rows if len(rows) > 8 else rows.T).to_string())
     if not lexicons:
-        from scm_spacy.lexicon.store import known_names
+        from scm_spacy.lexicon.loading import known_names
 
         say(f"\nInstalled: {', '.join(known_names())}")
 
@@ -93,7 +97,7 @@ def extend(
     output: Annotated[
         str, Option("-o", "--output", metavar="FILE", help="A .tsv, .csv or .parquet file.")
     ],
-    lexicons: Lexicons = None,
+    lexicons: LexiconArguments = None,
     words: Annotated[
         str | None,
         Option(metavar="FILE", help="The words to add, one on each line, if not those of open-v1."),
@@ -126,3 +130,50 @@ def extend(
         show(f"\nAccuracy of {name} on held-out word families:")
         rows = table.drop(columns="embeddings").round(3).set_index("dimension").astype(object).T
         show(rows.rename_axis(columns=None).to_string(na_rep="-"))
+
+
+def lookup(
+    words: Annotated[list[str], Argument(metavar="WORD...", help="Words, or phrases in quotes.")],
+    output: Plot = None,
+    lexicon: Lexicons = None,
+    scale: Scale = None,
+    lemmas: Annotated[bool, Option(help="Look up an unlisted word by its lemma.")] = True,
+    plane: Plane = None,
+    as_json: Json = False,
+) -> None:
+    """Show the lexicon's own scores for some words, and plot them."""
+    _spare_inputs(output, lexicon)
+    table = scm_spacy.lookup(words, lexicon=lexicon, scale=scale, lemmas=lemmas)
+    say_lexicon(table.attrs["record"]["lexicon"])
+    (show_json if as_json else show_table)(table)
+    if output:
+        from scm_spacy.report.study_folder import plane_dimensions
+
+        chosen = plane_dimensions(plane, table.attrs["record"]["lexicon"]["dimensions"])
+        save_plot(scm_spacy.plot_plane(table, y=chosen[0], x=chosen[-1]), output)
+
+
+def acquisition(
+    ages: Annotated[Path, Argument(help="The file of Kuperman et al. (2012), as xlsx or CSV.")],
+    output: Plot = None,
+    lexicon: Lexicons = None,
+    scale: Scale = None,
+    threshold: Thresholds = None,
+    as_json: Json = False,
+) -> None:
+    """Show the shares of high, neutral and low words by the age at which they are learned."""
+    _spare_inputs(output, ages, lexicon)
+    limits = parse_thresholds(threshold)
+    table = scm_spacy.acquisition(ages, lexicon=lexicon, scale=scale, threshold=limits)
+    say_lexicon(table.attrs["record"]["lexicon"])
+    (show_json if as_json else show_table)(table)
+    if output:
+        save_plot(scm_spacy.plot_acquisition(table), output)
+
+
+def _spare_inputs(plot: Path | None, *inputs: object) -> None:
+    if plot:
+        from scm_spacy.io.outputs import refuse_to_replace
+        from scm_spacy.report.style import FORMATS
+
+        refuse_to_replace([plot] if plot.suffix else [f"{plot}.{end}" for end in FORMATS], *inputs)

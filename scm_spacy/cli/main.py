@@ -1,7 +1,12 @@
-"""The `scm` command."""
+"""Settings for the whole process, which suit a command but are not a library's to make.
 
+The `scm` command.
+"""
+
+import ctypes
 import gc
 import logging
+import os
 import sys
 import warnings
 from typing import Annotated, Any
@@ -9,24 +14,26 @@ from typing import Annotated, Any
 import typer
 
 import scm_spacy
-from scm_spacy.cli import (
-    configs,
-    data,
-    detect,
-    enrichment,
-    experiment,
-    groups,
-    lexicon,
-    polar,
-    posts,
-    ratings,
-    splits,
-    targets,
-    words,
-)
+from scm_spacy.cli import data, detector, lexicon, polar, posts, ratings
 from scm_spacy.cli.printing import say
-from scm_spacy.cli.tuning import tune_process
 from scm_spacy.errors import ScmError, ScmWarning
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def tune_process() -> None:
+    """Call this before NumPy and Arrow are imported."""
+    # A run makes millions of short-lived objects and next to no cycles.
+    gc.set_threshold(200_000)
+    # Idle BLAS threads spin, and take a core from the workers at start-up.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Each shard frees megabytes that the next one needs. Handing them back to the system and
+    # asking for them again costs a tenth of the run.
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "5000")
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, 16 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -36,20 +43,20 @@ app = typer.Typer(
 )
 app.command()(posts.score)
 app.command()(posts.coterms)
-app.command()(targets.targets)
-app.command()(words.lookup)
-app.command()(detect.detect)
-app.command()(experiment.experiment)
-app.command()(configs.configs)
-lexicon.app.command()(words.acquisition)
+app.command()(posts.targets)
+app.command()(lexicon.lookup)
+app.command()(detector.detect)
+app.command()(detector.experiment)
+app.command()(detector.configs)
+lexicon.app.command()(lexicon.acquisition)
 app.add_typer(lexicon.app, name="lexicon")
-polar.app.add_typer(groups.app)
+polar.app.add_typer(polar.groups_app)
 app.add_typer(polar.app, name="polar")
 app.add_typer(ratings.app, name="ratings")
-for _command in (splits.split, splits.audit, enrichment.augment, enrichment.tag):
+for _command in (data.split, data.audit, data.augment, data.tag):
     data.app.command()(_command)
-data.app.command()(enrichment.expand)
-data.app.command()(enrichment.translate)
+data.app.command()(data.expand)
+data.app.command()(data.translate)
 app.add_typer(data.app, name="data")
 
 

@@ -1,15 +1,69 @@
-"""`scm polar words` and `scm polar validate`."""
+"""The options that choose a projection.
 
-from typing import Annotated, Any
+`scm polar words` and `scm polar validate`.
+
+The commands of `scm polar` that study groups.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
 import scm_spacy
-from scm_spacy.cli.options import Json, Negators, Plot, Scale
-from scm_spacy.cli.polar_options import Embeddings, Method, Negation, Seeds
-from scm_spacy.cli.printing import save_plot, say_projection, show_json, show_table
+from scm_spacy.cli.options import Json, Negators, Plot, Scale, column
+from scm_spacy.cli.printing import (
+    save_plot,
+    say,
+    say_outputs,
+    say_projection,
+    show,
+    show_json,
+    show_table,
+)
 from scm_spacy.errors import ScmError
 from scm_spacy.keywords import takes
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Embeddings = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME|DIR",
+        help="A spaCy pipeline with vectors, or a sentence encoder. Repeat it to join several.",
+    ),
+]
+Seeds = Annotated[
+    list[str] | None,
+    Option(
+        metavar="PATH|NAME",
+        help="Your own poles, a lexicon, or the seeds of Nicolas et al. Repeat it to pool several. "
+        "The default seeds are model-labelled.",
+    ),
+]
+Method = Annotated[
+    str | None,
+    Option(metavar="ridge|centred|paper", help="How the axes are found. The default is ridge."),
+]
+Negation = Annotated[
+    int | None,
+    Option(metavar="N", help="The words that a negator reaches: 5 by default, and 0 for none."),
+]
+
+
+def projection_options(
+    *,
+    polar: Annotated[
+        bool, Option("--polar", help="Also place each post on the projected axes.")
+    ] = False,
+    embeddings: Embeddings = None,
+    seeds: Seeds = None,
+    method: Method = None,
+) -> None:
+    """Only its signature is used."""
+
 
 app = Typer(no_args_is_help=True, help="Place words, sentences and groups on the plane.")
 
@@ -37,7 +91,7 @@ def words(
 ) -> None:
     """Place words or sentences on the axes, and plot them."""
     if output:
-        from scm_spacy.io.folders import refuse_to_replace
+        from scm_spacy.io.outputs import refuse_to_replace
 
         refuse_to_replace([output], options.get("seeds"), options.get("negators"))
     table = scm_spacy.polar_words(words, **options)
@@ -67,3 +121,140 @@ def validate(
     table = scm_spacy.polar_validate(lexicon, scale=scale, hold_out=hold_out, **options)
     say_projection(table.attrs["record"]["projection"])
     (show_json if as_json else show_table)(table)
+
+
+groups_app = Typer()
+
+Pairs = Annotated[
+    str,
+    Argument(metavar="INPUT", help="A table with a group and a word on each row, or StereoSet."),
+]
+MaxDistance = Annotated[
+    float,
+    Option(help="Discard words beyond this cosine distance from the group's mean; 2 keeps all."),
+]
+Demographic = Annotated[
+    str | None,
+    Option(
+        metavar="FILE|none",
+        help="Your own demographic words to leave out. The default list is model-labelled.",
+    ),
+]
+WordNet = Annotated[
+    str | None, Option(metavar="DIR", help="WordNet's database, if it is not in a usual place.")
+]
+
+
+def _group_options(
+    *,
+    embeddings: Embeddings = None,
+    seeds: Seeds = None,
+    method: Method = None,
+    max_distance: MaxDistance = 0.6,
+    demographic: Demographic = None,
+    wordnet: WordNet = None,
+    group_column: Annotated[str | None, column("group")] = None,
+    word_column: Annotated[str | None, column("word")] = None,
+    anti_column: Annotated[str | None, column("anti-stereotype")] = None,
+    count_column: Annotated[str | None, column("count")] = None,
+) -> None:
+    """Only its signature is used."""
+
+
+@groups_app.command()
+@takes(_group_options)
+def groups(
+    pairs: Pairs,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="DIR", help="Write every table, the plot and run.json."),
+    ] = None,
+    table: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="The table to print: groups, words, clusters, agreement, pairs, means or "
+            "strategies.",
+        ),
+    ] = "groups",
+    cluster_distance: Annotated[
+        float, Option(help="Join words into a cluster up to this mean distance.")
+    ] = 0.6,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Place groups by the stereotype words given for them, and classify anti-stereotypes."""
+    result = scm_spacy.polar_groups(
+        pairs, output=output, table=table, cluster_distance=cluster_distance, **options
+    )
+    if as_json:
+        show_json(result)
+    elif table in ("agreement", "strategies"):
+        percentages = result.select_dtypes(float).map("{:.1f}".format, na_action="ignore")
+        show_table(result.assign(**{name: percentages[name] for name in percentages.columns}))
+    else:
+        _show_with_lists(result)
+    record = result.attrs["record"]
+    _say_account(record)
+    if found := record["agreement"]:
+        say(
+            f"{found['agree']} of {found['groups']} groups lie in the quadrant expected from "
+            "surveys (Fraser et al. 2021, section 4.2)."
+        )
+    if output:
+        say_outputs(record, output)
+
+
+@groups_app.command()
+@takes(_group_options)
+def counter(
+    pairs: Pairs,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="OUT.csv", help="Also write the table.")
+    ] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Suggest "X and not-Y" against each group's "X but Y", for a person to judge."""
+    result = scm_spacy.polar_counter(pairs, output=output, **options)
+    if as_json:
+        show_json(result)
+    else:
+        show_table(_printable(result[["group", "quadrant", "x_but_y", "suggestion", "note"]]))
+    _say_account(result.attrs["record"])
+    say(
+        f"{result['suggestion'].count():,} of {len(result):,} groups have a suggestion. These are "
+        "for a person to judge: an antonym may be of the wrong sense, and even a positive "
+        "description can confine a group."
+    )
+    if output:
+        say(f"Wrote {output}.")
+
+
+def _printable(table: "pd.DataFrame") -> "pd.DataFrame":
+    """pandas prints None as such, and NaN as a dash."""
+    return table.where(table.notna(), float("nan"))
+
+
+def _show_with_lists(table: "pd.DataFrame") -> None:
+    """Lists of words are too wide for columns, and go below the table."""
+    lists = [name for name in table if any(isinstance(cell, list) for cell in table[name])]
+    show_table(_printable(table.drop(columns=lists)))
+    for row in table.to_dict("records") if lists else ():
+        show(f"\n{row['group']} {row.get('cluster', '')}".rstrip())
+        for name in lists:
+            if row[name]:
+                show(f"  {name}: {', '.join(row[name])}")
+
+
+def _say_account(record: Mapping[str, Any]) -> None:
+    say_projection(record["projection"])
+    columns = record["inputs"][0]["columns"]
+    say(f"Columns: {', '.join(f'{role} = {name}' for role, name in columns.items())}.")
+    sums = {"rows": record["rows"]}
+    sums |= {f"{role} words": counts for role, counts in record["words"].items()}
+    for name, counts in sums.items():
+        parts = (f"{n:,} {reason.replace('_', ' ')}" for reason, n in counts.items() if n)
+        say(f"{sum(counts.values()):,} {name} = {' + '.join(parts)}.")
+    if thin := record["thin_groups"]:
+        say(f"{thin:,} of {record['groups']:,} groups are thin: they rest on very few words.")

@@ -1,12 +1,14 @@
-"""`scm score` and `scm coterms`."""
+"""`scm score` and `scm coterms`.
+
+`scm targets`.
+"""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 import scm_spacy
-from scm_spacy.analysis.options import MIN_COVERAGE
 from scm_spacy.cli.options import (
     Json,
     Keep,
@@ -18,8 +20,9 @@ from scm_spacy.cli.options import (
     post_options,
     scoring_options,
 )
-from scm_spacy.cli.polar_options import projection_options
+from scm_spacy.cli.polar import projection_options
 from scm_spacy.cli.printing import say, say_run, show_json, show_table
+from scm_spacy.errors import ScmError, listing
 from scm_spacy.keywords import takes
 
 if TYPE_CHECKING:
@@ -85,7 +88,7 @@ def coterms(
             metavar="SHARE",
             help="Stop if posts in another language have fewer of their words matched than this.",
         ),
-    ] = MIN_COVERAGE,
+    ] = 0.2,
     plane: Plane = None,
     as_json: Json = False,
     **options: Any,
@@ -113,7 +116,7 @@ def coterms(
     if not scores["authors"].fillna(0).any():
         say("No authors are known, so only copies are clustered. See --author-column.")
     if as_json:
-        from scm_spacy.report.coterms import scores_and_means
+        from scm_spacy.api.study import scores_and_means
 
         show_json(scores_and_means(study))
     else:
@@ -140,3 +143,18 @@ def _show_scores(tables: list["pd.DataFrame"], keys: list[str], *, cut: bool) ->
         say(f"... and {len(rows) - _SHOWN_ROWS:,} more rows.")
     if any(table["thin"].any() for table in tables):
         say("A thin score has too few authors, texts or matches to rely on.")
+
+
+def targets(
+    name: Annotated[str | None, Argument(help="Print the targets of this list.")] = None,
+) -> None:
+    """Name the bundled lists of targets, or print one to save and edit."""
+    from scm_spacy.studies.targets import bundled_lists
+
+    lists = bundled_lists()
+    if name is None:
+        print(*lists, sep="\n")
+    elif name in lists:
+        print(lists[name].read_text("utf-8"), end="")
+    else:
+        raise ScmError(f"There is no list {name!r}, only {listing(lists)}.")

@@ -1,17 +1,193 @@
-"""`scm ratings`."""
+"""The options that the commands of `scm ratings` share.
 
+What the commands of `scm ratings` print.
+
+`scm ratings`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
 from pathlib import Path
 from shlex import quote
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 import scm_spacy
-from scm_spacy.cli.options import Json, OptionalFolder
+from scm_spacy.cli.options import Encoding, Json, OptionalFolder, option
 from scm_spacy.cli.printing import save_plot, say, say_outputs, show, show_json, show_table
-from scm_spacy.cli.ratings_options import Inputs, Seed, Trials, keywords, quality, reading
-from scm_spacy.cli.ratings_printing import say_read, show_agreement, show_corpus, show_reliability
+from scm_spacy.errors import ScmError, listing
 from scm_spacy.keywords import takes
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Inputs = Annotated[
+    list[str],
+    Argument(metavar="INPUT...", help="Files, folders or patterns; - for standard input."),
+]
+Seed = Annotated[int, Option(help="The seed of the random draws.")]
+Trials = Annotated[int, Option(help="Random splits to average over.")]
+
+
+def _reading(text: str, *names: str, metavar: str | None = None) -> Any:
+    return option("Reading", text, *names, metavar=metavar)
+
+
+def _quality(text: str, *names: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=text, metavar=metavar, rich_help_panel="Quality control")
+
+
+def reading(
+    *,
+    scale: Annotated[
+        str | None, _reading("The ends of the rating scale, such as 1:9.", metavar="LOW:HIGH")
+    ] = None,
+    layout: Annotated[
+        str | None, _reading("long, wide, rater-rows, lists, counts or best-worst.", metavar="NAME")
+    ] = None,
+    item_column: Annotated[
+        list[str] | None, _reading("Repeat it if several make up an item.", metavar="NAME")
+    ] = None,
+    rater_column: Annotated[str | None, _reading("The raters' ids.", metavar="NAME")] = None,
+    rating_column: Annotated[
+        list[str] | None, _reading("A column of answers to read. Repeatable.", metavar="NAME")
+    ] = None,
+    dimension: Annotated[
+        list[str] | None,
+        _reading("What was rated: trust, or q1=trust. Repeatable.", metavar="[OLD=]NAME"),
+    ] = None,
+    recode: Annotated[
+        list[str] | None,
+        _reading("What an answer stands for: agree=1. Repeatable.", metavar="ANSWER=NEW"),
+    ] = None,
+    file_per_rater: Annotated[
+        bool, _reading("Each file holds one rater's answers.", "--file-per-rater")
+    ] = False,
+    encoding: Encoding = None,
+) -> None:
+    """Only its signature is used."""
+
+
+def quality(
+    *,
+    gold: Annotated[
+        str | None, _quality("Gold questions: columns item and accepted.", metavar="FILE")
+    ] = None,
+    min_accuracy: Annotated[
+        float, _quality("Drop raters with less of the gold right.", metavar="SHARE")
+    ] = 0.8,
+    drop_rater: Annotated[
+        list[str] | None, _quality("Drop this rater. Repeatable.", metavar="ID")
+    ] = None,
+    ignore_item: Annotated[
+        list[str] | None,
+        _quality("An attention check or placeholder. Repeatable.", metavar="ITEM"),
+    ] = None,
+) -> None:
+    """Only its signature is used."""
+
+
+def keywords(options: dict[str, Any]) -> dict[str, Any]:
+    """The options of `reading`, as the functions take them."""
+    named = options["dimension"] or []
+    one = len(named) == 1 and "=" not in named[0]
+    dimension = named[0] if one else _pairs("--dimension", named, "q1=trust")
+    recode = _pairs("--recode", options["recode"] or [], "agree=1")
+    return options | {"dimension": dimension, "recode": recode}
+
+
+def _pairs(name: str, given: list[str], example: str) -> dict[str, str] | None:
+    pairs = {}
+    for text in given:
+        old, sign, new = text.rpartition("=")
+        if not sign or not old.strip():
+            raise ScmError(f"{name} is {text!r}. Write it as in {name} {example}.")
+        pairs[old.strip()] = new.strip()
+    return pairs or None
+
+
+# The table of associations grows with the square of the number of dimensions.
+_MOST_ASSOCIATIONS = 10
+
+
+def say_read(read: Mapping[str, Any]) -> None:
+    """Names beside the numbers, so that a transposed table is plain to see."""
+    for file in read["inputs"]:
+        unread = file["unread_columns"]
+        rest = f" Columns not read: {listing(unread, 12)}." if unread else ""
+        contexts = f" Contexts: {listing(file['contexts'])}." if file["contexts"] else ""
+        say(f"Read {file['file']} ({file['layout']}).{contexts}{rest}")
+    alike: dict[str, list[str]] = {}
+    for one in read["dimensions"]:
+        items = _some(one["items"], "item", one["first_items"])
+        raters = _some(one["raters"], "rater", one["first_raters"]) if one["raters"] else None
+        counts = f"{items}, {raters or 'no rater ids'}, {one['ratings']:,} ratings"
+        alike.setdefault(counts, []).append(one["dimension"])
+    for counts, dimensions in alike.items():
+        say(f"  {', '.join(dimensions)}: {counts}{' each' * (len(dimensions) > 1)}.")
+    if read.get("scale"):
+        say(f"Scale: {read['scale']}.")
+    elif ends := read.get("range"):
+        say(f"Ratings run from {ends[0]:g} to {ends[1]:g}. Give --scale to have them checked.")
+    if reasons := [f"{count:,} {reason}" for reason, count in read["left_out"].items()]:
+        say(f"Left out: {'; '.join(reasons)}.")
+    if dropped := read.get("dropped_raters"):
+        say(f"Dropped {_some(len(dropped), 'rater', list(dropped)[:10])}.")
+
+
+def _some(count: int, noun: str, first: list[str]) -> str:
+    shown = listing((name if len(name) <= 24 else f"{name[:23]}…" for name in first), len(first))
+    return f"{count:,} {noun}{'s' * (count != 1)} ({shown}{'…' * (count > len(first))})"
+
+
+def show_reliability(table: pd.DataFrame, columns: list[str]) -> None:
+    if table["ratings"].ne(table["ratings_before"])[table["ratings"].notna()].any():
+        columns = [*columns, "spearman_before", "pearson_before"]
+    show_table(_counts_as_text(table[columns]))
+    for name, reason in table[["dimension", "reason"]].dropna().itertuples(index=False):
+        show(f"{name}: {reason}.")
+
+
+def show_agreement(coefficients: pd.DataFrame, pairs: pd.DataFrame) -> None:
+    defined = coefficients[coefficients["value"].notna()]
+    if len(defined):
+        show_table(_counts_as_text(defined.drop(columns=["reason", "items_left_out"])))
+    alike: dict[tuple[str, str], list[str]] = {}
+    for (statistic, reason), rows in coefficients.groupby(["statistic", "reason"], sort=False):
+        alike.setdefault((listing(rows["dimension"], 4), str(reason)), []).append(str(statistic))
+    for (dimensions, reason), statistics in alike.items():
+        show(f"{', '.join(statistics)} of {dimensions}: {reason}.")
+    kappas = pairs.dropna(subset="cohen_kappa").groupby("dimension", sort=False)["cohen_kappa"]
+    spread = kappas.agg(pairs="size", mean="mean", lowest="min", highest="max").reset_index()
+    if (spread["pairs"] > 1).any():
+        show("\nCohen's kappa over the pairs of raters:")
+        show_table(spread)
+
+
+def show_corpus(distribution: pd.DataFrame, associations: pd.DataFrame) -> None:
+    if len(distribution):
+        show("\nLabels:")
+        show_table(distribution)
+    tested = associations.dropna(subset="p")
+    if len(tested):
+        some = f"The {_MOST_ASSOCIATIONS} strongest of {len(tested)} associations"
+        show(f"\n{some if len(tested) > _MOST_ASSOCIATIONS else 'Associations'}:")
+        strongest = tested.nlargest(_MOST_ASSOCIATIONS, "cramers_v")
+        ps = {name: strongest[name].map(_p_value) for name in ("p", "p_adjusted")}
+        show_table(strongest.assign(**ps).fillna({"reason": ""}))
+
+
+def _p_value(p: float) -> str:
+    return f"{p:.3f}" if p >= 0.001 else "<0.001"
+
+
+def _counts_as_text(table: pd.DataFrame) -> pd.DataFrame:
+    """A count that is missing would turn the others into decimals."""
+    counts = table.select_dtypes("Int64")
+    return table.assign(**{str(name): counts[name].astype("string").fillna("-") for name in counts})
+
 
 app = Typer(no_args_is_help=True, help="Turn raw ratings into a lexicon, and check them.")
 
@@ -72,7 +248,7 @@ def reliability(
     **options: Any,
 ) -> None:
     """Show the split-half reliability of each dimension."""
-    from scm_spacy.io.folders import refuse_to_replace
+    from scm_spacy.io.outputs import refuse_to_replace
     from scm_spacy.ratings.reliability import curve_table, reliability_table, reliability_tables
 
     if output:

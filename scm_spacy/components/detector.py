@@ -17,17 +17,21 @@ from thinc.api import Optimizer, set_dropout_rate
 from scm_spacy.components.base import Annotator, note_requirements, save_requirements
 from scm_spacy.components.further_training import allow_further_training
 from scm_spacy.components.stereotype import LABEL, enrol, sign
-from scm_spacy.datasets.docbins import TAG
-from scm_spacy.detector.corpus import TUNING, context_of, shared_context_options
-from scm_spacy.detector.decisions import DEFAULT_THRESHOLD, decide, thresholded_labels
-from scm_spacy.detector.heads import Head, by_head, infer_heads
-from scm_spacy.detector.keywords import read_keywords
-from scm_spacy.detector.objective import Objective, check_names
-from scm_spacy.detector.pairs import Pair
-from scm_spacy.detector.rewriting import Rewriter
-from scm_spacy.detector.scoring import evaluate
-from scm_spacy.detector.tags import check_tagger_context, check_tags, hashes_of
-from scm_spacy.detector.truncation import Cut, CutLog, count_cuts, warn_of_cuts
+from scm_spacy.detector.data.docbins import TAG, TUNING, doc_context, shared_context_options
+from scm_spacy.detector.model.architecture import read_keywords
+from scm_spacy.detector.model.heads import (
+    DEFAULT_THRESHOLD,
+    Head,
+    by_head,
+    decide,
+    infer_heads,
+    thresholded_labels,
+)
+from scm_spacy.detector.model.inputs import Cut, CutLog, Pair, count_cuts, warn_of_cuts
+from scm_spacy.detector.model.losses import Objective, check_names
+from scm_spacy.detector.model.rewriting import Rewriter
+from scm_spacy.detector.model.scoring import evaluate
+from scm_spacy.detector.model.tags import check_tagger_context, check_tags, hashes_of
 from scm_spacy.errors import ScmError, warn
 
 _HOW_TO_TRAIN = (
@@ -150,7 +154,7 @@ class Detector(Annotator, TrainablePipe):
         if not any(golds):
             raise ScmError(f"{self.name} was given no labelled texts. {_HOW_TO_TRAIN}")
         heads = infer_heads(golds, self._wanted_heads)
-        has_context = any(context_of(eg.predicted) or context_of(eg.reference) for eg in examples)
+        has_context = any(doc_context(eg.predicted) or doc_context(eg.reference) for eg in examples)
         if self._wanted_context and not has_context:
             raise ScmError(
                 "The config asks for context, but no training text has any. Build it with `scm "
@@ -251,7 +255,7 @@ class Detector(Annotator, TrainablePipe):
         return {**scores, "scm_truncated": dict(count_cuts(cuts))}
 
     def _pair(self, doc: Doc, reference: Doc | None = None) -> Pair:
-        context = context_of(doc) or (None if reference is None else context_of(reference))
+        context = doc_context(doc) or (None if reference is None else doc_context(reference))
         if context and not self.cfg["context"]:
             if self._wanted_context is not False and self.cfg["updates"]:
                 warn(f"{self.name} was trained without context, so it ignores doc._.scm_context.")

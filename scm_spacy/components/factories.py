@@ -3,11 +3,30 @@
 from typing import Any
 
 from spacy.language import Language
+from spacy.tokens import Doc, Span, Token
 from spacy.util import registry
 
-from scm_spacy.components.extensions import register_extensions
-from scm_spacy.components.stereotype import TextcatLink
+from scm_spacy.components.extensions import (
+    matches,
+    polar,
+    wcts,
+)
+from scm_spacy.components.stereotype import TextcatLink, stereotype
 from scm_spacy.errors import missing_extra
+
+
+def register_extensions() -> None:
+    for kind in (Doc, Span, Token):
+        kind.set_extension("scm_wcts", getter=wcts, force=True)
+        kind.set_extension("scm_wcts_from", method=wcts, force=True)
+        kind.set_extension("scm_polar", getter=polar, force=True)
+        kind.set_extension("scm_polar_from", method=polar, force=True)
+    for kind in (Doc, Span):
+        kind.set_extension("scm_matches", getter=matches, force=True)
+        kind.set_extension("scm_matches_from", method=matches, force=True)
+        kind.set_extension("scm_stereotype", getter=stereotype, force=True)
+    Doc.set_extension("scm_context", default=None, force=True)
+
 
 register_extensions()
 
@@ -44,7 +63,7 @@ def make_lexicon_scorer(
 
     In an English pipeline, `lexicon` is open-v1 and `lemmas` is on unless they are given.
     """
-    from scm_spacy.components.lexicon_scorer import LexiconScorer
+    from scm_spacy.components.scorers import LexiconScorer
 
     config = {
         "lexicon": lexicon,
@@ -84,7 +103,7 @@ def make_projector(
 
     With no `embeddings`, it uses the pipeline's vectors if there are any.
     """
-    from scm_spacy.components.polar_projector import PolarProjector
+    from scm_spacy.components.scorers import PolarProjector
 
     config = {"embeddings": embeddings, "seeds": seeds, "method": method}
     config |= {"negation": negation, "negators": negators}
@@ -123,7 +142,7 @@ def make_detector(
 ) -> Any:
     """Make a `Detector`, to be trained with `spacy train`."""
     from scm_spacy.components.detector import Detector
-    from scm_spacy.detector.objective import Objective
+    from scm_spacy.detector.model.losses import Objective
 
     objective = Objective(focal_gamma, class_weights, head_weights)
     detector = Detector(nlp.vocab, model, name, heads=heads, context=context, objective=objective)
@@ -152,7 +171,7 @@ def make_detector_model(
 ) -> Any:
     """Make the encoder and heads of `scm_detector`."""
     try:
-        from scm_spacy.detector.model import DetectorModel
+        from scm_spacy.detector.model.architecture import DetectorModel
     except ModuleNotFoundError as error:
         raise missing_extra("scm_detector", "transformers") from error
 
@@ -171,6 +190,6 @@ def make_detector_model(
 @registry.readers("scm_spacy.Corpus.v1")
 def make_corpus(path: str | list[str] | None, limit: int = 0, tune_thresholds: bool = False) -> Any:
     """Read DocBins with their context. Set `tune_thresholds` on the development data alone."""
-    from scm_spacy.detector.corpus import ContextCorpus
+    from scm_spacy.detector.data.docbins import ContextCorpus
 
     return ContextCorpus(path, limit, tune_thresholds)

@@ -9,8 +9,8 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
-from scm_spacy.components.annotations import check_versions
 from scm_spacy.components.base import Annotator
+from scm_spacy.components.extensions import check_versions
 from scm_spacy.components.further_training import allow_further_training
 from scm_spacy.errors import ScmError, listing, warn
 

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from scm_spacy.errors import ScmError, listing, warn
-from scm_spacy.io.archives import unpack
-from scm_spacy.io.files import STDIN, FileChooser, PathInput, open_file, user_path
+from scm_spacy.io.files import STDIN, FileChooser, PathInput, open_file, user_path, without_folders
 from scm_spacy.io.layout import Request
-from scm_spacy.io.record import without_folders
 from scm_spacy.io.shards import Shard, file_shards, table_shards
+from scm_spacy.io.streams import unpack
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,7 +73,7 @@ class Inputs:
         return {path for path in map(user_path, self.named) if path.is_absolute() and path.is_dir()}
 
     def _frame(self, request: Request) -> Iterator[Shard]:
-        from scm_spacy.io.frames import open_frame
+        from scm_spacy.io.tables.frames import open_frame
 
         for shard in table_shards(open_frame(self.frame), request):
             self.share_read = shard.to_columns().lines[-1] / len(self.frame)

@@ -1,7 +1,13 @@
-"""Sentence encoders, through sentence-transformers."""
+"""Sentence encoders, through sentence-transformers.
 
+Load and save Hugging Face models without their progress bars and tables of weights.
+"""
+
+import logging
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from itertools import chain
 from threading import Lock
@@ -11,10 +17,9 @@ import numpy as np
 import regex
 
 from scm_spacy.arrays import Array
-from scm_spacy.embeddings.base import unit
-from scm_spacy.embeddings.quiet import quietly
-from scm_spacy.errors import ScmError, missing_extra
-from scm_spacy.io.zipped import unzipped, zipped
+from scm_spacy.embeddings.vectors import unit
+from scm_spacy.errors import ScmError, listing, missing_extra, warn
+from scm_spacy.io.streams import load_from_zip, save_as_zip
 
 _BATCH_TEXTS = 64
 _HAS_WORD = regex.compile(r"[\p{L}\p{N}\p{Extended_Pictographic}]")
@@ -80,11 +85,11 @@ class SentenceEncoder:
     def to_bytes(self) -> bytes:
         """The model's folder, as a zip."""
         with quietly(self.name):
-            return zipped(lambda folder: self.model.save(folder, create_model_card=False))
+            return save_as_zip(lambda folder: self.model.save(folder, create_model_card=False))
 
     @classmethod
     def from_bytes(cls, data: bytes, name: str) -> "SentenceEncoder":
-        return unzipped(data, lambda folder: cls(folder, name))
+        return load_from_zip(data, lambda folder: cls(folder, name))
 
 
 @cache
@@ -94,3 +99,41 @@ def _guard_forks() -> None:
 
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
+
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_REPORT_ROW = re.compile(r"^(\S.*?) *\| ([A-Z]{2,}) *\|", re.MULTILINE)
+
+
+@contextmanager
+def quietly(name: str) -> Iterator[None]:
+    """Weights that the model `name` lacks become a warning. A download still shows its bar."""
+    from transformers.utils import logging as their_logging
+
+    missing: list[str] = []
+
+    def keep(record: logging.LogRecord) -> bool:
+        if "LOAD REPORT" not in (message := record.getMessage()):
+            return True
+        rows = _REPORT_ROW.findall(_COLOUR.sub("", message))
+        # Texts are pooled from their wordpieces, so the model's own pooler is never used.
+        missing.extend(key for key, status in rows if status == "MISSING" and "pooler" not in key)
+        # Any other status is followed by an error, which refers to the report.
+        return not rows or any(status not in ("MISSING", "UNEXPECTED") for _, status in rows)
+
+    logger = logging.getLogger("transformers.modeling_utils")
+    # Older versions of transformers have no such hook.
+    set_hook = getattr(their_logging, "set_tqdm_hook", lambda hook: None)
+    earlier = set_hook(_without_bar)
+    logger.addFilter(keep)
+    try:
+        yield
+    finally:
+        logger.removeFilter(keep)
+        set_hook(earlier)
+    if missing:
+        warn(f"{name} lacks weights, which are now random: {listing(missing, 3)}. Check the model.")
+
+
+def _without_bar(tqdm: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    return tqdm(*arguments, **options | {"disable": True})

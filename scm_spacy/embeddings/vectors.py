@@ -11,11 +11,22 @@ import numpy as np
 import regex
 
 from scm_spacy.arrays import Array
-from scm_spacy.embeddings.base import unit
 from scm_spacy.errors import ScmError, warn
 
 if TYPE_CHECKING:
     from spacy.vocab import Vocab
+
+
+def unit(vectors: Array) -> Array:
+    """Scale each row to length 1. A row of zeros has no direction, and becomes NaN."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / np.where(lengths > 0, lengths, np.nan), vectors.dtype)
+
+
+def known(vectors: Array) -> Array:
+    """Which rows have a vector."""
+    return np.asarray(~np.isnan(vectors).any(axis=-1))
+
 
 HOW_TO_GET = (
     "Run `python -m spacy download en_core_web_lg` (on conda-forge: spacy-model-en_core_web_lg), "

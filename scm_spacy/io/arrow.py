@@ -61,7 +61,7 @@ def bytes_of(strings: Strings) -> tuple[Array, Array]:
     return arrays
 
 
-def holds_any(strings: Strings, characters: bytes) -> bool:
+def contains_any(strings: Strings, characters: bytes) -> bool:
     """A quick test for ASCII characters, to spare looking at each string."""
     data = bytes_of(strings)[1].tobytes()
     return any(character in data for character in characters)

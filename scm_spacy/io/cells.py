@@ -10,10 +10,22 @@ What counts as missing depends on what the column holds, since `Nan` is a name a
 
 A column that is only carried along or grouped by has no missing value but the empty cell: there
 `NA` may be Namibia.
+
+Ids, and what platforms, pandas and spreadsheets do to them.
+
+Match column names as people write them, and turn cell values into text.
+
+Read ratings as people type them.
 """
 
+import datetime
+import json
+import re
 from collections.abc import Iterable
 from string import ascii_lowercase
+from typing import Any
+
+import numpy as np
 
 #: What R, pandas, databases, SPSS and spreadsheets write for a missing value.
 MISSING_NAME = frozenset(
@@ -55,7 +67,7 @@ def is_missing(cell: str) -> bool:
     return cell.strip().lower() in MISSING
 
 
-def truth(cell: str) -> bool | None:
+def to_boolean(cell: str) -> bool | None:
     """True for a yes, False for a no, and None for anything else, a missing value included.
 
     For a cell that is known to hold a flag. Ask `is_yes_or_no` of other columns first.
@@ -69,5 +81,75 @@ def is_yes_or_no(cells: Iterable[str]) -> bool:
 
     A cell alone cannot tell: `F` is no beside `T`, but not beside `M`.
     """
-    said = {truth(cell) for cell in set(cells) if not is_missing(cell)}
+    said = {to_boolean(cell) for cell in set(cells) if not is_missing(cell)}
     return bool(said) and None not in said
+
+
+# Reddit marks a link with the kind of its target, and pandas writes 12.0 in a column with gaps.
+_DRESSED = re.compile(r"t[13]_(\w+)|(-?\d+)\.0+")
+_WHOLE = re.compile(r"(-?\d+)(?:\.00?|,0)", re.ASCII)
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
+
+
+def bare_id(cell: str) -> str:
+    """The same for a post and for a link to it. Empty if the cell holds none."""
+    bare = (found[1] or found[2]) if (found := _DRESSED.fullmatch(cell)) else cell
+    return "" if bare in MISSING_NAME else bare
+
+
+def whole_number(cell: str) -> str:
+    """`101` for `101.0` or `101,0`, as a column with gaps is written. Any other cell as it is."""
+    return found[1] if cell.endswith("0") and (found := _WHOLE.fullmatch(cell)) else cell
+
+
+def is_rounded_id(cell: str) -> bool:
+    """A spreadsheet writes a long id as `1.23457E+17`."""
+    return bool(_ROUNDED.fullmatch(cell))
+
+
+Cells = list[str | None]
+# Bytes that are not UTF-8 become private-use characters: binary ids stay distinct, and a text
+# gains no words.
+_STRAY_BYTES = {0xDC00 + byte: 0xF700 + byte for byte in range(0x80, 0x100)}
+
+
+def to_cells(values: list[Any]) -> Cells:
+    """Values from JSON, a spreadsheet or a DataFrame, as text or None."""
+    if set(map(type, values)) <= {str, type(None)}:
+        return values
+    return [to_cell(value) for value in values]
+
+
+def to_cell(value: Any) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float | np.float32):
+        if value != value:
+            return None
+        # Past this a float has lost digits, and its exponent says so.
+        if abs(float(value)) >= (2**53 if isinstance(value, float) else 2**24):
+            return f"{value:.15e}"
+        return str(int(value)) if value.is_integer() else str(value)
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape").translate(_STRAY_BYTES)
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
+
+
+def without_surrogates(text: str) -> str:
+    """Mend text in which an emoji was cut in half, so that it can be written as UTF-8."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?", re.ASCII | re.IGNORECASE)
+
+
+def to_number(cell: str) -> float | None:
+    """A comma is a decimal comma, since no rating runs to thousands."""
+    text = cell.replace(",", ".").replace("−", "-").replace("–", "-")
+    return float(text) if _NUMBER.fullmatch(text) else None

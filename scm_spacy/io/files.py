@@ -5,15 +5,16 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
+from typing import Any
 
 from scm_spacy.errors import ScmError
-from scm_spacy.io.archives import unpack
-from scm_spacy.io.platforms.academictwitter import COMPANIONS, TWEETS
-from scm_spacy.io.stream import Stream
+from scm_spacy.io.platforms.twitter import COMPANIONS, TWEETS
+from scm_spacy.io.streams import Stream, unpack
 
 PathInput = str | os.PathLike[str]
 STDIN = Path("-")
@@ -125,7 +126,7 @@ def open_file(path: Path) -> Iterator[Stream]:
             yield Stream(str(path), file.read, path if path.is_file() else None)
 
 
-def whole_members(path: PathInput) -> Iterator[Stream]:
+def open_data_files(path: PathInput) -> Iterator[Stream]:
     """Each data file in a file, folder or archive that is of use only if it is complete."""
     chooser = FileChooser()
     for file in chooser.find([path]):
@@ -133,3 +134,40 @@ def whole_members(path: PathInput) -> Iterator[Stream]:
             yield from unpack(stream, chooser.wanted)
             if stream.cut_short:
                 raise ScmError(f"{file} is cut short. Download or copy it again.")
+
+
+_ROOT = re.compile(r"(?<![\w.~/\\…-])(?:[A-Za-z]:)?[/\\]+")
+_FOLDER = re.compile(r"[^/\\]+[/\\]+(?=[^/\\])")
+
+
+def without_folders(value: Any) -> Any:
+    """Plain data in which each absolute path, alone or within a message, is its last name."""
+    if isinstance(value, dict):
+        return {without_folders(key): without_folders(one) for key, one in value.items()}
+    if isinstance(value, list):
+        return [without_folders(one) for one in value]
+    if not isinstance(value, str):
+        return value
+    position = 0
+    while root := _ROOT.search(value, position):
+        # Names may hold spaces, so only the disk can tell how far a path runs in a message.
+        start, end = root.span()
+        while (folder := _FOLDER.match(value, end)) and os.path.isdir(value[start : folder.end()]):  # noqa: PTH112 (Path raises on a long name)
+            end = folder.end()
+        if end > root.end():
+            value, end = value[:start] + value[end:], start + 1
+        position = end
+    return value
+
+
+def short_paths(files: Sequence[str]) -> dict[str, str]:
+    """Each absolute path as its file name, with only the folders that tell it from the others."""
+    short = {file: file for file in files}
+    left = [file for file in short if PurePath(file).anchor]
+    depth = 1
+    while left:
+        short |= {file: str(PurePath(*PurePath(file).parts[-depth:])) for file in left}
+        counts = Counter(short.values())
+        left = [x for x in left if counts[short[x]] > 1 and depth < len(PurePath(x).parts)]
+        depth += 1
+    return short

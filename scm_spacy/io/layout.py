@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from scm_spacy.errors import ScmError, listing, warn
-from scm_spacy.io.columns import column_listing, find_column, plain_name
 from scm_spacy.io.dates import CALENDAR_UNITS
-from scm_spacy.io.decoding import codec_name
+from scm_spacy.io.tables.base import column_listing, find_column, plain_name
+from scm_spacy.io.text import codec_name
 
 #: The usual names of each field's column, best first.
 FIELDS = {
@@ -32,7 +32,7 @@ FIELDS = {
     }.items()
 }
 #: Before a name, this asks for the file's own column, as in `--by column:week`.
-OWN = "column:"
+COLUMN_PREFIX = "column:"
 # Where a flattened tweet has these, its `text` may be cut short. Best first.
 _FULL_TEXTS = [
     plain_name(parent + column)
@@ -155,7 +155,7 @@ def find_layout(file: str, header: Sequence[str], request: Request, source: str 
             # A file's own week is usually 1 to 53, which would pool the years.
             warn(
                 f"--by {name} takes the {name.lower()} of {dates[0]!r}, with its year, not the "
-                f"column {own!r}. For that column, give --by {OWN}{name}."
+                f"column {own!r}. For that column, give --by {COLUMN_PREFIX}{name}."
             )
             return True
         elif has_year:
@@ -166,9 +166,9 @@ def find_layout(file: str, header: Sequence[str], request: Request, source: str 
     for name, option in request.carried.items():
         unit = name.lower()
         alias = next((key for key, usual in FIELDS.items() if plain_name(name) in usual), None)
-        if name.startswith(OWN) and name not in header:
-            if not (own := column(name.removeprefix(OWN))):
-                raise missing(name.removeprefix(OWN), option)
+        if name.startswith(COLUMN_PREFIX) and name not in header:
+            if not (own := column(name.removeprefix(COLUMN_PREFIX))):
+                raise missing(name.removeprefix(COLUMN_PREFIX), option)
             carried[name] = own
         elif unit in CALENDAR_UNITS and is_from_date(name, option):
             derived[name], required["date"] = unit, f"{option} {name}"

@@ -1,4 +1,10 @@
-"""Batches of posts, made from the columns of any source."""
+"""Batches of posts, made from the columns of any source.
+
+Tell a retweet by its text.
+
+It starts with `RT @`, also in a corpus that was lower-cased, or whose handles were masked
+(`RT <user>`) or removed (`RT :`). Half of a dump may be retweets, so the test is compiled.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,15 +14,10 @@ import numpy as np
 import pyarrow as pa
 
 from scm_spacy.arrays import Array
+from scm_spacy.compiled import inline, kernel, wide
 from scm_spacy.errors import ScmError
-from scm_spacy.io.arrow import (
-    Strings,
-    bytes_of,
-    holds_any,
-    number_array,
-    string_array,
-)
-from scm_spacy.io.cells import MISSING, MISSING_NAME, NO
+from scm_spacy.io.arrow import Strings, bytes_of, contains_any, number_array, string_array
+from scm_spacy.io.cells import MISSING, MISSING_NAME, NO, is_rounded_id
 from scm_spacy.io.dates import (
     CALENDAR_UNITS,
     DateOrderError,
@@ -25,12 +26,11 @@ from scm_spacy.io.dates import (
     iso_times,
     parse_dates,
 )
-from scm_spacy.io.ids import is_rounded_id
 from scm_spacy.io.layout import Layout
-from scm_spacy.io.platforms import reddit, twarc_csv
-from scm_spacy.io.platforms.markup import without_facets
+from scm_spacy.io.platforms import reddit
+from scm_spacy.io.platforms import twitter as twarc_csv
+from scm_spacy.io.platforms.base import without_facets
 from scm_spacy.io.repair import repair_texts
-from scm_spacy.io.retweets import retweet_marks
 from scm_spacy.io.tally import MAX_TEXT_BYTES, Tally
 
 #: What is worth knowing about a post, as bits of `Posts.flags`.
@@ -131,7 +131,7 @@ class ColumnShard:
     def _mend(self, fields: dict[str, Strings]) -> list[int]:
         """Undo what was done to the texts as they were saved. Return the places of any lost."""
         if self.layout.source == "twarc-csv":
-            twarc_csv.mend(fields)
+            twarc_csv.mend_twarc_csv(fields)
         fields["text"], lost = repair_texts(fields["text"])
         if "title" in fields:
             fields["title"], lost_titles = repair_texts(fields["title"])
@@ -157,7 +157,7 @@ class ColumnShard:
 
     def _warn_of_retweet_counts(self, fields: dict[str, Strings], tally: Tally) -> None:
         named = [name.lower() for name in self.layout.fields.get("retweet", ())] == ["retweet"]
-        if named and holds_any(fields["retweet"], b"23456789"):
+        if named and contains_any(fields["retweet"], b"23456789"):
             tally.warnings.append(
                 f"{self.file}: posts with a number in the retweet column were taken for retweets. "
                 "If it says how often a post was retweeted, rename it."
@@ -169,7 +169,7 @@ class ColumnShard:
             "author": "Different authors may now count as one, in clusters too",
         }
         for name, harm in harms.items():
-            suspect = name in fields and holds_any(fields[name], b"+")
+            suspect = name in fields and contains_any(fields[name], b"+")
             if suspect and any(is_rounded_id(id_ or "") for id_ in fields[name].to_pylist()):
                 tally.warnings.append(
                     f"{self.file}: the {name} column has ids that were rounded, as in 1.23E+17. "
@@ -203,3 +203,40 @@ def _derive(posts: Posts, field: str) -> Strings:
             ["true" if flag & RETWEET else "false" for flag in posts.flags.tolist()]
         )
     return posts.texts if field == "text" else posts.fields[field]
+
+
+_SPACE, _QUOTE, _AT, _COLON = b' "@:'
+_RT, _MASK, _ELLIPSIS, _DOTS = (tuple(x.encode()) for x in ("rt", "<user>", "…", " ..."))
+_LOWER_CASE = 0x20
+
+
+def retweet_marks(texts: Strings) -> tuple[Array, Array]:
+    """Which texts are retweets, and which of those end as if they were cut short."""
+    marked, cut = np.zeros((2, len(texts)), np.bool_)
+    _mark(*bytes_of(texts), marked, cut)
+    return marked, cut
+
+
+@kernel
+def _mark(offsets: Array, data: Array, marked: Array, cut: Array) -> None:
+    for row in range(len(marked)):
+        i, end = wide(offsets[row]), wide(offsets[row + 1])
+        i += i < end and data[i] in (_SPACE, _QUOTE)
+        if not _holds(data, i, end, _RT, _LOWER_CASE):
+            continue
+        i += 2 + (i + 2 < end and data[i + 2] == _SPACE)
+        if i < end and (data[i] in (_AT, _COLON) or _holds(data, i, end, _MASK, _LOWER_CASE)):
+            while data[end - 1] <= _SPACE:
+                end -= 1
+            marked[row] = True
+            cut[row] = _holds(data, end - 3, end, _ELLIPSIS, 0) or (
+                end - 4 > i and _holds(data, end - 4, end, _DOTS, 0)
+            )
+
+
+@inline
+def _holds(data: Array, start: int, end: int, wanted: tuple[int, ...], fold: int) -> bool:
+    same = start + len(wanted) <= end
+    for i in range(len(wanted)):
+        same = same and data[start + i] | fold == wanted[i]
+    return same

@@ -1,15 +1,15 @@
 """Read a user's list of words, such as stop words or negators."""
 
 import re
-from pathlib import PurePath
+from itertools import product
+from pathlib import Path, PurePath
 
 from scm_spacy.errors import ScmError
-from scm_spacy.io.columns import plain_name
-from scm_spacy.io.decoding import split_lines, without_damaged
-from scm_spacy.io.files import PathInput, whole_members
-from scm_spacy.io.lines import as_text
-from scm_spacy.io.tables import read_only_table
+from scm_spacy.io.files import PathInput, open_data_files
+from scm_spacy.io.tables.base import plain_name
+from scm_spacy.io.tables.reading import read_one_table
 from scm_spacy.io.tally import Tally
+from scm_spacy.io.text import as_text, split_lines, without_damaged
 
 _HEADERS = ("word", "words", "term", "terms", "stopword", "stopwords", "negator", "negators")
 
@@ -17,7 +17,7 @@ _HEADERS = ("word", "words", "term", "terms", "stopword", "stopwords", "negator"
 def read_lines(path: PathInput) -> list[tuple[int, str]]:
     """The numbered lines of a small text file, without empty ones and `# comments`."""
     lines: list[tuple[int, str]] = []
-    for member in whole_members(path):
+    for member in open_data_files(path):
         tally = Tally()
         decoded = split_lines(b"".join(as_text(member)) + b"\n")
         lines += without_damaged(member.name, enumerate(map(str.strip, decoded), 1), tally).items()
@@ -30,7 +30,7 @@ def split_terms(text: str) -> list[str]:
 
 
 def _word_column(path: PathInput) -> list[str]:
-    table = read_only_table(path, _HEADERS)
+    table = read_one_table(path, _HEADERS)
     for name, cells in zip(table.header, table.columns, strict=True):
         if plain_name(name) in _HEADERS:
             return [cell for cell in cells if cell]
@@ -49,3 +49,15 @@ def read_word_list(path: PathInput) -> list[str]:
     if not words:
         raise ScmError(f"{path} holds no words. Put one on each line.")
     return words
+
+
+def read_word_classes(path: Path) -> dict[str, list[str]]:
+    """Read lines of `kind: entry, entry`, in which `a|b c` stands for `a c` and `b c`."""
+    kinds: dict[str, list[str]] = {}
+    for line in path.read_text(encoding="utf-8").splitlines():
+        if line and not line.startswith("#"):
+            kind, entries = line.split(": ")
+            for entry in entries.split(", "):
+                slots = (slot.split("|") for slot in entry.split())
+                kinds.setdefault(kind, []).extend(map(" ".join, product(*slots)))
+    return kinds

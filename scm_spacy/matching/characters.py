@@ -1,17 +1,52 @@
-"""What each Unicode character folds to, and what kind of character it is."""
+"""The form in which the compiled scan holds text.
+
+A *unit* is one character after folding, packed into 32 bits: the code point in bits 0 to 20,
+its kind in bits 21 to 24 and, for a combining mark, its rank in canonical order above that.
+A *key* is a 64-bit hash of a word's code points.
+
+What each Unicode character folds to, and what kind of character it is.
+
+First step of the scan: decode HTML entities, and fold case, composition and style.
+"""
 
 import re
 import unicodedata
 from functools import cache
 from html.entities import html5
 from importlib.metadata import version
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from scm_spacy.arrays import Array
-from scm_spacy.matching import units as u
-from scm_spacy.matching.cache import cached_arrays
+from scm_spacy.compiled import at, empty, inline, kernel, wide
+from scm_spacy.io.arrow import Strings, bytes_of
+from scm_spacy.matching.resources import cached_arrays
+
+KIND_SHIFT = 21
+RANK_SHIFT = 25
+CODE_MASK = (1 << KIND_SHIFT) - 1
+
+# The order matters: kinds up to UNCASED start a word, and kinds up to MARK continue one.
+LOWER, UPPER, UNCASED, MARK, APOSTROPHE, HYPHEN, PUNCTUATION = range(7)
+SPACE, EMOJI, FLAG_HALF, JOINER, END = range(7, 12)
+# These three appear in the character table only, never in folded text.
+IGNORED, KEYCAP, EXPANDS = range(12, 15)
+
+
+def pack(kind: int, code: int = 0, rank: int = 0) -> int:
+    return rank << RANK_SHIFT | kind << KIND_SHIFT | code
+
+
+@inline
+def kind_of(unit: Any) -> Any:
+    return (unit >> KIND_SHIFT) & 15
+
+
+@inline
+def code_of(unit: Any) -> Any:
+    return unit & CODE_MASK
+
 
 _APOSTROPHES = "'’‘‛ʼʻ`´′＇\u1fef\u1ffd"
 _HYPHENS = "-\u2010\u2011\ufe63\uff0d"
@@ -59,14 +94,14 @@ def _build() -> dict[str, Array]:
     chars = [chr(code) for block in _ASSIGNED for code in block]
     emoji = set(regex.findall(r"\p{Emoji}", "".join(chars))) - set(_NOT_EMOJI)
     classes = sorted({unicodedata.combining(char) for char in chars} | {0})
-    table = np.full(0x110000, u.pack(u.PUNCTUATION, 0xFFFD), np.uint32)
+    table = np.full(0x110000, pack(PUNCTUATION, 0xFFFD), np.uint32)
     expansions: list[int] = []
     for char in chars:
         units = [unit for part in _decompose(char) for unit in _units(part, emoji, classes)]
         if len(units) == 1:
             table[ord(char)] = units[0]
         else:
-            table[ord(char)] = u.pack(u.EXPANDS, len(expansions))
+            table[ord(char)] = pack(EXPANDS, len(expansions))
             expansions += [*units, 0]
     names = sorted(name[:-1] for name in html5 if name.endswith(";"))
     return {
@@ -101,24 +136,183 @@ def _units(char: str, emoji: set[str], classes: list[int]) -> list[int]:
     """The units of a character that has no further decomposition."""
     code, category = ord(char), unicodedata.category(char)
     if char in _APOSTROPHES:
-        return [u.pack(u.APOSTROPHE, ord("'"))]
+        return [pack(APOSTROPHE, ord("'"))]
     if char in _HYPHENS:
-        return [u.pack(u.HYPHEN, ord("-"))]
+        return [pack(HYPHEN, ord("-"))]
     if char.isspace() or char == "\u200b":
-        return [u.pack(u.SPACE, ord(" "))]
+        return [pack(SPACE, ord(" "))]
     if char == "\u200d":
-        return [u.pack(u.JOINER, code)]
+        return [pack(JOINER, code)]
     if char == "\u20e3":
-        return [u.pack(u.KEYCAP)]
+        return [pack(KEYCAP)]
     selector = 0xFE00 <= code <= 0xFE0F or 0xE0100 <= code <= 0xE01EF
     skin_tone = 0x1F3FB <= code <= 0x1F3FF
     if category == "Cf" or selector or skin_tone:
-        return [u.pack(u.IGNORED)]
+        return [pack(IGNORED)]
     if category[0] == "M":
-        return [u.pack(u.MARK, code, classes.index(unicodedata.combining(char)))]
+        return [pack(MARK, code, classes.index(unicodedata.combining(char)))]
     if category[0] in "LN":
-        kind = u.UPPER if char.isupper() else u.LOWER if char.islower() else u.UNCASED
-        return [u.pack(kind, ord(part)) for part in char.casefold()]
+        kind = UPPER if char.isupper() else LOWER if char.islower() else UNCASED
+        return [pack(kind, ord(part)) for part in char.casefold()]
     if 0x1F1E6 <= code <= 0x1F1FF:
-        return [u.pack(u.FLAG_HALF, code)]
-    return [u.pack(u.EMOJI if char in emoji else u.PUNCTUATION, code)]
+        return [pack(FLAG_HALF, code)]
+    return [pack(EMOJI if char in emoji else PUNCTUATION, code)]
+
+
+_END = pack(END)
+_EMOJI = pack(EMOJI)
+_AMPERSAND, _HASH, _STAR, _SEMICOLON = map(ord, "&#*;")
+_LONGEST_EXPANSION = 18
+
+
+def fold(texts: Strings) -> Array:
+    """Return the units of all the texts.
+
+    An END unit comes first and follows each text, so kernels can look at a unit's neighbours
+    with no test of bounds.
+    """
+    bounds, data = bytes_of(texts)
+    size = len(data) + len(data) // 16 + len(texts) + 64
+    while True:
+        units, offsets = empty(size, np.uint32), np.empty(0, np.int32)
+        used = fold_into(data, bounds, *characters(), units, offsets)
+        if used:
+            return units[:used]
+        size *= 2
+
+
+@kernel
+def fold_into(
+    data: Array,
+    bounds: Array,
+    table: Array,
+    expansions: Array,
+    entity_names: Array,
+    entity_codes: Array,
+    numeric_entities: Array,
+    units: Array,
+    offsets: Array,
+) -> int:
+    """Fill `units` from valid UTF-8. Return how many were used, or 0 if there is no room.
+
+    Unless it is empty, `offsets` gets the place in its own text of each unit's character.
+    """
+    units[0], n = _END, 1
+    for text in range(len(bounds) - 1):
+        i, end = wide(bounds[text]), wide(bounds[text + 1])
+        origin = i  # Byte `i` starts character `i - origin`.
+        if n + end - i + 1 > len(units):
+            return 0
+        while True:
+            run = i
+            while i < end and data[at(i)] < 128 and data[at(i)] != _AMPERSAND:
+                units[at(n)] = table[data[at(i)]]
+                n, i = n + 1, i + 1
+            if len(offsets):
+                for j in range(run, i):
+                    offsets[at(n - i + j)] = j - origin
+            if i == end:
+                break
+            before, offset = n, i - origin
+            if data[at(i)] == _AMPERSAND:
+                char, i = _entity(data, i + 1, end, entity_names, entity_codes, numeric_entities)
+            else:
+                more = 1 + (data[at(i)] >= 0xE0) + (data[at(i)] >= 0xF0)
+                char = data[at(i)] & (0x3F >> more)
+                for j in range(i + 1, i + 1 + more):
+                    char = char << 6 | (data[at(j)] & 0x3F)
+                i, origin = i + 1 + more, origin + more
+            unit = table[at(char)]
+            if kind_of(unit) != EXPANDS:
+                n = _append(units, n, unit)
+            elif n + _LONGEST_EXPANSION + end - i + 1 > len(units):
+                return 0
+            else:
+                j = code_of(unit)
+                while expansions[j]:
+                    n, j = _append(units, n, expansions[j]), j + 1
+            if len(offsets):
+                for j in range(before, n):
+                    offsets[j] = offset
+        if len(offsets):
+            offsets[n] = end - origin
+        units[at(n)], n = _END, n + 1
+    return n
+
+
+@inline
+def _append(units: Array, n: int, unit: int) -> int:
+    kind, before = kind_of(unit), units[n - 1]
+    if kind == KEYCAP:
+        code = code_of(before)
+        if 48 <= code <= 57 or code in (_HASH, _STAR):
+            units[n - 1] = _EMOJI | code
+    elif kind != IGNORED and (kind != JOINER or kind_of(before) == EMOJI):
+        # Marks go in canonical order. Unicode's stream-safe format allows 30 in a row.
+        j, rank = n, unit >> RANK_SHIFT
+        while rank and units[j - 1] >> RANK_SHIFT > rank and n - j < 30:
+            units[j] = units[j - 1]
+            j -= 1
+        units[j] = unit
+        n += 1
+    return n
+
+
+@kernel
+def _entity(
+    chars: Array, i: int, end: int, names: Array, codes: Array, numeric: Array
+) -> tuple[int, int]:
+    """Read the entity after an ampersand. Return its code point and where the text goes on."""
+    while True:
+        stop = i
+        while stop < end and stop - i < ENTITY_LENGTH and chars[stop] != _SEMICOLON:
+            stop += 1
+        if stop in (i, end) or chars[stop] != _SEMICOLON:
+            return _AMPERSAND, i
+        if chars[i] == _HASH:
+            code = _number(chars, i + 1, stop)
+            if 0 <= code < len(numeric):
+                code = numeric[code]
+        else:
+            code = _named(chars, i, stop, names, codes)
+        if code < 0:
+            return _AMPERSAND, i
+        i = stop + 1
+        # Dumps often escape twice (`&amp;amp;`), so an ampersand may start another entity.
+        if code != _AMPERSAND:
+            return code, i
+
+
+@inline
+def _number(chars: Array, start: int, stop: int) -> int:
+    base = 16 if start < stop and chars[start] | 32 == ord("x") else 10
+    start += base == 16
+    code = 0 if start < stop else -1
+    for i in range(start, stop):
+        char = wide(chars[i])
+        digit = char - 48 if 48 <= char <= 57 else (char | 32) - 87 if char >= 65 else 99
+        if not 0 <= digit < base or (char > 57 and digit < 10):
+            return -1
+        code = min(code * base + digit, 0x110000)
+    return 0xFFFD if code == 0x110000 else code
+
+
+@inline
+def _named(chars: Array, start: int, stop: int, names: Array, codes: Array) -> int:
+    low, high = 0, len(names)
+    while low < high:
+        middle, order = (low + high) // 2, 0
+        for j in range(ENTITY_LENGTH):
+            # Adding 1 keeps a NUL in the text apart from the padding.
+            ours = wide(chars[start + j]) + 1 if start + j < stop else 0
+            theirs = wide(names[middle, j]) + 1 if names[middle, j] else 0
+            order = ours - theirs
+            if order or not theirs:
+                break
+        if order == 0:
+            return codes[middle]
+        if order < 0:
+            high = middle
+        else:
+            low = middle + 1
+    return -1

@@ -9,10 +9,10 @@ import numpy as np
 
 from scm_spacy.arrays import Array
 from scm_spacy.compiled import at, kernel
-from scm_spacy.matching import table as t
-from scm_spacy.matching.bundled import bundled_lines
+from scm_spacy.matching import terms as t
+from scm_spacy.matching.characters import UNCASED, code_of, kind_of
+from scm_spacy.matching.resources import bundled_lines
 from scm_spacy.matching.terms import read_terms
-from scm_spacy.matching.units import UNCASED, code_of, kind_of
 from scm_spacy.matching.words import Words
 
 UNKNOWN, ENGLISH = 0, 1

@@ -1,7 +1,11 @@
-"""A lexicon compiled for the scan."""
+"""The settings that decide what counts as a match.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+A lexicon compiled for the scan.
+"""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,23 +13,70 @@ import xxhash
 
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing, warn
-from scm_spacy.lexicon.descriptions import has_open_v1
-from scm_spacy.lexicon.entries import normal_form
+from scm_spacy.lexicon.bundled import has_open_v1
+from scm_spacy.lexicon.dimensions import ScaleInput, ThresholdInput, poles_of, resolve_thresholds
 from scm_spacy.lexicon.loading import LexiconInput, load_lexicon
-from scm_spacy.lexicon.model import DICTIONARY, Lexicon
-from scm_spacy.lexicon.scale import ScaleInput
-from scm_spacy.lexicon.thresholds import ThresholdInput, poles_of, resolve_thresholds
-from scm_spacy.matching import table as t
-from scm_spacy.matching.bundled import bundled_lines
-from scm_spacy.matching.described import english_kinds, kinds_table, without_descriptions
+from scm_spacy.lexicon.model import DICTIONARY, Lexicon, normal_form
+from scm_spacy.lexicon.word_lists import read_word_list
+from scm_spacy.matching import terms as t
+from scm_spacy.matching.counts import Counts
+from scm_spacy.matching.descriptions import english_body_words, kinds_table, without_descriptions
 from scm_spacy.matching.lemmas import Lemmas, english_lemmas, inflections_of
-from scm_spacy.matching.negation import ENGLISH_SCOPE, Scope
-from scm_spacy.matching.options import MatchOptions
+from scm_spacy.matching.negation import ENGLISH_SCOPE, Scope, english_negators
+from scm_spacy.matching.resources import bundled_lines
 from scm_spacy.matching.scan import Layer, Matches, add_matches, find_matches
-from scm_spacy.matching.scores import Counts
-from scm_spacy.matching.terms import Terms, read_terms
-from scm_spacy.matching.wildcards import Wildcards
+from scm_spacy.matching.terms import Terms, Wildcards, read_terms
 from scm_spacy.matching.words import Words
+
+#: A file with a word on each line, the words themselves, or "english" for the bundled list.
+WordList = str | os.PathLike[str] | Iterable[str]
+
+
+@dataclass(frozen=True)
+class MatchOptions:
+    """Settings as plain data, with word lists read, so that they can be saved and compared."""
+
+    phrases: bool = True
+    lemmas: bool = True
+    negation: int = 0
+    negators: tuple[str, ...] = ()
+    stop_words: tuple[str, ...] = ()
+
+    @classmethod
+    def resolve(
+        cls,
+        *,
+        phrases: bool = True,
+        lemmas: bool = True,
+        negation: int = 0,
+        negators: WordList | None = None,
+        stop_words: WordList | None = None,
+    ) -> "MatchOptions":
+        if isinstance(negation, bool) or not isinstance(negation, int) or negation < 0:
+            raise ScmError(
+                f"--negation is {negation!r}. Give the number of words that a negator reaches, "
+                "such as 3, or 0 for none."
+            )
+        if negators is not None and not negation:
+            raise ScmError("--negators has no effect without --negation N. Give both.")
+        negators = "english" if negators is None else negators
+        negating = _words(negators, english_negators()) if negation else ()
+        if negation and not negating:
+            raise ScmError("--negators is empty. List some, or leave out --negation.")
+        lengths = read_terms(negating).lengths
+        if wrong := [word for word, length in zip(negating, lengths, strict=True) if not length]:
+            raise ScmError(
+                f"--negators: each must be a word or a phrase with no punctuation, "
+                f"unlike {listing(wrong)}."
+            )
+        stops = () if stop_words is None else _words(stop_words, bundled_lines("stop_words"))
+        return cls(phrases, lemmas, negation, negating, stops)
+
+
+def _words(source: WordList, bundled: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(source, str | os.PathLike):
+        source = bundled if source == "english" else read_word_list(source)
+    return tuple(sorted(set(source)))
 
 
 class Matcher:
@@ -50,7 +101,7 @@ class Matcher:
         body_words: Mapping[str, int] | None = None,
     ) -> None:
         if body_words is None:
-            body_words = english_kinds() if has_open_v1(lexicon) else {}
+            body_words = english_body_words() if has_open_v1(lexicon) else {}
         self.body_words = body_words
         self.body_table = kinds_table(body_words)
         self.lexicon, self.options, self.thresholds = lexicon, options, dict(thresholds)

@@ -10,8 +10,8 @@ from functools import cache
 from itertools import product
 
 from scm_spacy.arrays import Array
-from scm_spacy.matching import table as t
-from scm_spacy.matching.bundled import bundled_lines
+from scm_spacy.matching import terms as t
+from scm_spacy.matching.resources import bundled_lines
 from scm_spacy.matching.terms import read_terms
 
 

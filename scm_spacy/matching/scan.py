@@ -7,12 +7,10 @@ import numpy as np
 
 from scm_spacy.arrays import Array
 from scm_spacy.compiled import at, empty, inline, kernel, wide
-from scm_spacy.matching import table as t
-from scm_spacy.matching import units as u
-from scm_spacy.matching.terms import spelling_key
-from scm_spacy.matching.units import chain_keys
-from scm_spacy.matching.wildcards import add_wildcards
-from scm_spacy.matching.words import BREAK, HYPHENATED, Words
+from scm_spacy.matching import characters as u
+from scm_spacy.matching import terms as t
+from scm_spacy.matching.terms import add_wildcards, spelling_key
+from scm_spacy.matching.words import BREAK, HYPHENATED, Words, chain_keys
 
 _NONE = -2
 _LONGEST_LIST, _LONGEST_CLAUSE = 8, 14

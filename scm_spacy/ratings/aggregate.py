@@ -7,17 +7,15 @@ from typing import Any
 import pandas as pd
 
 from scm_spacy.errors import ScmError, listing, logged_warnings, warn
-from scm_spacy.io.sources import TablesInput
+from scm_spacy.io.tables.sources import TablesInput
 from scm_spacy.keywords import takes
-from scm_spacy.lexicon.entries import normal_form
-from scm_spacy.ratings.cells import JOIN
-from scm_spacy.ratings.options import check_draws
-from scm_spacy.ratings.outputs import brief
-from scm_spacy.ratings.raters import rater_table
+from scm_spacy.lexicon.model import normal_form
+from scm_spacy.ratings.answers import JOIN, brief
+from scm_spacy.ratings.readers.sheet import check_draws
 from scm_spacy.ratings.reliability import reliability_table
 from scm_spacy.ratings.scales import unknown_scale
 from scm_spacy.ratings.scores import word_table
-from scm_spacy.ratings.screening import Screened, screen
+from scm_spacy.ratings.screening import Screened, rater_table, screen
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,25 +9,27 @@ import pandas as pd
 
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.cells import is_missing, is_missing_label, is_yes_or_no
-from scm_spacy.lexicon.scale import Scale, ScaleInput
-from scm_spacy.ratings import names, stereohoax
-from scm_spacy.ratings.answers import Answers, mapped
-from scm_spacy.ratings.cells import (
+from scm_spacy.lexicon.dimensions import Scale, ScaleInput
+from scm_spacy.ratings import stereohoax
+from scm_spacy.ratings.answers import (
     JOIN,
+    Answers,
     has_choices,
+    mapped,
     missing_among,
     split_labels,
     tidy,
     truths_among,
 )
-from scm_spacy.ratings.exports import PRODIGY
+from scm_spacy.ratings.readers import names
+from scm_spacy.ratings.readers.best_worst import BEST_WORST
+from scm_spacy.ratings.readers.exports import PRODIGY
 from scm_spacy.ratings.scales import (
     leave_out_faults,
     leave_out_off_scale,
     numbers_of,
     refuse_strays,
 )
-from scm_spacy.ratings.tuples import BEST_WORST
 
 # Words among this many numbers are slips. Among fewer, they are labels in their own right.
 _MOSTLY_NUMBERS = 0.95

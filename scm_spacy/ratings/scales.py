@@ -5,10 +5,8 @@ import pandas as pd
 
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing
-from scm_spacy.lexicon.scale import SEVEN_POINT, Scale, ScaleInput
-from scm_spacy.ratings.answers import Answers, mapped
-from scm_spacy.ratings.cells import JOIN, rating_in
-from scm_spacy.ratings.lists import WORDS_OF_WARMTH
+from scm_spacy.lexicon.dimensions import SEVEN_POINT, Scale, ScaleInput
+from scm_spacy.ratings.answers import JOIN, WORDS_OF_WARMTH, Answers, mapped, rating_in
 
 _GIVE_SCALE = "Give the lowest and the highest possible rating, as in --scale 1:9 or --scale=-3:3."
 # Slips are rare. Where this many answers fail, the fault is in how they are read.

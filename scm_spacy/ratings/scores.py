@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from scm_spacy.lexicon.scale import Scale
-from scm_spacy.lexicon.thresholds import ordinal_classes
+from scm_spacy.lexicon.dimensions import Scale, ordinal_classes
+from scm_spacy.ratings.readers.best_worst import Judgements
 from scm_spacy.ratings.screening import Screened
-from scm_spacy.ratings.tuples import Judgements
 
 _PARTS = ("trust", "sociability")
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from scm_spacy.io.cells import is_missing_label, truth
-from scm_spacy.ratings import names
+from scm_spacy.io.cells import is_missing_label, to_boolean
 from scm_spacy.ratings.answers import Answers, mapped
+from scm_spacy.ratings.readers import names
 
 DISCREDIT = "discredit"
 _FORMS = {
@@ -34,7 +34,7 @@ def template() -> str:
 
 def says_no(answer: str) -> bool:
     """Whether an answer finds no stereotype, or no form of one."""
-    return truth(answer) is False or bool(_NO_STEREOTYPE.fullmatch(names.snake(answer)))
+    return to_boolean(answer) is False or bool(_NO_STEREOTYPE.fullmatch(names.snake(answer)))
 
 
 def form_of(choice: str, *, six: bool) -> str:

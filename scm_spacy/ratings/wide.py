@@ -5,10 +5,10 @@ from statistics import median
 from string import ascii_lowercase
 
 from scm_spacy.errors import ScmError, listing, warn
-from scm_spacy.io.columns import plain_name
-from scm_spacy.lexicon.numbers import to_number
-from scm_spacy.ratings import names
-from scm_spacy.ratings.sheet import Part, Sheet
+from scm_spacy.io.cells import to_number
+from scm_spacy.io.tables.base import plain_name
+from scm_spacy.ratings.readers import names
+from scm_spacy.ratings.readers.sheet import FileAnswers, Sheet
 
 
 def is_wide(sheet: Sheet, columns: list[int], rater: int | None, *, once: bool) -> bool:
@@ -86,7 +86,7 @@ def _is_aside(header: list[str], at: int) -> bool:
     return names.is_bookkeeping(header[at]) or names.is_derived(header, at)
 
 
-def read_wide(sheet: Sheet, columns: list[int], items: list[str], told: list[str]) -> Part:
+def read_wide(sheet: Sheet, columns: list[int], items: list[str], told: list[str]) -> FileAnswers:
     header, raters = sheet.table.header, _numbered(sheet, columns)
     others = [at for at in columns if at not in raters]
     if raters and not sheet.reading.rating_column:

@@ -4,15 +4,15 @@ import base64
 from pathlib import Path
 
 from scm_spacy.corpus.workspace import output_folder
+from scm_spacy.detector.experiments.comparison import COMMAND, TABLES, Experiment, compare
+from scm_spacy.detector.experiments.plan import PlanInput, read_plan
+from scm_spacy.detector.experiments.statistics import MACRO
 from scm_spacy.errors import ScmError
-from scm_spacy.experiments.comparison import COMMAND, TABLES, Experiment, compare
-from scm_spacy.experiments.plan import PlanInput, read_plan
-from scm_spacy.experiments.statistics import MACRO
 from scm_spacy.io.files import PathInput, user_path
-from scm_spacy.io.frames import write_csv
+from scm_spacy.io.tables.frames import write_csv
 from scm_spacy.report import style
+from scm_spacy.report.figures.experiment import draw_experiment
 from scm_spacy.report.pages import render_page
-from scm_spacy.report.variants import plot_experiment
 
 _FIGURE, _PAGE = "variants", "report.html"
 _MOST_TEXTS = 10
@@ -59,7 +59,7 @@ def experiment(
 def _write(result: Experiment, folder: Path) -> None:
     for name in TABLES:
         write_csv(getattr(result, name), folder / f"{name}.csv")
-    style.save_figure(plot_experiment(result.summary), folder / _FIGURE)
+    style.save_figure(draw_experiment(result.summary), folder / _FIGURE)
     summary, keys = result.summary, ["variant", "label", "category"]
     page = render_page(
         "experiment.html.jinja",

@@ -95,7 +95,8 @@ def _serve() -> None:
     # Load the code and the fonts now, while the first process is starting up too.
     from matplotlib.figure import Figure
 
-    from scm_spacy.report import plane, style, time_series, word_shifts  # noqa: F401
+    from scm_spacy.report import style
+    from scm_spacy.report.figures import words as word_shifts  # noqa: F401
 
     for kind in style.FORMATS:
         with style.styled():

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from scm_spacy.analysis.names import ALL
+from scm_spacy.studies.design import ALL
 
 
 def busiest(scores: pd.DataFrame, count: int = 6) -> list[str]:

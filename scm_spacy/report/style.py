@@ -13,8 +13,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from scm_spacy.errors import ScmError, listing
-from scm_spacy.io.atomic import replacing
 from scm_spacy.io.files import PathInput, user_path
+from scm_spacy.io.outputs import write_atomically
 
 FORMATS = ("png", "svg", "pdf")
 #: Widths in inches.
@@ -98,6 +98,6 @@ def save_figure(figure: Figure, path: PathInput) -> list[Path]:
         raise ScmError(f"The figure {path} must end in .png, .svg or .pdf, or in nothing for all.")
     paths = [given] if given.suffix else [given.with_suffix(f".{kind}") for kind in FORMATS]
     for target in paths:
-        with replacing(target) as draft:
+        with write_atomically(target) as draft:
             draft.write_bytes(render(figure, target.suffix[1:].lower()))
     return paths

@@ -36,7 +36,7 @@ def run(name: str, about: str, table: str, build: Callable[[WordNet, Path, Path]
     parser.add_argument(
         "--output",
         type=Path,
-        default=Path(__file__).parents[2] / "lexicons" / table,
+        default=Path(__file__).parents[2] / "scm_spacy" / "lexicons" / table,
         help="the table to write (default: the bundled one)",
     )
     options = parser.parse_args()

@@ -5,8 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 import scm_spacy
-from scm_spacy.lexicon.descriptions import descriptions, neutral_terms
-from scm_spacy.lexicon.store import bundled_file
+from scm_spacy.lexicon.bundled import bundled_file, description_words, neutral_terms
 
 
 def all_ratings() -> scm_spacy.Lexicon:
@@ -17,4 +16,4 @@ def all_ratings() -> scm_spacy.Lexicon:
 
 
 def without_descriptions(table: pd.DataFrame) -> pd.DataFrame:
-    return table.drop([*descriptions()["plain"], *neutral_terms()], errors="ignore")
+    return table.drop([*description_words()["plain"], *neutral_terms()], errors="ignore")

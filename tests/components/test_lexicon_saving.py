@@ -88,7 +88,7 @@ def test_memory_zones_keep_the_string_store_flat(pipeline):
 
 
 def test_assemble_and_package(lexicon, tmp_path, python):
-    config = Path(__file__).parents[2] / "configs" / "lexicon.cfg"
+    config = Path(__file__).parents[2] / "scm_spacy" / "configs" / "lexicon.cfg"
     python("-m", "spacy", "assemble", config, "built", "--components.scm_lexicon.lexicon", lexicon)
     lexicon.unlink()
     (tmp_path / "out").mkdir()

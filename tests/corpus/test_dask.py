@@ -13,7 +13,7 @@ from live_runs import TARGET_OPTIONS, TARGETS, half_fed, running, wait_for
 
 import scm_spacy
 from scm_spacy import ScmError
-from scm_spacy.corpus import pools
+from scm_spacy.corpus import backends as pools
 
 dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")

@@ -7,7 +7,7 @@ from post_files import cells, counts, delimited, json_lines
 
 import scm_spacy
 from scm_spacy import ScmError, ScmWarning
-from scm_spacy.corpus.duplicates import Seen, digests
+from scm_spacy.corpus.filters import Seen, digests
 
 ROWS = [
     ["name", "id", "lang", "date", "is_retweet", "text"],

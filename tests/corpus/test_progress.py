@@ -8,8 +8,8 @@ import pytest
 from live_runs import running
 
 import scm_spacy
-from scm_spacy.corpus import progress
-from scm_spacy.io.table import BATCH_ROWS
+from scm_spacy.corpus import runs as progress
+from scm_spacy.io.tables.base import BATCH_ROWS
 
 # The command, with no wait before the bar is shown.
 COMMAND = (

@@ -12,7 +12,7 @@ from live_runs import TARGET_OPTIONS, TARGETS, half_fed
 
 import scm_spacy
 from scm_spacy import ScmError, ScmWarning
-from scm_spacy.corpus import checkpoints
+from scm_spacy.corpus import workspace as checkpoints
 from scm_spacy.corpus.workspace import Workspace
 
 

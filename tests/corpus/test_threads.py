@@ -4,7 +4,7 @@ from live_runs import TARGETS
 
 import scm_spacy
 from scm_spacy import ScmError
-from scm_spacy.corpus.pools import Pool, map_in_order
+from scm_spacy.corpus.backends import Pool, map_in_order
 
 
 def test_the_number_of_threads_changes_nothing(write, many_posts, lexicon):

@@ -9,7 +9,7 @@ import pytest
 
 import scm_spacy
 from scm_spacy import ScmError, ScmWarning
-from scm_spacy.io.record import without_folders
+from scm_spacy.io.files import without_folders
 
 POSTS = "id,text\n1,a kind nurse\n2,a rude nurse\n"
 QUIET = {"progress": False}

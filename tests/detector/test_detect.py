@@ -15,9 +15,9 @@ from typer.testing import CliRunner
 import scm_spacy
 from scm_spacy import ScmError, ScmWarning
 from scm_spacy.cli.main import app
-from scm_spacy.detection import shards
-from scm_spacy.detection.scorer import DetectionScorer
-from scm_spacy.detector.pairs import PairEncoder
+from scm_spacy.detector import prediction as shards
+from scm_spacy.detector.model.inputs import PairEncoder
+from scm_spacy.detector.prediction import DetectionScorer
 
 CLAIM, EVENT, REPLY = "elves are all lazy", "robots came today", "so true"
 # Id, parent and text. Replies come before their parents, and 9 is not there.

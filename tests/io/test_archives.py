@@ -18,7 +18,7 @@ from post_files import (
 )
 
 from scm_spacy import ScmError, ScmWarning
-from scm_spacy.io.archives import MAX_DEPTH, zstd
+from scm_spacy.io.streams import MAX_DEPTH, zstd
 
 COUNT = 6000
 POSTS = json_lines(numbered_posts(COUNT)).encode()

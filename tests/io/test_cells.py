@@ -20,9 +20,9 @@ def test_what_is_missing_depends_on_the_column(cell, name, label, number):
 
 
 def test_yes_and_no():
-    assert {cells.truth(cell) for cell in ["Y", " yes", "TRUE", "1.0", "Sí", "WAHR"]} == {True}
-    assert {cells.truth(cell) for cell in ["N", "No ", "F", "0,0", "FALSO", "faux"]} == {False}
-    assert {cells.truth(cell) for cell in ["", "NA", "2", "maybe"]} == {None}
+    assert {cells.to_boolean(cell) for cell in ["Y", " yes", "TRUE", "1.0", "Sí", "WAHR"]} == {True}
+    assert {cells.to_boolean(cell) for cell in ["N", "No ", "F", "0,0", "FALSO", "faux"]} == {False}
+    assert {cells.to_boolean(cell) for cell in ["", "NA", "2", "maybe"]} == {None}
     assert not cells.YES & cells.NO
     assert not (cells.YES | cells.NO) & cells.MISSING
 

@@ -6,7 +6,7 @@ import pytest
 from post_files import ISO_TIME, cells, counts, faults, json_lines
 
 from scm_spacy import ScmWarning
-from scm_spacy.io import json_documents
+from scm_spacy.io.json import records as json_documents
 
 
 def message(number, text, **more):

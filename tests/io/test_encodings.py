@@ -9,7 +9,7 @@ from post_files import cells, delimited, faults
 from scm_spacy import ScmError, ScmWarning
 from scm_spacy.corpus.inputs import Inputs
 from scm_spacy.io.layout import Request
-from scm_spacy.io.sources import open_tables
+from scm_spacy.io.tables.sources import open_tables
 
 RUSSIAN = ["медсестра была очень добра", "банкир говорил грубо"]
 OTHERS = {

@@ -4,8 +4,7 @@ from pathlib import Path
 import pytest
 
 from scm_spacy import ScmError
-from scm_spacy.io.folders import check_folder
-from scm_spacy.io.record import FORMAT_VERSION, new_record, read_record
+from scm_spacy.io.outputs import FORMAT_VERSION, check_folder, new_record, read_record
 
 
 def test_the_folder_of_a_newer_run_is_neither_read_nor_replaced(write):

@@ -13,10 +13,11 @@ from post_files import ISO_TIME, cells, json_lines, tweet
 
 import scm_spacy
 from scm_spacy import ScmError
-from scm_spacy.io import json_files, json_layout
-from scm_spacy.io.json_files import json_shards
+from scm_spacy.io.json import files as json_files
+from scm_spacy.io.json import plan as json_layout
+from scm_spacy.io.json.files import json_shards
 from scm_spacy.io.layout import Request
-from scm_spacy.io.stream import Stream
+from scm_spacy.io.streams import Stream
 
 PLAIN = {"text": "kind nurse", "padding": "x" * 900}
 #: More than the first shard holds.

@@ -16,12 +16,13 @@ from mutations import JSON_VALUES, TEXTS, mutated_bytes, mutated_records
 from post_files import json_lines, tweet
 
 from scm_spacy import ScmError
-from scm_spacy.io import json_shard, json_spans
-from scm_spacy.io.columns import without_surrogates
-from scm_spacy.io.json_files import json_shards
-from scm_spacy.io.json_spans import Spans
+from scm_spacy.io.cells import without_surrogates
+from scm_spacy.io.json import shard as json_shard
+from scm_spacy.io.json import spans as json_spans
+from scm_spacy.io.json.files import json_shards
+from scm_spacy.io.json.spans import Spans
 from scm_spacy.io.layout import FIELDS, Request
-from scm_spacy.io.stream import Stream
+from scm_spacy.io.streams import Stream
 from scm_spacy.io.tally import Tally
 
 FLAT = {"id": 1, "text": "kind é", "author": "ann", "meta": {"lang": "en", "n": [1.5, None]}}

@@ -8,8 +8,8 @@ import pytest
 from post_files import cells, faults, json_lines, tweet, zipped
 
 from scm_spacy import ScmError, ScmWarning
+from scm_spacy.io.streams import load_from_zip
 from scm_spacy.io.tally import MAX_NESTING, MAX_RECORD_BYTES, MAX_TEXT_BYTES
-from scm_spacy.io.zipped import unzipped
 
 GOOD = '{"text": "kind"}\n'
 
@@ -79,6 +79,6 @@ def test_a_huge_name_in_a_tar_file(read, form):
 
 
 def test_a_saved_model_that_unpacks_to_more_than_its_size():
-    assert unzipped(zipped({"a": "kind"}, 0), os.listdir) == ["a"]
+    assert load_from_zip(zipped({"a": "kind"}, 0), os.listdir) == ["a"]
     with pytest.raises(ScmError, match="more than its size"):
-        unzipped(zipped({"a": bytes(1 << 20)}), os.listdir)
+        load_from_zip(zipped({"a": bytes(1 << 20)}), os.listdir)

@@ -25,8 +25,10 @@ from post_files import (
 )
 
 from scm_spacy import ScmError
-from scm_spacy.io import json_documents, json_layout, lines
-from scm_spacy.io.stream import Stream
+from scm_spacy.io import text as lines
+from scm_spacy.io.json import plan as json_layout
+from scm_spacy.io.json import records as json_documents
+from scm_spacy.io.streams import Stream
 
 POSTS = [post | {"text": post["text"] + ' é, "a"\nb'} for post in numbered_posts(6)]
 ROWS = [list(POSTS[0]), *(list(post.values()) for post in POSTS)]

@@ -79,14 +79,14 @@ def test_a_long_post_that_comes_many_times_is_no_padding(read):
 
 
 def test_a_row_far_beyond_the_last_that_excel_has(read, monkeypatch):
-    monkeypatch.setattr("scm_spacy.io.workbook.MAX_ROWS", 1000)
+    monkeypatch.setattr("scm_spacy.io.tables.workbook.MAX_ROWS", 1000)
     content = with_addition(SHEET, b"</sheetData>", b'<row r="99999999999"><c><v>1</v></c></row>')
     with pytest.raises(ScmError, match="limit of 1,000 rows"):
         read("p.xlsx", content)
 
 
 def test_rows_that_are_nearly_all_gaps(read, monkeypatch):
-    monkeypatch.setattr("scm_spacy.io.workbook._SPARE_CELLS", 100_000)
+    monkeypatch.setattr("scm_spacy.io.tables.workbook._SPARE_CELLS", 100_000)
     rows = b"".join(b'<row r="%d"><c r="XFD%d"/></row>' % (i, i) for i in range(4, 50))
     with pytest.raises(ScmError, match=r"limit .* cells"):
         read("p.xlsx", with_addition(SHEET, b"</sheetData>", rows))

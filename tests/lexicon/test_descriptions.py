@@ -6,9 +6,9 @@ import spacy
 from open_lexicon.ratings import all_ratings
 
 import scm_spacy
-from scm_spacy.lexicon.descriptions import descriptions, neutral_terms
-from scm_spacy.polar.bundled import projected_words
-from scm_spacy.polar.seed_files import load_seeds
+from scm_spacy.lexicon.bundled import description_words, neutral_terms
+from scm_spacy.polar.projection.bundled import projected_words
+from scm_spacy.polar.projection.seeds import load_seeds
 
 ALIKE = {
     "He has {} skin.": "dark fair light pale olive brown black white golden darker fairer",
@@ -81,7 +81,7 @@ def test_a_saved_pipeline_keeps_the_rules_and_other_lexicons_have_none():
 
 @pytest.mark.filterwarnings("ignore:Not in")
 def test_no_plain_word_scores_even_by_its_lemma():
-    plain = descriptions()["plain"]
+    plain = description_words()["plain"]
     assert scm_spacy.lookup(plain)["term"].dropna().tolist() == []
     assert set(projected_words().terms).isdisjoint([*plain, *neutral_terms()])
 
@@ -95,4 +95,4 @@ def test_the_scripts_learn_from_every_rating_once():
     kept = kept.drop(neutral_terms())
     assert len(rated) == 9444
     assert rated.loc[kept.index].equals(kept)
-    assert set(rated.index) - set(kept.index) <= {*descriptions()["plain"], *neutral_terms()}
+    assert set(rated.index) - set(kept.index) <= {*description_words()["plain"], *neutral_terms()}

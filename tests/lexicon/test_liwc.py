@@ -5,8 +5,7 @@ from lexicon_files import rows_of
 from match_counts import scored
 
 from scm_spacy import ScmError, ScmWarning, install_lexicon, load_lexicon
-from scm_spacy.matching.matcher import Matcher
-from scm_spacy.matching.options import MatchOptions
+from scm_spacy.matching.matcher import Matcher, MatchOptions
 
 DIC = "%\n1\tcare\n2\tharm\n%\nnurtur*\t1\nhurt\t2\ntough love\t1\t2\n"
 ROWS = {"nurtur*": [1, 0], "hurt": [0, 1], "tough love": [1, 1]}

@@ -9,10 +9,10 @@ import pytest
 from open_lexicon.vocabulary import listed
 
 from scm_spacy import lexicon_info, load_lexicon, lookup
-from scm_spacy.lexicon.descriptions import neutral_terms
-from scm_spacy.matching.bundled import bundled_lines
+from scm_spacy.lexicon.bundled import neutral_terms
+from scm_spacy.matching.resources import bundled_lines
 
-FOLDER = Path(__file__).parents[2] / "lexicons"
+FOLDER = Path(__file__).parents[2] / "scm_spacy" / "lexicons"
 IDENTITY_TERMS = """
     man men woman women boy girl male female gay lesbian bisexual transgender queer muslim christian
     jew jewish hindu buddhist catholic atheist american african asian mexican chinese arab latino

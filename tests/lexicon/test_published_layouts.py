@@ -18,7 +18,7 @@ from lexicon_files import (
 )
 
 from scm_spacy import ScmError, ScmWarning, load_lexicon
-from scm_spacy.lexicon.kuperman import load_acquisition_ages
+from scm_spacy.lexicon.statistics import load_acquisition_ages
 
 PLAIN_HEADER = "term\twarmth\tcompetence\tsociability\ttrust\n"
 WCST_PARTS = {

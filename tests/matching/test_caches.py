@@ -10,7 +10,7 @@ import pytest
 
 import scm_spacy
 from scm_spacy.compiled import kernel
-from scm_spacy.matching.cache import cached_arrays
+from scm_spacy.matching.resources import cached_arrays
 
 
 @pytest.fixture

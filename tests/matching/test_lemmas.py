@@ -3,8 +3,8 @@
 import pytest
 from match_counts import counts, scored
 
-from scm_spacy.matching.cache import cached_arrays
-from scm_spacy.matching.inflections import english_inflections
+from scm_spacy.matching.lemmas import english_inflections
+from scm_spacy.matching.resources import cached_arrays
 
 
 @pytest.fixture(scope="module")

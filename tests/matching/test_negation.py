@@ -8,8 +8,7 @@ import srsly
 from match_counts import counts, scored
 
 from scm_spacy import ScmError
-from scm_spacy.matching.matcher import Matcher
-from scm_spacy.matching.options import MatchOptions
+from scm_spacy.matching.matcher import Matcher, MatchOptions
 from scm_spacy.matching.words import find_words
 
 TERMS = """

@@ -5,8 +5,7 @@ import pytest
 import spacy
 
 import scm_spacy
-from scm_spacy.matching.matcher import Matcher
-from scm_spacy.matching.options import MatchOptions
+from scm_spacy.matching.matcher import Matcher, MatchOptions
 from scm_spacy.matching.words import find_words
 
 TERMS = {

@@ -7,7 +7,7 @@ import pytest
 from group_vectors import OPTIONS, given, needs_wordnet
 
 from scm_spacy import ScmError
-from scm_spacy.report.groups import polar_counter
+from scm_spacy.api.polar import polar_counter
 
 pytestmark = needs_wordnet
 

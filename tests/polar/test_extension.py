@@ -11,8 +11,8 @@ import spacy
 from sklearn.kernel_ridge import KernelRidge
 
 from scm_spacy import ScmError, ScmWarning, extend_lexicon, lexicon_info, load_lexicon, lookup
-from scm_spacy.polar import extension_regression as regression
-from scm_spacy.polar.extension_families import family_folds
+from scm_spacy.polar import extension as regression
+from scm_spacy.polar.extension import family_folds
 
 _draw = random.Random(0)
 WORDS = [

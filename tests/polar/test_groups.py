@@ -8,8 +8,8 @@ import pytest
 from group_vectors import OPTIONS, SEEDS, given, needs_wordnet
 
 from scm_spacy import ScmError, ScmWarning, load_embeddings, load_projector
-from scm_spacy.report.group_plane import plot_groups
-from scm_spacy.report.groups import polar_groups
+from scm_spacy.api.polar import polar_groups
+from scm_spacy.report.figures.plane import draw_groups
 from scm_spacy.report.style import render
 
 ELF = given(elf="teapot caring kind Kind kind feeble black black_magic")
@@ -159,7 +159,7 @@ def test_the_order_of_the_axes_in_the_seeds_does_not_matter():
 
 def test_the_plot_shows_each_group_where_it_lies():
     table = study(given(**{"$5 or $6": "kind", "nurse": "smart"}))
-    figure = plot_groups(table)
+    figure = draw_groups(table)
     labels = {text.get_text(): text.xy for text in figure.axes[0].texts if hasattr(text, "xy")}
     assert labels == {"$5 or $6": pytest.approx((-0.05, 0.25)), "nurse": pytest.approx((0.2, 0.05))}
     assert figure.axes[0].get_ylim()[0] < 0
@@ -171,7 +171,7 @@ def test_too_many_groups_are_plotted_without_labels():
         {"group": range(201), "warmth": np.linspace(-1, 1, 201), "competence": 0.1}
     )
     with pytest.warns(ScmWarning, match="no labels"):
-        assert len(plot_groups(table).axes[0].collections[0].get_offsets()) == 201
+        assert len(draw_groups(table).axes[0].collections[0].get_offsets()) == 201
 
 
 @needs_wordnet

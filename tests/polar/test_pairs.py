@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from scm_spacy import ScmError, ScmWarning
-from scm_spacy.polar.pairs import read_pairs
+from scm_spacy.polar.groups.pairs import read_pairs
 
 
 def rows(source, **named):

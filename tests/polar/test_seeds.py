@@ -4,7 +4,7 @@ import pytest
 from tiny_vectors import PLACES, POLES, with_vectors
 
 from scm_spacy import ScmError, load_projector, polar_words
-from scm_spacy.polar.seed_files import load_seeds
+from scm_spacy.polar.projection.seeds import load_seeds
 
 LAYOUTS = {
     "poles": "Axis,Pole,Term\nWarmth,High,kind\nwarmth,low,rude\n"

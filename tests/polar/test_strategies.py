@@ -4,8 +4,8 @@ import pytest
 from group_vectors import OPTIONS, given, needs_wordnet
 
 from scm_spacy import ScmError, ScmWarning
-from scm_spacy.polar.strategies import STRATEGIES
-from scm_spacy.report.groups import polar_groups
+from scm_spacy.api.polar import polar_groups
+from scm_spacy.polar.groups.anti_stereotypes import STRATEGIES
 
 pytestmark = needs_wordnet
 

@@ -24,9 +24,14 @@ def test_the_readme_recipe_runs_on_a_tiny_encoder(tmp_path):
 
 def test_a_config_is_found_where_the_package_lies_in_a_folder_with_spaces(tmp_path):
     (folder := tmp_path / "My Documents").mkdir()
-    for name in ("scm_spacy", "configs"):
+    for name in ("scm_spacy",):
         (folder / name).symlink_to(ROOT / name)
-    command = (ROOT / "configs" / "lexicon.cfg").read_text("utf-8").splitlines()[1].lstrip("# ")
+    command = (
+        (ROOT / "scm_spacy" / "configs" / "lexicon.cfg")
+        .read_text("utf-8")
+        .splitlines()[1]
+        .lstrip("# ")
+    )
     # Run as a module, it is imported from the working directory.
     script = 'scm() { python -m scm_spacy "$@"; }; scm configs lexicon\n'
     script += command.replace("nrc-wcst", "open-v1")
@@ -35,6 +40,6 @@ def test_a_config_is_found_where_the_package_lies_in_a_folder_with_spaces(tmp_pa
 
 
 def test_the_path_of_a_config_is_always_quoted():
-    files = [*PAGES, *ROOT.glob("configs/*.cfg"), *ROOT.glob("scm_spacy/**/*.py")]
+    files = [*PAGES, *ROOT.glob("scm_spacy/configs/*.cfg"), *ROOT.glob("scm_spacy/**/*.py")]
     files += ROOT.glob("examples/**/*.sh")
     assert [x for x in files if re.search(r'[^"]\$\(scm configs', x.read_text("utf-8"))] == []

@@ -11,8 +11,8 @@ from spacy.tokens import DocBin
 from store_examples import PLAN, STORED, annotate, readings
 
 import scm_spacy
-from scm_spacy.datasets.docbins import read_folder
-from scm_spacy.experiments.running import read_runs
+from scm_spacy.detector.data.docbins import read_folder
+from scm_spacy.detector.experiments.runs import read_runs
 
 
 def read_json(path):

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 from doc_examples import ROOT, examples, run
 
-PACKAGES = ("scm_spacy", "lexicons", "configs")
+PACKAGES = ("scm_spacy",)
 
 
 def python(*arguments, program=sys.executable):

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from scm_spacy import aggregate_ratings
+from scm_spacy.api.ratings import reliability_curve, split_half_reliability
 from scm_spacy.errors import ScmError, ScmWarning
-from scm_spacy.ratings.reliability import reliability_curve, split_half_reliability
 from scm_spacy.ratings.screening import screen
 
 ITEMS = ["Item1", "Item2", "Item3", "Item4"]

@@ -5,10 +5,9 @@ import pandas as pd
 import pytest
 
 from scm_spacy import lookup, rater_agreement
+from scm_spacy.api.ratings import reliability_curve, split_half_reliability
 from scm_spacy.errors import ScmError, ScmWarning
-from scm_spacy.ratings.reliability import reliability_curve, split_half_reliability
-from scm_spacy.report.cooccurrence import plot_cooccurrence
-from scm_spacy.report.reliability import plot_reliability
+from scm_spacy.report.figures.ratings import draw_cooccurrence, draw_reliability
 from scm_spacy.report.style import render
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -70,17 +69,17 @@ def test_the_template_and_a_mistake(scm):
 
 def test_the_curve_is_drawn_as_measured(simulate):
     curve = reliability_curve(simulate(), trials=5)
-    projected, measured = plot_reliability(curve, correlation="pearson").axes[0].lines
+    projected, measured = draw_reliability(curve, correlation="pearson").axes[0].lines
     assert list(measured.get_ydata()) == curve["pearson"][:3].tolist()
     assert list(projected.get_xdata()) == curve["ratings_per_item"][2:].tolist()
     with pytest.warns(ScmWarning, match="no curve for rating"):
         empty = reliability_curve(simulate(raters=1))
     with pytest.raises(ScmError, match="no reliability to plot"):
-        plot_reliability(empty)
+        draw_reliability(empty)
 
 
 def test_the_heat_map_shows_counts_and_keeps_text_as_text():
     corpus = pd.DataFrame({"id": range(3), "stereo": [1, 1, 0], "topic": ["$a$", "<b>", "<b>"]})
-    figure = plot_cooccurrence(rater_agreement(corpus).cooccurrence)
+    figure = draw_cooccurrence(rater_agreement(corpus).cooccurrence)
     assert [int(text.get_text()) for text in figure.axes[0].texts] == [2, 1, 1, 1, 1, 0, 1, 0, 2]
     assert b">topic: $a$<" in render(figure, "svg")

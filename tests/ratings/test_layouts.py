@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from scm_spacy.errors import ScmError, ScmWarning
-from scm_spacy.ratings.cells import rating_in
+from scm_spacy.ratings.answers import rating_in
 from scm_spacy.ratings.screening import screen
 
 RATINGS = {"kind": [3, 2, 3], "null": [0, -1], "mean": [-3, -2, -2], "cold fish": [-1]}

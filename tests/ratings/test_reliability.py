@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from scm_spacy.api.ratings import reliability_curve, split_half_reliability
 from scm_spacy.errors import ScmWarning
-from scm_spacy.ratings.correlation import correlations
-from scm_spacy.ratings.reliability import reliability_curve, split_half_reliability
+from scm_spacy.stats.agreement import correlations
 
 
 def lists(*ratings):

@@ -25,7 +25,7 @@ from scm_spacy.cli.main import app
 MEMBERS = {
     "scm_spacy.lexicon.model.Lexicon": "name terms dimensions values hash is_predicted rated "
     "to_frame classes",
-    "scm_spacy.polar.projector.Projector": "axes project project_vectors",
+    "scm_spacy.polar.projection.projector.Projector": "axes project project_vectors",
     "scm_spacy.components.detector.Detector": "labels thresholds truncated decide cuts reads",
 }
 
@@ -79,7 +79,10 @@ def spacy_names():
     doc = nlp("kind")
     for text in (doc, doc[:], doc[0]):
         yield f"extensions {type(text).__name__}", [x for x in dir(text._) if x.startswith("scm_")]
-    yield "configs", sorted(path.stem for path in Path(__file__).parents[2].glob("configs/*.cfg"))
+    yield (
+        "configs",
+        sorted(path.stem for path in Path(__file__).parents[2].glob("scm_spacy/configs/*.cfg")),
+    )
 
 
 def contents(name, result):

@@ -76,7 +76,7 @@ def store_pipeline():
     }
     Path("terms.csv").write_text("term,category\nelves,pirates\n")
     options = [str(part) for key, value in settings.items() for part in (f"--{key}", value)]
-    config = Path(__file__).parents[2] / "configs" / "detector-cpu.cfg"
+    config = Path(__file__).parents[2] / "scm_spacy" / "configs" / "detector-cpu.cfg"
     command = [sys.executable, "-m", "spacy", "train", config, "-o", "trained", *options]
     subprocess.run(command, check=True)
     with_vectors().to_disk("vectors")
@@ -86,7 +86,9 @@ def store_pipeline():
     poles = {"warmth": {"high": ["tea"], "low": ["rude"]}}
     nlp.add_pipe("scm_projector", "encoder", config={"embeddings": "encoder", "seeds": poles})
     # An encoder is saved with the bundled table, which would be most of this folder.
-    with patch("scm_spacy.polar.denials.projected_words", lambda: scm_spacy.load_lexicon("own")):
+    with patch(
+        "scm_spacy.polar.projection.negation.projected_words", lambda: scm_spacy.load_lexicon("own")
+    ):
         docs = annotate(nlp)
     nlp.to_disk("pipeline")
     DocBin(docs=docs, store_user_data=True).to_disk("docs.spacy")

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from scm_spacy.analysis.clusters import name_hashes
+from scm_spacy.corpus.copies import name_hashes
 from scm_spacy.io.arrow import string_array
 
 LEXICON = pd.DataFrame(

@@ -6,8 +6,20 @@ commit under `commit`, and version 2 wraps every event in `payload`.
 
 from collections.abc import Iterator
 
-from scm_spacy.io.platforms.base import Id, Platform, Post, Record, Text, dig, list_of, schema
-from scm_spacy.io.platforms.markup import as_handle, joined, link_text, with_plain_handles
+from scm_spacy.io.platforms.base import (
+    Id,
+    Platform,
+    Post,
+    Record,
+    Text,
+    as_handle,
+    dig,
+    joined,
+    link_text,
+    list_of,
+    schema,
+    with_plain_handles,
+)
 
 _POST = "app.bsky.feed.post"
 _EVENTS = "network.bsky.jetstream.subscribeEvents#"

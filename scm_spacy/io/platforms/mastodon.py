@@ -2,8 +2,18 @@
 
 import re
 
-from scm_spacy.io.platforms.base import Id, Platform, Post, Record, Text, dig, list_of, schema
-from scm_spacy.io.platforms.markup import link_text, with_plain_handles
+from scm_spacy.io.platforms.base import (
+    Id,
+    Platform,
+    Post,
+    Record,
+    Text,
+    dig,
+    link_text,
+    list_of,
+    schema,
+    with_plain_handles,
+)
 
 _SHOWN = {"content": Text, "language": Text, "emojis": list_of(schema(shortcode=Text))}
 _SCHEMA = schema(

@@ -3,8 +3,16 @@
 import re
 from contextlib import suppress
 
-from scm_spacy.io.platforms.base import Id, Platform, Post, Record, Text, list_of, schema
-from scm_spacy.io.platforms.markup import with_plain_handles
+from scm_spacy.io.platforms.base import (
+    Id,
+    Platform,
+    Post,
+    Record,
+    Text,
+    list_of,
+    schema,
+    with_plain_handles,
+)
 
 # Encrypted chats are exported with the keys in camel case.
 _MESSAGE = {

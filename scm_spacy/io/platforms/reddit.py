@@ -3,7 +3,7 @@
 import re
 
 from scm_spacy.io.arrow import Strings, string_array
-from scm_spacy.io.platforms.markup import as_handle, link_text
+from scm_spacy.io.platforms.base import as_handle, link_text
 
 _NOTICE = re.compile(
     r"\[(deleted|removed)\]|(?i:\[ ?(deleted|removed) by (user|moderator|reddit)\b.*\])"

@@ -6,8 +6,20 @@ A forwarded message counts as a retweet. A service message, such as that someone
 import re
 from typing import Any
 
-from scm_spacy.io.platforms.base import Id, Platform, Post, Record, Text, dig, list_of, schema
-from scm_spacy.io.platforms.markup import as_handle, as_url, joined, link_text
+from scm_spacy.io.platforms.base import (
+    Id,
+    Platform,
+    Post,
+    Record,
+    Text,
+    as_handle,
+    as_url,
+    dig,
+    joined,
+    link_text,
+    list_of,
+    schema,
+)
 
 _CHAT_TYPES = "saved_messages|replies|verification_codes|(?:personal|bot)_chat|private_group"
 _CHAT_TYPES += "|(?:private|public)_(?:supergroup|channel)"

@@ -1,1 +1,0 @@
-"""spaCy configs shipped with scm_spacy, installed as ``scm_spacy.configs``."""

@@ -1,1 +1,0 @@
-"""Lexicons shipped with scm_spacy, installed as ``scm_spacy.lexicons``."""

@@ -1,1 +1,0 @@
-"""Counts to scores, intervals and contrasts."""

@@ -1,0 +1,1 @@
+"""The public functions. Each joins the packages below it, and returns results."""

@@ -1,0 +1,276 @@
+"""The `scm_lexicon` pipeline component.
+
+The `scm_projector` pipeline component.
+"""
+
+import json
+from abc import ABC, abstractmethod
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Self
+from uuid import uuid4
+
+import numpy as np
+import srsly
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+from scm_spacy.arrays import Array
+from scm_spacy.components.base import Annotator, save_requirements
+from scm_spacy.components.extensions import (
+    LEXICON_KEY,
+    LEXICON_VERSION,
+    LOADED,
+    PROJECTOR_KEY,
+    PROJECTOR_VERSION,
+    LexiconAnnotation,
+    ProjectorAnnotation,
+)
+from scm_spacy.embeddings.vectors import WordVectors
+from scm_spacy.errors import ScmError, listing, too_new, warn
+from scm_spacy.matching.counts import check_denominator
+from scm_spacy.matching.matcher import Matcher, MatchOptions
+from scm_spacy.matching.spans import TextScanner
+from scm_spacy.polar.projection.axes import check_method
+from scm_spacy.polar.projection.negation import ENGLISH, ENGLISH_LEXICONS, NO_SCOPE, check_negators
+from scm_spacy.polar.projection.projector import (
+    SentenceProjection,
+    WordProjection,
+    load_projector,
+    projection_from_data,
+)
+
+
+class Component(Annotator, ABC):
+    """Subclasses load on first use: `spacy.load` makes them before it reads what was saved."""
+
+    #: The factory's name, and the key of its annotations in `doc.user_data`.
+    factory: ClassVar[str]
+    format_version: ClassVar[int]
+    file_name: ClassVar[str]
+
+    def __init__(self, name: str, config: dict[str, Any]) -> None:
+        self.name, self.config = name, config
+
+    @abstractmethod
+    def predict(self, docs: Sequence[Doc]) -> Sequence[Any]: ...
+
+    @abstractmethod
+    def to_data(self) -> dict[str, Any]:
+        """All that the component needs, as plain data."""
+
+    @abstractmethod
+    def from_data(self, data: dict[str, Any]) -> None: ...
+
+    @property
+    def most_docs(self) -> int:
+        """More Docs at once would set off the garbage collector, at more cost than the scan."""
+        return 16
+
+    def pipe(self, docs: Iterable[Doc], *, batch_size: int = 256) -> Iterator[Doc]:
+        with suppress(Exception):  # A fault in loading comes again from `predict`, and is handled.
+            batch_size = min(batch_size, self.most_docs)
+        yield from super().pipe(docs, batch_size=batch_size)
+
+    def set_annotations(self, docs: Sequence[Doc], annotations: Sequence[Any]) -> None:
+        key = self.factory
+        for doc, annotation in zip(docs, annotations, strict=True):
+            # A new dict, since `Span.as_doc` shares the old one with the Doc that it came from.
+            doc.user_data[key] = {**doc.user_data.get(key, {}), self.name: annotation}
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        saved = {"version": self.format_version, "config": self._plain_config(), **self.to_data()}
+        return bytes(srsly.msgpack_dumps(saved))
+
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        saved = srsly.msgpack_loads(data)
+        if saved["version"] > self.format_version:
+            raise too_new(f"The component {self.name}")
+        self.from_data(saved)
+        if changed := [
+            key for key, value in self._plain_config().items() if saved["config"][key] != value
+        ]:
+            warn(
+                f"The component {self.name} uses the {listing(changed)} that it was saved with, "
+                f"not what its config now says. To change them, add a new {self.factory}."
+            )
+            self.config = saved["config"]
+        return self
+
+    def _plain_config(self) -> dict[str, Any]:
+        return dict(json.loads(json.dumps(self.config, default=str)))
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        data = self.to_bytes()
+        Path(path).mkdir(parents=True, exist_ok=True)
+        (Path(path) / self.file_name).write_bytes(data)
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        return self.from_bytes((Path(path) / self.file_name).read_bytes())
+
+
+class LexiconScorer(Component):
+    """Sets `._.scm_wcts` and `._.scm_matches`, with the scan that the batch commands use."""
+
+    factory, format_version, file_name = LEXICON_KEY, 2, "matcher.msgpack"
+
+    def __init__(self, name: str, config: dict[str, Any], language: str) -> None:
+        check_denominator(config["denominator"])
+        lexicon, default = config["lexicon"], ENGLISH_LEXICONS[0]
+        if lexicon is None and language != ENGLISH:
+            raise ScmError(
+                f"The pipeline's language is {language!r}, but the default lexicon of {name} is "
+                'English. Give one in that language, as config={"lexicon": "my_lexicon.csv"}; or, '
+                f'if the texts are English, config={{"lexicon": "{default}"}}.'
+            )
+        # Whoever names an English lexicon has English texts.
+        self._language = ENGLISH if lexicon in ENGLISH_LEXICONS else language
+        defaults = {"lexicon": default, "lemmas": self._language == ENGLISH}
+        unset = {key: value for key, value in defaults.items() if config[key] is None}
+        super().__init__(name, config | unset)
+        self._lemmas_given = "lemmas" not in unset
+
+    @cached_property
+    def scanner(self) -> TextScanner:
+        config = self.config
+        check_negators(config["negation"], config["negators"], self._language)
+        options = MatchOptions.resolve(**{f.name: config[f.name] for f in fields(MatchOptions)})
+        given = {"scale": config["scale"], "thresholds": config["threshold"]}
+        matcher = Matcher.load(config["lexicon"], options, **given)
+        matcher.check_denominator(config["denominator"])
+        if options.negation and self._language != ENGLISH and config["negators"] != "english":
+            matcher = Matcher(matcher.lexicon, options, matcher.thresholds, scope=NO_SCOPE)
+        return TextScanner(matcher)
+
+    def predict(self, docs: Sequence[Doc]) -> list[LexiconAnnotation]:
+        texts, dimensions = [doc.text for doc in docs], self.scanner.matcher.lexicon.dimensions
+        denominator = self.config["denominator"]
+        return [
+            {
+                "version": LEXICON_VERSION,
+                "length": len(text),
+                "dimensions": dimensions,
+                "denominator": denominator,
+                "words": words,
+                "terms": terms,
+                "matches": matches,
+            }
+            for text, (words, terms, matches) in zip(texts, self.scanner(texts), strict=True)
+        ]
+
+    def to_data(self) -> dict[str, Any]:
+        return self.scanner.matcher.to_data()
+
+    def from_data(self, data: dict[str, Any]) -> None:
+        self.scanner = TextScanner(Matcher.from_data(data))
+        if not self._lemmas_given:
+            self.config["lemmas"] = data["config"]["lemmas"]
+
+
+_REMEMBERED_TOKENS = 200_000
+# People, peoples and places, as spaCy's trained pipelines label them.
+_NAME_LABELS = ("PERSON", "PER", "NORP", "GPE", "LOC")
+
+
+class PolarProjector(Component):
+    """Sets `._.scm_polar`."""
+
+    factory, format_version, file_name = PROJECTOR_KEY, 2, "projection.msgpack"
+
+    def __init__(
+        self, name: str, config: dict[str, Any], vocab: Vocab, language: str, pipeline: str
+    ) -> None:
+        check_method(config["method"])
+        if not isinstance(config["embeddings"], str | None):
+            raise ScmError(f"The embeddings of {name} must be one name or folder, as a string.")
+        super().__init__(name, config)
+        self._vocab, self._language, self._pipeline = vocab, language, f"{language}_{pipeline}"
+        self._tokens: dict[str, Array] = {}
+        self._ignores_entities = False
+        #: Tells a Doc which encoder read it, in any process.
+        self.identity = uuid4().hex
+        LOADED.add(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        LOADED.add(self)
+
+    @cached_property
+    def projection(self) -> WordProjection | SentenceProjection:
+        config, embeddings = self.config, self.config["embeddings"]
+        if embeddings is None and self._vocab.vectors.size:
+            embeddings = WordVectors(self._vocab, self._pipeline)
+        projector = load_projector(**config | {"embeddings": embeddings}, language=self._language)
+        self._ignores_entities = projector.ignoring or not projector.english
+        return projector.projection
+
+    @property
+    def most_docs(self) -> int:
+        return super().most_docs if isinstance(self.projection, WordProjection) else 1024
+
+    def predict(self, docs: Sequence[Doc]) -> list[ProjectorAnnotation]:
+        texts, projection = [doc.text for doc in docs], self.projection
+        if isinstance(projection, WordProjection):
+            found = projection.located(texts)
+            if self._ignores_entities:
+                found = list(map(_without_entities, docs, found))
+        else:
+            found = self._encode(docs, texts)
+        return [
+            {
+                "version": PROJECTOR_VERSION,
+                "length": len(text),
+                "axes": projection.axes,
+                "rows": rows.astype("<f8").tobytes(),
+                "encoder": None if isinstance(projection, WordProjection) else self.identity,
+                "neutral": projection.neutral,
+            }
+            for text, rows in zip(texts, found, strict=True)
+        ]
+
+    def _encode(self, docs: Sequence[Doc], texts: list[str]) -> list[Array]:
+        """Read each Doc, sentence and token as a text of its own."""
+        if len(self._tokens) > _REMEMBERED_TOKENS:
+            self._tokens.clear()
+        ranges, wanted = [], []
+        for doc, text in zip(docs, texts, strict=True):
+            sentences = doc.sents if len(doc) and doc.has_annotation("SENT_START") else ()
+            wholes = [(0, len(text)), *((span.start_char, span.end_char) for span in sentences)]
+            wanted += [text[start:end] for start, end in wholes]
+            ranges.append([*wholes, *((token.idx, token.idx + len(token)) for token in doc)])
+        new = sorted({token.text for doc in docs for token in doc}.difference(self._tokens))
+        self._tokens.update(zip(new, self.projection(new), strict=True))
+        places = ChainMap(dict(zip(wanted, self.projection(wanted), strict=True)), self._tokens)
+        return [
+            np.array([[a, b, *places[text[a:b]]] for a, b in own])
+            for text, own in zip(texts, ranges, strict=True)
+        ]
+
+    def to_data(self) -> dict[str, Any]:
+        data = self.projection.to_data()
+        return {"identity": self.identity, "ignores_entities": self._ignores_entities, **data}
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        super().to_disk(path, exclude=exclude)
+        if isinstance(self.projection, SentenceProjection):
+            save_requirements(Path(path), ["sentence-transformers>=5"])
+
+    def from_data(self, data: dict[str, Any]) -> None:
+        self.identity, self.projection = data["identity"], projection_from_data(data)
+        self._ignores_entities = data.get("ignores_entities", False)
+        self._tokens.clear()
+        if self.config["negation"] is None:  # Nothing was asked for that the saved one could belie.
+            self.config = self.config | {"negation": data["config"]["negation"]}
+
+
+def _without_entities(doc: Doc, rows: Array) -> Array:
+    names = [(ent.start_char, ent.end_char) for ent in doc.ents if ent.label_ in _NAME_LABELS]
+    if not names:
+        return rows
+    # Entities never overlap, so a row is in the last one that starts before it, or in none.
+    starts, ends = np.array([(-1, -1), *names]).T
+    return np.asarray(rows[rows[:, 1] > ends[np.searchsorted(starts, rows[:, 0], "right") - 1]])

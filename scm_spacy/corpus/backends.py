@@ -1,0 +1,194 @@
+"""The shard function: the same work on a thread here, or on a Dask worker elsewhere.
+
+Where the shard function runs: on threads, or on a Dask cluster.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from scm_spacy.corpus.filters import Filters, digests
+from scm_spacy.errors import ScmError, missing_extra
+from scm_spacy.io.arrow import number_array
+from scm_spacy.io.cells import MISSING_NAME, whole_number
+from scm_spacy.io.posts import Posts
+from scm_spacy.io.shards import Shard
+from scm_spacy.io.tally import Tally
+from scm_spacy.versions import versions
+
+
+class Scorer(Protocol):
+    """Turns posts into a row each. It must be safe to pickle and to share among threads."""
+
+    def __call__(self, posts: Posts) -> pa.RecordBatch: ...
+
+    def settings(self) -> dict[str, Any]:
+        """Everything that the rows depend on, fit for JSON. Saved shards are filed under it."""
+        ...
+
+
+@dataclass(frozen=True)
+class Job:
+    scorer: Scorer
+    filters: Filters
+
+
+@dataclass(frozen=True)
+class ShardResult:
+    #: How many row numbers the shard takes: one for each post or rejected record.
+    numbered: int
+    tally: Tally
+    #: `row` and `flags` of each post, and the digests that duplicates are found by.
+    posts: pa.RecordBatch
+    scores: pa.RecordBatch
+
+
+def run_shard(job: Job, shard: Shard) -> ShardResult:
+    posts, tally = shard.read()
+    numbered = len(posts.texts) + len(tally.rejects)
+    if len(posts.texts):
+        posts = job.filters.apply(posts, tally)
+    if not len(posts.texts):
+        nothing = pa.RecordBatch.from_arrays([], [])
+        return ShardResult(numbered, tally, nothing, nothing)
+    about = {"row": number_array(posts.rows.astype(np.int32)), "flags": number_array(posts.flags)}
+    if job.filters.drop_duplicate_ids:
+        ids = [(id_ or "").strip() for id_ in posts.fields["id"].to_pylist()]
+        about["duplicate_id"] = digests(
+            [None if x in MISSING_NAME else whole_number(x) for x in ids]
+        )
+    if job.filters.drop_duplicate_texts:
+        about["duplicate_text"] = digests(
+            [text and " ".join(text.split()) for text in posts.texts.to_pylist()]
+        )
+    batch = pa.RecordBatch.from_arrays(list(about.values()), list(about))
+    return ShardResult(numbered, tally, batch, job.scorer(posts))
+
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Parsing holds the GIL, so more threads than this add memory and no speed.
+_DEFAULT_THREADS = 4
+_MAX_IN_FLIGHT = 64
+
+
+@dataclass(frozen=True)
+class Pool:
+    run: Callable[[Shard], ShardResult]
+    threads: int
+    #: Makes calls of `run` that are waiting on other machines give up.
+    abandon: Callable[[], object] = lambda: None
+
+
+@contextmanager
+def open_pool(job: Job, workers: int | None, scheduler: str | None) -> Iterator[Pool]:
+    if workers is not None and workers < 1:
+        raise ScmError(f"--workers is {workers}. Give 1 or more.")
+    if scheduler is None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        yield Pool(partial(run_shard, job), workers or min(cores or 1, _DEFAULT_THREADS))
+    else:
+        with _dask_pool(job, workers, scheduler) as pool:
+            yield pool
+
+
+def connect_to_dask(scheduler: str) -> Any:
+    """A Dask client."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise missing_extra("--scheduler", "dask") from None
+    try:
+        return Client(scheduler, set_as_default=False, timeout=10)
+    except (OSError, ValueError) as error:
+        raise ScmError(
+            f"No Dask scheduler answers at {scheduler} ({error}). Check --scheduler."
+        ) from None
+
+
+@contextmanager
+def _dask_pool(job: Job, workers: int | None, scheduler: str) -> Iterator[Pool]:
+    """Shards travel to the workers, which therefore need no access to the files."""
+    client = connect_to_dask(scheduler)
+    import dask
+    from distributed import KilledWorker
+    from distributed.client import ClosedClientError
+
+    def run(shard: Shard) -> ShardResult:
+        try:
+            result: ShardResult = client.submit(_run_boxed, shared, Box(shard), pure=False).result()
+        except (KilledWorker, CancelledError, ClosedClientError, OSError) as error:
+            raise ScmError(
+                f"The Dask cluster lost a shard of {shard.file} ({error}). Run the same command "
+                "again: it goes on from the finished shards."
+            ) from None
+        return result
+
+    with client:
+        # A task and not scattered data, so that the scheduler can remake it if a worker dies.
+        # It is sent only once, so Dask's warning of a large graph does not apply.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+            shared = client.submit(_share, Box(job), versions(), pure=False)
+        threads = sum(client.nthreads().values())
+        yield Pool(run, workers or min(max(2 * threads, 8), _MAX_IN_FLIGHT), client.close)
+
+
+class Box:
+    """Keeps Dask from walking through a dataclass in search of tasks."""
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+
+def _share(job: Box, expected: dict[str, str]) -> tuple[Job, dict[str, str]]:
+    return job.content, expected
+
+
+def _run_boxed(shared: tuple[Job, dict[str, str]], shard: Box) -> ShardResult:
+    job, expected = shared
+    for name in ("scm_spacy", "unicode", "regex"):
+        if versions()[name] != expected[name]:
+            raise ScmError(
+                f"A Dask worker has {name} {versions()[name]}, not {expected[name]}, and could "
+                "score differently. Start the workers in this environment."
+            )
+    return run_shard(job, shard.content)
+
+
+def map_in_order(
+    function: Callable[[T], R], items: Iterable[T], pool: Pool
+) -> Generator[R, None, None]:
+    """Like `map`, with a bounded number of items under way, so that memory stays flat."""
+    waiting: deque[Future[R]] = deque()
+    executor = ThreadPoolExecutor(pool.threads)
+
+    def futures() -> Iterator[Future[R]]:
+        try:
+            for item in items:
+                yield executor.submit(function, item)
+        except ScmError as error:
+            # A fault in reading waits its turn, so that the first fault is the one reported.
+            failed: Future[R] = Future()
+            failed.set_exception(error)
+            yield failed
+
+    try:
+        for future in futures():
+            waiting.append(future)
+            if len(waiting) > pool.threads + 14:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)
+        pool.abandon()
+        executor.shutdown()

@@ -1,0 +1,363 @@
+"""Hash the authors, ids and texts by which posts are clustered.
+
+A hash decides its cluster's bucket, so changing one moves intervals.
+
+Find the repeats and the copies among all the posts of a study, in flat memory.
+
+A *repeat* is a second record of one post: it has the same id and text. It is left out. A *copy* is
+another post with the same text, such as a retweet. It counts, and is clustered with its original.
+"""
+
+import pickle
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import at, inline, kernel, wide
+from scm_spacy.corpus.runs import Run, Scored
+from scm_spacy.corpus.spill import Spill, records_at
+from scm_spacy.errors import warn
+from scm_spacy.io.arrow import (
+    Strings,
+    bytes_of,
+    contains_any,
+    number_array,
+    numbers_of,
+    string_array,
+)
+from scm_spacy.io.cells import MISSING_NAME, is_rounded_id
+from scm_spacy.io.posts import RETWEET, Posts
+from scm_spacy.matching.terms import read_terms
+from scm_spacy.matching.words import SEED, Words, chain_keys
+
+#: Equal texts are copies if they have this many different words, or the second number in all.
+#: Shorter ones, such as survey answers, are equal by chance.
+COPY_WORDS, _COPY_WORDS_IN_ALL = 6, 10
+#: A retweet that was cut to 140 characters still has this many of its original's.
+_OPENING_CHARACTERS = 90
+_NOBODY = (*MISSING_NAME, "[deleted]")
+
+
+class TextHashes(NamedTuple):
+    """Of a text's words alone: not its case, punctuation, links, handles or a leading RT."""
+
+    whole: Array
+    opening: Array
+    #: Whether the text is too long to equal another by chance.
+    long: Array
+
+
+def name_hashes(names: Strings) -> Array:
+    """A 64-bit hash of each name, or 0 where there is none.
+
+    Outer spaces are ignored, and `101.0`, as pandas writes a column with gaps, is `101`.
+    """
+    hashes, nobody = np.empty(len(names), np.uint64), np.empty(len(_NOBODY), np.uint64)
+    _hash_names(*bytes_of(names), hashes)
+    _hash_names(*bytes_of(string_array(_NOBODY)), nobody)
+    _clear(hashes, nobody)
+    return hashes
+
+
+def text_hashes(words: Words) -> TextHashes:
+    size = len(words.first) - 1
+    hashes = TextHashes(np.empty(size, np.uint64), np.empty(size, np.uint64), np.empty(size, "?"))
+    _hash_texts(words.first, words.keys, words.starts, words.ends, read_terms(["rt"]).keys, *hashes)
+    return hashes
+
+
+def joint_hashes(first: Array, second: Array) -> Array:
+    hashes = np.empty(len(first), np.uint64)
+    _hash_pairs(np.array(first, np.uint64), np.array(second, np.uint64), hashes)
+    return hashes
+
+
+@inline
+def _mixed(value: Any) -> Any:
+    """The finaliser of SplitMix64, after which every bit is usable."""
+    value = (value ^ value >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ value >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return value ^ value >> np.uint64(31)
+
+
+@kernel
+def _hash_names(offsets: Array, data: Array, hashes: Array) -> None:
+    """By FNV-1a."""
+    for row in range(len(hashes)):
+        start, end = wide(offsets[row]), wide(offsets[row + 1])
+        while start < end and data[start] == 32:
+            start += 1
+        while start < end and data[end - 1] == 32:
+            end -= 1
+        point = end - 1
+        while point > max(start, end - 3) and data[point] == 48:  # 0
+            point -= 1
+        if start < point < end - 1 and data[point] in (44, 46):  # A comma or a point
+            digit = start + (data[start] == 45)  # A minus
+            while digit < point and 48 <= data[digit] <= 57:
+                digit += 1
+            end = point if digit == point else end
+        value = np.uint64(0xCBF29CE484222325)
+        for i in range(start, end):
+            value = (value ^ np.uint64(data[at(i)])) * np.uint64(0x100000001B3)
+        hashes[row] = _mixed(value)
+
+
+@kernel
+def _clear(hashes: Array, unwanted: Array) -> None:
+    for value in unwanted:
+        for row in range(len(hashes)):
+            hashes[row] = np.uint64(0) if hashes[row] == value else hashes[row]
+
+
+@kernel
+def _hash_texts(
+    first: Array,
+    keys: Array,
+    starts: Array,
+    ends: Array,
+    prefix: Array,
+    whole: Array,
+    opening: Array,
+    long: Array,
+) -> None:
+    for text in range(len(whole)):
+        start, end = wide(first[text]), wide(first[text + 1])
+        while start < end and keys[at(start)] == prefix[0]:
+            start += 1
+        key = early = SEED
+        for word in range(start, end):
+            key = chain_keys(key, keys[at(word)])
+            near = ends[at(word)] - starts[at(start)] <= _OPENING_CHARACTERS
+            early = key if near | (word - start < COPY_WORDS) else early
+        whole[text], opening[text] = _mixed(key), _mixed(early)
+        different = end - start
+        for word in range(start + 1, end if different < _COPY_WORDS_IN_ALL else start):
+            again = False
+            for earlier in range(start, word):
+                again |= keys[at(earlier)] == keys[at(word)]
+            different -= again
+        long[text] = different >= COPY_WORDS
+
+
+@kernel
+def _hash_pairs(first: Array, second: Array, hashes: Array) -> None:
+    for row in range(len(hashes)):
+        hashes[row] = _mixed(chain_keys(first[row], second[row]))
+
+
+_HASHES = ("opening", "words", "post", "origin", "source")
+_POST = np.dtype([("position", "i8"), *((name, "u8") for name in _HASHES), ("flags", "u1")])
+_FINDING = np.dtype([("position", "i8"), ("text", "u8"), ("rank", "u4"), ("repeat", "?")])
+_SPENT = ["opening", "post", "origin"]
+_LONG, _AUTHORED = np.uint8(128), np.uint8(64)  # Beside the bits of `Posts.flags`.
+_POSITION_BITS = 18
+# So many short repeats may be respondents' answers in a survey of several waves.
+_FEWEST_DOUBTFUL, _DOUBTFUL_SHARE = 20, 0.2
+
+
+def identity_columns(
+    posts: Posts, words: Words, by: tuple[str, ...], *, own_ids: bool
+) -> dict[str, pa.Array]:
+    """What a worker notes of each post, so that its repeats and copies can be found.
+
+    `own_ids` is false if the column of ids names people, and so tells nothing of repeats.
+    """
+    nobody = pa.nulls(len(posts.texts), pa.string())
+    authors, ids = (name_hashes(posts.fields.get(name, nobody)) for name in ("author", "id"))
+    texts = text_hashes(words)
+    post = joint_hashes(joint_hashes(ids, texts.whole), posts.flags & RETWEET)
+    post[(ids == 0) | _rounded(posts.fields.get("id", nobody)) | (not own_ids)] = 0
+    # Ids may start again in each file or group, where two people may give one short answer.
+    cell = np.zeros(len(ids), np.uint64)
+    for name in by if not authors.all() else ():
+        cell = joint_hashes(cell, name_hashes(posts.carried[name]))
+    origin = np.where(texts.long, authors != 0, np.where(authors, authors, cell))
+    columns = {
+        "author": authors,
+        "source": np.where(authors, authors, ids),
+        "post": post,
+        "origin": origin,
+        "words": texts.whole,
+        "opening": texts.opening,
+        "long": texts.long.view(np.uint8),
+    }
+    return {name: number_array(values) for name, values in columns.items()}
+
+
+def _rounded(ids: Strings) -> Array | bool:
+    """Different posts may share an id that a spreadsheet rounded."""
+    if not contains_any(ids, b"+"):
+        return False
+    return np.array([is_rounded_id(id_ or "") for id_ in ids.to_pylist()])
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """The hashes by which some posts are clustered."""
+
+    repeat: Array
+    #: The post's author, or else its id, or else a hash that is its own.
+    source: Array
+    #: Its text, or 0 unless that is shared with a post from another source.
+    text: Array
+    #: The two together, where there is a `text`.
+    both: Array
+
+
+def clustered(run: Run, folder: Path) -> Iterator[tuple[Scored, Clusters]]:
+    """The run's posts with their clusters, which mark the repeats that are to be left out.
+
+    A copy may come anywhere, so the rows wait in `folder` until all have been seen.
+    """
+    log, batches, doubtful = _CopyLog(folder), 0, 0
+    with (folder / "rows").open("w+b") as rows:
+        for scored in run:
+            log.note(scored.scores, scored.flags)
+            pickle.dump(
+                replace(scored, scores=scored.scores.drop_columns(_SPENT)), rows, protocol=5
+            )
+            batches += 1
+        run.ledger.add_note("copies", log.compare())
+        rows.seek(0)
+        for _ in range(batches):
+            scored = pickle.load(rows)
+            clusters = log.clusters(scored.scores)
+            if clusters.repeat.any():
+                short = numbers_of(scored.scores["long"], np.uint8) == 0
+                anonymous = numbers_of(scored.scores["author"], np.uint64) == 0
+                doubtful += int(np.count_nonzero(clusters.repeat & short & anonymous))
+                run.ledger.take_back("repeat", scored.flags[clusters.repeat])
+            yield scored, clusters
+    if doubtful >= max(_FEWEST_DOUBTFUL, _DOUBTFUL_SHARE * run.ledger.posts):
+        warn(
+            f"{doubtful:,} records with the id and the few words of another were left out as "
+            "repeats. If the ids are of people and not of posts, name that column with "
+            "--author-column, and every answer will count."
+        )
+
+
+class _CopyLog:
+    """Give it every batch to `note`, call `compare`, and ask for each one's `clusters` in turn."""
+
+    def __init__(self, folder: Path) -> None:
+        self._posts = Spill(folder / "posts", _POST, "opening")
+        self._findings = Spill(folder / "findings", _FINDING, "position", _POSITION_BITS)
+        self._noted = self._loaded = 0
+        self._ahead = {name: np.empty(0, _FINDING[name]) for name in ("text", "rank", "repeat")}
+
+    def note(self, batch: pa.RecordBatch, flags: Array) -> None:
+        hashes = {name: numbers_of(batch[name], np.uint64) for name in _HASHES}
+        positions = np.arange(self._noted, self._noted + len(batch))
+        long = numbers_of(batch["long"], np.uint8) * _LONG
+        authored = (numbers_of(batch["author"], np.uint64) != 0) * _AUTHORED
+        self._posts.add(position=positions, flags=flags | long | authored, **hashes)
+        self._noted += len(batch)
+
+    def compare(self) -> int:
+        """Return the number of copies, not counting their originals."""
+        total = 0
+        for posts in self._posts.parts():
+            openings = _numbers(posts["opening"])
+            posts = records_at(posts, np.flatnonzero(np.bincount(openings)[openings] > 1))
+            repeat = _repeats(posts)
+            text, rank = np.zeros(len(posts), np.uint64), np.zeros(len(posts), np.uint32)
+            text[~repeat], copies = _shared_texts(records_at(posts, np.flatnonzero(~repeat)))
+            total += copies
+            unsourced = np.flatnonzero(posts["source"] == 0)
+            rank[unsourced] = _ranks(_numbers(posts["words"][unsourced]))
+            found = np.flatnonzero(repeat | (text != 0) | (rank != 0))
+            self._findings.add(
+                position=posts["position"][found],
+                text=text[found],
+                rank=rank[found],
+                repeat=repeat[found],
+            )
+        return total
+
+    def clusters(self, batch: pa.RecordBatch) -> Clusters:
+        text, rank, repeat = self._next_findings(len(batch))
+        source = numbers_of(batch["source"], np.uint64)
+        both = joint_hashes(source, text)
+        if not source.all():
+            # By text and not by row, so that the order of the posts does not matter.
+            words = numbers_of(batch["words"], np.uint64)
+            own = np.where(rank, joint_hashes(words, rank), words)
+            source, both = np.where(source, source, own), np.where(source, both, own)
+        return Clusters(repeat, source, text, both)
+
+    def _next_findings(self, count: int) -> list[Array]:
+        while len(self._ahead["text"]) < count:
+            part, start = self._findings.part(self._loaded), self._loaded << _POSITION_BITS
+            rows, size = part["position"] - start, min(1 << _POSITION_BITS, self._noted - start)
+            for name, ahead in self._ahead.items():
+                dense = np.zeros(size, ahead.dtype)
+                dense[rows] = part[name]
+                self._ahead[name] = np.concatenate([ahead, dense])
+            self._loaded += 1
+        found = [ahead[:count] for ahead in self._ahead.values()]
+        self._ahead = {name: ahead[count:] for name, ahead in self._ahead.items()}
+        return found
+
+
+def _repeats(posts: Array) -> Array:
+    """Records of different origins are different posts, but one record may lack its author."""
+    same, authored = _numbers(posts["post"]), posts["flags"] & _AUTHORED != 0
+    rows = np.flatnonzero((np.bincount(same)[same] > 1) & (posts["post"] != 0))
+    again = _ranks(_numbers(joint_hashes(posts["post"][rows], posts["origin"][rows]))) > 0
+    repeat = np.zeros(len(posts), np.bool_)
+    repeat[rows] = again | (~authored[rows] & _any_in(same, authored)[rows])
+    return repeat
+
+
+def _shared_texts(posts: Array) -> tuple[Array, int]:
+    """Each post's hash for `Clusters.text`, and the number of copies."""
+    flags, texts = posts["flags"], posts["words"]
+    marked = flags & RETWEET != 0
+    if marked.any():  # A retweet may be cut short.
+        texts = np.where(_any_in(_numbers(posts["opening"]), marked), posts["opening"], texts)
+    same, member = _numbers(texts), marked | (flags & _LONG != 0)
+    # Of the equal short texts that are not marked, one is the original of those that are.
+    rows = np.flatnonzero(~member & _any_in(same, marked))
+    rows = rows[np.argsort(posts["source"][rows], kind="stable")]
+    member[rows] = _ranks(same[rows]) == 0
+
+    same, sources = same[member], posts["source"][member]
+    sizes = np.bincount(same, minlength=len(posts))
+    one = np.zeros(len(posts), np.uint64)
+    one[same] = sources
+    shared = np.zeros(len(posts), np.bool_)
+    shared[member] = (sizes[same] > 1) & _any_in(same, (sources != one[same]) | (sources == 0))
+    return texts * shared, len(same) - int(np.count_nonzero(sizes))
+
+
+def _numbers(hashes: Array) -> Array:
+    """Equal hashes get the same number, counted from 0."""
+    return np.asarray(pd.factorize(np.ascontiguousarray(hashes))[0])
+
+
+def _any_in(groups: Array, flags: Array) -> Array:
+    """For each member, whether any member of its group is flagged."""
+    flagged = np.zeros(groups.max(initial=0) + 1, np.bool_)
+    flagged[groups[flags]] = True
+    return np.asarray(flagged[groups])
+
+
+def _ranks(groups: Array) -> Array:
+    """For each member, how many of its group come before it."""
+    ranks = np.empty(len(groups), np.uint32)
+    _count_before(groups, np.zeros(groups.max(initial=0) + 1, np.uint32), ranks)
+    return ranks
+
+
+@kernel
+def _count_before(groups: Array, seen: Array, ranks: Array) -> None:
+    for row in range(len(groups)):
+        ranks[row] = seen[at(groups[row])]
+        seen[at(groups[row])] += 1

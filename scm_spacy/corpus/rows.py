@@ -1,0 +1,88 @@
+"""Deliver a row for each post, as a DataFrame or as a file. `score` and `detect` both do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from scm_spacy.corpus.inputs import Inputs
+from scm_spacy.corpus.options import PostOptions
+from scm_spacy.corpus.runs import Execution, Scored
+from scm_spacy.corpus.workspace import workspace
+from scm_spacy.errors import ScmError, logged_warnings
+from scm_spacy.io.arrow import string_array
+from scm_spacy.io.files import PathInput, user_path
+from scm_spacy.io.outputs import refuse_to_replace, write_record, writer_for
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Rows(Protocol):
+    """One run over posts."""
+
+    @property
+    def options(self) -> PostOptions: ...
+
+    @property
+    def files(self) -> Sequence[object]:
+        """What is read beside the posts, and so must not be replaced."""
+
+    @property
+    def inputs(self) -> Inputs: ...
+
+    @property
+    def schema(self) -> pa.Schema: ...
+
+    def parts(self, execution: Execution, scratch: Path) -> Iterator[Scored]:
+        """The rows, as `schema` has them, but with no `id` where the input has none."""
+
+    def record(self, warnings: list[str]) -> dict[str, Any]:
+        """The record of the run, once `parts` has ended."""
+
+
+#: It is given the files to be written, which must not be among the inputs.
+Start = Callable[[Sequence[Path]], Rows]
+
+
+def rows_as_frame(start: Start) -> pd.DataFrame:
+    with logged_warnings() as warnings, TemporaryDirectory() as scratch:
+        rows = start([])
+        parts = list(rows.parts(rows.options.execution(), Path(scratch)))
+    frame: pd.DataFrame = pa.Table.from_batches(map(_with_ids, parts), rows.schema).to_pandas()
+    if (given := rows.inputs.frame) is not None and parts:
+        frame.index = given.index[np.concatenate([part.numbers for part in parts]) - 1]
+    frame.attrs["record"] = rows.record(warnings)
+    return frame
+
+
+def rows_to_file(start: Start, output: PathInput) -> dict[str, Any]:
+    path = user_path(output)
+    writer = writer_for(path)
+    if path.is_dir():
+        raise ScmError(f"The output {path} is a folder. Give the name of a file.")
+    record_name, rejects = f"{path.name}.run.json", f"{path.name}.rejects.jsonl"
+    with logged_warnings() as warnings:
+        written = [path, path.with_name(record_name), path.with_name(rejects)]
+        rows = start(written)
+        refuse_to_replace(written, rows.inputs.named, rows.files)
+        with workspace(path.with_name(f".{path.name}.scm-work"), path) as space:
+            with writer(space.drafts / path.name, rows.schema) as write:
+                for part in rows.parts(rows.options.execution(space, rejects), space.scratch):
+                    write(_with_ids(part))
+            record = rows.record(warnings) | {"bytes": (space.drafts / path.name).stat().st_size}
+            write_record(record, space.drafts / record_name)
+            space.publish(path.parent, record_name, [rejects])
+    return record
+
+
+def _with_ids(part: Scored) -> pa.RecordBatch:
+    """Where the input has no ids, the row number stands in."""
+    if part.scores.schema.names[0] == "id":
+        return part.scores
+    return part.scores.add_column(0, "id", string_array(list(map(str, part.numbers.tolist()))))

@@ -1,1 +1,0 @@
-"""Labelled corpora: labels, conversations and splits, as data for `spacy train`."""

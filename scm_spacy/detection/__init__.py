@@ -1,1 +1,0 @@
-"""Run a trained pipeline over files of posts: `scm detect`."""

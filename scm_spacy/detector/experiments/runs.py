@@ -1,0 +1,224 @@
+"""One variant trained with one seed: the same work here, or on a Dask worker.
+
+Carry out trials here or on Dask. Each is saved as it ends, and is not run again.
+"""
+
+import json
+import pickle
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Generator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from warnings import catch_warnings
+
+import xxhash
+from thinc.api import Config
+
+from scm_spacy.corpus.backends import Box, connect_to_dask
+from scm_spacy.detector.data.docbins import CONTEXT, TAG, read_docs
+from scm_spacy.detector.experiments.plan import Variant
+from scm_spacy.detector.experiments.training import places_of_paths, train_pipeline, with_settings
+from scm_spacy.detector.model.heads import Head
+from scm_spacy.detector.model.inputs import noting_cuts, warn_of_cuts
+from scm_spacy.detector.pipelines import detectors_of, hash_files, on_gpu
+from scm_spacy.errors import ScmError, ScmWarning, listing, logged_warnings, too_new
+from scm_spacy.io.files import without_folders
+from scm_spacy.io.outputs import write_atomically
+from scm_spacy.versions import model_versions, versions
+
+
+@dataclass(frozen=True)
+class Trial:
+    variant: Variant
+    seed: int
+    head: Head
+    split: str
+    #: From `digest_of`, as the experiment began.
+    digest: str
+    gpu_id: int
+    #: Where to keep the model, if anywhere.
+    keep: Path | None
+
+    @property
+    def key(self) -> str:
+        """The same for two trials only if one may stand for the other."""
+        content = json.dumps([self.digest, self.seed, self.head.labels, self.split])
+        return xxhash.xxh3_128_hexdigest(content.encode())
+
+    def run(self) -> dict[str, Any]:
+        """The class predicted for each text of the split, and the log of the training."""
+        data, start = self.variant.data, time.monotonic()
+        self._check_files()
+        config = with_settings(self.variant.config, dict.fromkeys(self._seeds(), self.seed))
+        # The experiment gives each warning once, when all its runs have ended.
+        quiet = catch_warnings(action="ignore", category=ScmWarning)
+        with TemporaryDirectory() as scratch, quiet, logged_warnings() as warnings:
+            folder, log = Path(scratch) / "model", Path(scratch) / "log"
+            paths = data / "train.spacy", data / "dev.spacy", folder, log
+            with on_gpu(self.gpu_id):
+                nlp = train_pipeline(config, *paths, self.gpu_id)
+                predictions = self._predict(nlp)
+            self._check_files()
+            if self.keep:
+                shutil.rmtree(self.keep, ignore_errors=True)
+                shutil.copytree(folder / "model-best", self.keep)
+                nlp.config.to_disk(self.keep / "config.cfg")
+            return {
+                "predictions": predictions,
+                "seconds": round(time.monotonic() - start, 1),
+                "log": without_folders(log.read_text("utf-8")),
+                "warnings": without_folders(warnings),
+            }
+
+    def _seeds(self) -> list[str]:
+        has_variable = "seed" in self.variant.config.get("system", {})
+        return ["training.seed", *(["system.seed"] if has_variable else [])]
+
+    def _check_files(self) -> None:
+        if digest_of(self.variant, self.split) != self.digest:
+            raise ScmError(
+                f"The files or packages of {self.variant.name!r} are not those that the experiment "
+                "began with. Dask workers need the same versions, and the files at the same paths."
+            )
+
+    def _predict(self, nlp: Any) -> list[int]:
+        labels = self.head.labels
+        pipes = [pipe for _, pipe in nlp.pipeline if labels[0] in getattr(pipe, "labels", ())]
+        if not pipes:
+            raise ScmError(f"{self.variant.name!r} does not predict {listing(labels)}.")
+        docs = []
+        for example in read_docs(self.variant.data / f"{self.split}.spacy"):
+            docs.append(doc := nlp.make_doc(example.text))
+            doc.user_data |= {CONTEXT: example.context or None, TAG: example.tag}
+        with noting_cuts(detectors_of(nlp)) as noted:
+            docs = list(nlp.pipe(docs))
+        for cuts in noted:
+            warn_of_cuts(cuts, f"{self.split} texts")
+        found = []
+        for doc in docs:
+            if hasattr(pipes[-1], "decide"):
+                chosen = pipes[-1].decide(doc)
+            elif self.head.kind == "binary":
+                chosen = [labels[doc.cats[labels[0]] < 0.5]]
+            else:
+                chosen = [max(labels, key=lambda label: doc.cats.get(label, 0))]
+            # One label of a multi-label head has no name for its absence.
+            found.append(next((at for at, x in enumerate(labels) if x in chosen), len(labels) - 1))
+        return found
+
+
+def digest_of(variant: Variant, split: str) -> str:
+    """A hash of all that a variant's results depend on: its config, its files, and the packages."""
+    config: Config = variant.config.copy()
+    for section, key in places_of_paths(config):
+        if (path := Path(section[key])).is_absolute() and path.exists():
+            section[key] = _content(path)
+    data = [_content(variant.data / f"{name}.spacy") for name in ("train", "dev", split)]
+    content = json.dumps([config, data, versions() | model_versions()], sort_keys=True, default=str)
+    return xxhash.xxh3_128_hexdigest(content.encode())
+
+
+def _content(path: Path) -> str:
+    return hash_files(path, [path, *path.rglob("*")])
+
+
+FORMAT_VERSION = 1
+Outcome = dict[str, Any]
+
+
+def run_trials(
+    trials: Sequence[Trial], folder: Path, scheduler: str | None, progress: bool
+) -> tuple[list[Outcome], int]:
+    """The outcome of each trial, and how many were found in `folder`."""
+    found = read_runs(folder)
+    for trial in trials:
+        if trial.keep and not (trial.keep / "meta.json").exists():
+            found.pop(trial.key, None)
+    resumed = sum(trial.key in found for trial in trials)
+    due = list({trial.key: trial for trial in trials if trial.key not in found}.values())
+    ended = _on_dask(due, scheduler) if scheduler and due else ((x, _run(x)) for x in due)
+    if progress:
+        print(f"Training {len(due):,} of {len(trials):,} runs.", file=sys.stderr, flush=True)
+    with closing(ended):
+        for number, (trial, outcome) in enumerate(ended, 1):
+            about = {"version": FORMAT_VERSION, "variant": trial.variant.name, "seed": trial.seed}
+            found[trial.key] = about | outcome
+            with write_atomically(folder / f"{trial.key}.json") as draft:
+                draft.write_text(json.dumps(found[trial.key]), "utf-8")
+            if progress:
+                what = f"{trial.variant.name!r}, seed {trial.seed}, in {outcome['seconds']:,.0f} s"
+                print(f"{number:,} of {len(due):,}: {what}", file=sys.stderr, flush=True)
+    return [found[trial.key] for trial in trials], resumed
+
+
+def read_runs(folder: Path) -> dict[str, Outcome]:
+    """The saved outcomes, by the keys of their trials. A damaged one is left out."""
+    found = {}
+    for path in folder.glob("*.json"):
+        with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
+            saved = json.loads(path.read_bytes())
+            found[path.stem] = saved | {"version": int(saved["version"])}
+    if any(saved["version"] > FORMAT_VERSION for saved in found.values()):
+        raise too_new(f"A run in {folder}")
+    return found
+
+
+def _run(trial: Trial) -> Outcome:
+    try:
+        return trial.run()
+    except ScmError as error:
+        raise ScmError(f"Variant {trial.variant.name!r}, seed {trial.seed}: {error}") from None
+
+
+def _run_apart(box: Box) -> Outcome:
+    """In a process of its own: a Dask worker's other threads draw from the seeded generator."""
+    with TemporaryDirectory() as folder:
+        (path := Path(folder) / "trial").write_bytes(pickle.dumps(box.content))
+        command = [sys.executable, "-m", __name__, str(path)]
+        done = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", check=False
+        )
+        if done.returncode:
+            raise ScmError(f"A run ended with the status {done.returncode}: {done.stderr[-2000:]}")
+        return dict(json.loads(path.read_bytes()))
+
+
+def _on_dask(
+    trials: Sequence[Trial], scheduler: str
+) -> Generator[tuple[Trial, Outcome], None, None]:
+    with connect_to_dask(scheduler) as client:
+        from distributed import KilledWorker, as_completed
+        from distributed.client import ClosedClientError
+
+        futures = {client.submit(_run_apart, Box(trial), pure=False): trial for trial in trials}
+        faults = []
+        # One fault must not cost the runs that are under way.
+        for future in as_completed(futures, loop=client.loop):
+            try:
+                yield futures[future], future.result()
+            except ScmError as error:
+                faults.append(error)
+            except (KilledWorker, CancelledError, ClosedClientError, OSError) as error:
+                faults.append(
+                    ScmError(
+                        f"The Dask cluster lost a run ({error}). Run the same command again: it "
+                        "goes on from the finished runs."
+                    )
+                )
+        if faults:
+            raise faults[0]
+
+
+if __name__ == "__main__":
+    _path = Path(sys.argv[1])
+    try:
+        _path.write_text(json.dumps(_run(pickle.loads(_path.read_bytes()))))
+    except ScmError as _error:
+        sys.exit(str(_error))

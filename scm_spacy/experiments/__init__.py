@@ -1,1 +1,0 @@
-"""Train detectors for a comparison over seeds, or for out-of-fold tags."""

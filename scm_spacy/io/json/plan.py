@@ -1,0 +1,304 @@
+"""Take stock of the keys in JSON records, which need not all have the same ones.
+
+Learn where a JSON file keeps each field, from its first records and from any that differ.
+
+JSON has no header, and writers leave out the keys that a record has no value for. So each record
+is read by the best keys that it has itself, and its reading does not depend on its place.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from scm_spacy.errors import ScmError, listing
+from scm_spacy.io.json.records import BadRecord, checked_posts, sample_records
+from scm_spacy.io.layout import COLUMN_PREFIX, FIELDS, Layout, Request, find_layout
+from scm_spacy.io.platforms import PLATFORMS, platform_of
+from scm_spacy.io.platforms.base import Post, Record, is_in_schema
+from scm_spacy.io.tables.base import plain_name
+
+#: The keys that lead to a value.
+Path = tuple[str, ...]
+#: The most that any record holds under each path: null, an object, or any other value.
+Keys = dict[Path, int]
+EMPTY, PARENT, FILLED = range(3)
+
+MAX_PATH = 5
+
+_plain = lru_cache(maxsize=1 << 14)(plain_name)
+
+
+def plain_path(path: Path) -> str:
+    return "".join(map(_plain, path))
+
+
+def keys_in(records: Iterable[Record], names: tuple[str, ...] | None = None) -> Keys:
+    """The keys of the records, or only those that spell or lead to one of the plain `names`."""
+    found: Keys = {}
+    starts = None if names is None else prefixes(names)
+
+    def walk(record: Record, parent: Path, spelled: str) -> None:
+        for key, value in record.items():
+            longer = spelled + _plain(key)
+            if starts is not None and (longer == spelled or longer not in starts):
+                continue
+            path = (*parent, key)
+            is_parent = isinstance(value, dict) and len(path) < MAX_PATH
+            kind = PARENT if is_parent else EMPTY if value is None else FILLED
+            found[path] = max(kind, found.get(path, EMPTY))
+            if is_parent:
+                walk(value, path, longer)
+
+    for record in records:
+        walk(record, (), "")
+    return found
+
+
+def columns_in(keys: Keys) -> dict[str, list[Path]]:
+    """The dotted name of each key that holds values and not only further keys."""
+    columns: dict[str, list[Path]] = {}
+    for path, kind in keys.items():
+        if kind != PARENT:
+            columns.setdefault(".".join(path), []).append(path)
+    return columns
+
+
+@lru_cache(maxsize=64)
+def prefixes(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(name[:end] for name in names for end in range(1, len(name) + 1))
+
+
+_SAMPLE_BYTES = 1 << 16
+_MAX_WATCHED = 500
+_REDDIT_KEYS = ("title", "subreddit", "linkid", "parentid", "createdutc")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to read the records of one file, by the keys that have been seen so far."""
+
+    file: str
+    request: Request
+    #: Empty for flat records.
+    platform: str
+    #: The key of the list of posts, where each record wraps several.
+    wrapper: str | None
+    #: Plain names of the keys that would change the plan.
+    names: tuple[str, ...]
+    keys: Keys
+    layout: Layout
+    #: The paths of each column but a platform's own fields. The first that a record has counts.
+    paths: dict[str, tuple[Path, ...]]
+    #: Where a platform's post that lacks a field may have it all the same.
+    spares: dict[str, tuple[Path, ...]] = field(default_factory=dict)
+    #: The keys that spell or lead to one of `names`.
+    watched: Keys = field(default_factory=dict)
+    #: The error to raise if a key that the user asked for never comes.
+    missing: str = ""
+
+    def learning(self, records: Iterable[Record]) -> "Plan":
+        """The plan that also reads these records: this very one, if they show nothing new."""
+        seen = keys_in(records, self.names)
+        new = {path: kind for path, kind in seen.items() if kind > self.keys.get(path, -1)}
+        if not new:
+            return self
+        return _plan(self.file, self.request, self.platform, self.wrapper, self.keys | new)
+
+
+#: The plan until a file shows a readable record. Only rejects come of it.
+UNKNOWN = Plan(
+    "", Request(), "", None, (), {}, Layout("table", {"text": ["?"]}, {}, {}), {"?": (("text",),)}
+)
+
+
+def first_plan(file: str, data: bytes, request: Request) -> Plan:
+    """Look at the start of a block of lines, and at all of it only if no text is found there."""
+    start = data[: data.find(b"\n", _SAMPLE_BYTES) + 1 or len(data)]
+    if len(start) < len(data):
+        with suppress(ScmError):
+            if records := sample_records(start):
+                return _recognise(file, records, request)
+    records = sample_records(data)
+    return _recognise(file, records, request) if records else UNKNOWN
+
+
+def has_text_key(records: Iterable[Record], request: Request) -> bool:
+    return any(plain_name(name) in request.text_names for name in columns_in(keys_in(records)))
+
+
+def _recognise(file: str, records: list[Record], request: Request) -> Plan:
+    wrapper = None
+    if not (_platform_posts(records[:1]) or has_text_key(records, request)):
+        wrapper = _wrapper_key(file, records[0], request)
+    if wrapper:
+        records = [item for record in records for item in _items(record.get(wrapper))]
+    if found := _platform_posts(records):
+        # Dotted paths start at the post, which may be inside a page.
+        keys = keys_in(post.record for post in found[1] if post.record)
+        return _plan(file, request, found[0], wrapper, keys)
+    flat = [record for record in records if not platform_of(record)]
+    return _plan(file, request, "", wrapper, keys_in(flat or records))
+
+
+def _items(value: object) -> list[Record]:
+    is_records = isinstance(value, list) and all(isinstance(item, dict) for item in value)
+    return value if is_records else []  # type: ignore[return-value]
+
+
+def _wrapper_key(file: str, record: Record, request: Request) -> str | None:
+    """The key of the posts in a record such as `{"users": [{…}], "posts": [{…}, {…}]}`."""
+    lists = [key for key, value in record.items() if _items(value)]
+    if len(lists) < 2:
+        return next(iter(lists), None)
+    with_text = [key for key in lists if has_text_key(record[key], request)]
+    if len(with_text) == 1:
+        return with_text[0]
+    cure = "Save each" if with_text else "Name the key of the text with --text-column, or save each"
+    raise ScmError(
+        f"{file} has several lists that could hold the posts: {listing(with_text or lists)}. "
+        f"{cure} list to be read as a file of its own."
+    )
+
+
+def _platform_posts(records: list[Record]) -> tuple[str, list[Post]] | None:
+    """The platform and the posts in the records, or None if most are not one platform's."""
+    claims = Counter(platform.name for platform in map(platform_of, records) if platform)
+    if not claims:
+        return None
+    source = max(claims, key=claims.__getitem__)
+    posts: list[Post] = []
+    foreign = 0
+    for record in records:
+        try:
+            posts += checked_posts(platform_of(record) or PLATFORMS[source], record)
+        except BadRecord:
+            foreign += 1
+    return (source, posts) if foreign <= len(records) / 2 else None
+
+
+def _plan(file: str, request: Request, platform: str, wrapper: str | None, keys: Keys) -> Plan:
+    names = _names(request, platform)
+    watched = {path: kind for path, kind in keys.items() if plain_path(path) in prefixes(names)}
+    if len(watched) > _MAX_WATCHED:
+        raise ScmError(
+            f"{file} spells the keys of its fields in over {_MAX_WATCHED} ways. Give each one name."
+        )
+    columns = columns_in(keys)
+    if platform:
+        own_text = plain_name(request.chosen.get("text", "")) in PLATFORMS[platform].text_keys
+        asked = replace(request, chosen=request.chosen | {"text": "text"}) if own_text else request
+        header = [*FIELDS, *(name for name in columns if name not in FIELDS)]
+    else:
+        asked, header = request, _flat_header(columns, keys, request)
+    layout, missing = _layout(file, header, asked, platform)
+    if layout.source == "reddit":
+        # Submissions may follow the comments, or the reverse.
+        absent = ["body"] if "title" in header else ["body", "selftext", "title"]
+        if added := [key for key in absent if key not in set(map(plain_name, header))]:
+            layout, missing = _layout(file, header + added, asked, platform)
+    needed = {*asked.chosen, *asked.required, *layout.derived.values()}
+    if platform and not (PLATFORMS[platform].has_ids or "id" in {*needed, *columns}):
+        # The posts are then numbered, as in any file with no ids.
+        layout = replace(layout, fields={k: v for k, v in layout.fields.items() if k != "id"})
+    layout, paths, spares = _with_paths(layout, columns, asked, platform)
+    return Plan(
+        file, request, platform, wrapper, names, keys, layout, paths, spares, watched, missing
+    )
+
+
+def _asked(request: Request) -> set[str]:
+    carried = (name.removeprefix(COLUMN_PREFIX) for name in request.carried)
+    return set(map(plain_name, [*request.chosen.values(), *carried]))
+
+
+def _names(request: Request, platform: str) -> tuple[str, ...]:
+    asked = _asked(request)
+    fields = {"id", "retweet", *request.optional, *request.required}
+    fields |= {name for name, usual in FIELDS.items() if asked.intersection(usual)}
+    if request.carried:  # A calendar unit is made from the date.
+        fields.add("date")
+    usual = {name for field in fields - {"text"} for name in FIELDS[field]}
+    texts = () if platform else (*request.text_names, *_REDDIT_KEYS)
+    return tuple(sorted({*asked, *usual, *texts}))
+
+
+def _flat_header(columns: dict[str, list[Path]], keys: Keys, request: Request) -> list[str]:
+    """The columns, but for those that would only make a field ambiguous."""
+    texts = [name for name in columns if plain_name(name) in request.text_names]
+    empty = [name for name in texts if all(keys[path] != FILLED for path in columns[name])]
+    # A key that is always null is no rival to one that holds text.
+    idle = set(empty) - {"selftext", *request.carried} if len(empty) < len(texts) else set()
+    # `user_id` and `user.id` are one field, whose paths include both.
+    free = {name for usual in FIELDS.values() for name in usual} - request.text_names
+    free -= _asked(request)
+    best: dict[str, str] = {}
+    for name in _by_spelling(columns):
+        if plain_name(name) in free and best.setdefault(plain_name(name), name) != name:
+            idle.add(name)
+    return [name for name in columns if name not in idle]
+
+
+def _by_spelling(names: Iterable[str]) -> list[str]:
+    """`id` comes before `_id`, in whichever order the records have them."""
+    return sorted(names, key=lambda name: (name != plain_name(name), name))
+
+
+def _layout(file: str, header: list[str], request: Request, platform: str) -> tuple[Layout, str]:
+    """The layout, and what it lacks. Keys that are yet to come are empty columns in it."""
+    try:
+        return find_layout(file, header, request, platform), ""
+    except ScmError as error:
+        lack = error
+    plain = set(map(plain_name, header))
+    unnamed = [name for name in request.required if name not in request.chosen]
+    wider = [*header, *(name for name in unnamed if plain.isdisjoint(FIELDS[name]))]
+    wider += [name for name in request.chosen.values() if plain_name(name) not in plain]
+    for name, option in request.carried.items():
+        if plain_name(key := name.removeprefix(COLUMN_PREFIX)) not in set(map(plain_name, wider)):
+            try:
+                find_layout(file, wider, replace(request, carried={name: option}), platform)
+            except ScmError:
+                wider.append(key)
+    try:
+        return find_layout(file, wider, request, platform), str(lack)
+    except ScmError:
+        raise lack from None
+
+
+def _with_paths(
+    layout: Layout, columns: dict[str, list[Path]], request: Request, platform: str
+) -> tuple[Layout, dict[str, tuple[Path, ...]], dict[str, tuple[Path, ...]]]:
+    """The layout, the paths of its columns, and the spare paths of a platform's fields."""
+    spellings: dict[str, list[Path]] = {}
+    for name in _by_spelling(columns):
+        spellings.setdefault(plain_name(name), []).extend(sorted(columns[name]))
+
+    def spelled(names: Iterable[str]) -> list[Path]:
+        return [path for name in names for path in spellings.get(name, ())]
+
+    def paths_of(column: str, others: Iterable[str]) -> tuple[Path, ...]:
+        found = [*sorted(columns.get(column, ())), *spelled(others)]
+        return tuple(dict.fromkeys(found)) or ((column,),)
+
+    paths, spares, carried = {}, {}, {}
+    taken = plain_name(request.chosen.get("text", ""))
+    for name, used in layout.fields.items():
+        usual = [other for other in FIELDS.get(name, ()) if other != taken]
+        for column in used:
+            if platform and column in Post._fields:
+                if name == column and name not in ("text", "retweet"):
+                    schema = PLATFORMS[platform].schema
+                    spare = (path for path in spelled(usual) if not is_in_schema(schema, path))
+                    spares[name] = tuple(spare)
+            elif name in request.chosen or (layout.source, name) == ("reddit", "author"):
+                paths[column] = paths_of(column, [plain_name(column)])
+            else:
+                paths[column] = paths_of(column, () if name == "text" else usual)
+    for name, column in layout.carried.items():
+        own = paths_of(column, [plain_name(column)])
+        # A field falls back on other keys, but a column that is kept is copied as written.
+        carried[name] = column if paths.get(column, own) == own else f"{column} as written"
+        paths[carried[name]] = own
+    return replace(layout, carried=carried), paths, spares

@@ -1,0 +1,278 @@
+"""Read CSV and its kin: find the separator, and carry on after a broken row.
+
+Tell a post of several lines from rows that two stray quotes have joined into one cell.
+
+A CSV file that was written with no quoting is valid all the same if one text starts with `"` and a
+later one ends with it. The rows between them then parse as one cell. They give themselves away at
+their line breaks: before each stand the cells that end a row, and after it those that start one.
+"""
+
+import csv
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from scm_spacy.errors import ScmError
+from scm_spacy.io.streams import Stream
+from scm_spacy.io.tables.base import (
+    SAMPLE_ROWS,
+    Row,
+    Rows,
+    Table,
+    collect,
+    column_numbers,
+    find_header,
+    has_name,
+    plain_name,
+    usual_width,
+)
+from scm_spacy.io.tally import MAX_RECORD_BYTES, Tally
+from scm_spacy.io.text import DAMAGED, HEAD_BYTES, any_damaged, blocks, is_damaged, split_lines
+
+_SEPARATORS = "\t,;|"
+_BAD_QUOTES = 'a quoted cell is not closed as it should be. Double each " inside the text.'
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    header: list[str]
+    #: The first and last line of the header. With none, both are the line above the first row.
+    lines: tuple[int, int]
+    #: Whether the header holds one of the expected names.
+    named: bool
+    #: The share of the sampled rows that are as wide as the header.
+    fit: float
+    #: How many rows were sampled below the header.
+    sampled: int
+    #: The number of cells in most rows, which is more if they end in a separator.
+    cells: int
+    #: False if the file has no header, and `header` holds the numbers of its columns.
+    headed: bool = True
+
+
+def sniff(
+    text: Stream, names: Collection[str], usual: str | None = None, *, header: bool = True
+) -> Dialect:
+    """Choose the separator under which the first rows look most like a table.
+
+    A tie goes to `usual`, or else to the one that the file's name suggests. With no `header`,
+    the columns are numbered from 1.
+    """
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+    head = text.peek(HEAD_BYTES)
+    whole = head + b"\n" if len(head) < HEAD_BYTES or b"\n" not in head else head
+    lines = split_lines(whole[: whole.rfind(b"\n") + 1])[: 10 * SAMPLE_ROWS]
+    usual = usual or ("\t" if text.suffix == ".tsv" else ",")
+
+    def merit(dialect: Dialect) -> tuple[bool, bool, float, bool]:
+        wide = len(dialect.header) > 1
+        return dialect.named, wide, round(dialect.fit, 1), dialect.separator == usual
+
+    if not header:
+        return max((_try_headless(lines, separator) for separator in _SEPARATORS), key=merit)
+    return max((_try(lines, separator, names) for separator in _SEPARATORS), key=merit)
+
+
+def _try_headless(lines: list[str], separator: str) -> Dialect:
+    above = int(bool(lines and re.fullmatch(r"sep=.\s*", lines[0])))
+    numbered = _Parser("", separator, 0).parse(lines[above:], 1, Tally(), final=True)[0]
+    rows = [row for _, row in numbered[:SAMPLE_ROWS] if any(row)]
+    width = usual_width(rows)
+    fit = sum(len(row) == width for row in rows) / max(len(rows), 1)
+    return Dialect(
+        separator, column_numbers(width), (above, above), False, fit, len(rows), width, headed=False
+    )
+
+
+def _try(lines: list[str], separator: str, names: Collection[str]) -> Dialect:
+    numbered = _Parser("", separator, 0).parse(lines, 1, Tally(), final=True)[0][:SAMPLE_ROWS]
+    rows = [row for _, row in numbered] or [[]]
+    at = find_header(rows, names)
+    header = [cell or "" for cell in rows[at]] or [""]
+    below = [row for row in rows[at + 1 :] if any(row)]
+    while len(header) > max(1, usual_width(below)) and not header[-1].strip():
+        header.pop()
+    # Mechanical Turk ends its header with two columns to be filled in, which its rows lack.
+    if (
+        list(map(plain_name, header[-2:])) == ["approve", "reject"]
+        and usual_width(below) == len(header) - 2
+    ):
+        del header[-2:]
+    start = numbered[at][0] if numbered else 1
+    end = start + sum(cell.count("\n") for cell in header)
+    # One column has no separator to show, so any row fits it.
+    width = len(header)
+    fits = [width == 1 or (len(row) >= width and not any(row[width:])) for row in below] or [True]
+    cells = max(len(rows[at]), usual_width(below))
+    named, fit = has_name(header, names), sum(fits) / len(fits)
+    return Dialect(separator, header, (start, end), named, fit, len(below), cells)
+
+
+def open_delimited(text: Stream, dialect: Dialect) -> Table:
+    def read(positions: Sequence[int]) -> Iterator[Rows]:
+        parser = _Parser(text.name, dialect.separator, len(dialect.header))
+        # One cell too many, though empty, may mean that a comma in the text shifted the others.
+        most = None if dialect.separator == "\t" else dialect.cells
+        held: list[str] = []
+        line = dialect.lines[1] + 1
+        for block in blocks(text):
+            tally = block.tally
+            lines = split_lines(block.data)
+            held += lines[max(0, dialect.lines[1] + 1 - block.line) :]
+            # No quoted cell goes on across a line that was rejected.
+            rows, used = parser.parse(held, line, tally, final=not block.count)
+            held, line = held[used:], line + used + (not block.count)
+            yield collect(text.name, dialect.header, rows, positions, tally, most)
+        if held:
+            tally = Tally()
+            rows, _ = parser.parse(held, line, tally, final=True)
+            yield collect(text.name, dialect.header, rows, positions, tally, most)
+
+    header = [name.strip() for name in dialect.header]
+    return Table(text.name, header, dialect.lines[0], read, dialect.separator)
+
+
+@dataclass(frozen=True)
+class _Parser:
+    name: str
+    separator: str
+    #: The number of columns, or 0 while it is unknown.
+    width: int
+
+    def parse(
+        self, lines: list[str], first: int, tally: Tally, *, final: bool
+    ) -> tuple[list[tuple[int, Row]], int]:
+        """Return the numbered rows, and how many lines they took.
+
+        Unless `final`, the lines of a quoted cell that is still open are left for the next call.
+        """
+        rows: list[tuple[int, Row]] = []
+        damaged = any_damaged(lines)
+        at = 0
+        while at < len(lines):
+            start = at
+            feed = (lines[i] + "\n" for i in range(start, len(lines)))
+            # Spaces after a separator are dropped, so that `1, "a, b"` has two cells.
+            reader = csv.reader(feed, delimiter=self.separator, strict=True, skipinitialspace=True)
+            try:
+                for row in reader:
+                    end = start + reader.line_num
+                    if end > at + 1:
+                        self._check_is_one_row(row, lines[at:end], first + at)
+                    if damaged and any(map(is_damaged, lines[at:end])):
+                        tally.reject(self.name, first + at, "bad_encoding", DAMAGED, lines[at])
+                    elif self.width == 1 and len(row) != 1:
+                        rows.append((first + at, [self._only_cell(row, lines[at])]))
+                    else:
+                        rows.append((first + at, row))
+                    at = end
+            except csv.Error as error:
+                still_open = "end of data" in str(error)
+                if still_open and not final and sum(map(len, lines[at:])) < MAX_RECORD_BYTES:
+                    break
+                if damaged and is_damaged(lines[at]):
+                    tally.reject(self.name, first + at, "bad_encoding", DAMAGED, lines[at])
+                elif (mended := self._mend(lines[at])) is not None:
+                    rows.append((first + at, mended))
+                else:
+                    tally.reject(self.name, first + at, "bad_quotes", _BAD_QUOTES, lines[at])
+                at += 1
+        return rows, at
+
+    def _only_cell(self, row: list[str], line: str) -> str:
+        """In a file of one column, a separator outside quotes is part of the text."""
+        return line.rstrip("\r") if any(row[1:]) else "".join(row[:1])
+
+    def _check_is_one_row(self, row: list[str], lines: list[str], first: int) -> None:
+        """What parsed as one row may be several, of which the first has a stray quote."""
+        if self.width < 2:
+            return
+        # TSV is often written with no quoting, so its lines are read again one by one.
+        if self.separator == "\t" and {line.count("\t") for line in lines} == {self.width - 1}:
+            raise csv.Error
+        if holds_rows(row, lines, self.separator, self.width):
+            last = first + len(lines) - 1
+            raise ScmError(
+                f"{self.name}, line {first}: a quote opens here and closes on line {last}, and "
+                "the lines between look like rows of their own. Remove both quotes, or double each "
+                '" in those texts and put quotes around them. If it really is one cell, save the '
+                "file as xlsx or JSON lines."
+            )
+
+    def _mend(self, line: str) -> list[str] | None:
+        """The cells of a line that is not strict CSV, if there is only one way to read it."""
+        line = line.rstrip("\r").replace("\r", " ")
+        try:
+            return next(csv.reader([line], delimiter=self.separator, strict=True), [""])
+        except csv.Error:
+            cells = line.split(self.separator)
+        # TSV is often written with no quoting at all.
+        if self.separator == "\t":
+            return cells
+        return None
+
+
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_THOUSANDS = r"(?<!\d)\d{1,3},\d{3}\b"
+#: One id or date like the row's own is enough, or three cells that are only of the same kind.
+_ENOUGH = 3
+
+
+def holds_rows(row: Sequence[str], lines: Sequence[str], separator: str, width: int) -> bool:
+    """Whether `row`, which was parsed from several `lines`, is really several rows of `width`."""
+    if len(row) < width or any(row[width:]):
+        inner = [line.count(separator) for line in lines[1:-1] if f"{separator} " not in line]
+        return inner.count(width - 1) >= max(2, (len(lines) - 2) / 2)
+    # In prose a space follows a comma. In a row it does only if the file is written so.
+    spaced = f'{separator} "' in lines[0]
+    for at, cell in enumerate(row[:width]):
+        if "\n" in cell and cell.count(separator) >= width - 1:
+            parts = [part for part in re.split(r"[\r\n]+", cell) if part]
+            evidence = [
+                _evidence(above, below, row[:at], row[at + 1 : width], separator, spaced)
+                for above, below in pairwise(parts)
+            ]
+            if sum(evidence) >= _ENOUGH and 2 * sum(map(bool, evidence)) >= len(evidence):
+                return True
+            if len(evidence) > 1 and all(evidence):
+                return True
+    return False
+
+
+def _evidence(
+    above: str, below: str, left: Sequence[str], right: Sequence[str], separator: str, spaced: bool
+) -> int:
+    """How much a line break looks like the end of a row that has such cells beside its text."""
+    ending, starting = above.rsplit(separator, len(right)), below.split(separator, len(left))
+    if len(ending) <= len(right) or len(starting) <= len(left):
+        return 0
+    if not spaced and any(cell.startswith(" ") for cell in (*ending[1:], *starting[1:])):
+        return 0
+    # A list breaks its lines after commas, and a number may hold one.
+    if not (re.search(r"\w", ending[0]) and re.search(r"\w", starting[-1])):
+        return 0
+    if (len(left) == 1 and re.match(f"[^,]*?{_THOUSANDS}", below[:40])) or (
+        len(right) == 1 and re.search(f"{_THOUSANDS}$", above[-9:])
+    ):
+        return 0
+    pairs = zip((*right, *left), (*ending[1:], *starting[:-1]), strict=True)
+    likeness = [_likeness(own.strip(), other.strip()) for own, other in pairs]
+    return max(0, sum(likeness))
+
+
+def _likeness(own: str, other: str) -> int:
+    if not own or not other:
+        return 0
+    if bool(_NUMBER.fullmatch(own)) != bool(_NUMBER.fullmatch(other)):
+        return -2
+    numbered = re.search(r"\d", own) and re.search(r"\d", other)
+    if numbered and _shape(own) == _shape(other) and abs(len(own) - len(other)) <= 1:
+        return _ENOUGH
+    return int((" " in own) == (" " in other))
+
+
+def _shape(cell: str) -> str:
+    """What ids or dates of one kind share: their punctuation."""
+    return re.sub(r"[^\W_]+", "a", cell)

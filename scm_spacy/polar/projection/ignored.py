@@ -1,0 +1,283 @@
+"""Find the words that add nothing to a projection: names, identity terms and plain descriptions.
+
+Embeddings give such words the stereotypes of the text that they were trained on, so two sentences
+that differ only in whom they are about would lie apart. The rules need no tagger, and are English.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scm_spacy.arrays import Array
+from scm_spacy.compiled import inline, kernel
+from scm_spacy.lexicon.bundled import description_words
+from scm_spacy.lexicon.model import Lexicon
+from scm_spacy.lexicon.word_lists import read_word_classes, read_word_list
+from scm_spacy.matching import characters as u
+from scm_spacy.matching.characters import code_of, kind_of
+from scm_spacy.matching.descriptions import (
+    AMBIGUOUS,
+    CONJUNCTION,
+    FEATURE,
+    PLAIN,
+    describes_body,
+    english_body_words,
+)
+from scm_spacy.matching.matcher import Matcher, MatchOptions
+from scm_spacy.matching.negation import ENGLISH_SCOPE, english_negators
+from scm_spacy.matching.resources import bundled_lines
+from scm_spacy.matching.scan import Matches
+from scm_spacy.matching.words import BREAK, CAMEL, Words, find_words
+from scm_spacy.polar.projection.bundled import projected_words
+
+# The kinds of `ignored.txt`, as bits. Saved pipelines hold these numbers.
+_KINDS = (
+    *("word", "function", "identity", "title", "given", "name", "surname", "verb", "object"),
+    *("adjective", "people", "auxiliary", "article", "preposition", "minor"),
+)
+_WORD, _FUNCTION, _IDENTITY, _TITLE, _GIVEN, _NAME, _SURNAME = (1 << i for i in range(7))
+_VERB, _OBJECT, _ADJECTIVE, _PEOPLE, _AUXILIARY, _ARTICLE = (1 << i for i in range(7, 13))
+_PREPOSITION, _MINOR = (1 << i for i in range(13, 15))
+#: What is known of a projected word besides: it is an ordinary word, or is a name in any case.
+#: A word with neither mark is a name where it has a capital.
+_ORDINARY, _PROPER = _WORD, 1 << 15
+
+# Why a word is ignored. An identity term goes as a name does.
+_KEPT, _A_NAME, _A_DESCRIPTION = range(3)
+_LOWER, _CAPITAL, _SHOUTED = range(3)
+_HEADLINE_WORDS = 3
+_HASH, _L, _Y = map(ord, "#ly")
+
+
+@dataclass(frozen=True)
+class IgnoredWords:
+    #: Finds the listed terms. A term's value is the bits of its kinds.
+    listed: Matcher
+    #: `_ORDINARY`, `_PROPER` or 0 for each term of the projection. None if all are ordinary.
+    marks: Array | None = None
+
+    def find(self, words: Words, matches: Matches, *, asked: bool = False) -> Array:
+        """Which words are ignored. `matches` are those of the projected terms.
+
+        With `asked`, a text that is one word, or only names and identity terms, keeps them all.
+        """
+        kinds, reasons = np.zeros(len(words.keys), np.int32), np.zeros(len(words.keys), np.uint8)
+        (listed,) = self.listed.match(words)
+        bits = self.listed.values[listed.entries, 0].astype(np.int32)
+        marks = np.full(len(matches.entries), _ORDINARY, np.int32)
+        if self.marks is not None:
+            marks = self.marks[matches.entries]
+        _spread(listed.starts, listed.ends, bits, matches.starts, matches.ends, marks, kinds)
+        _find_names(words.first, words.joins, words.starts, words.ends, words.units, kinds, reasons)
+        _find_descriptions(words.first, words.joins, words.ends, words.units, kinds, reasons)
+        if asked:
+            lengths, others = words.lengths(), words.lengths(reasons == _A_NAME)
+            reasons[np.repeat((lengths == 1) | (others == 0), lengths)] = _KEPT
+        return np.asarray(reasons != _KEPT)
+
+    def remove(self, words: Words, matches: Matches, *, asked: bool = False) -> Matches:
+        """The matches that hold no ignored word."""
+        ignored = _running_count(self.find(words, matches, asked=asked))
+        kept = np.flatnonzero(ignored[matches.ends] == ignored[matches.starts])
+        first = np.searchsorted(kept, matches.first).astype(matches.first.dtype)
+        arrays = (matches.entries, matches.negated, matches.starts, matches.ends)
+        return Matches(first, *(array[kept] for array in arrays))
+
+    def to_data(self) -> dict[str, Any]:
+        marks = None if self.marks is None else self.marks.astype("<i4").tobytes()
+        return {"listed": self.listed.to_data(), "marks": marks}
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> IgnoredWords:
+        marks = data["marks"] and np.frombuffer(data["marks"], "<i4").astype(np.int32)
+        return cls(Matcher.from_data(data["listed"]), marks)
+
+
+@cache
+def english_lists() -> Matcher:
+    folder = Path(__file__).parent
+    lists = read_word_classes(folder / "ignored.txt")
+    lists["identity"] += read_word_list(folder / "demographic.txt")
+    for kind in ("identity", "word"):
+        lists[kind] += [f"{term}s" for term in lists[kind] if not term.endswith("s")]
+    closed = bundled_lines("stop_words")
+    lists["function"] = [w + end for w in closed for end in ("", "'m", "'re", "'ve", "'ll", "'d")]
+    # The scan reports no match for a cue of negation, which would then pass for an unknown word.
+    lists["word"] += " ".join([*english_negators(), *ENGLISH_SCOPE.pseudo_negations]).split()
+    bits = dict.fromkeys(description_words()["phrase"], PLAIN) | english_body_words()
+    for kind, terms in lists.items():
+        for term in terms:
+            bits[term] = bits.get(term, 0) | 1 << _KINDS.index(kind)
+    values = np.array([*bits.values()], float)[:, None]
+    lexicon = Lexicon("ignored", tuple(bits), ("kinds",), values, ())
+    return Matcher(lexicon, MatchOptions(lemmas=False), {"kinds": 1.0})
+
+
+def ignoring_for(terms: Sequence[str], proper_nouns: Container[str]) -> IgnoredWords:
+    """For the `terms` of word vectors, which hold names among their other words.
+
+    Only the words of the bundled table are taken for ordinary. Of the rest, `proper_nouns` are
+    names even in lower case, and the others where they have a capital.
+    """
+    table, words = projected_words(), find_words(list(terms))
+    options = MatchOptions(phrases=False)
+    (found,) = Matcher(table, options, dict.fromkeys(table.dimensions, 1.0)).match(words)
+    owners = np.repeat(np.arange(len(terms)), np.diff(found.first))
+    marks = np.array([_PROPER * (term in proper_nouns) for term in terms], np.int32)
+    marks[owners[found.ends - found.starts == words.lengths()[owners]]] = _ORDINARY
+    return IgnoredWords(english_lists(), marks)
+
+
+def are_ignored(texts: Sequence[str]) -> Array:
+    """Which texts are wholly a listed name, identity term or description."""
+    words, lists = find_words(list(texts)), english_lists()
+    (found,) = lists.match(words)
+    kinds = lists.values[found.entries, 0].astype(np.int32)
+    sizes = (found.ends - found.starts) * (kinds & (_IDENTITY | _GIVEN | PLAIN) != 0)
+    return np.asarray(np.diff(_running_count(sizes)[found.first]) == words.lengths())
+
+
+def _running_count(counts: Array) -> Array:
+    totals = np.zeros(len(counts) + 1, np.int32)
+    np.cumsum(counts, out=totals[1:])
+    return totals
+
+
+@kernel
+def _spread(
+    listed_starts: Array,
+    listed_ends: Array,
+    bits: Array,
+    starts: Array,
+    ends: Array,
+    marks: Array,
+    kinds: Array,
+) -> None:
+    for i in range(len(bits)):
+        for word in range(listed_starts[i], listed_ends[i]):
+            kinds[word] = bits[i]
+    for i in range(len(marks)):
+        # `thick-skinned` and `old-fashioned` are traits, whatever their parts are.
+        whole = marks[i] == _ORDINARY and ends[i] - starts[i] > 1
+        for word in range(starts[i], ends[i]):
+            kinds[word] = marks[i] if whole else kinds[word] | marks[i]
+
+
+@kernel
+def _find_names(
+    first: Array, joins: Array, starts: Array, ends: Array, units: Array, kinds: Array, found: Array
+) -> None:
+    """Go through each stretch of words that no punctuation parts."""
+    for text in range(len(first) - 1):
+        start = first[text]
+        while start < first[text + 1]:
+            stop, headline = start, True
+            while stop < first[text + 1] and (stop == start or joins[stop] != BREAK):
+                headline &= kind_of(units[starts[stop]]) != u.LOWER or kinds[stop] & _MINOR != 0
+                stop += 1
+            headline &= stop - start >= _HEADLINE_WORDS
+            for word in range(start, stop):
+                # The full stop of `Dr.` or of an initial parts no name.
+                joined = word > start or (
+                    word > first[text]
+                    and found[word - 1] != _KEPT
+                    and (kinds[word - 1] & _TITLE != 0 or ends[word - 1] - starts[word - 1] == 1)
+                )
+                if kinds[word] & (_IDENTITY | _TITLE) or _is_name(
+                    word, joined, stop, headline, joins, starts, ends, units, kinds, found
+                ):
+                    found[word] = _A_NAME
+            start = stop
+
+
+@inline
+def _case(word: int, starts: Array, ends: Array, units: Array) -> int:
+    if kind_of(units[starts[word]]) != u.UPPER:
+        return _LOWER
+    for i in range(starts[word], ends[word]):
+        if kind_of(units[i]) == u.LOWER:
+            return _CAPITAL
+    return _SHOUTED if ends[word] - starts[word] > 1 else _CAPITAL
+
+
+@kernel
+def _is_name(
+    word: int,
+    joined: bool,
+    stop: int,
+    headline: bool,
+    joins: Array,
+    starts: Array,
+    ends: Array,
+    units: Array,
+    kinds: Array,
+    found: Array,
+) -> bool:
+    kind, case = kinds[word], _case(word, starts, ends, units)
+    listed = kind & (_GIVEN | _NAME) != 0
+    if not kind & (_WORD | _FUNCTION | PLAIN | FEATURE):
+        return listed or kind & _PROPER != 0 or case == _CAPITAL
+    if case == _LOWER:
+        return False
+
+    before = kinds[word - 1] if joined else 0
+    after = kinds[word + 1] if word + 1 < stop else 0
+    if joined and found[word - 1] == _A_NAME and not before & _IDENTITY:
+        # Emily Savage, but not EMILY ROCKS or Emily Praises Kind Nurses.
+        same_case = case == _CAPITAL or _case(word - 1, starts, ends, units) == _SHOUTED
+        if same_case and (listed or (kind & _SURNAME and not after & _OBJECT)):
+            return True
+        if case == _CAPITAL and not kind & _FUNCTION:
+            return before & _TITLE != 0 or (before & _GIVEN != 0 and not headline)
+    if not listed:
+        return False
+
+    next_case = _case(word + 1, starts, ends, units) if word + 1 < stop else _LOWER
+    unknown = next_case == _CAPITAL and not after & (_WORD | _FUNCTION | _IDENTITY | PLAIN)
+    if next_case == case and (unknown or after & (_GIVEN | _NAME | _SURNAME)):
+        return True
+    if case == _SHOUTED and not headline:
+        return False
+    if joined and kind_of(units[starts[word - 1]]) != u.EMOJI:
+        return not headline and not before & _ARTICLE
+
+    # Any word has a capital at the start of a sentence, so the next words must decide.
+    if code_of(units[starts[word] - 1]) == _HASH and (word + 1 == stop or joins[word + 1] != CAMEL):
+        return False
+    if kind_of(units[ends[word] - 2]) == u.APOSTROPHE:
+        return True
+    if after & _PREPOSITION or (kind & _VERB and after & _OBJECT):
+        return False
+    if not kind & _ADJECTIVE:
+        return True
+    if after & (_PEOPLE | _IDENTITY):
+        return False
+    if word + 2 >= stop:
+        return True
+    then = kinds[word + 2]
+    if after & CONJUNCTION:  # Rich and famous, but Rich and Emily, or Rich and his wife.
+        lower = _case(word + 2, starts, ends, units) == _LOWER
+        return not lower or then & _FUNCTION != 0
+    end = ends[word + 1]  # Rich actors are, but Rich usually is.
+    adverb = code_of(units[end - 2]) == _L and code_of(units[end - 1]) == _Y
+    return adverb or after & _FUNCTION != 0 or not then & _AUXILIARY
+
+
+@kernel
+def _find_descriptions(
+    first: Array, joins: Array, ends: Array, units: Array, kinds: Array, found: Array
+) -> None:
+    for text in range(len(first) - 1):
+        start, stop = first[text], first[text + 1]
+        for word in range(start, stop):
+            if kinds[word] & (PLAIN | FEATURE) or (
+                kinds[word] & AMBIGUOUS
+                and describes_body(word, start, stop, kinds, joins, ends, units)
+            ):
+                found[word] = found[word] or _A_DESCRIPTION

@@ -1,0 +1,147 @@
+"""Example posts for the terms that drive a target's scores."""
+
+import html
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from scm_spacy.arrays import Array
+from scm_spacy.io.arrow import Strings, bytes_of, number_array
+from scm_spacy.matching.characters import characters, fold_into
+from scm_spacy.matching.mentions import ranges
+from scm_spacy.matching.words import Words, find_words
+from scm_spacy.studies.scorer import CotermScorer, Passages
+
+#: Examples are given for this many terms of each target and dimension.
+TERMS = 5
+_LENGTH = 320
+_LINK = re.compile(
+    r"(?:[a-z]{0,5}://|\bwww\.|\b(?:[\w-]{1,63}\.){1,4}[a-z]{2,6}/)\S+", re.IGNORECASE
+)
+_HANDLE = re.compile(r"(?:[\w.+-]{1,64}(?=@[\w-]+\.\w))?[@＠]\w+(?:[.@-]\w+)*|(?<!\w)/?u/[\w-]+")
+
+#: The start and the end of some characters of a text.
+Span = tuple[int, int]
+
+
+def masked(text: str) -> str:
+    """A post without the handles, addresses and links that would name someone."""
+    return _HANDLE.sub("@user", _LINK.sub("[link]", " ".join(html.unescape(text).split())))
+
+
+def _quote(text: str, mention: Span, match: Span) -> str | None:
+    """The post, or its parts around the two. None if masking would hide either."""
+    (start, early_end), (late_start, end) = sorted([mention, match])
+    end = max(end, early_end)
+    if len(text) <= _LENGTH:
+        parts = [(0, len(text))]
+    elif end - start <= _LENGTH * 3 // 4:
+        parts = [_around(text, start, end, _LENGTH)]
+    else:
+        parts = [
+            _around(text, *span, _LENGTH // 2) for span in ((start, early_end), (late_start, end))
+        ]
+    quote = " … ".join(masked(text[start:end]) for start, end in parts)
+    if not all(masked(text[start:end]) in quote for start, end in (mention, match)):
+        return None
+    return "…" * (parts[0][0] > 0) + quote + "…" * (parts[-1][1] < len(text))
+
+
+def _around(text: str, start: int, end: int, length: int) -> Span:
+    """A span widened toward `length`, and cut at spaces, since half a link would not be masked."""
+    spare = max(length - (end - start), 0)
+    low = max(min(start - spare // 2, len(text) - spare - (end - start)), 0)
+    high = min(low + spare + (end - start), len(text))
+    while 0 < low < start and not text[low - 1].isspace():
+        low += 1
+    while end < high < len(text) and not text[high].isspace():
+        high -= 1
+    return low, high
+
+
+class Examples:
+    """Which terms come out on top is known only at the end, so a few posts are kept for each."""
+
+    def __init__(self, scorer: CotermScorer) -> None:
+        self._scorer, self._codes, self._count = scorer, scorer.codes, scorer.design.examples
+        self._targets = 1 + len(scorer.design.targets)
+        self._full = np.tile(~self._codes.poles.any(axis=1), self._targets if self._count else 0)
+        self._texts: dict[int, list[str]] = {}
+
+    def add(self, passages: Passages, texts: Strings) -> None:
+        uses = np.flatnonzero((passages.slots > 0) & (passages.slots < self._targets))
+        sizes = np.diff(passages.first_term)[passages.used[uses]]
+        terms = passages.terms[ranges(passages.first_term[passages.used[uses]], sizes)]
+        keys = np.repeat(passages.slots[uses], sizes) * len(self._codes) + terms
+        posts = np.unique(np.repeat(passages.posts[uses], sizes)[~self._full[keys]])
+        for key, quote in self._quotes(texts.take(number_array(posts))) if len(posts) else ():
+            kept = self._texts.setdefault(key, [])
+            if quote is not None and quote not in kept:
+                kept.append(quote)
+            self._full[key] = len(kept) == self._count
+
+    def _quotes(self, texts: Strings) -> Iterator[tuple[int, str | None]]:
+        """Scan posts again, and quote each wanted term where it is nearest its target."""
+        scorer, words = self._scorer, find_words(texts)
+        mentions, offsets = scorer.finder.find(words), _offsets(texts, words)
+        layers = scorer.matcher.match(words, scorer.left_out(mentions))
+        reach = scorer.design.window or len(words.keys)
+        places = mentions.places[np.argsort(mentions.places[:, 0], kind="stable")]
+        first_place = np.searchsorted(places[:, 0], np.arange(len(mentions.targets) + 1))
+        for post, text in enumerate(texts.to_pylist()):
+            codes, starts, ends = self._codes.in_text(layers, post)
+            for use in range(mentions.first[post], mentions.first[post + 1]):
+                keys = (int(mentions.targets[use]) + 1) * len(self._codes) + codes
+                named = places[first_place[use] : first_place[use + 1], 1:]
+                nearest, gaps = _nearest(named, starts, ends)
+                rows = np.flatnonzero(~self._full[keys] & (gaps + ends - starts <= reach))
+                rows = rows[np.argsort(gaps[rows], kind="stable")]
+                for row in rows[np.unique(keys[rows], return_index=True)[1]].tolist():
+                    spans = (named[nearest[row]], (starts[row], ends[row]))
+                    mention, match = (
+                        (int(offsets[a, 0]), int(offsets[b - 1, 1])) for a, b in spans
+                    )
+                    yield int(keys[row]), _quote(text, mention, match)
+
+    def table(self, words: pd.DataFrame) -> pd.DataFrame:
+        """The first distinct posts for the top terms of a words table that has no cells."""
+        used = words[words["pole"].notna() & (words["matched"] > 0)]
+        top = used.groupby(["target", "dimension"], observed=True).head(TERMS)
+        entries = {term: entry for entry, term in enumerate(self._codes.terms)}
+        rows = []
+        for target, number, dimension, d, term, negated in zip(
+            top["target"],
+            top["target"].cat.codes,
+            top["dimension"],
+            top["dimension"].cat.codes,
+            top["term"],
+            top["negated"],
+            strict=True,
+        ):
+            key = int(number) * len(self._codes) + self._codes.code(
+                entries[term], d, negated=negated
+            )
+            rows += [(target, dimension, term, negated, text) for text in self._texts.get(key, ())]
+        return pd.DataFrame(rows, columns=["target", "dimension", "term", "negated", "text"])
+
+
+def _nearest(mentions: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
+    """For each match, its nearest mention and the number of words between them.
+
+    `mentions` are ranges of words, in order.
+    """
+    after = np.searchsorted(mentions[:, 0], starts)
+    both = np.clip([after - 1, after], 0, len(mentions) - 1)
+    gaps = np.maximum(starts - mentions[both, 1], mentions[both, 0] - ends)
+    return np.where(gaps[0] <= gaps[1], *both), gaps.min(axis=0)
+
+
+def _offsets(texts: Strings, words: Words) -> Array:
+    """The start and the end of each word in its own text."""
+    bounds, data = bytes_of(texts)
+    size = len(words.units) + len(data) + 64
+    offsets = np.empty(size, np.int32)
+    fold_into(data, bounds, *characters(), np.empty(size, np.uint32), offsets)
+    return np.column_stack([offsets[words.starts], offsets[words.ends]])
