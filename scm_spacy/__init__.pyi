@@ -1,6 +1,15 @@
 # The public names. `__init__.py` reads this file, and loads each on first use.
 from .api.detector import detect as detect
 from .api.detector import detect_to_file as detect_to_file
+from .api.figures import plot_acquisition as plot_acquisition
+from .api.figures import plot_cooccurrence as plot_cooccurrence
+from .api.figures import plot_experiment as plot_experiment
+from .api.figures import plot_groups as plot_groups
+from .api.figures import plot_intervals as plot_intervals
+from .api.figures import plot_plane as plot_plane
+from .api.figures import plot_reliability as plot_reliability
+from .api.figures import plot_time_series as plot_time_series
+from .api.figures import plot_word_shifts as plot_word_shifts
 from .api.highlight import highlight as highlight
 from .api.lexicons import acquisition as acquisition
 from .api.lexicons import compare_lexicons as compare_lexicons
