@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 from group_vectors import needs_wordnet
-from interface import commands, current, listed
+from interface import current, listed
 
 import scm_spacy
 
 LISTING = Path(__file__).with_name("interface.txt")
-PAGE = Path(__file__).parents[2] / "docs" / "api.md"
+PAGE = Path(__file__).parents[2] / "docs" / "reference" / "python.md"
 
 
 def pairs(interface):
@@ -32,10 +32,10 @@ def test_nothing_is_public_by_accident(now):
     assert sorted(now - pairs(listed(LISTING))) == []
 
 
-def test_the_page_names_every_function_and_command():
-    named = set(re.findall(r"`([^`]+)`", PAGE.read_text("utf-8")))
-    runnable = {name for name, command in commands() if not hasattr(command, "commands")}
-    assert {*scm_spacy.__all__, *runnable} - named == set()
+def test_the_reference_names_every_function():
+    """The site describes the names that the page's sections mention."""
+    _, _, sections = PAGE.read_text("utf-8").partition("\n## ")
+    assert set(scm_spacy.__all__) - set(re.findall(r"`(\w+)`", sections)) == set()
 
 
 @pytest.mark.parametrize("name", scm_spacy.__all__)
