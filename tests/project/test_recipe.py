@@ -4,11 +4,11 @@ import sys
 from pathlib import Path
 
 import pandas as pd
-from doc_examples import PAGES, ROOT, examples, run
+from doc_examples import PAGES, ROOT, blocks, run
 from tiny_encoders import posts, save_encoder
 
 
-def test_the_readme_recipe_runs_on_a_tiny_encoder(tmp_path):
+def test_the_training_recipe_runs_on_a_tiny_encoder(tmp_path):
     for name, count in (("train", 60), ("test", 10)):
         rows = [
             json.dumps({"text": f"{text} {name}{i}", "label": int(cats["stereotype"])})
@@ -16,22 +16,19 @@ def test_the_readme_recipe_runs_on_a_tiny_encoder(tmp_path):
         ]
         (tmp_path / f"{name}.jsonl").write_text("\n".join(rows))
     save_encoder(tmp_path / "encoder", "roberta")
-    recipe = examples(ROOT / "README.md")[-1].code
+    page = ROOT / "docs" / "guides" / "detector.md"
+    (recipe,) = (block.code for block in blocks(page) if "max_steps 900" in block.code)
     brief = recipe.replace(" 900", " 2").replace("-o model", "-o model --vars.encoder encoder")
     assert "stereotype (macro)" in run("sh", brief, Path(sys.executable).parent, tmp_path).stdout
     assert pd.read_csv(tmp_path / "detections.csv")["stereotype"].between(0, 1).sum() == 10
 
 
 def test_a_config_is_found_where_the_package_lies_in_a_folder_with_spaces(tmp_path):
-    (folder := tmp_path / "My Documents").mkdir()
-    for name in ("scm_spacy",):
-        (folder / name).symlink_to(ROOT / name)
-    command = (
-        (ROOT / "scm_spacy" / "configs" / "lexicon.cfg")
-        .read_text("utf-8")
-        .splitlines()[1]
-        .lstrip("# ")
-    )
+    folder = tmp_path / "My Documents"
+    folder.mkdir()
+    (folder / "scm_spacy").symlink_to(ROOT / "scm_spacy")
+    config = (ROOT / "scm_spacy" / "configs" / "lexicon.cfg").read_text("utf-8")
+    command = config.splitlines()[1].lstrip("# ")
     # Run as a module, it is imported from the working directory.
     script = 'scm() { python -m scm_spacy "$@"; }; scm configs lexicon\n'
     script += command.replace("nrc-wcst", "open-v1")

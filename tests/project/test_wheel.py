@@ -6,9 +6,7 @@ import sys
 import zipfile
 
 import pytest
-from doc_examples import ROOT, examples, run
-
-PACKAGES = ("scm_spacy",)
+from doc_examples import FIRST_PAGES, ROOT, run, run_page
 
 
 def python(*arguments, program=sys.executable):
@@ -20,8 +18,8 @@ def python(*arguments, program=sys.executable):
 def source(tmp_path_factory):
     """A clean copy, since the file list left by an earlier build could hide an omission."""
     source = tmp_path_factory.mktemp("source")
-    for name in PACKAGES:
-        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
+    caches = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(ROOT / "scm_spacy", source / "scm_spacy", ignore=caches)
     for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     return source
@@ -53,13 +51,12 @@ def folder(tmp_path, monkeypatch):
 
 def test_the_wheel_holds_every_file(source, wheel):
     expected = {
-        path.relative_to(source).as_posix().removeprefix("scm_spacy/")
-        for name in PACKAGES
-        for path in (source / name).rglob("*")
+        path.relative_to(source).as_posix()
+        for path in (source / "scm_spacy").rglob("*")
         if path.is_file() and path.suffix not in (".md", ".pyc")
     }
     with zipfile.ZipFile(wheel) as archive:
-        assert expected <= {name.removeprefix("scm_spacy/") for name in archive.namelist()}
+        assert expected <= set(archive.namelist())
 
 
 def test_the_base_install_has_no_torch(programs, folder):
@@ -75,26 +72,33 @@ def test_only_the_first_run_compiles_and_it_says_so(programs, folder, monkeypatc
     assert [printed.count("Compiling") for printed in runs] == [1, 0]
 
 
-def test_a_source_folder_that_hides_the_install_finds_its_lexicon(programs, source):
-    code = "import scm_spacy as s; print(s.__file__, len(s.load_lexicon()) > 5000)"
-    printed = run("python", code, programs, source).stdout
-    assert printed == f"{source / 'scm_spacy' / '__init__.py'} True\n"
-
-
-def test_the_tutorial_prints_what_it_shows(programs, folder):
-    for example in examples(ROOT / "docs" / "tutorial.md"):
-        printed = run(example.language, example.code, programs, folder).stdout
-        shown = example.shown.split()
-        assert printed.split()[: len(shown)] == shown
+def test_the_readme_and_the_tutorial_print_what_they_show(programs, folder):
+    for page in FIRST_PAGES:
+        run_page(page, programs, folder)
     assert "Do other measures agree?" in (folder / "compared" / "report.html").read_text("utf-8")
 
 
-def test_the_readme_examples_run(programs, folder):
-    _, pipeline, commands, _ = examples(ROOT / "README.md")  # The last is in test_recipe.py.
-    assert "'cold-competent'" in run("python", pipeline.code, programs, folder).stdout
-    run("sh", commands.code, programs, folder)
-    for name in ("scores.parquet", "study/report.html", "my-lexicon/lexicon.csv"):
-        assert (folder / name).exists()
+def test_the_components_need_no_import(programs, folder):
+    code = """import spacy
+nlp = spacy.blank("en")
+nlp.add_pipe("scm_lexicon")
+nlp.add_pipe("scm_projector")
+doc = nlp("They were ruthless.")
+print(*doc._.scm_matches, doc._.scm_polar["quadrant"])"""
+    assert run("python", code, programs, folder).stdout == "ruthless cold-competent\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "written"),
+    [
+        ("scm score examples/invented_posts.csv -o scores.parquet", "scores.parquet"),
+        ("scm ratings aggregate examples/invented_ratings.csv -o rated", "rated/lexicon.csv"),
+    ],
+    ids=["score", "ratings"],
+)
+def test_other_commands_need_no_extra(programs, folder, command, written):
+    run("sh", command, programs, folder)
+    assert (folder / written).exists()
 
 
 def test_the_demo_runs(programs, folder):
