@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import scm_spacy
@@ -78,6 +78,31 @@ def say_counts(record: Mapping[str, Any]) -> None:
 
 def say_outputs(record: Mapping[str, Any], folder: Path) -> None:
     say(f"Wrote {', '.join(record['outputs'])} and run.json to {folder}.")
+
+
+def prepare_plot(output: Path | None, *inputs: object) -> Callable[[Figure], None] | None:
+    """Check a command's plot before the work is done, and return a function that saves it after.
+
+    The plot must have a known ending, and replace none of the `inputs`, which are options as the
+    user gave them. The result is None if no plot is wanted::
+
+        save = prepare_plot(output, lexicon)
+        table = scm_spacy.lookup(words, lexicon=lexicon)
+        if save:
+            save(scm_spacy.plot_plane(table))
+    """
+    if output is None:
+        return None
+    from scm_spacy.io.outputs import refuse_to_replace
+    from scm_spacy.report.style import figure_paths
+
+    refuse_to_replace(figure_paths(output), *inputs)
+
+    def save(figure: Figure) -> None:
+        paths = scm_spacy.save_figure(figure, output)
+        say(f"Wrote {', '.join(map(str, paths))}.")
+
+    return save
 
 
 def save_plot(figure: Figure, output: Path) -> None:

@@ -91,12 +91,16 @@ def render(figure: Figure, kind: str) -> bytes:
     return buffer.getvalue()
 
 
-def save_figure(figure: Figure, path: PathInput) -> list[Path]:
-    """Save as .png, .svg or .pdf, or as all three if `path` has no ending. Returns the paths."""
+def figure_paths(path: PathInput) -> list[Path]:
+    """The files that `path` stands for: itself, or one in each format if it has no ending."""
     given = user_path(path)
     if given.suffix[1:].lower() not in ("", *FORMATS) or not given.name:
         raise ScmError(f"The figure {path} must end in .png, .svg or .pdf, or in nothing for all.")
-    paths = [given] if given.suffix else [given.with_suffix(f".{kind}") for kind in FORMATS]
+    return [given] if given.suffix else [given.with_suffix(f".{kind}") for kind in FORMATS]
+
+
+def save_figure(figure: Figure, path: PathInput) -> list[Path]:
+    paths = figure_paths(path)
     for target in paths:
         with write_atomically(target) as draft:
             draft.write_bytes(render(figure, target.suffix[1:].lower()))
