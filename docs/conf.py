@@ -3,6 +3,9 @@
 import sys
 from pathlib import Path
 
+from pygments.lexers import TextLexer
+from sphinx.highlighting import lexers
+
 import scm_spacy
 
 sys.path.insert(0, str(Path(__file__).parent / "_extensions"))
@@ -10,7 +13,8 @@ sys.path.insert(0, str(Path(__file__).parent / "_extensions"))
 project = "scm_spacy"
 release = scm_spacy.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "mathml", "generated"]
-root_doc = "index"
+
+lexers["csv"] = TextLexer()  # Pygments has none for CSV.
 
 myst_enable_extensions = ["deflist", "dollarmath"]
 myst_heading_anchors = 4
