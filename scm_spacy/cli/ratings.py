@@ -1,12 +1,6 @@
-"""The options that the commands of `scm ratings` share.
+"""`scm ratings`: its options, its commands, and what they print."""
 
-What the commands of `scm ratings` print.
-
-`scm ratings`.
-"""
-
-from __future__ import annotations
-
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from shlex import quote
@@ -23,6 +17,12 @@ from scm_spacy.keywords import takes
 if TYPE_CHECKING:
     import pandas as pd
 
+app = Typer(no_args_is_help=True, help="Turn raw ratings into a lexicon, and check them.")
+
+_CURVE_TRIALS = 100
+# The table of associations grows with the square of the number of dimensions.
+_MOST_ASSOCIATIONS = 10
+
 Inputs = Annotated[
     list[str],
     Argument(metavar="INPUT...", help="Files, folders or patterns; - for standard input."),
@@ -35,22 +35,26 @@ def _reading(text: str, *names: str, metavar: str | None = None) -> Any:
     return option("Reading", text, *names, metavar=metavar)
 
 
-def _quality(text: str, *names: str, metavar: str | None = None) -> Any:
-    return Option(*names, help=text, metavar=metavar, rich_help_panel="Quality control")
+def _quality(text: str, *, metavar: str) -> Any:
+    return Option(help=text, metavar=metavar, rich_help_panel="Quality control")
 
 
-def reading(
+def _reading_options(
     *,
     scale: Annotated[
         str | None, _reading("The ends of the rating scale, such as 1:9.", metavar="LOW:HIGH")
     ] = None,
     layout: Annotated[
-        str | None, _reading("long, wide, rater-rows, lists, counts or best-worst.", metavar="NAME")
+        str | None,
+        _reading("One of long, wide, rater-rows, lists, counts and best-worst.", metavar="NAME"),
     ] = None,
     item_column: Annotated[
-        list[str] | None, _reading("Repeat it if several make up an item.", metavar="NAME")
+        list[str] | None,
+        _reading("The column of the items. Repeat it if several make up an item.", metavar="NAME"),
     ] = None,
-    rater_column: Annotated[str | None, _reading("The raters' ids.", metavar="NAME")] = None,
+    rater_column: Annotated[
+        str | None, _reading("The column of the raters.", metavar="NAME")
+    ] = None,
     rating_column: Annotated[
         list[str] | None, _reading("A column of answers to read. Repeatable.", metavar="NAME")
     ] = None,
@@ -67,135 +71,30 @@ def reading(
     ] = False,
     encoding: Encoding = None,
 ) -> None:
-    """Only its signature is used."""
+    """The options of every command that reads ratings."""
 
 
-def quality(
+def _quality_options(
     *,
     gold: Annotated[
-        str | None, _quality("Gold questions: columns item and accepted.", metavar="FILE")
+        str | None, _quality("Gold questions, with columns item and accepted.", metavar="FILE")
     ] = None,
     min_accuracy: Annotated[
-        float, _quality("Drop raters with less of the gold right.", metavar="SHARE")
+        float, _quality("Drop raters who get less of the gold questions right.", metavar="SHARE")
     ] = 0.8,
     drop_rater: Annotated[
         list[str] | None, _quality("Drop this rater. Repeatable.", metavar="ID")
     ] = None,
     ignore_item: Annotated[
         list[str] | None,
-        _quality("An attention check or placeholder. Repeatable.", metavar="ITEM"),
+        _quality("An item to leave out, such as an attention check. Repeatable.", metavar="ITEM"),
     ] = None,
 ) -> None:
-    """Only its signature is used."""
-
-
-def keywords(options: dict[str, Any]) -> dict[str, Any]:
-    """The options of `reading`, as the functions take them."""
-    named = options["dimension"] or []
-    one = len(named) == 1 and "=" not in named[0]
-    dimension = named[0] if one else _pairs("--dimension", named, "q1=trust")
-    recode = _pairs("--recode", options["recode"] or [], "agree=1")
-    return options | {"dimension": dimension, "recode": recode}
-
-
-def _pairs(name: str, given: list[str], example: str) -> dict[str, str] | None:
-    pairs = {}
-    for text in given:
-        old, sign, new = text.rpartition("=")
-        if not sign or not old.strip():
-            raise ScmError(f"{name} is {text!r}. Write it as in {name} {example}.")
-        pairs[old.strip()] = new.strip()
-    return pairs or None
-
-
-# The table of associations grows with the square of the number of dimensions.
-_MOST_ASSOCIATIONS = 10
-
-
-def say_read(read: Mapping[str, Any]) -> None:
-    """Names beside the numbers, so that a transposed table is plain to see."""
-    for file in read["inputs"]:
-        unread = file["unread_columns"]
-        rest = f" Columns not read: {listing(unread, 12)}." if unread else ""
-        contexts = f" Contexts: {listing(file['contexts'])}." if file["contexts"] else ""
-        say(f"Read {file['file']} ({file['layout']}).{contexts}{rest}")
-    alike: dict[str, list[str]] = {}
-    for one in read["dimensions"]:
-        items = _some(one["items"], "item", one["first_items"])
-        raters = _some(one["raters"], "rater", one["first_raters"]) if one["raters"] else None
-        counts = f"{items}, {raters or 'no rater ids'}, {one['ratings']:,} ratings"
-        alike.setdefault(counts, []).append(one["dimension"])
-    for counts, dimensions in alike.items():
-        say(f"  {', '.join(dimensions)}: {counts}{' each' * (len(dimensions) > 1)}.")
-    if read.get("scale"):
-        say(f"Scale: {read['scale']}.")
-    elif ends := read.get("range"):
-        say(f"Ratings run from {ends[0]:g} to {ends[1]:g}. Give --scale to have them checked.")
-    if reasons := [f"{count:,} {reason}" for reason, count in read["left_out"].items()]:
-        say(f"Left out: {'; '.join(reasons)}.")
-    if dropped := read.get("dropped_raters"):
-        say(f"Dropped {_some(len(dropped), 'rater', list(dropped)[:10])}.")
-
-
-def _some(count: int, noun: str, first: list[str]) -> str:
-    shown = listing((name if len(name) <= 24 else f"{name[:23]}…" for name in first), len(first))
-    return f"{count:,} {noun}{'s' * (count != 1)} ({shown}{'…' * (count > len(first))})"
-
-
-def show_reliability(table: pd.DataFrame, columns: list[str]) -> None:
-    if table["ratings"].ne(table["ratings_before"])[table["ratings"].notna()].any():
-        columns = [*columns, "spearman_before", "pearson_before"]
-    show_table(_counts_as_text(table[columns]))
-    for name, reason in table[["dimension", "reason"]].dropna().itertuples(index=False):
-        show(f"{name}: {reason}.")
-
-
-def show_agreement(coefficients: pd.DataFrame, pairs: pd.DataFrame) -> None:
-    defined = coefficients[coefficients["value"].notna()]
-    if len(defined):
-        show_table(_counts_as_text(defined.drop(columns=["reason", "items_left_out"])))
-    alike: dict[tuple[str, str], list[str]] = {}
-    for (statistic, reason), rows in coefficients.groupby(["statistic", "reason"], sort=False):
-        alike.setdefault((listing(rows["dimension"], 4), str(reason)), []).append(str(statistic))
-    for (dimensions, reason), statistics in alike.items():
-        show(f"{', '.join(statistics)} of {dimensions}: {reason}.")
-    kappas = pairs.dropna(subset="cohen_kappa").groupby("dimension", sort=False)["cohen_kappa"]
-    spread = kappas.agg(pairs="size", mean="mean", lowest="min", highest="max").reset_index()
-    if (spread["pairs"] > 1).any():
-        show("\nCohen's kappa over the pairs of raters:")
-        show_table(spread)
-
-
-def show_corpus(distribution: pd.DataFrame, associations: pd.DataFrame) -> None:
-    if len(distribution):
-        show("\nLabels:")
-        show_table(distribution)
-    tested = associations.dropna(subset="p")
-    if len(tested):
-        some = f"The {_MOST_ASSOCIATIONS} strongest of {len(tested)} associations"
-        show(f"\n{some if len(tested) > _MOST_ASSOCIATIONS else 'Associations'}:")
-        strongest = tested.nlargest(_MOST_ASSOCIATIONS, "cramers_v")
-        ps = {name: strongest[name].map(_p_value) for name in ("p", "p_adjusted")}
-        show_table(strongest.assign(**ps).fillna({"reason": ""}))
-
-
-def _p_value(p: float) -> str:
-    return f"{p:.3f}" if p >= 0.001 else "<0.001"
-
-
-def _counts_as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """A count that is missing would turn the others into decimals."""
-    counts = table.select_dtypes("Int64")
-    return table.assign(**{str(name): counts[name].astype("string").fillna("-") for name in counts})
-
-
-app = Typer(no_args_is_help=True, help="Turn raw ratings into a lexicon, and check them.")
-
-_CURVE_TRIALS = 100
+    """The options of the commands that screen raters."""
 
 
 @app.command()
-@takes(reading, quality)
+@takes(_reading_options, _quality_options)
 def aggregate(
     inputs: Inputs,
     output: OptionalFolder = None,
@@ -206,15 +105,16 @@ def aggregate(
 ) -> None:
     """Make a lexicon from raw ratings, with its reliability and the raters to drop."""
     result = scm_spacy.aggregate_ratings(
-        inputs, output=output, trials=trials, seed=seed, **keywords(options)
+        inputs, output=output, trials=trials, seed=seed, **_keywords(options)
     )
-    say_read(result.record)
+    _say_what_was_read(result.record)
     if as_json:
         show_json(result.summary)
     else:
         columns = ["dimension", "words", "raters", "ratings", "ratings_per_word"]
-        show_reliability(result.summary, [*columns, "spearman", "pearson"])
-        if len(dropped := result.raters[result.raters["dropped"]]):
+        _show_reliability(result.summary, [*columns, "spearman", "pearson"])
+        dropped = result.raters[result.raters["dropped"]]
+        if len(dropped):
             show("\nDropped raters:")
             show_table(dropped[["rater", "ratings", "correlation", "reason"]])
     if output:
@@ -227,7 +127,7 @@ def aggregate(
 
 
 @app.command()
-@takes(reading, quality)
+@takes(_reading_options, _quality_options)
 def reliability(
     inputs: Inputs,
     output: Annotated[
@@ -248,28 +148,31 @@ def reliability(
     **options: Any,
 ) -> None:
     """Show the split-half reliability of each dimension."""
+    from scm_spacy.api.ratings import reliability_tables
     from scm_spacy.io.outputs import refuse_to_replace
-    from scm_spacy.ratings.reliability import curve_table, reliability_table, reliability_tables
 
     if output:
         endings = [output.suffix] if output.suffix or not output.name else [".png", ".svg", ".pdf"]
         figures = [output.parent / (output.stem + ending) for ending in endings]
         refuse_to_replace(figures, inputs, options["gold"])
-    wanted = [] if curve else [(reliability_table, trials)]
-    wanted += [(curve_table, min(trials, _CURVE_TRIALS))] if curve or output else []
-    tables = reliability_tables(inputs, wanted, seed, keywords(options))
-    table = tables[0]
-    say_read(table.attrs["record"])
-    if as_json or curve:
-        (show_json if as_json else show_table)(table)
+    wanted = {} if curve else {"table": trials}
+    if curve or output:
+        wanted["curve"] = min(trials, _CURVE_TRIALS)
+    tables = reliability_tables(inputs, wanted, seed, _keywords(options))
+    table = tables["curve" if curve else "table"]
+    _say_what_was_read(table.attrs["record"])
+    if as_json:
+        show_json(table)
+    elif curve:
+        show_table(table)
     else:
-        show_reliability(table, list(table.loc[:, "dimension":"items_left_out"].columns))
+        _show_reliability(table, list(table.loc[:, "dimension":"items_left_out"].columns))
     if output:
-        save_plot(scm_spacy.plot_reliability(tables[-1]), output)
+        save_plot(scm_spacy.plot_reliability(tables["curve"]), output)
 
 
 @app.command()
-@takes(reading)
+@takes(_reading_options)
 def agreement(
     inputs: Inputs,
     output: OptionalFolder = None,
@@ -293,14 +196,14 @@ def agreement(
         six_forms=six_forms,
         resamples=resamples,
         seed=seed,
-        **keywords(options),
+        **_keywords(options),
     )
-    say_read(result.record)
+    _say_what_was_read(result.record)
     if as_json:
         show_json(result.coefficients)
     else:
-        show_agreement(result.coefficients, result.pairs)
-        show_corpus(result.distribution, result.associations)
+        _show_agreement(result.coefficients, result.pairs)
+        _show_corpus(result.distribution, result.associations)
     if output:
         say_outputs(result.record, output)
 
@@ -308,6 +211,107 @@ def agreement(
 @app.command()
 def template() -> None:
     """Print a Label Studio template for StereoHoax's two-level scheme."""
-    from scm_spacy.ratings import stereohoax
+    from scm_spacy.ratings.labels import label_studio_template
 
-    show(stereohoax.template().rstrip())
+    show(label_studio_template().rstrip())
+
+
+def _keywords(options: dict[str, Any]) -> dict[str, Any]:
+    """The options as the functions take them, with dicts in place of `OLD=NEW`."""
+    named = options["dimension"] or []
+    one = len(named) == 1 and "=" not in named[0]
+    dimension = named[0] if one else _pairs("--dimension", named, "q1=trust")
+    recode = _pairs("--recode", options["recode"] or [], "agree=1")
+    return options | {"dimension": dimension, "recode": recode}
+
+
+def _pairs(name: str, given: list[str], example: str) -> dict[str, str] | None:
+    pairs = {}
+    for text in given:
+        old, sign, new = text.rpartition("=")
+        if not sign or not old.strip():
+            raise ScmError(f"{name} is {text!r}. Write it as in {name} {example}.")
+        pairs[old.strip()] = new.strip()
+    return pairs or None
+
+
+def _say_what_was_read(record: Mapping[str, Any]) -> None:
+    """Give names beside the counts, so that a transposed table is plain to see."""
+    for file in record["inputs"]:
+        unread = file["unread_columns"]
+        rest = f" Columns not read: {listing(unread, 12)}." if unread else ""
+        contexts = f" Contexts: {listing(file['contexts'])}." if file["contexts"] else ""
+        say(f"Read {file['file']} ({file['layout']}).{contexts}{rest}")
+    alike = defaultdict(list)
+    for read in record["dimensions"]:
+        items, raters = _counted(read["items"], "item", read["first_items"]), "no rater ids"
+        if read["raters"]:
+            raters = _counted(read["raters"], "rater", read["first_raters"])
+        alike[f"{items}, {raters}, {read['ratings']:,} ratings"].append(read["dimension"])
+    for counts, dimensions in alike.items():
+        say(f"  {', '.join(dimensions)}: {counts}{' each' if len(dimensions) > 1 else ''}.")
+    if record.get("scale"):
+        say(f"Scale: {record['scale']}.")
+    elif record.get("range"):
+        low, high = record["range"]
+        say(f"Ratings run from {low:g} to {high:g}. Give --scale to have them checked.")
+    reasons = [f"{count:,} {reason}" for reason, count in record["left_out"].items()]
+    if reasons:
+        say(f"Left out: {'; '.join(reasons)}.")
+    dropped = list(record.get("dropped_raters", []))
+    if dropped:
+        say(f"Dropped {_counted(len(dropped), 'rater', dropped[:10])}.")
+
+
+def _counted(count: int, noun: str, first: list[str]) -> str:
+    """A count with its first names, as in `12 raters ('ann', 'bo'…)`."""
+    shown = listing((name if len(name) <= 24 else f"{name[:23]}…" for name in first), len(first))
+    more = "…" if count > len(first) else ""
+    return f"{count:,} {noun}{'' if count == 1 else 's'} ({shown}{more})"
+
+
+def _show_reliability(table: "pd.DataFrame", columns: list[str]) -> None:
+    if table["ratings"].ne(table["ratings_before"])[table["ratings"].notna()].any():
+        columns = [*columns, "spearman_before", "pearson_before"]
+    show_table(_counts_as_text(table[columns]))
+    for name, reason in table[["dimension", "reason"]].dropna().itertuples(index=False):
+        show(f"{name}: {reason}.")
+
+
+def _show_agreement(coefficients: "pd.DataFrame", pairs: "pd.DataFrame") -> None:
+    defined = coefficients[coefficients["value"].notna()]
+    if len(defined):
+        show_table(_counts_as_text(defined.drop(columns=["reason", "items_left_out"])))
+    alike = defaultdict(list)
+    for (statistic, reason), rows in coefficients.groupby(["statistic", "reason"], sort=False):
+        alike[listing(rows["dimension"], 4), reason].append(str(statistic))
+    for (dimensions, reason), statistics in alike.items():
+        show(f"{', '.join(statistics)} of {dimensions}: {reason}.")
+    kappas = pairs.dropna(subset="cohen_kappa").groupby("dimension", sort=False)["cohen_kappa"]
+    spread = kappas.agg(pairs="size", mean="mean", lowest="min", highest="max").reset_index()
+    if (spread["pairs"] > 1).any():
+        show("\nCohen's kappa over the pairs of raters:")
+        show_table(spread)
+
+
+def _show_corpus(distribution: "pd.DataFrame", associations: "pd.DataFrame") -> None:
+    if len(distribution):
+        show("\nLabels:")
+        show_table(distribution)
+    tested = associations.dropna(subset="p")
+    if len(tested):
+        some = f"The {_MOST_ASSOCIATIONS} strongest of {len(tested)} associations"
+        show(f"\n{some if len(tested) > _MOST_ASSOCIATIONS else 'Associations'}:")
+        strongest = tested.nlargest(_MOST_ASSOCIATIONS, "cramers_v")
+        ps = {name: strongest[name].map(_p_value) for name in ("p", "p_adjusted")}
+        show_table(strongest.assign(**ps).fillna({"reason": ""}))
+
+
+def _p_value(p: float) -> str:
+    return f"{p:.3f}" if p >= 0.001 else "<0.001"
+
+
+def _counts_as_text(table: "pd.DataFrame") -> "pd.DataFrame":
+    """A count that is missing would turn the others into decimals."""
+    counts = table.select_dtypes("Int64")
+    return table.assign(**{str(name): counts[name].astype("string").fillna("-") for name in counts})

@@ -1,8 +1,7 @@
-"""Gold questions: items whose acceptable answers were settled beforehand.
+"""Quality control: which ratings and which raters count (Words of Warmth, section 3, steps 3, 5).
 
-Quality control, as in Words of Warmth, section 3: which ratings and raters count.
-
-The report on each rater.
+Gold questions are items whose acceptable answers were settled beforehand. A rater who gets less
+than 80% of them right loses all their ratings.
 """
 
 import re
@@ -21,182 +20,60 @@ from scm_spacy.io.tables.sources import TablesInput, open_tables
 from scm_spacy.keywords import as_list, takes
 from scm_spacy.lexicon.dimensions import UNIT, Scale, ScaleInput
 from scm_spacy.ratings.answers import (
+    BEST_WORST,
     IGNORED,
     JOIN,
     Answers,
-    brief,
     mapped,
+    members_of,
     rating_in,
+    shareable,
     split_list,
     tidy,
+    tuple_key,
 )
 from scm_spacy.ratings.readers import names
-from scm_spacy.ratings.readers.best_worst import BEST_WORST, fault_of, key_of, tuples_in
+from scm_spacy.ratings.readers.best_worst import check_judgements, tuples_in
 from scm_spacy.ratings.readers.files import read_answers
 from scm_spacy.ratings.readers.sheet import ReadOptions, Sheet
-from scm_spacy.ratings.scales import leave_out_faults, read_values
+from scm_spacy.ratings.scales import read_values
+from scm_spacy.stats.agreement import FEWEST_ITEMS
 
-_ACCEPTED = (
-    *(
-        f"{right}{what}"
-        for right in ("accepted", "acceptable", "gold", "correct", "expected")
-        for what in ("", "answer", "answers", "rating", "ratings", "label", "labels")
-    ),
-    *names.LISTS,
-    *names.RATINGS,
-)
 _RANGE = re.compile(r"(\S+?)\s*(?:\.\.|to|:|(?<=\d)[–-](?=\d))\s*(\S+)")
-
-
-@dataclass
-class Accepted:
-    """The right answers to one question."""
-
-    ranges: list[tuple[float, float]] = field(default_factory=list)
-    best: set[str] = field(default_factory=set)
-    worst: set[str] = field(default_factory=set)
-
-    def marks(self, answer: str, value: float) -> list[bool]:
-        """A best-worst judgement is two answers."""
-        if self.ranges:
-            return [any(low <= value <= high for low, high in self.ranges)]
-        picks = zip(answer.casefold().split(JOIN), (self.best, self.worst), strict=True)
-        return [pick in right for pick, right in picks if right]
-
-
-#: By dimension, which is "" for all, and item.
-Gold = defaultdict[tuple[str, str], Accepted]
-
-
-def read_gold(inputs: TablesInput, reading: ReadOptions, *, tuples: bool) -> Gold:
-    gold: Gold = defaultdict(Accepted)
-    headers = names.HEADERS | set(_ACCEPTED)
-    for table in open_tables(inputs, headers, encoding=reading.encoding, has_option=True):
-        sheet = Sheet(table, ReadOptions(recode=reading.recode), numeric=True)
-        dimensions = [names.spelled(cell) for cell in sheet.cells(sheet.usual(names.DIMENSIONS))]
-        (_add_tuples if tuples else _add_ratings)(gold, sheet, dimensions)
-    return gold
-
-
-def _add_tuples(gold: Gold, sheet: Sheet, dimensions: list[str]) -> None:
-    ends = (sheet.cells(sheet.usual(end)) for end in (names.BEST, names.WORST))
-    rows = zip(sheet.table.lines, dimensions, tuples_in(sheet, gold=True), *ends, strict=True)
-    for line, dimension, members, best, worst in rows:
-        accepted = gold[dimension, key_of([member.casefold() for member in members])]
-        for right, cell in ((accepted.best, best), (accepted.worst, worst)):
-            picks = [tidy(cell)] if tidy(cell) in members else map(tidy, split_list(cell))
-            right.update(pick.casefold() for pick in picks if pick)
-            if right - {member.casefold() for member in members}:
-                raise ScmError(f"{sheet.table.name}, line {line}: {cell!r} is not in the tuple.")
-
-
-def _add_ratings(gold: Gold, sheet: Sheet, dimensions: list[str]) -> None:
-    table, item = sheet.table, sheet.usual(names.ITEMS)
-    accepted, low, high = map(sheet.usual, (_ACCEPTED, ["min", "low"], ["max", "high"]))
-    columns = {
-        names.spelled(name): table.columns[at]
-        for at, name in enumerate(table.header)
-        if at != item and at not in sheet.used and not names.is_bookkeeping(name)
-    }
-    if low is not None and high is not None:
-        ends = zip(table.columns[low], table.columns[high], strict=True)
-        columns = {"": [f"{a} to {b}" if a or b else "" for a, b in ends]}
-    elif accepted is not None:
-        columns = {"": table.columns[accepted]}
-    if item is None or not columns:
-        raise ScmError(
-            f"{table.name} has the columns {listing(table.header)}. Gold questions need `item` "
-            "and `accepted`, which lists the right answers, as in 2|3."
-        )
-    for own, cells in columns.items():
-        rows = zip(table.lines, dimensions, table.columns[item], cells, strict=True)
-        for line, dimension, term, cell in rows:
-            if not is_missing(cell):
-                ranges = _ranges(cell, sheet.reading, f"{table.name}, line {line}")
-                gold[own or dimension, tidy(term).casefold()].ranges += ranges
-
-
-def _ranges(cell: str, reading: ReadOptions, place: str) -> list[tuple[float, float]]:
-    ranges = []
-    for part in filter(None, split_list(cell)):
-        found = _RANGE.fullmatch(part)
-        ends = [to_number(end) for end in found.groups()] if found else [None]
-        ends = [rating_in(reading.codes.get(part.casefold(), part))] if None in ends else ends
-        if not (numbers := [end for end in ends if end is not None]):
-            raise ScmError(
-                f"{place}: {part[:60]!r} is not an answer. List the accepted ratings, as in 2|3, "
-                "or give a range, as in -3 to -1."
-            )
-        ranges.append((min(numbers), max(numbers)))
-    return ranges
-
-
-def mark(rows: pd.DataFrame, gold: Gold) -> pd.DataFrame:
-    """How many gold answers each rater gave, and how many were right. Every showing counts."""
-    if (rows["rater"] == "").all():
-        raise ScmError(
-            "Gold questions judge raters, but the ratings name none. Give --rater-column, or "
-            "leave out --gold."
-        )
-    folded = mapped(rows["item"], lambda item: key_of(item.casefold().split(JOIN)))
-    asked = rows.assign(item=folded)
-    asked = asked[asked["item"].isin({item for _, item in gold})]
-    marks, seen = [], set()
-    for dimension, item, rater, answer, value in asked[
-        ["dimension", "item", "rater", "answer", "value"]
-    ].itertuples(index=False):
-        if key := next((key for key in ((dimension, item), ("", item)) if key in gold), None):
-            seen.add(key)
-            marks += [(rater, right) for right in gold[key].marks(answer, value)]
-    unseen = listing(
-        f"{dimension} {' | '.join(map(brief, item.split(JOIN)))}".strip()
-        for dimension, item in gold
-        if (dimension, item) not in seen
-    )
-    if not marks:
-        raise ScmError(
-            f"No gold question was answered: {unseen or 'there are none'}. Spell their items and "
-            f"dimensions as in the ratings, which are of {listing(rows['dimension'].unique())}."
-        )
-    if unseen:
-        warn(f"Nobody answered the gold questions {unseen}. Check their spelling.")
-    if rows["dimension"].nunique() > 1 and any(not dimension for dimension, _ in seen):
-        warn(
-            "Gold questions that name no dimension are held against every dimension. "
-            "Add a column `dimension` if that is not meant."
-        )
-    table = pd.DataFrame(marks, columns=["rater", "right"]).groupby("rater")["right"]
-    return pd.DataFrame({"gold_answers": table.size(), "gold_correct": table.sum()})
-
-
-_DROPPED = "from a dropped rater"
 
 
 @dataclass(frozen=True)
 class Screened:
+    """Ratings after quality control."""
+
     answers: Answers
-    #: The sound ratings, before and after raters are dropped.
+    #: The valid ratings, before and after raters are dropped.
     before: pd.DataFrame
     after: pd.DataFrame
     scale: Scale | None
-    tuples: bool
+    is_best_worst: bool
     ignored: frozenset[str]
-    #: Indexed by rater: `gold_answers` and `gold_correct`. None with no gold questions.
+    #: Each rater's `gold_answers` and `gold_correct`, or None if there are no gold questions.
     marks: pd.DataFrame | None
-    #: Why each dropped rater was.
+    #: The reason for dropping each rater who was dropped.
     dropped: dict[str, str]
-    #: The options given, and the files of gold questions.
     settings: dict[str, Any]
-    gold: list[str]
+    gold_files: list[str]
 
-    def record(self, command: str, warnings: list[str], **own: Any) -> dict[str, Any]:
-        """`own` are the command's own settings."""
-        scale = str(self.scale) if self.scale and not self.tuples else None
+    def record(self, command: str, warnings: list[str], **settings: Any) -> dict[str, Any]:
+        """The record of a run, to which the command adds its own `settings`."""
         values = self.before["value"]
-        ends = None if self.tuples else [float(values.min()), float(values.max())]
-        known = {"scale": scale, "range": ends, "dropped_raters": self.dropped}
-        read = self.answers.account(tuples=self.tuples) | known | {"tuples": self.tuples}
-        return new_record(command, warnings, **read, gold=self.gold, settings=self.settings | own)
+        return new_record(
+            command,
+            warnings,
+            **self.answers.account(),
+            scale=str(self.scale) if self.scale and not self.is_best_worst else None,
+            range=None if self.is_best_worst else [float(values.min()), float(values.max())],
+            dropped_raters=self.dropped,
+            tuples=self.is_best_worst,
+            gold=self.gold_files,
+            settings=self.settings | settings,
+        )
 
 
 @takes(ReadOptions)
@@ -208,85 +85,74 @@ def screen(
     min_accuracy: float = 0.8,
     drop_rater: str | Sequence[str] | None = None,
     ignore_item: str | Sequence[str] | None = None,
-    **options: Any,
+    **reading: Any,
 ) -> Screened:
+    """Read ratings, and leave out those that are invalid or come from an unreliable rater.
+
+    Args:
+        scale: The ends of the rating scale, as in `"1:9"`. Ratings off it are left out. It is
+            needed for a lexicon, unless the ratings are evidently on −1 to 1 or −3 to 3.
+        gold: The gold questions: a file or DataFrame with the columns `item` and `accepted`
+            (such as `2|3` or `-3 to -1`), and optionally `dimension`.
+        min_accuracy: A rater who gets less than this share of the gold questions right is dropped.
+        drop_rater: The ids of raters to drop in any case.
+        ignore_item: Items that get no score, such as attention checks and placeholders.
+    """
     if not 0 <= min_accuracy <= 1:
         raise ScmError(f"--min-accuracy is {min_accuracy:g}. Give a share from 0 to 1, as in 0.8.")
-    reading = ReadOptions(**options)
-    answers = read_answers(ratings, reading, numeric=True)
+    options = ReadOptions(**reading)
+    answers = read_answers(ratings, options, numeric=True)
     answers.drop_blanks(is_missing)
-    tuples = BEST_WORST in answers.layouts
     ignored = frozenset(map(tidy, as_list(ignore_item)))
-    _check_ignored(answers, ignored)
-    known = _check_tuples(answers, ignored) if tuples else read_values(answers, scale)
-    marks = None if gold is None else mark(answers.counted, read_gold(gold, reading, tuples=tuples))
+    absent = ignored.difference(members_of(answers.rows["item"].unique()))
+    if absent:
+        raise ScmError(f"--ignore-item names {listing(sorted(absent))}, which nobody rated.")
+
+    is_best_worst = bool(answers.files_in(BEST_WORST))
+    if is_best_worst:
+        check_judgements(answers, ignored)
+    known_scale = UNIT if is_best_worst else read_values(answers, scale)
+    # Gold questions are marked first, since they may be ignored items and may be shown again.
+    marks = None
+    if gold is not None:
+        marks = _mark(answers.counted, _read_gold(gold, options, is_best_worst))
     answers.leave_out(answers.rows["item"].isin(ignored), IGNORED)
     answers.leave_out_repeats()
     answers.warn_of_left_out()
+
     before = answers.counted
-    dropped = _dropped(answers, marks, min_accuracy, as_list(drop_rater))
-    answers.leave_out(answers.rows["rater"].isin(list(dropped)), _DROPPED)
+    dropped = _raters_to_drop(answers, marks, min_accuracy, as_list(drop_rater))
+    answers.leave_out(answers.rows["rater"].isin(list(dropped)), "from a dropped rater")
     after = answers.counted if dropped else before
     if before.empty:
         raise ScmError("Every rating is left out, for the reasons above. Check the input.")
-    settings = vars(reading) | {"scale": scale, "min_accuracy": min_accuracy}
+    settings = vars(options) | {"scale": scale, "min_accuracy": min_accuracy}
     settings |= {"drop_rater": as_list(drop_rater), "ignore_item": as_list(ignore_item)}
-    golds: Any = gold if isinstance(gold, list | tuple) else [gold]
-    files = [str(one) for one in golds if not isinstance(one, pd.DataFrame | None)]
-    return Screened(answers, before, after, known, tuples, ignored, marks, dropped, settings, files)
+    sources: Any = gold if isinstance(gold, list | tuple) else [gold]
+    files = [str(source) for source in sources if not isinstance(source, pd.DataFrame | None)]
+    return Screened(
+        answers, before, after, known_scale, is_best_worst, ignored, marks, dropped, settings, files
+    )
 
 
-def _check_ignored(answers: Answers, ignored: frozenset[str]) -> None:
-    keys = answers.rows["item"].unique() if ignored else []
-    if absent := ignored - {item for key in keys for item in key.split(JOIN)}:
-        raise ScmError(f"--ignore-item names {listing(sorted(absent))}, which nobody rated.")
-
-
-def _check_tuples(answers: Answers, ignored: frozenset[str]) -> Scale:
-    if len(answers.layouts) > 1:
-        raise ScmError(
-            "Some files hold best-worst tuples and others ratings on a scale. "
-            "Give each kind in a run of its own."
-        )
-    rows = answers.rows
-    rows["value"] = np.nan
-    judgements = zip(rows["item"].tolist(), rows["answer"].tolist(), strict=True)
-    faults = pd.Series([fault_of(*judgement, ignored) for judgement in judgements], rows.index)
-    twice = [
-        member
-        for key in rows["item"].unique()
-        for member in set(key.split(JOIN)) - ignored
-        if key.split(JOIN).count(member) > 1
-    ]
-    cure = "Check the columns of the items and of the choices."
-    if twice:
-        cure = (
-            f"{listing(map(brief, sorted(set(twice))))} stands twice in a tuple. If it is a "
-            "placeholder for other items, give it to --ignore-item, and those tuples will count."
-        )
-        warn(cure)
-    for fault in filter(None, faults.unique()):
-        leave_out_faults(answers, faults == fault, fault, cure)
-    return UNIT
-
-
-def _dropped(
-    answers: Answers, marks: pd.DataFrame | None, least: float, named: list[str]
+def _raters_to_drop(
+    answers: Answers, marks: pd.DataFrame | None, min_accuracy: float, named: list[str]
 ) -> dict[str, str]:
     raters = set(answers.rows["rater"].unique()) - {""}
     dropped = dict.fromkeys(map(tidy, named), "named in --drop-rater")
-    if absent := dropped.keys() - raters:
+    if not dropped.keys() <= raters:
         raise ScmError(
-            f"--drop-rater names {listing(sorted(absent))}, but the raters are "
+            f"--drop-rater names {listing(sorted(dropped.keys() - raters))}, but the raters are "
             f"{listing(sorted(raters)) or 'not named'}."
         )
     if marks is None:
         return dropped
     for rater, asked, right in marks.itertuples():
-        if rater and right / asked < least - 1e-12:
-            dropped[rater] = f"{right} of {asked} gold answers right, under {100 * least:g}%"
-    active = set(answers.counted["rater"].unique())
-    if untested := (active - set(marks.index) | active & {""}) - dropped.keys():
+        if rater and right / asked < min_accuracy - 1e-12:
+            dropped[rater] = f"{right} of {asked} gold answers right, under {100 * min_accuracy:g}%"
+    tested = set(marks.index) - {""}
+    untested = set(answers.counted["rater"].unique()) - tested - dropped.keys()
+    if untested:
         warn(
             "These raters answered no gold question, and are kept: "
             f"{listing(rater or '(no id)' for rater in sorted(untested))}."
@@ -294,18 +160,15 @@ def _dropped(
     return dropped
 
 
-_FEWEST_TO_CORRELATE = 3
-
-
 def rater_table(screened: Screened) -> pd.DataFrame:
-    rows = screened.before[screened.before["rater"] != ""]
-    named = screened.answers.rows["rater"]
-    table = pd.DataFrame(index=pd.Index(sorted(set(named.unique()) - {""}), name="rater"))
-    grouped = rows.groupby("rater")["value"]
-    table["ratings"] = grouped.size().reindex(table.index, fill_value=0)
-    table["left_out"] = named.value_counts().reindex(table.index) - table["ratings"]
-    table["mean"], table["sd"] = grouped.mean(), grouped.std()
-    table["correlation"] = _with_others(screened.before)
+    """A row for each rater, with the most doubtful raters first."""
+    raters = screened.answers.rows["rater"]
+    table = pd.DataFrame(index=pd.Index(sorted(set(raters.unique()) - {""}), name="rater"))
+    values = screened.before[screened.before["rater"] != ""].groupby("rater")["value"]
+    table["ratings"] = values.size().reindex(table.index, fill_value=0)
+    table["left_out"] = raters.value_counts().reindex(table.index) - table["ratings"]
+    table["mean"], table["sd"] = values.mean(), values.std()
+    table["correlation"] = _correlations_with_others(screened.before)
     for name in ("gold_answers", "gold_correct"):
         marks = 0 if screened.marks is None else screened.marks[name]
         table[name] = pd.Series(marks, table.index).fillna(0).astype(int)
@@ -316,10 +179,10 @@ def rater_table(screened: Screened) -> pd.DataFrame:
     return table.sort_values(order, ascending=[False, True, True], kind="stable").reset_index()
 
 
-def _with_others(rows: pd.DataFrame) -> pd.Series:
-    """Pearson's r between a rater's ratings and the mean of the others' on the same items."""
-    item = rows.groupby(["dimension", "item"])["value"]
-    others = (item.transform("sum") - rows["value"]) / (item.transform("size") - 1)
+def _correlations_with_others(rows: pd.DataFrame) -> pd.Series:
+    """Pearson's r between each rater's ratings and the others' means on the same items."""
+    by_item = rows.groupby(["dimension", "item"])["value"]
+    others = (by_item.transform("sum") - rows["value"]) / (by_item.transform("size") - 1)
     pairs = pd.DataFrame({"own": rows["value"], "others": others}).dropna()
     raters = rows["rater"].loc[pairs.index]
     # Centred within dimensions, or a gap between their means would pass for agreement.
@@ -327,4 +190,128 @@ def _with_others(rows: pd.DataFrame) -> pd.Series:
     squares = (pairs**2).groupby(raters).sum()
     spread = np.sqrt(squares.where(squares > 1e-12).prod(axis=1, skipna=False))
     products = (pairs["own"] * pairs["others"]).groupby(raters)
-    return (products.sum() / spread).where(products.size() >= _FEWEST_TO_CORRELATE)
+    return (products.sum() / spread).where(products.size() >= FEWEST_ITEMS)
+
+
+@dataclass
+class _Accepted:
+    """The right answers to one gold question: ranges of ratings, or best and worst items."""
+
+    ranges: list[tuple[float, float]] = field(default_factory=list)
+    best: set[str] = field(default_factory=set)
+    worst: set[str] = field(default_factory=set)
+
+    def mark(self, answer: str, value: float) -> list[bool]:
+        """Whether an answer is right. A best-worst judgement counts as two answers."""
+        if self.ranges:
+            return [any(low <= value <= high for low, high in self.ranges)]
+        choices = zip(answer.casefold().split(JOIN), (self.best, self.worst), strict=True)
+        return [choice in right for choice, right in choices if right]
+
+
+#: By dimension and case-folded item. The dimension "" stands for all of them.
+_Gold = defaultdict[tuple[str, str], _Accepted]
+
+
+def _mark(rows: pd.DataFrame, gold: _Gold) -> pd.DataFrame:
+    """How many gold answers each rater gave, and how many of them were right."""
+    if (rows["rater"] == "").all():
+        raise ScmError(
+            "Gold questions judge raters, but the ratings name none. Give --rater-column, or "
+            "leave out --gold."
+        )
+    asked = rows[["dimension", "item", "rater", "answer", "value"]].assign(
+        item=mapped(rows["item"], lambda item: tuple_key(item.casefold().split(JOIN)))
+    )
+    asked = asked[asked["item"].isin({item for _, item in gold})]
+    marks, answered = [], set()
+    for dimension, item, rater, answer, value in asked.itertuples(index=False):
+        key = (dimension, item) if (dimension, item) in gold else ("", item)
+        if key in gold:
+            answered.add(key)
+            marks += [(rater, right) for right in gold[key].mark(answer, value)]
+    unanswered = listing(
+        f"{dimension} {' | '.join(map(shareable, item.split(JOIN)))}".strip()
+        for dimension, item in gold
+        if (dimension, item) not in answered
+    )
+    if not marks:
+        raise ScmError(
+            f"No gold question was answered: {unanswered or 'there are none'}. Spell their items "
+            f"and dimensions as in the ratings, which are of {listing(rows['dimension'].unique())}."
+        )
+    if unanswered:
+        warn(f"Nobody answered the gold questions {unanswered}. Check their spelling.")
+    if rows["dimension"].nunique() > 1 and any(not dimension for dimension, _ in answered):
+        warn(
+            "Gold questions that name no dimension are held against every dimension. "
+            "Add a column `dimension` if that is not meant."
+        )
+    by_rater = pd.DataFrame(marks, columns=["rater", "right"]).groupby("rater")["right"]
+    return pd.DataFrame({"gold_answers": by_rater.size(), "gold_correct": by_rater.sum()})
+
+
+def _read_gold(inputs: TablesInput, options: ReadOptions, is_best_worst: bool) -> _Gold:
+    gold: _Gold = defaultdict(_Accepted)
+    add = _add_gold_tuples if is_best_worst else _add_gold_ratings
+    headers = names.HEADERS | set(names.ACCEPTED)
+    for table in open_tables(inputs, headers, encoding=options.encoding, has_option=True):
+        sheet = Sheet(table, ReadOptions(recode=options.recode), numeric=True)
+        add(gold, sheet, [names.spelled(cell) for cell in sheet.take_first(names.DIMENSIONS)])
+    return gold
+
+
+def _add_gold_tuples(gold: _Gold, sheet: Sheet, dimensions: list[str]) -> None:
+    ends = map(sheet.take_first, (names.BEST, names.WORST))
+    rows = zip(sheet.table.lines, dimensions, tuples_in(sheet, gold=True), *ends, strict=True)
+    for line, dimension, members, best, worst in rows:
+        folded = [member.casefold() for member in members]
+        accepted = gold[dimension, tuple_key(folded)]
+        for right, cell in ((accepted.best, best), (accepted.worst, worst)):
+            choices = [tidy(cell)] if tidy(cell) in members else map(tidy, split_list(cell))
+            right.update(choice.casefold() for choice in choices if choice)
+            if not right.issubset(folded):
+                raise ScmError(f"{sheet.name}, line {line}: {cell!r} is not in the tuple.")
+
+
+def _add_gold_ratings(gold: _Gold, sheet: Sheet, dimensions: list[str]) -> None:
+    """The right answers are in `min` and `max`, in `accepted`, or in a column per dimension."""
+    item = sheet.find(names.ITEMS)
+    accepted, low, high = map(sheet.find, (names.ACCEPTED, ["min", "low"], ["max", "high"]))
+    if low is not None and high is not None:
+        ends = zip(sheet.cells[low], sheet.cells[high], strict=True)
+        answers = {"": [f"{a} to {b}" if a or b else "" for a, b in ends]}
+    elif accepted is not None:
+        answers = {"": sheet.cells[accepted]}
+    else:
+        columns = [c for c in sheet.unused(item) if not names.is_bookkeeping(sheet.header[c])]
+        answers = {names.spelled(sheet.header[c]): sheet.cells[c] for c in columns}
+    if item is None or not answers:
+        raise ScmError(
+            f"{sheet.name} has the columns {listing(sheet.header)}. Gold questions need `item` "
+            "and `accepted`, which lists the right answers, as in 2|3."
+        )
+    for column_dimension, cells in answers.items():
+        rows = zip(sheet.table.lines, dimensions, sheet.cells[item], cells, strict=True)
+        for line, dimension, term, cell in rows:
+            if not is_missing(cell):
+                ranges = _ranges_in(cell, sheet.options.codes, f"{sheet.name}, line {line}")
+                gold[column_dimension or dimension, tidy(term).casefold()].ranges += ranges
+
+
+def _ranges_in(cell: str, codes: dict[str, str], where: str) -> list[tuple[float, float]]:
+    """The ranges in `2|3` or `-3 to -1`. A single rating is both ends of its range."""
+    ranges = []
+    for part in filter(None, split_list(cell)):
+        match = _RANGE.fullmatch(part)
+        ends = [to_number(end) for end in match.groups()] if match else [None]
+        if None in ends:
+            ends = [rating_in(codes.get(part.casefold(), part))]
+        numbers = [end for end in ends if end is not None]
+        if not numbers:
+            raise ScmError(
+                f"{where}: {part[:60]!r} is not an answer. List the accepted ratings, as in 2|3, "
+                "or give a range, as in -3 to -1."
+            )
+        ranges.append((min(numbers), max(numbers)))
+    return ranges

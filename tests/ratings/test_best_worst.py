@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from scm_spacy import aggregate_ratings
-from scm_spacy.api.ratings import reliability_curve, split_half_reliability
+from scm_spacy import aggregate_ratings, reliability_curve, split_half_reliability
 from scm_spacy.errors import ScmError, ScmWarning
 from scm_spacy.ratings.screening import screen
 

@@ -4,8 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from scm_spacy import lookup, rater_agreement
-from scm_spacy.api.ratings import reliability_curve, split_half_reliability
+from scm_spacy import lookup, rater_agreement, reliability_curve, split_half_reliability
 from scm_spacy.errors import ScmError, ScmWarning
 from scm_spacy.report.figures.ratings import draw_cooccurrence, draw_reliability
 from scm_spacy.report.style import render

@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from scm_spacy.api.ratings import reliability_curve, split_half_reliability
+from scm_spacy import reliability_curve, split_half_reliability
 from scm_spacy.errors import ScmWarning
-from scm_spacy.stats.agreement import correlations
 
 
 def lists(*ratings):
@@ -43,13 +42,6 @@ def test_against_every_possible_split():
 def test_against_the_reliability_that_the_noise_implies(simulate):
     found = split_half_reliability(simulate(3000, 6, whole=False), trials=20, scale=20)
     assert found.loc[0, "pearson"] == pytest.approx(1.4**2 / (1.4**2 + 1 / 3), abs=0.01)
-
-
-@pytest.mark.parametrize("decimals", [0, 8])
-def test_correlations_match_scipy(decimals):
-    halves = np.random.default_rng(0).normal(size=(2, 2000)).cumsum(axis=0).round(decimals)
-    expected = stats.spearmanr(*halves)[0], stats.pearsonr(*halves)[0]
-    assert correlations(halves) == pytest.approx(expected, abs=1e-12)
 
 
 def test_ties_survive_decimal_ratings(simulate):

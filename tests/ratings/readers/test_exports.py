@@ -8,7 +8,7 @@ import pytest
 
 from scm_spacy import rater_agreement
 from scm_spacy.errors import ScmError, ScmWarning
-from scm_spacy.ratings import stereohoax
+from scm_spacy.ratings.labels import label_studio_template
 
 
 def annotation(rater, **choices):
@@ -32,7 +32,7 @@ def lines(*records):
 
 
 def test_the_template_and_the_reader_agree(write):
-    view = ElementTree.fromstring(stereohoax.template())
+    view = ElementTree.fromstring(label_studio_template())
     choices = {q.get("name"): [c.get("value") for c in q] for q in view.iter("Choices")}
     second = view.find("View[@whenTagName='stereotype'][@whenChoiceValue='yes']")
     assert [q.get("name") for q in second.iter("Choices")] == list(choices)[1:]
