@@ -15,6 +15,7 @@ from .api.lexicons import acquisition as acquisition
 from .api.lexicons import compare_lexicons as compare_lexicons
 from .api.lexicons import install_lexicon as install_lexicon
 from .api.lexicons import lexicon_info as lexicon_info
+from .api.lexicons import load_lexicon as load_lexicon
 from .api.lexicons import lookup as lookup
 from .api.polar import extend_lexicon as extend_lexicon
 from .api.polar import polar_counter as polar_counter
@@ -39,7 +40,6 @@ from .detector.experiments.tagging import tag_corpus as tag_corpus
 from .embeddings.sources import load_embeddings as load_embeddings
 from .errors import ScmError as ScmError
 from .errors import ScmWarning as ScmWarning
-from .lexicon.loading import load_lexicon as load_lexicon
 from .lexicon.model import Lexicon as Lexicon
 from .polar.projection.projector import Projector as Projector
 from .polar.projection.projector import load_projector as load_projector

@@ -1,11 +1,7 @@
-"""Numba decorators, and memory, for the loops that run over every byte.
+"""Numba's decorators, and a few primitives, for the loops that run over every byte.
 
 Numba's cache notices a change only in the file that defines a kernel. After editing a helper or
 a constant in another file, delete the `__pycache__` folders.
-
-In a kernel, work on `LANES` neighbouring elements of a contiguous array at once.
-
-LLVM turns these into vector instructions. The caller checks that the elements exist.
 """
 
 import logging
@@ -26,10 +22,44 @@ from scm_spacy.versions import release
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+#: The number of neighbouring elements that `find_lane` and `copy_lanes` work on at once.
+LANES = 32
+# The versions of Numba whose private loader `kernel` has been tested with.
 _QUICK_LOAD_TESTED = [(0, 68)]
 
 
-class _Notice(event.Listener):
+def kernel(function: F) -> F:
+    """Compile a function that allocates nothing, to run without the GIL or reference counts."""
+    compiled = _compile(function, _nrt=False)
+    cache: Any = getattr(compiled, "_cache", None)
+    if numba.version_info.short in _QUICK_LOAD_TESTED and hasattr(cache, "_load_overload"):
+        # Before it loads cached code, Numba imports all that it would need to compile, which is
+        # a third of our start-up. These kernels call none of it.
+        cache.load_overload = cache._load_overload
+    return cast(F, compiled)
+
+
+def allocating_kernel(function: F) -> F:
+    """Compile a function that makes arrays or lists, to run without the GIL."""
+    return cast(F, _compile(function))
+
+
+def inline(function: F) -> F:
+    """Compile a helper into the kernels that call it."""
+    return cast(F, numba.njit(inline="always")(function))
+
+
+def _compile(function: Callable[..., Any], **options: bool) -> Any:
+    # Numba's cached files outlive an upgrade, and would keep a kernel whose helpers have changed.
+    # They are named after the function, so this gives each release its own.
+    function.__qualname__ += "_" + re.sub(r"\W", "_", release())
+    try:
+        return numba.njit(cache=True, nogil=True, **options)(function)
+    except RuntimeError:  # No folder can be written, as in a read-only container.
+        return numba.njit(nogil=True, **options)(function)
+
+
+class _CompilationNotice(event.Listener):
     """Explain the wait, once, when Numba finds nothing in its cache."""
 
     given = False
@@ -43,43 +73,17 @@ class _Notice(event.Listener):
         pass
 
 
-event.register("numba:compile", _Notice())
+event.register("numba:compile", _CompilationNotice())
 
 
-def kernel(function: F) -> F:
-    """Compile a function that allocates nothing, to run without the GIL or reference counts."""
-    compiled = _cached(function, _nrt=False)
-    cache: Any = getattr(compiled, "_cache", None)
-    if numba.version_info.short in _QUICK_LOAD_TESTED and hasattr(cache, "_load_overload"):
-        # Before it loads cached code, Numba imports all that it would need to compile, which is
-        # a third of our start-up. These kernels call none of it.
-        cache.load_overload = cache._load_overload
-    return cast(F, compiled)
-
-
-def allocating_kernel(function: F) -> F:
-    """Compile a function that makes arrays or lists, to run without the GIL."""
-    return cast(F, _cached(function))
-
-
-def _cached(function: Callable[..., Any], **options: bool) -> Any:
-    # Numba's files outlive an upgrade, and would keep a kernel whose helpers have changed. They
-    # are named after the function, so each release gets its own.
-    function.__qualname__ += "_" + re.sub(r"\W", "_", release())
-    try:
-        return numba.njit(cache=True, nogil=True, **options)(function)
-    except RuntimeError:  # No folder can be written, as in a read-only container.
-        return numba.njit(nogil=True, **options)(function)
-
-
-def inline(function: F) -> F:
-    """Compile a helper into the kernels that call it."""
-    return cast(F, numba.njit(inline="always")(function))
+def empty(size: int, dtype: DTypeLike) -> Array:
+    """Like `np.empty`, from Arrow's pool, which reuses memory where malloc asks for new pages."""
+    return np.frombuffer(pa.allocate_buffer(size * np.dtype(dtype).itemsize), dtype)
 
 
 @inline
 def at(index: Any) -> Any:
-    """An index known not to be negative, which spares Numba's wrap-around test."""
+    """Mark an index as not negative, which spares Numba's test for counting from the end."""
     return np.uint64(index)
 
 
@@ -89,54 +93,24 @@ def wide(number: Any) -> Any:
     return np.int64(number)
 
 
-@extending.intrinsic
-def prefetch(context: Any, array: Any, index: Any) -> Any:
-    """In a kernel, `prefetch(array, index)` starts to load an element of a contiguous array."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(start, [arguments[1]]), cgutils.voidptr_t)
-        # For reading, to be kept in every cache, and data rather than code.
-        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
-        builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"),
-            [address, *flags],
-        )
-        return context.get_dummy_value()
-
-    return numba.void(array, numba.int64), build
-
-
-def empty(size: int, dtype: DTypeLike) -> Array:
-    """Like `np.empty`, from Arrow's pool, which reuses memory where malloc asks for new pages."""
-    return np.frombuffer(pa.allocate_buffer(size * np.dtype(dtype).itemsize), dtype)
-
-
-LANES = 32
-
-
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> tuple[Any, Any]:
-    start = context.make_array(kind)(context, builder, array).data
-    vector = ir.VectorType(context.get_data_type(kind.dtype), LANES)
-    return builder.bitcast(builder.gep(start, [index]), vector.as_pointer()), vector
+# The rest is written in LLVM's own instructions, since Numba has no words for them. A kernel calls
+# each without its first parameter. Arrays must be contiguous, and the caller checks the bounds.
 
 
 @extending.intrinsic
 def find_lane(context: Any, array: Any, index: Any, values: Any) -> Any:
-    """`find_lane(array, i, values)`: how far from `i` the first of a tuple is, or else `LANES`."""
+    """How far from `index` the first of the tuple `values` is, or `LANES` if none is that near."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address, vector = _address(context, builder, signature.args[0], *arguments[:2])
+        address, vector = _vector_at(context, builder, signature.args[0], *arguments[:2])
         loaded, found = builder.load(address, align=1), ir.IntType(LANES)(0)
+        all_from_first = ir.VectorType(ir.IntType(32), LANES)(None)
         for i, kind in enumerate(signature.args[2]):
             value = builder.extract_value(arguments[2], i)
             value = context.cast(builder, value, kind, signature.args[0].dtype)
             first = builder.insert_element(vector(None), value, ir.IntType(32)(0))
-            spread = builder.shuffle_vector(
-                first, first, ir.VectorType(ir.IntType(32), LANES)(None)
-            )
-            equal = builder.icmp_unsigned("==", loaded, spread)
+            repeated = builder.shuffle_vector(first, first, all_from_first)
+            equal = builder.icmp_unsigned("==", loaded, repeated)
             found = builder.or_(found, builder.bitcast(equal, found.type))
         return builder.zext(builder.cttz(found, ir.IntType(1)(0)), ir.IntType(64))
 
@@ -144,13 +118,37 @@ def find_lane(context: Any, array: Any, index: Any, values: Any) -> Any:
 
 
 @extending.intrinsic
-def copy_lanes(context: Any, source: Any, start: Any, target: Any, place: Any) -> Any:
-    """`copy_lanes(source, i, target, j)`, for arrays of one type."""
+def copy_lanes(context: Any, source: Any, source_index: Any, target: Any, target_index: Any) -> Any:
+    """Copy `LANES` elements between two arrays of one type."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        read, _ = _address(context, builder, signature.args[0], *arguments[:2])
-        written, _ = _address(context, builder, signature.args[2], *arguments[2:])
+        read, _ = _vector_at(context, builder, signature.args[0], *arguments[:2])
+        written, _ = _vector_at(context, builder, signature.args[2], *arguments[2:])
         builder.store(builder.load(read, align=1), written, align=1)
         return context.get_dummy_value()
 
     return numba.void(source, numba.int64, target, numba.int64), build
+
+
+@extending.intrinsic
+def prefetch(context: Any, array: Any, index: Any) -> Any:
+    """Start to load an element into the processor's cache."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(start, [arguments[1]]), cgutils.voidptr_t)
+        # For reading, to be kept in every cache, and data rather than code.
+        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *flags])
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64), build
+
+
+def _vector_at(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> tuple[Any, Any]:
+    """The address of `LANES` elements as one vector, and the vector's type."""
+    start = context.make_array(kind)(context, builder, array).data
+    vector = ir.VectorType(context.get_data_type(kind.dtype), LANES)
+    return builder.bitcast(builder.gep(start, [index]), vector.as_pointer()), vector

@@ -1,38 +1,61 @@
-"""Keep a user's copy of a lexicon under a name.
+"""Load, install, describe and compare lexicons, and look words up in them.
 
-Describe one lexicon, and compare two.
-
-The lexicon's own scores for some words: `scm lookup`.
-
-High, neutral and low words by the age at which they are learned: Words of Warmth, section 5.
+Loading a lexicon needs no pandas, which is slow to import, so the functions that do import it.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
-from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.files import PathInput
 from scm_spacy.io.outputs import recorded
 from scm_spacy.keywords import as_list
-from scm_spacy.lexicon.dimensions import (
-    CLASS_NAMES,
-    ScaleInput,
-    ThresholdInput,
-    ordinal_classes,
-    poles_of,
-    resolve_thresholds,
-)
-from scm_spacy.lexicon.loading import LexiconInput, load_lexicon, save_named
-from scm_spacy.lexicon.model import PREDICTED, Lexicon, normal_form
-from scm_spacy.lexicon.statistics import load_acquisition_ages
+from scm_spacy.lexicon import loading
+from scm_spacy.lexicon.dimensions import ScaleInput, ThresholdInput, resolve_thresholds
+from scm_spacy.lexicon.loading import LexiconInput
+from scm_spacy.lexicon.model import PREDICTED, RATED, Lexicon
 from scm_spacy.matching.matcher import Matcher, MatchOptions
-from scm_spacy.matching.words import find_words
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def load_lexicon(
+    lexicon: LexiconInput | None = None,
+    *,
+    scale: ScaleInput | None = None,
+    language: str | None = None,
+) -> Lexicon:
+    """Load a lexicon, or merge several, with values from −1 to 1.
+
+    It reads Words of Warmth, the NRC VAD Lexicon, the dictionaries of Nicolas et al. (2021), LIWC
+    dictionaries, and any table with a column of terms and a column of numbers for each dimension.
+    Given trust and sociability but no warmth, it derives warmth as Words of Warmth does (Mohammad
+    2025, section 3)::
+
+        warmth = trust if |trust| > |sociability| else sociability
+
+    Args:
+        lexicon: A file, folder or zip, the name of an installed lexicon, a DataFrame or a
+            `Lexicon`, or a list of these to merge. In a merge the later value wins, but a
+            prediction never replaces a rating. The default is `open-v1`, which is model-labelled
+            and mostly predicted from its own ratings. `open-v1-rated` is those ratings alone.
+        scale: The lowest and the highest possible rating in your own tables, as `(1, 9)` or
+            `"1:9"`. By default a table with negative values is read on −1 to 1, or else on −3 to
+            3, and any other is refused. A published lexicon always keeps its own scale.
+        language: The column of terms to take from the translated NRC VAD file, such as `"French"`.
+
+    Returns:
+        The lexicon, which any function takes as its `lexicon`.
+
+    Raises:
+        ScmError: If the lexicon is not found, a row cannot be read, or the scale is not evident.
+    """
+    return loading.load_lexicon(lexicon, scale=scale, language=language)
 
 
 def install_lexicon(
@@ -43,86 +66,82 @@ def install_lexicon(
     language: str | None = None,
     force: bool = False,
 ) -> Lexicon:
-    """Save a lexicon in the user's data folder, so that its name loads it from now on.
+    """Keep a copy of a lexicon, so that its name loads it from then on.
 
-    A different lexicon of the same name is replaced only with `force`.
+    The copy is `lexicons/NAME.json` in your user data folder, or in `$SCM_SPACY_HOME` if that is
+    set. Delete the file to uninstall it.
+
+    Args:
+        lexicon: The lexicon, or a list to merge, in any form that `load_lexicon` takes.
+        name: The name of the copy. By default a published lexicon gets its usual name, such as
+            `nrc-wcst`, and your own table is named after its file.
+        scale: The lowest and the highest possible rating in your own tables, such as `(1, 9)`.
+        language: The column of terms to take from the translated NRC VAD file.
+        force: Whether to replace a different lexicon of the same name.
+
+    Returns:
+        The lexicon, under its new name.
+
+    Raises:
+        ScmError: If the name is not allowed, or is taken and `force` is not given.
     """
-    loaded = load_lexicon(lexicon, scale=scale, language=language)
-    named = replace(loaded, name=name or re.sub(r"[^\w.+-]+", "-", loaded.name).strip("-"))
-    save_named(named, force=force)
-    return named
+    return loading.install(load_lexicon(lexicon, scale=scale, language=language), name, force=force)
 
 
 @recorded("lexicon info")
 def lexicon_info(
     lexicon: LexiconInput | None = None, *, scale: ScaleInput | None = None
 ) -> pd.DataFrame:
-    """A row per dimension: its terms, rated and predicted, high and low, and by ordinal class."""
-    loaded = load_lexicon(lexicon, scale=scale)
-    phrases = np.array([" " in term for term in loaded.terms])
-    rows = []
-    for dimension, threshold in resolve_thresholds(loaded.dimensions, None).items():
-        values = loaded.column(dimension)
-        poles, classes = poles_of(values, threshold), ordinal_classes(values)
-        predicted = loaded.is_predicted[:, loaded.dimensions.index(dimension)]
-        rows.append(
-            {
-                "lexicon": loaded.name,
-                "dimension": dimension,
-                "terms": np.count_nonzero(~np.isnan(values)),
-                "rated": np.count_nonzero(~np.isnan(values) & ~predicted),
-                "predicted": np.count_nonzero(predicted),
-                "phrases": np.count_nonzero(~np.isnan(values) & phrases),
-                "threshold": threshold,
-                "high": np.count_nonzero(poles > 0),
-                "low": np.count_nonzero(poles < 0),
-                **{name: np.count_nonzero(classes == at) for at, name in CLASS_NAMES.items()},
-                "scale": "; ".join(dict.fromkeys(source.scale for source in loaded.sources)),
-                "citation": " ".join(dict.fromkeys(s.citation for s in loaded.sources)).strip(),
-                "hash": loaded.hash,
-            }
-        )
-    return pd.DataFrame(rows)
+    """Count a lexicon's terms, and say where they come from.
+
+    Args:
+        lexicon: The lexicon, in any form that `load_lexicon` takes. The default is `open-v1`.
+        scale: The lowest and the highest possible rating in your own tables, such as `(1, 9)`.
+
+    Returns:
+        A row for each dimension, with these columns:
+
+        - `lexicon`, `dimension`: their names.
+        - `terms`: the terms with a value, of which some are `rated`, the others are `predicted`,
+          and some of either are `phrases`.
+        - `high`, `low`: the terms at or beyond the default `threshold`.
+        - `very_low`, `moderately_low`, `slightly_low`, `neutral`, `slightly_high`,
+          `moderately_high`, `very_high`: the terms in each class of `Lexicon.classes`.
+        - `scale`, `citation`: the scale that the files were read on, and whom to cite.
+        - `hash`: a digest of the terms and values.
+    """
+    from scm_spacy.lexicon.statistics import count_terms
+
+    return count_terms(load_lexicon(lexicon, scale=scale))
 
 
 @recorded("lexicon compare")
 def compare_lexicons(
     first: LexiconInput, second: LexiconInput, *, scale: ScaleInput | None = None, top: int = 10
 ) -> pd.DataFrame:
-    """A row per shared dimension: overlap, correlations, and agreement on high, neutral or low.
+    """Measure how well two lexicons agree on the terms that both list.
 
-    `disagreements` lists the `top` terms whose values differ most, as dicts of `term`, `first`
-    and `second`. A correlation is NaN where one side does not vary.
+    Args:
+        first: One lexicon, in any form that `load_lexicon` takes.
+        second: The other.
+        scale: The lowest and the highest possible rating in your own tables, such as `(1, 9)`.
+        top: How many disagreements to list for each dimension.
+
+    Returns:
+        A row for each `dimension` that both have, with these columns:
+
+        - `first_terms`, `second_terms`, `overlap`: the terms in each lexicon, and in both.
+        - `pearson`, `spearman`: the correlations, which are NaN if one side does not vary.
+        - `same_pole`: the share of terms that both put in the same one of high, neutral and low.
+        - `disagreements`: the terms that differ most, as dicts of `term`, `first` and `second`.
+
+    Raises:
+        ScmError: If the lexicons share no dimension.
     """
+    from scm_spacy.lexicon.statistics import compare
+
     lexicons = [load_lexicon(given, scale=scale) for given in (first, second)]
-    ours, theirs = (lexicon.to_frame() for lexicon in lexicons)
-    shared = [dimension for dimension in ours.columns if dimension in theirs.columns]
-    if not shared:
-        raise ScmError(
-            f"The lexicons share no dimension: one has {listing(ours.columns)}, and the other "
-            f"{listing(theirs.columns)}. Name the columns to compare alike."
-        )
-    rows = []
-    for dimension, threshold in resolve_thresholds(shared, None).items():
-        sides = pd.DataFrame({"first": ours[dimension], "second": theirs[dimension]})
-        both = sides.dropna().sort_index()
-        varies = both.nunique().min() > 1
-        poles = poles_of(both.to_numpy(), threshold)
-        gaps = (both["first"] - both["second"]).abs().round(9)
-        largest = gaps[gaps > 0].sort_values(ascending=False, kind="stable").index[: max(top, 0)]
-        rows.append(
-            {
-                "dimension": dimension,
-                "first_terms": sides["first"].count(),
-                "second_terms": sides["second"].count(),
-                "overlap": len(both),
-                "pearson": both["first"].corr(both["second"]) if varies else np.nan,
-                "spearman": both.rank().corr().iloc[0, 1] if varies else np.nan,
-                "same_pole": np.mean(poles[:, 0] == poles[:, 1]) if len(both) else np.nan,
-                "disagreements": both.loc[largest].reset_index().to_dict("records"),
-            }
-        )
-    table = pd.DataFrame(rows)
+    table = compare(lexicons[0], lexicons[1], top)
     table.attrs["lexicons"] = [lexicon.describe() for lexicon in lexicons]
     return table
 
@@ -135,43 +154,40 @@ def lookup(
     scale: ScaleInput | None = None,
     lemmas: bool = True,
 ) -> pd.DataFrame:
-    """A row for each word or phrase: the `term` that it matches as a whole, and its values.
+    """Look up a lexicon's own values for some words.
 
-    A word that is not in the lexicon keeps its row, with missing values, and is named in a warning.
+    This is the direct target lookup of Words of Warmth (Mohammad 2025, section 6). A word is
+    matched as it would be in a text, but only as a whole: `cold tea` does not match `cold`.
+
+    Args:
+        words: A word or phrase, or several.
+        lexicon: The lexicon, in any form that `load_lexicon` takes. The default is `open-v1`,
+            which is model-labelled.
+        scale: The lowest and the highest possible rating in your own tables, such as `(1, 9)`.
+        lemmas: Whether a word that is not listed takes the values of its English lemma.
+
+    Returns:
+        A row for each `word`, with the `term` that it matches and a column for each dimension,
+        from −1 to 1. If the lexicon has predictions, `origin` is `rated` or `predicted`. A word
+        with no match keeps its row, with missing values, and is named in a warning.
     """
-    asked, loaded = as_list(words), load_lexicon(lexicon, scale=scale)
-    if not asked:
+    import pandas as pd
+
+    words, loaded = as_list(words), load_lexicon(lexicon, scale=scale)
+    if not words:
         raise ScmError("Give the words to look up.")
     options = MatchOptions(lemmas=lemmas and not loaded.is_dictionary)
     matcher = Matcher(loaded, options, resolve_thresholds(loaded.dimensions, None))
-    found = find_words(asked)
-    values = np.full((len(asked), len(loaded.dimensions)), np.nan)
-    terms: list[dict[str, None]] = [{} for _ in asked]
-    listed = {term: entry for entry, term in enumerate(loaded.terms)}
-    for layer, matches in zip(matcher.layers, matcher.match(found), strict=True):
-        for i, match in enumerate(matches.first[:-1]):
-            whole = match < matches.first[i + 1] and (
-                matches.starts[match],
-                matches.ends[match],
-            ) == (found.first[i], found.first[i + 1])
-            if whole:
-                values[i, layer.dimensions] = loaded.values[
-                    matches.entries[match], layer.dimensions
-                ]
-                terms[i][loaded.terms[matches.entries[match]]] = None
-    for i, word in enumerate(asked):
-        # A term that holds punctuation or a wildcard is looked up as it is listed.
-        term = normal_form(word)
-        if term in listed and ("*" in term or term in matcher.unmatchable):
-            values[i], terms[i] = loaded.values[listed[term]], {term: None}
-    if missing := [word for word, matched in zip(asked, terms, strict=True) if not matched]:
+    values, entries = matcher.look_up(words)
+    missing = [word for word, rows in zip(words, entries, strict=True) if not rows]
+    if missing:
         warn(f"Not in {loaded.name}: {listing(missing, len(missing))}.")
     table = pd.DataFrame(values, columns=list(loaded.dimensions))
-    table.insert(0, "word", asked)
-    table.insert(1, "term", [", ".join(matched) or None for matched in terms])
-    if loaded.is_predicted.any():
-        predicted = {loaded.terms[row] for row in np.nonzero(loaded.is_predicted)[0]}
-        origins = ["rated" if predicted.isdisjoint(matched) else PREDICTED for matched in terms]
+    table.insert(0, "word", words)
+    table.insert(1, "term", [", ".join(loaded.terms[i] for i in rows) or None for rows in entries])
+    predicted = np.asarray(loaded.is_predicted.any(axis=1))
+    if predicted.any():
+        origins = [PREDICTED if predicted[rows].any() else RATED for rows in entries]
         table["origin"] = pd.Series(origins).where(table["term"].notna())
     table.attrs["lexicon"] = loaded.describe()
     return table
@@ -185,21 +201,29 @@ def acquisition(
     scale: ScaleInput | None = None,
     threshold: ThresholdInput | None = None,
 ) -> pd.DataFrame:
-    """A row for each dimension and year of age: the `words` learned then, and their shares.
+    """Find the shares of high, neutral and low words by the age at which children learn them.
 
-    `ages` is the file of Kuperman et al. (2012). A mean age of 7.9 is in the year of age 7.
+    This is the analysis of Words of Warmth (Mohammad 2025, section 5). `plot_acquisition` draws it.
+
+    Args:
+        ages: The xlsx or CSV file of Kuperman et al. (2012), with the columns `Word` and
+            `Rating.Mean`. A mean age of 7.9 counts toward the age of 7.
+        lexicon: The lexicon, in any form that `load_lexicon` takes. The default is `open-v1`,
+            which is model-labelled.
+        scale: The lowest and the highest possible rating in your own tables, such as `(1, 9)`.
+        threshold: Where values become high or low, on −1 to 1: one number, or a dict by dimension.
+            The default is 0.33 for competence, valence and arousal, and 0.5 for the rest.
+
+    Returns:
+        A row for each `dimension` and `age`, with the number of the lexicon's `words` that are
+        learned in that year, and the shares of them that are `high`, `neutral` and `low`.
+
+    Raises:
+        ScmError: If the file lacks those columns, or none of its words is in the lexicon.
     """
+    from scm_spacy.lexicon.statistics import shares_by_age
+
     loaded = load_lexicon(lexicon, scale=scale)
-    values, years = loaded.to_frame().align(np.floor(load_acquisition_ages(ages)), "inner", axis=0)
-    if values.empty:
-        raise ScmError(f"No word of {ages} is in the lexicon {loaded.name}. Check both files.")
-    parts = {}
-    for dimension, limit in resolve_thresholds(loaded.dimensions, threshold).items():
-        rated = values[dimension].notna().to_numpy()
-        poles = poles_of(values[dimension].to_numpy()[rated], limit)
-        kinds = pd.DataFrame({"high": poles > 0, "neutral": poles == 0, "low": poles < 0})
-        by_age = kinds.groupby(years.to_numpy()[rated].astype(int))
-        parts[dimension] = by_age.size().to_frame("words").join(by_age.mean())
-    table = pd.concat(parts, names=["dimension", "age"]).reset_index()
+    table = shares_by_age(loaded, ages, resolve_thresholds(loaded.dimensions, threshold))
     table.attrs["lexicon"] = loaded.describe()
     return table

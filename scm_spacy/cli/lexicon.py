@@ -1,7 +1,4 @@
-"""`scm lexicon`.
-
-`scm lookup` and `scm lexicon acquisition`.
-"""
+"""The commands of `scm lexicon`, and `scm lookup`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +8,7 @@ from typer import Argument, Option, Typer
 import scm_spacy
 from scm_spacy.cli.options import Json, Lexicons, Plane, Plot, Scale, Thresholds, parse_thresholds
 from scm_spacy.cli.polar import Embeddings
-from scm_spacy.cli.printing import save_plot, say, say_lexicon, show, show_json, show_table
+from scm_spacy.cli.printing import prepare_plot, say, say_lexicon, show, show_json, show_table
 
 app = Typer(no_args_is_help=True, help="Install, describe, compare and extend lexicons.")
 
@@ -30,10 +27,10 @@ def install(
     paths: Annotated[
         list[str], Argument(metavar="PATH...", help="A file, folder or zip. Several are merged.")
     ],
-    name: Annotated[str | None, Option(help="The name to give to --lexicon.")] = None,
+    name: Annotated[str | None, Option(help="The name by which --lexicon will load it.")] = None,
     scale: Scale = None,
     language: Annotated[
-        str | None, Option(help="The column to use of the translated NRC VAD file.")
+        str | None, Option(help="The language to take from the translated NRC VAD file.")
     ] = None,
     force: Annotated[bool, Option("--force", help="Replace a lexicon of this name.")] = False,
 ) -> None:
@@ -46,11 +43,7 @@ def install(
 
 
 @app.command()
-def info(
-    lexicons: LexiconArguments = None,
-    scale: Scale = None,
-    as_json: Json = False,
-) -> None:
+def info(lexicons: LexiconArguments = None, scale: Scale = None, as_json: Json = False) -> None:
     """Show a lexicon's rated and predicted terms, scale, class distribution and citation."""
     table = scm_spacy.lexicon_info(lexicons, scale=scale)
     if as_json:
@@ -100,7 +93,9 @@ def extend(
     lexicons: LexiconArguments = None,
     words: Annotated[
         str | None,
-        Option(metavar="FILE", help="The words to add, one on each line, if not those of open-v1."),
+        Option(
+            metavar="FILE", help="Words to add, one on each line. By default, those of open-v1."
+        ),
     ] = None,
     embeddings: Embeddings = None,
     scale: Scale = None,
@@ -142,15 +137,18 @@ def lookup(
     as_json: Json = False,
 ) -> None:
     """Show the lexicon's own scores for some words, and plot them."""
-    _spare_inputs(output, lexicon)
+    save = prepare_plot(output, lexicon)
     table = scm_spacy.lookup(words, lexicon=lexicon, scale=scale, lemmas=lemmas)
     say_lexicon(table.attrs["record"]["lexicon"])
-    (show_json if as_json else show_table)(table)
-    if output:
+    if as_json:
+        show_json(table)
+    else:
+        show_table(table)
+    if save:
         from scm_spacy.report.study_folder import plane_dimensions
 
         chosen = plane_dimensions(plane, table.attrs["record"]["lexicon"]["dimensions"])
-        save_plot(scm_spacy.plot_plane(table, y=chosen[0], x=chosen[-1]), output)
+        save(scm_spacy.plot_plane(table, y=chosen[0], x=chosen[-1]))
 
 
 def acquisition(
@@ -162,18 +160,13 @@ def acquisition(
     as_json: Json = False,
 ) -> None:
     """Show the shares of high, neutral and low words by the age at which they are learned."""
-    _spare_inputs(output, ages, lexicon)
-    limits = parse_thresholds(threshold)
-    table = scm_spacy.acquisition(ages, lexicon=lexicon, scale=scale, threshold=limits)
+    save = prepare_plot(output, ages, lexicon)
+    thresholds = parse_thresholds(threshold)
+    table = scm_spacy.acquisition(ages, lexicon=lexicon, scale=scale, threshold=thresholds)
     say_lexicon(table.attrs["record"]["lexicon"])
-    (show_json if as_json else show_table)(table)
-    if output:
-        save_plot(scm_spacy.plot_acquisition(table), output)
-
-
-def _spare_inputs(plot: Path | None, *inputs: object) -> None:
-    if plot:
-        from scm_spacy.io.outputs import refuse_to_replace
-        from scm_spacy.report.style import FORMATS
-
-        refuse_to_replace([plot] if plot.suffix else [f"{plot}.{end}" for end in FORMATS], *inputs)
+    if as_json:
+        show_json(table)
+    else:
+        show_table(table)
+    if save:
+        save(scm_spacy.plot_acquisition(table))

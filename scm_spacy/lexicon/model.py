@@ -1,8 +1,9 @@
-"""A lexicon: terms with values from −1 to 1 on named dimensions.
+"""A lexicon, and the two ways to make one: from the rows of a file, or by merging others.
 
-Make a lexicon from rated terms.
+A merge also derives warmth from its two facets, by the rule of Words of Warmth (Mohammad 2025,
+section 3)::
 
-Make one lexicon from several, and derive warmth from trust and sociability.
+    warmth = trust if |trust| > |sociability| else sociability
 """
 
 from __future__ import annotations
@@ -26,10 +27,15 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT_VERSION = 1
-#: The origin of a value that was not rated, and the layout of a source of such values alone.
-PREDICTED = "predicted"
+#: The two origins of a value. `PREDICTED` is also the layout of a source of predictions alone.
+RATED, PREDICTED = "rated", "predicted"
 #: The layout of a source that lists the members of categories, and gives no ratings.
 DICTIONARY = "dictionary of categories"
+
+_FACETS_OF_WARMTH = ("trust", "sociability")
+# `scm score` writes these columns, and one with each of these suffixes for every dimension.
+_OUTPUT_COLUMNS = ("id", "words")
+_OUTPUT_SUFFIXES = ("high", "low", "matched", "mean")
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,7 @@ class Source:
     """A file that went into a lexicon."""
 
     file: str
+    #: What the file was recognised as, such as "nrc-wcst" or "own table".
     layout: str
     #: The scale that the file was read on, such as "-3 to 3".
     scale: str
@@ -44,20 +51,34 @@ class Source:
 
     def __post_init__(self) -> None:
         # Lexicons are saved and shared, and the folders above a file may name a person.
-        if (path := PureWindowsPath(self.file)).root:
+        path = PureWindowsPath(self.file)
+        if path.root:
             object.__setattr__(self, "file", path.name)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Lexicon:
-    """`values` has a row per term and a column per dimension, with NaN where there is no rating."""
+    """Words and phrases, with their values from −1 to 1 on named dimensions.
+
+    Get one from `load_lexicon`, and pass it wherever a function takes a `lexicon`, so that its
+    files are read only once. `len(lexicon)` is the number of terms.
+
+    Attributes:
+        name: The name that records and reports give it. A merge joins names with `+`.
+        terms: The words and phrases, in lower case. A word that ends in `*` matches any ending.
+        dimensions: The names of the dimensions. Warmth, competence, trust and sociability come
+            first, as far as the lexicon has them.
+        values: An array with a row for each term and a column for each dimension. It holds NaN
+            where a term has no value.
+        sources: The `file`, `layout`, `scale` and `citation` of each file that went into it.
+        predicted: The same as `is_predicted`, or None if every value is a rating.
+    """
 
     name: str
     terms: tuple[str, ...]
     dimensions: tuple[str, ...]
     values: Array
     sources: tuple[Source, ...]
-    #: Which values are predictions, in the shape of `values`. None means that all are ratings.
     predicted: Array | None = None
 
     def __len__(self) -> int:
@@ -66,12 +87,9 @@ class Lexicon:
     def __repr__(self) -> str:
         return f"<Lexicon {self.name}: {len(self):,} terms; {', '.join(self.dimensions)}>"
 
-    def column(self, dimension: str) -> Array:
-        return self.values[:, self.dimensions.index(dimension)]
-
     @property
     def is_predicted(self) -> Array:
-        """Whether each value is a prediction, in the shape of `values`."""
+        """Whether each value is a prediction and not a rating, in the shape of `values`."""
         return np.zeros(self.values.shape, np.bool_) if self.predicted is None else self.predicted
 
     @property
@@ -79,8 +97,34 @@ class Lexicon:
         """Whether all its dimensions are categories, as in a LIWC dictionary."""
         return {source.layout for source in self.sources} == {DICTIONARY}
 
+    @cached_property
+    def hash(self) -> str:
+        """A digest of the terms and values alone, whatever file or order they came in."""
+        rows = sorted(range(len(self)), key=self.terms.__getitem__)
+        names = sorted(self.dimensions, key=lambda name: (dimension_order(name), name))
+        digest = xxhash.xxh3_128(msgspec.json.encode([names, [self.terms[row] for row in rows]]))
+        values = np.stack([self.column(name) for name in names], axis=1)[rows]
+        billionths = np.nan_to_num(values, nan=2) * 1e9
+        digest.update(billionths.round().astype("<i8").tobytes())
+        return digest.hexdigest()
+
+    def column(self, dimension: str) -> Array:
+        """Get the values of one dimension.
+
+        Args:
+            dimension: One of `dimensions`.
+
+        Returns:
+            An array with a value for each term.
+        """
+        return self.values[:, self.dimensions.index(dimension)]
+
     def rated(self) -> Lexicon:
-        """The same lexicon without its predictions."""
+        """Leave out the predictions.
+
+        Returns:
+            A lexicon of the ratings alone, named `NAME-rated`, or this one if all are ratings.
+        """
         if not self.is_predicted.any():
             return self
         values = np.where(self.is_predicted, np.nan, self.values)
@@ -90,27 +134,25 @@ class Lexicon:
         return Lexicon(f"{self.name}-rated", terms, self.dimensions, values[rows], sources)
 
     def to_frame(self) -> pd.DataFrame:
-        """The values, indexed by term."""
+        """Copy the values into a table.
+
+        Returns:
+            A DataFrame that is indexed by `term`, with a column for each dimension.
+        """
         import pandas as pd
 
-        return pd.DataFrame(
-            self.values, pd.Index(self.terms, name="term"), self.dimensions, copy=True
-        )
+        index = pd.Index(self.terms, name="term")
+        return pd.DataFrame(self.values, index, self.dimensions, copy=True)
 
     def classes(self) -> pd.DataFrame:
-        """The seven ordinal classes of Words of Warmth, from −3 to 3, indexed by term."""
-        return self.to_frame().apply(ordinal_classes).astype("Int8")
+        """Put each value in one of the seven classes of Words of Warmth (Mohammad 2025, section 3).
 
-    @cached_property
-    def hash(self) -> str:
-        """A digest of the terms and values alone, whatever file or order they came in."""
-        rows = sorted(range(len(self)), key=self.terms.__getitem__)
-        names = sorted(self.dimensions, key=lambda name: (dimension_order(name), name))
-        digest = xxhash.xxh3_128(msgspec.json.encode([names, [self.terms[row] for row in rows]]))
-        values = np.stack([self.column(name) for name in names], axis=1)[rows]
-        rounded = np.nan_to_num(values, nan=2) * 1e9
-        digest.update(rounded.round().astype("<i8").tobytes())
-        return digest.hexdigest()
+        On a scale of −3 to 3, *slightly*, *moderately* and *very* start at ±0.5, ±1.5 and ±2.5.
+
+        Returns:
+            A table like that of `to_frame`, of integers from −3 (very low) to 3 (very high).
+        """
+        return self.to_frame().apply(ordinal_classes).astype("Int8")
 
     def describe(self) -> dict[str, Any]:
         """What a run records of its lexicon."""
@@ -137,8 +179,9 @@ class Lexicon:
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> Lexicon:
+        """Rebuild a lexicon from its stored form."""
+        # The version comes first, since a newer format may have none of the other keys.
         if data["version"] > FORMAT_VERSION:
-            # A newer format may have none of the other keys.
             raise too_new("The lexicon")
         return cls(
             data["name"],
@@ -151,6 +194,7 @@ class Lexicon:
 
 
 def normal_form(term: str) -> str:
+    """A term as lexicons hold it: lower case, NFC, single spaces and plain apostrophes."""
     spaced = " ".join(term.split()).lower()
     return spaced if spaced.isascii() else unicodedata.normalize("NFC", spaced).replace("’", "'")
 
@@ -163,36 +207,40 @@ def from_rows(
     source: Source,
     predicted: Array | None = None,
 ) -> Lexicon:
-    """Where a term is listed twice, the lower-case entry wins, and otherwise the first.
+    """Make a lexicon from the rows of a file, of which `predicted` marks the predictions.
 
-    `predicted` tells which rows are predictions. A rated row wins over them.
+    Where a term is listed twice, a rating wins over a prediction, then a row in lower case over
+    one that is not, and then the first.
     """
-    rows: dict[str, int] = {}
-    clashes = []
+    row_of: dict[str, int] = {}
+    conflicts = []
     for row in np.flatnonzero(~np.isnan(values).all(axis=1)).tolist():
         term = normal_form(terms[row])
-        if (known := rows.setdefault(term, row)) != row:
-            if predicted is not None and predicted[row] != predicted[known]:
-                rows[term] = known if predicted[row] else row
-                continue
-            if not np.array_equal(values[known], values[row], equal_nan=True):
-                clashes.append(term)
-            if terms[row].islower() and not terms[known].islower():
-                rows[term] = row
-    if clashes:
+        earlier = row_of.setdefault(term, row)
+        if earlier == row:
+            continue
+        if predicted is not None and predicted[row] != predicted[earlier]:
+            row_of[term] = earlier if predicted[row] else row
+            continue
+        if not np.array_equal(values[earlier], values[row], equal_nan=True):
+            conflicts.append(term)
+        if terms[row].islower() and not terms[earlier].islower():
+            row_of[term] = row
+    if conflicts:
         warn(
             f"{source.file} lists terms twice with different values: "
-            f"{listing(dict.fromkeys(clashes))}. The lower-case entry is used, or else the first."
+            f"{listing(dict.fromkeys(conflicts))}. The lower-case entry is used, or else the first."
         )
-    if not rows:
+    if not row_of:
         raise ScmError(f"{source.file} has no rated terms.")
-    kept = list(rows.values())
-    marks = None if predicted is None else predicted[kept, None] & ~np.isnan(values[kept])
-    return Lexicon(name, tuple(rows), tuple(dimensions), values[kept], (source,), marks)
+    kept = list(row_of.values())
+    if predicted is not None:
+        predicted = predicted[kept, None] & ~np.isnan(values[kept])
+    return Lexicon(name, tuple(row_of), tuple(dimensions), values[kept], (source,), predicted)
 
 
-def averaged(terms: Sequence[str], values: Array) -> tuple[list[str], Array]:
-    """The mean of each term's rows, where a term may rightly have several, such as its senses."""
+def average_by_term(terms: Sequence[str], values: Array) -> tuple[list[str], Array]:
+    """The mean of each term's rows, for files in which a term has a row for each of its senses."""
     distinct, which = np.unique([normal_form(term) for term in terms], return_inverse=True)
     sums, counts = np.zeros((2, len(distinct), values.shape[1]))
     np.add.at(sums, which, np.nan_to_num(values))
@@ -200,44 +248,35 @@ def averaged(terms: Sequence[str], values: Array) -> tuple[list[str], Array]:
     return distinct.tolist(), sums / np.where(counts, counts, np.nan)
 
 
-# `scm score` writes these columns for itself.
-_TAKEN = ("id", "words")
-_ENDINGS = ("high", "low", "matched", "mean")
-
-
 def merge(parts: Sequence[Lexicon]) -> Lexicon:
-    """Join lexicons by term and dimension. Where two rate the same, the later wins.
+    """Join lexicons by term and dimension, derive warmth, and put the dimensions in order.
 
-    A prediction never replaces a rating.
+    Where two have a value for the same term and dimension, the later wins, except that a
+    prediction never replaces a rating.
     """
     if any("warmth" in part.dimensions for part in parts):
         parts = [_with_warmth(part) for part in parts]
-    merged = _with_warmth(parts[0] if len(parts) == 1 else _joined(parts))
+    merged = _with_warmth(parts[0] if len(parts) == 1 else _join(parts))
     # Trust and sociability from separate files give warmth to the terms that still have none.
     apart = {name for part in parts if "warmth" not in part.dimensions for name in part.dimensions}
-    if len(parts) > 1 and apart >= {"trust", "sociability"}:
-        warmth = merged.column("warmth")
-        derived, by_prediction = _warmth(merged)
-        if merged.predicted is not None:
-            marks = merged.predicted[:, merged.dimensions.index("warmth")]
-            # Warmth that follows from ratings is a rating, and so replaces a predicted one.
-            warmth[marks & ~by_prediction & ~np.isnan(derived)] = np.nan
-            np.copyto(marks, by_prediction, where=np.isnan(warmth))
-        np.copyto(warmth, derived, where=np.isnan(warmth))
-    order = sorted(merged.dimensions, key=dimension_order)
-    taken = {*_TAKEN, *(f"{name}_{ending}" for name in order for ending in _ENDINGS)}
-    if clash := taken.intersection(order):
+    if len(parts) > 1 and apart.issuperset(_FACETS_OF_WARMTH):
+        _fill_in_warmth(merged)
+
+    dimensions = tuple(sorted(merged.dimensions, key=dimension_order))
+    suffixed = (f"{name}_{suffix}" for name in dimensions for suffix in _OUTPUT_SUFFIXES)
+    reserved = {*_OUTPUT_COLUMNS, *suffixed}.intersection(dimensions)
+    if reserved:
         raise ScmError(
-            f"{merged.name}: the dimension {listing(sorted(clash))} has the name of an output "
+            f"{merged.name}: the dimension {listing(sorted(reserved))} has the name of an output "
             "column. Rename or remove it."
         )
-    columns = [merged.dimensions.index(name) for name in order]
+    columns = [merged.dimensions.index(name) for name in dimensions]
     values = merged.values.take(columns, axis=1)
     predicted = merged.is_predicted.take(columns, axis=1) if merged.is_predicted.any() else None
-    return replace(merged, dimensions=tuple(order), values=values, predicted=predicted)
+    return replace(merged, dimensions=dimensions, values=values, predicted=predicted)
 
 
-def _joined(parts: Sequence[Lexicon]) -> Lexicon:
+def _join(parts: Sequence[Lexicon]) -> Lexicon:
     terms = tuple(dict.fromkeys(term for part in parts for term in part.terms))
     dimensions = tuple(dict.fromkeys(name for part in parts for name in part.dimensions))
     row_of = {term: row for row, term in enumerate(terms)}
@@ -245,40 +284,47 @@ def _joined(parts: Sequence[Lexicon]) -> Lexicon:
     predicted = np.zeros(values.shape, np.bool_)
     for part in parts:
         rows = np.array([row_of[term] for term in part.terms], int)
-        for name, new, marks in zip(
-            part.dimensions, part.values.T, part.is_predicted.T, strict=True
-        ):
+        for column, name in enumerate(part.dimensions):
             cells = rows, dimensions.index(name)
-            old, old_marks = values[cells], predicted[cells]
-            wins = ~np.isnan(new) & (~marks | old_marks | np.isnan(old))
-            if changed := np.count_nonzero((np.abs(old - new) > 1e-3) & (marks == old_marks)):
+            old, old_predicted = values[cells], predicted[cells]
+            new, new_predicted = part.values[:, column], part.is_predicted[:, column]
+            changed = np.sum((np.abs(old - new) > 1e-3) & (new_predicted == old_predicted))
+            if changed:
                 warn(f"{part.name} replaces the {name} of {changed:,} terms of an earlier lexicon.")
+            wins = ~np.isnan(new) & (~new_predicted | old_predicted | np.isnan(old))
             values[cells] = np.where(wins, new, old)
-            predicted[cells] = np.where(wins, marks, old_marks)
+            predicted[cells] = np.where(wins, new_predicted, old_predicted)
     name = "+".join(dict.fromkeys(part.name for part in parts))
     sources = tuple(source for part in parts for source in part.sources)
     return Lexicon(name, terms, dimensions, values, sources, predicted)
 
 
 def _with_warmth(lexicon: Lexicon) -> Lexicon:
-    if set(lexicon.dimensions) & {"warmth", "trust", "sociability"} != {"trust", "sociability"}:
+    """Add the dimension of warmth to a lexicon that has only its two facets."""
+    if "warmth" in lexicon.dimensions or not set(lexicon.dimensions).issuperset(_FACETS_OF_WARMTH):
         return lexicon
-    warmth, by_prediction = _warmth(lexicon)
+    warmth, predicted = _derive_warmth(lexicon)
     return replace(
         lexicon,
         dimensions=(*lexicon.dimensions, "warmth"),
         values=np.column_stack([lexicon.values, warmth]),
-        predicted=np.column_stack([lexicon.is_predicted, by_prediction]),
+        predicted=np.column_stack([lexicon.is_predicted, predicted]),
     )
 
 
-def _warmth(lexicon: Lexicon) -> tuple[Array, Array]:
-    """Words of Warmth, section 3: the larger in size of trust and sociability, which wins ties.
+def _fill_in_warmth(joined: Lexicon) -> None:
+    """Derive warmth, in place, where it is missing, or is predicted while its facets are rated."""
+    column = joined.dimensions.index("warmth")
+    warmth, predicted = joined.values[:, column], joined.is_predicted[:, column]
+    derived, derived_predicted = _derive_warmth(joined)
+    replaced = np.isnan(warmth) | (predicted & ~derived_predicted & ~np.isnan(derived))
+    warmth[replaced], predicted[replaced] = derived[replaced], derived_predicted[replaced]
 
-    With it comes whether either of the two is a prediction.
-    """
-    trust, sociability = lexicon.column("trust"), lexicon.column("sociability")
+
+def _derive_warmth(lexicon: Lexicon) -> tuple[Array, Array]:
+    """The warmth of each term, and whether either of its facets is a prediction."""
+    facets = [lexicon.dimensions.index(name) for name in _FACETS_OF_WARMTH]
+    trust, sociability = lexicon.values[:, facets].T
     by_trust = (np.abs(trust) > np.abs(sociability) + 1e-9) | np.isnan(sociability)
-    facets = [lexicon.dimensions.index(name) for name in ("trust", "sociability")]
-    by_prediction = np.asarray(lexicon.is_predicted[:, facets].any(axis=1))
-    return np.where(by_trust, trust, sociability), by_prediction
+    predicted = np.asarray(lexicon.is_predicted[:, facets].any(axis=1))
+    return np.where(by_trust, trust, sociability), predicted

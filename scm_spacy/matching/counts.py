@@ -1,4 +1,15 @@
-"""From integer counts to scores."""
+"""Counts of matches, and the scores that follow from them.
+
+Words of Warmth (Mohammad 2025, section 6) scores a corpus by its percentage of high words less its
+percentage of low words. It does not name the denominator, so there are four to choose from::
+
+    matched   (high − low) / matches
+    words     (high − low) / words
+    polar     (high − low) / (high + low)
+    posts     (posts with a high match − posts with a low match) / posts
+
+Counts are summed over posts before they are divided, so no score depends on how a run was split.
+"""
 
 from dataclasses import dataclass
 
@@ -25,30 +36,31 @@ class Counts:
     #: Posts with a high match, less posts with a low match.
     net_posts: Array
 
-    def dimension(self, d: int) -> "Counts":
+    @classmethod
+    def of_posts(cls, words: Array, matched: Array, high: Array, low: Array) -> "Counts":
+        """Counts in which each column is one post."""
+        return cls(np.ones_like(words), words, matched, high, low, np.sign(high) - np.sign(low))
+
+    def dimension(self, index: int) -> "Counts":
         """The counts of one dimension, each of shape (columns,)."""
-        rated = (self.matched, self.high, self.low, self.net_posts)
-        return Counts(self.posts, self.words, *(counts[d] for counts in rated))
+        by_dimension = (self.matched, self.high, self.low, self.net_posts)
+        return Counts(self.posts, self.words, *(counts[index] for counts in by_dimension))
 
     def fraction(self, denominator: str) -> tuple[Array, Array]:
         """The numerator and the denominator of the score, each shaped like `high`."""
         if denominator == "posts":
             return self.net_posts, np.broadcast_to(self.posts, self.high.shape)
+        numerator = self.high - self.low
         if denominator == "words":
-            return self.high - self.low, np.broadcast_to(self.words, self.high.shape)
-        return (
-            self.high - self.low,
-            self.high + self.low if denominator == "polar" else self.matched,
-        )
+            return numerator, np.broadcast_to(self.words, self.high.shape)
+        if denominator == "polar":
+            return numerator, self.high + self.low
+        return numerator, self.matched
 
     def scores(self, denominator: str) -> Array:
-        """NaN where there are no words, or the denominator is 0."""
-        above, below = self.fraction(denominator)
-        return ratio(above, below * (self.words > 0))
-
-    @classmethod
-    def of_posts(cls, words: Array, matched: Array, high: Array, low: Array) -> "Counts":
-        return cls(np.ones_like(words), words, matched, high, low, np.sign(high) - np.sign(low))
+        """The scores, which are NaN where there are no words or the denominator is 0."""
+        numerators, denominators = self.fraction(denominator)
+        return ratio(numerators, denominators * (self.words > 0))
 
 
 def check_denominator(denominator: str) -> None:
@@ -58,7 +70,7 @@ def check_denominator(denominator: str) -> None:
         )
 
 
-def ratio(above: Array, below: Array) -> Array:
+def ratio(numerator: Array, denominator: Array) -> Array:
     """Divide a sum by a count. Where the count is 0 so is the sum, and the result is NaN."""
     with np.errstate(invalid="ignore", divide="ignore"):
-        return above / below
+        return numerator / denominator

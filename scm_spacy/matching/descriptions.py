@@ -4,7 +4,6 @@ A lexicon's phrases cannot cross a comma, so the bundled tables rely on these ru
 lists are in `lexicon/descriptions.txt`.
 """
 
-from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -17,15 +16,13 @@ from scm_spacy.matching import terms as t
 from scm_spacy.matching.characters import code_of
 from scm_spacy.matching.resources import bundled_lines
 from scm_spacy.matching.scan import Matches
-from scm_spacy.matching.terms import read_terms
 from scm_spacy.matching.words import BREAK, Words
 
-# Saved pipelines hold these bits. `polar/ignored.py` has the lower ones.
-_KINDS = (
+# Each class of word has a bit, which saved pipelines hold. The projection uses the bits below 16.
+_CLASSES = (
     *("copula", "degree", "conjunction", "plain", "feature", "ambiguous"),
     *("colouring", "part", "compound", "link", "sequel", "range", "closed"),
 )
-_BITS = {kind: 1 << bit for bit, kind in enumerate(_KINDS, 16)}
 _COPULA, _DEGREE, CONJUNCTION, PLAIN, FEATURE, AMBIGUOUS = (1 << bit for bit in range(16, 22))
 _COLOURING, _PART, _COMPOUND, _LINK, _SEQUEL, _RANGE, _CLOSED = (1 << bit for bit in range(22, 29))
 _MODIFIER = PLAIN | AMBIGUOUS | _DEGREE | CONJUNCTION
@@ -36,57 +33,35 @@ _COMMA = ord(",")
 
 @cache
 def english_body_words() -> dict[str, int]:
-    """The bits of each listed word."""
-    kinds = dict.fromkeys(bundled_lines("stop_words"), _CLOSED)
-    for kind, bit in _BITS.items():
-        for word in description_words()[kind]:
-            kinds[word] = kinds.get(word, 0) | bit
-    return kinds
-
-
-def kinds_table(kinds: Mapping[str, int]) -> Array:
-    """The table that the kernels read, with no rows if there are no `kinds`."""
-    if not kinds:
-        return t.new_table(0)[:0]
-    table = t.new_table(len(kinds))
-    t.put(table, read_terms(list(kinds)).keys, np.array([*kinds.values()]))
-    return table
+    """The classes of each listed word, as bits. Function words are a closed class."""
+    classes = dict.fromkeys(bundled_lines("stop_words"), _CLOSED)
+    for bit, name in enumerate(_CLASSES, 16):
+        for word in description_words()[name]:
+            classes[word] = classes.get(word, 0) | 1 << bit
+    return classes
 
 
 def without_descriptions(table: Array, words: Words, found: Matches) -> Matches:
     """Drop, in place, the matches of single words that describe the body."""
     if not len(table):
         return found
-    text = (words.first, words.keys, words.joins, words.ends, words.units)
-    matches = (found.first, found.entries, found.negated, found.starts, found.ends)
-    n = drop_descriptions(table, np.empty(len(words.keys), np.int32), *text, *matches)
-    return Matches(found.first, *(array[:n] for array in matches[1:]))
+    return found.truncated(drop_descriptions(table, words, found, np.empty(len(words.keys), "i4")))
 
 
 @kernel
-def drop_descriptions(
-    table: Array,
-    kinds: Array,
-    first_word: Array,
-    keys: Array,
-    joins: Array,
-    word_ends: Array,
-    units: Array,
-    first: Array,
-    entries: Array,
-    negated: Array,
-    starts: Array,
-    ends: Array,
-) -> int:
+def drop_descriptions(table: Array, words: Words, found: Matches, classes: Array) -> int:
+    """Move the other matches to the front, and return their number. `classes` is scratch space."""
+    first, entries, negated, starts, ends = found
+    keys = words.keys
     n = begin = 0
     for text in range(len(first) - 1):
-        start, stop = first_word[text], first_word[text + 1]
+        start, stop = words.first[text], words.first[text + 1]
         for i in range(begin, first[text + 1]):
             word = starts[i]
             if ends[i] == word + 1 and t.get(table, keys[word]) & AMBIGUOUS:
                 for near in range(max(start, word - _REACH), min(stop, word + _REACH + 1)):
-                    kinds[near] = t.get(table, keys[near])
-                if describes_body(word, start, stop, kinds, joins, word_ends, units):
+                    classes[near] = t.get(table, keys[near])
+                if describes_body(word, start, stop, classes, words.joins, words.ends, words.units):
                     continue
             entries[n], negated[n], starts[n], ends[n] = entries[i], negated[i], word, ends[i]
             n += 1
@@ -96,61 +71,67 @@ def drop_descriptions(
 
 @kernel
 def describes_body(
-    word: int, start: int, stop: int, kinds: Array, joins: Array, ends: Array, units: Array
+    word: int, start: int, stop: int, classes: Array, joins: Array, ends: Array, units: Array
 ) -> bool:
     """Whether an ambiguous word, of the text from `start` to `stop`, describes the body."""
-    # Narrow to the words that no punctuation but commas parts from it.
+    # Narrow to the words that no punctuation but commas separates from it.
     low, high = word, word + 1
-    while low > max(start, word - _REACH) and _joined(low, joins, ends, units):
+    while low > max(start, word - _REACH) and _is_joined(low, joins, ends, units):
         low -= 1
-    while high < min(stop, word + _REACH + 1) and _joined(high, joins, ends, units):
+    while high < min(stop, word + _REACH + 1) and _is_joined(high, joins, ends, units):
         high += 1
-    colouring = kinds[word] & _COLOURING != 0
+    colouring = classes[word] & _COLOURING != 0
 
     # `fair, freckled skin` and `fair with blue eyes`, but not `a strong, dark-haired woman`.
     for i in range(word + 1, high):
-        if kinds[i] & (FEATURE | _PART) and joins[i] != BREAK and not kinds[i - 1] & CONJUNCTION:
-            if colouring or i == word + 1 or not kinds[i] & _COMPOUND:
+        if classes[i] & (FEATURE | _PART) and _can_be_head(i, classes, joins):
+            if colouring or i == word + 1 or not classes[i] & _COMPOUND:
                 return True
             break
-        if not kinds[i] & (_MODIFIER | _LINK * colouring):
+        if not classes[i] & (_MODIFIER | _LINK if colouring else _MODIFIER):
             break
 
     # `fair, sun-kissed skin`, with other adjectives between, but not `fair whatever your skin`.
     for i in range(word + 1, min(high, word + 5) if colouring else 0):
-        if kinds[i] & FEATURE and joins[i] != BREAK and not kinds[i - 1] & CONJUNCTION:
-            if not kinds[i] & _COMPOUND:
+        if classes[i] & FEATURE and _can_be_head(i, classes, joins):
+            if not classes[i] & _COMPOUND:
                 return True
             break
-        if kinds[i] & _RANGE or (kinds[i] & _CLOSED and not kinds[i] & _MODIFIER):
+        if classes[i] & _RANGE or (classes[i] & _CLOSED and not classes[i] & _MODIFIER):
             break
 
     # `tall and fair`, but not `fair to deaf people`.
     for step in (-1, 1):
         i = word + step
-        while low <= i < high and kinds[i] & (_DEGREE | CONJUNCTION) and not kinds[i] & _RANGE:
+        while low <= i < high and classes[i] & (_DEGREE | CONJUNCTION) and not classes[i] & _RANGE:
             i += step
-        if colouring and low <= i < high and kinds[i] & (PLAIN | _COMPOUND):
+        if colouring and low <= i < high and classes[i] & (PLAIN | _COMPOUND):
             return True
 
     # `her skin is very fair` and `skin that is fair`, but not `the man with dark skin is rich`.
-    verb = _skip_back(word - 1, low, kinds, _MODIFIER)
-    if verb <= low or not kinds[verb] & _COPULA or joins[verb] == BREAK:
+    verb = _skip_back(word - 1, low, classes, _MODIFIER)
+    if verb <= low or not classes[verb] & _COPULA or joins[verb] == BREAK:
         return False
-    subject = _skip_back(verb - 1, low, kinds, _SEQUEL)
-    if subject < low or not kinds[subject] & (FEATURE | _PART):
+    subject = _skip_back(verb - 1, low, classes, _SEQUEL)
+    if subject < low or not classes[subject] & (FEATURE | _PART):
         return False
-    before = _skip_back(subject - 1, low, kinds, _MODIFIER | FEATURE)
-    return bool(subject < verb - 1 or before < low or not kinds[before] & _LINK)
+    before = _skip_back(subject - 1, low, classes, _MODIFIER | FEATURE)
+    return bool(subject < verb - 1 or before < low or not classes[before] & _LINK)
 
 
 @inline
-def _joined(word: Any, joins: Array, ends: Array, units: Array) -> bool:
+def _can_be_head(word: Any, classes: Array, joins: Array) -> bool:
+    """After a comma or `and`, a noun is not what the adjectives before it describe."""
+    return bool(joins[word] != BREAK and not classes[word - 1] & CONJUNCTION)
+
+
+@inline
+def _is_joined(word: Any, joins: Array, ends: Array, units: Array) -> bool:
     return bool(joins[word] != BREAK or code_of(units[ends[word - 1]]) == _COMMA)
 
 
 @kernel
-def _skip_back(word: int, low: int, kinds: Array, skipped: int) -> int:
-    while word >= low and kinds[word] & skipped:
+def _skip_back(word: int, low: int, classes: Array, skipped: int) -> int:
+    while word >= low and classes[word] & skipped:
         word -= 1
     return word

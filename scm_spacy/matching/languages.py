@@ -1,6 +1,7 @@
-"""Tell roughly what language a text is in, by its function words and its script.
+"""What the scan knows of languages: their function words, and English lemmas.
 
-It is right about many posts taken together, and is not meant to label a single one.
+A text's language is guessed from its function words and its script. The guess is right about many
+posts taken together, and is not meant to label a single one.
 """
 
 from functools import cache
@@ -12,12 +13,24 @@ from scm_spacy.compiled import at, kernel
 from scm_spacy.matching import terms as t
 from scm_spacy.matching.characters import UNCASED, code_of, kind_of
 from scm_spacy.matching.resources import bundled_lines
-from scm_spacy.matching.terms import read_terms
 from scm_spacy.matching.words import Words
 
 UNKNOWN, ENGLISH = 0, 1
-# From Greek on, but for the Latin letters of Vietnamese.
+# Other scripts start with Greek, but the Latin letters of Vietnamese come after it.
 _FIRST_OTHER_LETTER, _LATIN_ADDITIONS = 0x370, (0x1E00, 0x1F00)
+
+
+def guess_languages(words: Words) -> Array:
+    """For each text, the number of the language that most of its words belong to."""
+    languages = np.empty(len(words.first) - 1, np.uint8)
+    votes = np.zeros(len(language_names()), int)
+    _vote(words, _table(), votes, languages)
+    return languages
+
+
+def language_names() -> list[str]:
+    """The name of each number that `guess_languages` gives."""
+    return ["unknown", *_function_words(), "a language with another script"]
 
 
 @cache
@@ -26,47 +39,22 @@ def _function_words() -> dict[str, list[str]]:
     return {name: words.split() for name, words in pairs}
 
 
-def language_names() -> list[str]:
-    """The name of each number that `guess_languages` gives."""
-    return ["unknown", *_function_words(), "a language with another script"]
-
-
-def guess_languages(words: Words) -> Array:
-    """For each text, the number of the language that most of its words speak for."""
-    languages, votes = (
-        np.empty(len(words.first) - 1, np.uint8),
-        np.zeros(len(language_names()), int),
-    )
-    _vote(words.first, words.keys, words.starts, words.units, _table(), votes, languages)
-    return languages
-
-
 @cache
 def _table() -> Array:
     """Each word's value has a bit for every language that uses it."""
     bits: dict[str, int] = {}
     for number, words in enumerate(_function_words().values(), ENGLISH):
         bits |= {word: bits.get(word, 0) | 1 << number for word in words}
-    # Nearly empty, so that any other word is ruled out at the first look.
-    table = t.new_table(4 * len(bits))
-    t.put(table, read_terms(list(bits)).keys, np.array(list(bits.values())))
-    return table
+    return t.table_of(bits, spare=4)
 
 
 @kernel
-def _vote(
-    first: Array,
-    keys: Array,
-    starts: Array,
-    units: Array,
-    table: Array,
-    votes: Array,
-    languages: Array,
-) -> None:
+def _vote(words: Words, table: Array, votes: Array, languages: Array) -> None:
+    """English wins ties. It is counted apart, so that most English texts never touch `votes`."""
     for text in range(len(languages)):
         english, others = 0, False
-        for word in range(first[text], first[text + 1]):
-            bits, unit = t.get(table, keys[at(word)]), units[at(starts[at(word)])]
+        for word in range(words.first[text], words.first[text + 1]):
+            bits, unit = t.get(table, words.keys[at(word)]), words.units[at(words.starts[at(word)])]
             english += bits >> ENGLISH & 1
             code = code_of(unit)
             if code >= _FIRST_OTHER_LETTER and kind_of(unit) <= UNCASED:

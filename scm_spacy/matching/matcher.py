@@ -1,7 +1,13 @@
-"""The settings that decide what counts as a match.
+"""A lexicon, compiled into the tables that the scan reads.
 
-A lexicon compiled for the scan.
+Scoring some texts takes three calls::
+
+    matcher = Matcher.load("open-v1", MatchOptions())
+    words = find_words(texts)
+    counts, sums = matcher.count(words.lengths(), matcher.match(words))
 """
+
+from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,13 +26,13 @@ from scm_spacy.lexicon.model import DICTIONARY, Lexicon, normal_form
 from scm_spacy.lexicon.word_lists import read_word_list
 from scm_spacy.matching import terms as t
 from scm_spacy.matching.counts import Counts
-from scm_spacy.matching.descriptions import english_body_words, kinds_table, without_descriptions
+from scm_spacy.matching.descriptions import english_body_words, without_descriptions
 from scm_spacy.matching.lemmas import Lemmas, english_lemmas, inflections_of
 from scm_spacy.matching.negation import ENGLISH_SCOPE, Scope, english_negators
 from scm_spacy.matching.resources import bundled_lines
-from scm_spacy.matching.scan import Layer, Matches, add_matches, find_matches
+from scm_spacy.matching.scan import Layer, Matches, count_matches, find_matches
 from scm_spacy.matching.terms import Terms, Wildcards, read_terms
-from scm_spacy.matching.words import Words
+from scm_spacy.matching.words import Words, find_words
 
 #: A file with a word on each line, the words themselves, or "english" for the bundled list.
 WordList = str | os.PathLike[str] | Iterable[str]
@@ -34,10 +40,11 @@ WordList = str | os.PathLike[str] | Iterable[str]
 
 @dataclass(frozen=True)
 class MatchOptions:
-    """Settings as plain data, with word lists read, so that they can be saved and compared."""
+    """What counts as a match, as plain data that can be saved and compared."""
 
     phrases: bool = True
     lemmas: bool = True
+    #: How many words a negator reaches, or 0 to ignore negation.
     negation: int = 0
     negators: tuple[str, ...] = ()
     stop_words: tuple[str, ...] = ()
@@ -51,7 +58,8 @@ class MatchOptions:
         negation: int = 0,
         negators: WordList | None = None,
         stop_words: WordList | None = None,
-    ) -> "MatchOptions":
+    ) -> MatchOptions:
+        """Check a user's options, and read the word lists that they name."""
         if isinstance(negation, bool) or not isinstance(negation, int) or negation < 0:
             raise ScmError(
                 f"--negation is {negation!r}. Give the number of words that a negator reaches, "
@@ -59,33 +67,24 @@ class MatchOptions:
             )
         if negators is not None and not negation:
             raise ScmError("--negators has no effect without --negation N. Give both.")
-        negators = "english" if negators is None else negators
-        negating = _words(negators, english_negators()) if negation else ()
-        if negation and not negating:
-            raise ScmError("--negators is empty. List some, or leave out --negation.")
-        lengths = read_terms(negating).lengths
-        if wrong := [word for word, length in zip(negating, lengths, strict=True) if not length]:
-            raise ScmError(
-                f"--negators: each must be a word or a phrase with no punctuation, "
-                f"unlike {listing(wrong)}."
-            )
-        stops = () if stop_words is None else _words(stop_words, bundled_lines("stop_words"))
-        return cls(phrases, lemmas, negation, negating, stops)
-
-
-def _words(source: WordList, bundled: Iterable[str]) -> tuple[str, ...]:
-    if isinstance(source, str | os.PathLike):
-        source = bundled if source == "english" else read_word_list(source)
-    return tuple(sorted(set(source)))
+        cues = _read_negators("english" if negators is None else negators) if negation else ()
+        stops = () if stop_words is None else _read_words(stop_words, bundled_lines("stop_words"))
+        return cls(phrases, lemmas, negation, cues, stops)
 
 
 class Matcher:
     """Finds and counts a lexicon's terms. It holds no state, so threads may share it.
 
-    `unlisted` are terms to treat as absent from the lexicon, beside the stop words.
-    `inflections` replaces the installed lemma table, and `scope` the bundled rules of negation.
-    Without `wildcards`, `*` is punctuation. `body_words` replaces the lists of `described.py`,
-    which by default apply to `open-v1` alone.
+    Args:
+        lexicon: The terms and their values.
+        options: What counts as a match.
+        thresholds: Where the values of each dimension become high or low.
+        unlisted: Terms to treat as absent from the lexicon, beside the stop words.
+        inflections: The lemma of each inflected form. By default the English ones are used.
+        scope: The rules of negation.
+        wildcards: Whether a `*` at the end of a word is a wildcard, and not punctuation.
+        body_words: The word classes that `descriptions.py` goes by. By default they are the
+            English ones for `open-v1`, and none for any other lexicon.
     """
 
     def __init__(
@@ -100,54 +99,39 @@ class Matcher:
         wildcards: bool = True,
         body_words: Mapping[str, int] | None = None,
     ) -> None:
-        if body_words is None:
-            body_words = english_body_words() if has_open_v1(lexicon) else {}
-        self.body_words = body_words
-        self.body_table = kinds_table(body_words)
         self.lexicon, self.options, self.thresholds = lexicon, options, dict(thresholds)
         self.inflections, self.scope, self.wildcards = inflections, scope, wildcards
+        if body_words is None:
+            body_words = english_body_words() if has_open_v1(lexicon) else {}
+        self.body_words, self.body_table = body_words, t.table_of(body_words)
         self.values = np.array(lexicon.values, order="C")
-        self.poles = np.stack(
-            [poles_of(lexicon.column(name), thresholds[name]) for name in lexicon.dimensions],
-            axis=1,
-        )
+        poles = [poles_of(lexicon.column(name), thresholds[name]) for name in lexicon.dimensions]
+        self.poles = np.stack(poles, axis=1)
+
         terms = read_terms(lexicon.terms)
         starred = Wildcards.among(lexicon.terms if wildcards else ())
         matchable = terms.lengths > 0
         matchable[starred.matchable] = True
         #: Terms that hold punctuation, which no text can match.
         self.unmatchable = [lexicon.terms[i] for i in np.flatnonzero(~matchable)]
-        stops = read_terms([*options.stop_words, *unlisted]).keys
-        usable = (terms.lengths > 0) & ~np.isin(terms.keys, stops)
-        stopped = set(map(normal_form, options.stop_words))
-        usable[starred.matchable] = [lexicon.terms[i] not in stopped for i in starred.matchable]
-        if not options.phrases:
-            usable &= np.array([" " not in term for term in lexicon.terms])
-        exact = self._needing_hyphens(terms)
-        groups: dict[bytes, list[int]] = {}
-        for dimension, values in enumerate(self.values.T):
-            groups.setdefault((usable & ~np.isnan(values)).tobytes(), []).append(dimension)
-        self.layers: list[Layer] = []
-        for rows, dimensions in groups.items():
-            rated = np.frombuffer(rows, np.bool_)
-            table, sieve = self._compile(terms, rated & (terms.lengths > 0), exact, stops)
-            self.layers.append(Layer(np.array(dimensions), table, sieve, starred.table(rated)))
+        self.layers = self._compile_layers(terms, starred, unlisted)
 
     @classmethod
     def load(
         cls,
-        lexicon: "LexiconInput | None",
+        lexicon: LexiconInput | None,
         options: MatchOptions,
         *,
         scale: ScaleInput | None = None,
         thresholds: ThresholdInput | None = None,
         unlisted: Sequence[str] = (),
-    ) -> "Matcher":
+    ) -> Matcher:
+        """Load and compile a user's lexicon, and warn of terms that can never match."""
         loaded = load_lexicon(lexicon, scale=scale)
-        limits = resolve_thresholds(loaded.dimensions, thresholds)
         if loaded.is_dictionary:  # Its authors say with `*` which terms have other forms.
             options = replace(options, lemmas=False)
-        matcher = cls(loaded, options, limits, unlisted=unlisted)
+        thresholds = resolve_thresholds(loaded.dimensions, thresholds)
+        matcher = cls(loaded, options, thresholds, unlisted=unlisted)
         if len(matcher.unmatchable) == len(loaded):
             raise ScmError(f"No term of {loaded.name} is a word or phrase. Check its term column.")
         if matcher.unmatchable:
@@ -157,17 +141,56 @@ class Matcher:
             )
         return matcher
 
+    def match(self, words: Words, left_out: Array | None = None) -> list[Matches]:
+        """The matches of each layer. No match takes in a word that `left_out` marks."""
+        if left_out is None:
+            left_out = np.zeros(len(words.keys), np.bool_)
+        phrases, negation = self.options.phrases, min(self.options.negation, len(words.keys))
+        found = [find_matches(words, layer, left_out, phrases, negation) for layer in self.layers]
+        return [without_descriptions(self.body_table, words, matches) for matches in found]
+
+    def count(self, lengths: Array, matches: list[Matches]) -> tuple[Counts, Array]:
+        """The counts of texts with these `lengths` in words, and the sums of their values."""
+        shape = (len(self.lexicon.dimensions), len(lengths))
+        counts, sums = np.empty((3, *shape), np.int32), np.empty(shape)
+        for layer, found in zip(self.layers, matches, strict=True):
+            count_matches(found, layer.dimensions, self.values, self.poles, counts, sums)
+        return Counts.of_posts(lengths, *counts), sums
+
+    def look_up(self, texts: Sequence[str]) -> tuple[Array, list[list[int]]]:
+        """Match each text as a whole.
+
+        Returns:
+            The values, of shape (texts, dimensions), with NaN for no match; and for each text the
+            rows of the lexicon that gave them, which may differ from layer to layer.
+        """
+        words = find_words(texts)
+        values = np.full((len(texts), len(self.lexicon.dimensions)), np.nan)
+        entries: list[list[int]] = [[] for _ in texts]
+        for layer, found in zip(self.layers, self.match(words), strict=True):
+            text_of = np.repeat(np.arange(len(texts)), np.diff(found.first))
+            whole = found.ends - found.starts == words.lengths()[text_of]
+            matched, rows = text_of[whole], found.entries[whole]
+            values[np.ix_(matched, layer.dimensions)] = self.values[np.ix_(rows, layer.dimensions)]
+            for text, row in zip(matched.tolist(), rows.tolist(), strict=True):
+                if row not in entries[text]:
+                    entries[text].append(row)
+        # The scan cannot read a term with punctuation or a wildcard, so it is found as listed.
+        unreadable = {*self.unmatchable, *(term for term in self.lexicon.terms if "*" in term)}
+        row_of = {term: row for row, term in enumerate(self.lexicon.terms) if term in unreadable}
+        for text, term in enumerate(map(normal_form, texts)):
+            if term in row_of:
+                values[text], entries[text] = self.values[row_of[term]], [row_of[term]]
+        return values, entries
+
     def check_denominator(self, denominator: str) -> None:
         """A category has no low terms, so some denominators would give it 1 for every text."""
         lexicon = self.lexicon
-        if not any(source.layout == DICTIONARY for source in lexicon.sources):
+        has_categories = any(source.layout == DICTIONARY for source in lexicon.sources)
+        if not has_categories or denominator not in ("matched", "polar"):
             return
-        constant = [
-            name
-            for name, values in zip(lexicon.dimensions, self.values.T, strict=True)
-            if np.nanmin(values) >= {"matched": 1, "polar": 0}.get(denominator, np.inf)
-        ]
-        why = "no low terms" if denominator == "polar" else "no terms outside it"
+        least, why = (0, "no low terms") if denominator == "polar" else (1, "no terms outside it")
+        constant = [name for name in lexicon.dimensions if np.nanmin(lexicon.column(name)) >= least]
         message = (
             f"With --denominator {denominator}, {listing(constant)} is 1 wherever a word matches "
             f"and is not negated, since {lexicon.name} has {why}. Give --denominator words for "
@@ -179,16 +202,12 @@ class Matcher:
             warn(message)
 
     def settings(self) -> dict[str, Any]:
-        """All that decides the counts, in brief."""
+        """All that decides the counts, with hashes in place of the lexicon."""
         # Matches name terms by row, so the order of the terms counts too.
         order = xxhash.xxh3_64_hexdigest("\n".join(self.lexicon.terms).encode())
         lexicon = (self.lexicon.hash, order, xxhash.xxh3_64_hexdigest(self.values.tobytes()))
         settings = {"lexicon": lexicon, "thresholds": self.thresholds, **vars(self.options)}
         return settings | self._rules()
-
-    def _rules(self) -> dict[str, Any]:
-        scope = {"scope": vars(self.scope)} if self.options.negation else {}
-        return {**scope, "body_words": self.body_words} if self.body_words else scope
 
     def to_data(self) -> dict[str, Any]:
         """Plain data from which `from_data` rebuilds this matcher with no other file."""
@@ -205,7 +224,8 @@ class Matcher:
         }
 
     @classmethod
-    def from_data(cls, data: Mapping[str, Any]) -> "Matcher":
+    def from_data(cls, data: Mapping[str, Any]) -> Matcher:
+        """A rule that was not saved is off, so that a saved pipeline's results never change."""
         options: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value
             for name, value in data["options"].items()
@@ -220,66 +240,97 @@ class Matcher:
             body_words=data.get("body_words", {}),
         )
 
-    def match(self, words: Words, left_out: Array | None = None) -> list[Matches]:
-        """The matches of each layer."""
-        if left_out is None:
-            left_out = np.zeros(len(words.keys), np.bool_)
-        negation = min(self.options.negation, len(words.keys))
-        found = [
-            find_matches(words, layer, left_out, self.options.phrases, negation)
-            for layer in self.layers
-        ]
-        return [without_descriptions(self.body_table, words, each) for each in found]
+    def _rules(self) -> dict[str, Any]:
+        """The rules of negation and of descriptions, as far as they are in use."""
+        rules: dict[str, Any] = {}
+        if self.options.negation:
+            rules["scope"] = vars(self.scope)
+        if self.body_words:
+            rules["body_words"] = self.body_words
+        return rules
 
-    def count(self, lengths: Array, matches: list[Matches]) -> tuple[Counts, Array]:
-        """The counts of texts with these `lengths` in words, and the sums of their values."""
-        shape = (len(self.lexicon.dimensions), len(lengths))
-        counts, totals = np.empty((3, *shape), np.int32), np.empty(shape)
-        for layer, found in zip(self.layers, matches, strict=True):
-            rated = (layer.dimensions, self.values, self.poles)
-            add_matches(found.first, found.entries, found.negated, *rated, counts, totals)
-        return Counts.of_posts(lengths, *counts), totals
+    def _compile_layers(
+        self, terms: Terms, starred: Wildcards, unlisted: Sequence[str]
+    ) -> list[Layer]:
+        """Make a layer for each set of dimensions that have values for the same terms."""
+        listed, options = self.lexicon.terms, self.options
+        stop_keys = read_terms([*options.stop_words, *unlisted]).keys
+        usable = (terms.lengths > 0) & ~np.isin(terms.keys, stop_keys)
+        stop_words = set(map(normal_form, options.stop_words))
+        usable[starred.matchable] = [listed[row] not in stop_words for row in starred.matchable]
+        if not options.phrases:
+            usable &= np.array([" " not in term for term in listed])
 
-    def _needing_hyphens(self, terms: Terms) -> Array:
+        dimensions_by_terms: dict[bytes, list[int]] = {}
+        for dimension, values in enumerate(self.values.T):
+            used = usable & ~np.isnan(values)
+            dimensions_by_terms.setdefault(used.tobytes(), []).append(dimension)
+        layers, needs_hyphens = [], self._needs_hyphens(terms)
+        for mask, dimensions in dimensions_by_terms.items():
+            used = np.frombuffer(mask, np.bool_)
+            tables = self._compile(terms, used & (terms.lengths > 0), needs_hyphens, stop_keys)
+            layers.append(Layer(np.array(dimensions), *tables, starred.table(used)))
+        return layers
+
+    def _needs_hyphens(self, terms: Terms) -> Array:
         """Which hyphenated terms do not match with spaces.
 
-        With no phrases, none does. Otherwise it is those of two parts of which one is a function
-        word, since `has been` and `know how` are syntax, not `has-been` and `know-how`.
+        Without phrases, that is all of them. Otherwise it is those of two parts of which one is a
+        function word, since `has been` and `know how` are syntax, not `has-been` and `know-how`.
         """
-        names, closed = self.lexicon.terms, set(bundled_lines("stop_words"))
-        exact = np.zeros(len(names), np.bool_)
+        listed, function_words = self.lexicon.terms, set(bundled_lines("stop_words"))
+        needs_hyphens = np.zeros(len(listed), np.bool_)
         for row in np.flatnonzero(terms.lengths > 1).tolist():
-            if "-" in names[row]:
-                parts = names[row].split("-")
-                syntax = terms.lengths[row] == 2 and not closed.isdisjoint(parts)
-                exact[row] = syntax or not self.options.phrases
-        return exact
+            if "-" in listed[row]:
+                parts = listed[row].split("-")
+                is_syntax = terms.lengths[row] == 2 and not function_words.isdisjoint(parts)
+                needs_hyphens[row] = is_syntax or not self.options.phrases
+        return needs_hyphens
 
     def _compile(
-        self, terms: Terms, rated: Array, exact: Array, stops: Array
+        self, terms: Terms, used: Array, needs_hyphens: Array, stop_keys: Array
     ) -> tuple[Array, Array]:
-        rows = np.flatnonzero(rated & ~exact)
+        """The hash table of the `used` terms, and the sieve of their phrases."""
+        rows = np.flatnonzero(used & ~needs_hyphens)
         keys, first, repeats = np.unique(terms.keys[rows], return_index=True, return_counts=True)
         entries = rows[first] + 1
+        # `make-up` and `make up` have one key, so if both are listed each is found by its spelling.
         listed_twice = np.isin(terms.keys, keys[repeats > 1]) & (terms.lengths > 1)
-        twins = np.flatnonzero(rated & (exact | listed_twice))
-        prefixes = terms.prefixes[rated[terms.prefix_terms]]
-        additions: list[tuple[Array, Array | int]] = [
+        by_spelling = np.flatnonzero(used & (needs_hyphens | listed_twice))
+        prefixes = terms.prefixes[used[terms.prefix_terms]]
+        contents: list[tuple[Array, Array | int]] = [
             (keys, entries),
             (prefixes, t.GOES_ON),
-            (terms.keys[twins], t.HAS_SPELLINGS),
-            (terms.spellings[twins], twins + 1),
-            (stops[stops != 0], t.STOPPED),
+            (terms.keys[by_spelling], t.HAS_SPELLINGS),
+            (terms.spellings[by_spelling], by_spelling + 1),
+            (stop_keys[stop_keys != 0], t.STOP_WORD),
         ]
         if self.options.lemmas and len(keys):
             given = self.inflections
             lemmas = english_lemmas() if given is None else Lemmas.from_words(given)
-            place = np.searchsorted(keys, lemmas.lemmas) % len(keys)
-            known = (keys[place] == lemmas.lemmas) & ~np.isin(lemmas.forms, stops)
-            additions.append((lemmas.forms[known], entries[place[known]] | t.BY_LEMMA))
+            nearest = np.searchsorted(keys, lemmas.lemmas) % len(keys)
+            known = (keys[nearest] == lemmas.lemmas) & ~np.isin(lemmas.forms, stop_keys)
+            contents.append((lemmas.forms[known], entries[nearest[known]] | t.BY_LEMMA))
         if self.options.negation:
-            additions += self.scope.flags(self.options.negators)
-        table = t.new_table(sum(len(added) for added, _ in additions))
-        for added, values in additions:
-            t.put(table, added, values)
+            contents += self.scope.flags(self.options.negators)
+        table = t.build_table(contents, sum(len(added) for added, _ in contents))
         return table, t.phrase_sieve(np.concatenate([terms.keys[terms.lengths > 1], prefixes]))
+
+
+def _read_words(source: WordList, english: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(source, str | os.PathLike):
+        source = english if source == "english" else read_word_list(source)
+    return tuple(sorted(set(source)))
+
+
+def _read_negators(source: WordList) -> tuple[str, ...]:
+    negators = _read_words(source, english_negators())
+    if not negators:
+        raise ScmError("--negators is empty. List some, or leave out --negation.")
+    unmatchable = [negators[i] for i in np.flatnonzero(read_terms(negators).lengths == 0)]
+    if unmatchable:
+        raise ScmError(
+            "--negators: each must be a word or a phrase with no punctuation, "
+            f"unlike {listing(unmatchable)}."
+        )
+    return negators

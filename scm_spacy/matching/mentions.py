@@ -1,10 +1,12 @@
-"""Find the posts that mention each target.
+"""Find where texts mention each target, and the words and matches near a mention.
 
-The words and matches near a target.
+A target is a name with a list of terms, such as `nurse` and `nurses`. Words of Warmth (Mohammad
+2025, section 6) scores the words of every post that mentions one. A *window* narrows that to the
+words within some distance of the mention.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +19,7 @@ from scm_spacy.matching.terms import read_terms
 from scm_spacy.matching.words import BREAK, CAMEL, Words, chain_keys, key_of
 
 
-@dataclass(frozen=True)
-class Mentions:
+class Mentions(NamedTuple):
     """Text `t` mentions the targets `targets[first[t]:first[t + 1]]`, each named once."""
 
     first: Array
@@ -37,46 +38,50 @@ class TargetFinder:
         self.terms = [term.removeprefix("#") for terms in targets.values() for term in terms]
         owners = np.repeat(np.arange(len(targets)), [len(terms) for terms in targets.values()])
         terms = read_terms(self.terms)
-        for index in np.flatnonzero(terms.lengths == 0):
+        if not terms.lengths.all():
+            index = terms.lengths.argmin()
             raise ScmError(
                 f"The term {self.terms[index]!r} of target {self.names[owners[index]]!r} can never "
                 "match. A term is words joined by spaces or hyphens: punctuation, URLs and "
                 "@handles are not words."
             )
         keys, entries = np.unique(terms.keys, return_inverse=True)
-        # Nearly empty, so that a word that is no target is ruled out at the first look.
-        self._table = t.new_table(max(len(keys) + len(terms.prefixes), 1000))
-        t.put(self._table, keys, np.arange(len(keys)) + 1)
-        t.put(self._table, terms.prefixes, t.GOES_ON)
-        # Several targets may share a term.
+        self._table = t.build_table(
+            [(keys, np.arange(len(keys)) + 1), (terms.prefixes, t.GOES_ON)],
+            max(len(keys) + len(terms.prefixes), 1000),
+        )
+        # Several targets may share a term, so each entry has a range of `_owners`.
         order = np.argsort(entries, kind="stable")
         self._owners = owners[order]
         self._first_owner = np.searchsorted(entries[order], np.arange(len(keys) + 1))
 
     def find(self, words: Words) -> Mentions:
-        text = (words.first, words.keys, words.stems, words.joins)
         candidates = empty(len(words.keys), np.int32)
-        candidates = candidates[: _sift(*text[1:], self._table, candidates)]
-        units = (words.units, words.starts, words.ends)
+        candidates = candidates[: _find_candidates(words, self._table, candidates)]
+        # A row holds an occurrence's text, entry, start and end. A second pass has room for all.
         found = np.empty((0, 4), np.int64)
         count = len(candidates) + 1
         while count > len(found):
             found = np.empty((count, 4), np.int64)
-            count = _occurrences(candidates, *text, *units, self._table, found)
+            count = _find_occurrences(words, self._table, candidates, found)
         found = found[:count]
+
         size = int(np.diff(self._first_owner)[found[:, 1]].sum())
-        targets, places = np.empty(size, np.int32), np.empty((size, 3), np.int64)
-        covered = np.zeros(len(words.keys), np.bool_)
-        first = np.zeros(len(words.first), np.int32)
+        mentions = Mentions(
+            first=np.zeros(len(words.first), np.int32),
+            targets=np.empty(size, np.int32),
+            covered=np.zeros(len(words.keys), np.bool_),
+            places=np.empty((size, 3), np.int64),
+        )
         latest = np.full((len(self.names), 2), -1)
-        owners = (self._first_owner, self._owners)
-        count = _assign(found, *owners, latest, first, covered, targets, places)
-        return Mentions(first, targets[:count], covered, places)
+        count = _assign_targets(found, self._first_owner, self._owners, latest, mentions)
+        return mentions._replace(targets=mentions.targets[:count])
 
 
 @kernel
-def _sift(keys: Array, stems: Array, joins: Array, table: Array, candidates: Array) -> int:
+def _find_candidates(words: Words, table: Array, candidates: Array) -> int:
     """List the few words at which a term could start, and return their number."""
+    keys, stems, joins = words.keys, words.stems, words.joins
     n, last = 0, len(keys) - 1
     for word in range(len(keys)):
         listed, possessive = t.get(table, keys[word]) != 0, stems[word] != keys[word]
@@ -86,19 +91,9 @@ def _sift(keys: Array, stems: Array, joins: Array, table: Array, candidates: Arr
 
 
 @kernel
-def _occurrences(
-    candidates: Array,
-    first: Array,
-    keys: Array,
-    stems: Array,
-    joins: Array,
-    units: Array,
-    starts: Array,
-    ends: Array,
-    table: Array,
-    found: Array,
-) -> int:
+def _find_occurrences(words: Words, table: Array, candidates: Array, found: Array) -> int:
     """Count every occurrence of a term, overlaps included, and note those that fit in `found`."""
+    first, keys, stems, joins, starts, ends, units = words
     text = n = 0
     for candidate in candidates:
         word = wide(candidate)
@@ -109,9 +104,9 @@ def _occurrences(
         while True:
             value = t.get(table, key)
             if value & t.ENTRY:
-                n = _note(found, n, text, (value & t.ENTRY) - 1, word, end)
+                n = _add_occurrence(found, n, text, (value & t.ENTRY) - 1, word, end)
             if stem != key and t.get(table, stem) & t.ENTRY:
-                n = _note(found, n, text, (t.get(table, stem) & t.ENTRY) - 1, word, end)
+                n = _add_occurrence(found, n, text, (t.get(table, stem) & t.ENTRY) - 1, word, end)
             if not value & t.GOES_ON or end == stop or joins[end] == BREAK:
                 break
             key, stem, end = chain_keys(key, keys[end]), chain_keys(key, stems[end]), end + 1
@@ -123,29 +118,26 @@ def _occurrences(
                 end += 1
             entry = t.get(table, key_of(units, starts[word], ends[end - 1])) & t.ENTRY
             if entry:
-                n = _note(found, n, text, entry - 1, word, end)
+                n = _add_occurrence(found, n, text, entry - 1, word, end)
     return n
 
 
 @inline
-def _note(found: Array, n: int, text: int, entry: int, start: int, end: int) -> int:
+def _add_occurrence(found: Array, n: int, text: int, entry: int, start: int, end: int) -> int:
     if n < len(found):
         found[n, 0], found[n, 1], found[n, 2], found[n, 3] = text, entry, start, end
     return n + 1
 
 
 @kernel
-def _assign(
-    found: Array,
-    first_owner: Array,
-    owners: Array,
-    latest: Array,
-    first: Array,
-    covered: Array,
-    targets: Array,
-    places: Array,
+def _assign_targets(
+    found: Array, first_owner: Array, owners: Array, latest: Array, mentions: Mentions
 ) -> int:
-    """Return the number of `targets`. `latest` holds each target's last text and place."""
+    """Fill the arrays of `mentions`, and return the number of `targets`.
+
+    `latest` holds the last text that mentioned each target, and that mention's place in `targets`.
+    """
+    first, targets, covered, places = mentions
     count = row = 0
     for i in range(len(found)):
         text, entry, start, end = found[i, 0], found[i, 1], found[i, 2], found[i, 3]
@@ -163,11 +155,6 @@ def _assign(
     return count
 
 
-def ranges(starts: Array, lengths: Array) -> Array:
-    """The integers of several ranges, end to end."""
-    return np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-
-
 class Windows:
     """For each text and each target that it mentions, the words within `reach` of that target.
 
@@ -183,14 +170,16 @@ class Windows:
         self._shifts = self._first[:-1] - starts
         window, start, end = mentions.places.T
         reach = min(reach, len(words.keys))
+        lows = np.maximum(start + self._shifts[window] - reach, self._first[window])
+        highs = np.minimum(end + self._shifts[window] + reach, self._first[window + 1])
+        # The running sum of the edges counts the mentions that reach each word.
         edges = np.zeros(len(self._words) + 1, np.int64)
-        np.add.at(edges, np.maximum(start + self._shifts[window] - reach, self._first[window]), 1)
-        np.add.at(
-            edges, np.minimum(end + self._shifts[window] + reach, self._first[window + 1]), -1
-        )
+        np.add.at(edges, lows, 1)
+        np.add.at(edges, highs, -1)
         self._inside = np.cumsum(edges)[:-1] > 0
 
     def lengths(self, left_out: Array | None) -> Array:
+        """The number of words in each window, without those that `left_out` marks."""
         counted = self._inside if left_out is None else self._inside & ~left_out[self._words]
         return np.diff(np.searchsorted(np.flatnonzero(counted), self._first)).astype(np.int32)
 
@@ -202,6 +191,10 @@ class Windows:
         before = np.concatenate([[0], np.cumsum(self._inside)])
         kept = before[ends] - before[starts] == ends - starts
         first = np.searchsorted(starts[kept], self._first).astype(np.int32)
-        return Matches(
-            first, found.entries[rows[kept]], found.negated[rows[kept]], starts[kept], ends[kept]
-        )
+        rows = rows[kept]
+        return Matches(first, found.entries[rows], found.negated[rows], starts[kept], ends[kept])
+
+
+def ranges(starts: Array, lengths: Array) -> Array:
+    """The integers of several ranges, end to end."""
+    return np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)

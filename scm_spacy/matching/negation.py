@@ -1,4 +1,4 @@
-"""The English cues of negation, and the words that decide its scope.
+"""The cues of negation, and the words that decide its scope, with their lists for English.
 
 The method is that of NegEx (Chapman et al. 2001): a negator opens a scope of a few words, a
 terminator closes it early, and a pseudo-negation only looks like a negator. `scan.py` applies it.
@@ -7,86 +7,36 @@ terminator closes it early, and a pseudo-negation only looks like a negator. `sc
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import product
 
 from scm_spacy.arrays import Array
+from scm_spacy.lexicon.word_lists import expand
 from scm_spacy.matching import terms as t
 from scm_spacy.matching.resources import bundled_lines
 from scm_spacy.matching.terms import read_terms
-
-
-def _phrases(patterns: str) -> tuple[str, ...]:
-    """The phrases between commas, where `a|b c` stands for `a c` and `b c`."""
-    slots = ([word.split("|") for word in pattern.split()] for pattern in patterns.split(","))
-    return tuple(" ".join(words) for choices in slots for words in product(*choices))
-
-
-_CANNOT = "can't|cant|cannot|couldn't|couldnt"
-_CONTENT_NEGATORS = _phrases("""
-    lack|lacks|lacked|lacking, lack of, lacks|lacked|lacking in, fail|fails|failed|failing to,
-    failure to, refuse|refuses|refused|refusing to, unable|unwilling to, far from,
-    incapable|devoid|bereft|absence|opposite of, hardly|barely|scarcely|rarely|seldom, nobody
-""")
-_CLAUSE_NEGATORS = _phrases("""
-    no|none|nobody|nothing|neither|nor, no|not one, not all|every|everyone|many, not a single,
-    never|rarely|seldom is|are|was|were, by no means is|are|was|were, in no way is|are|was|were
-""")
-_OTHER_NEGATORS = _phrases("""
-    anything but, no longer, by no means, in no way, less|rather than, instead of, nowhere near,
-    not at all, not in the least|slightest, not the least|slightest bit, with no, no not,
-    not|isn't|isnt|aren't|arent|wasn't|wasnt|weren't|werent|hasn't|hasnt|haven't|havent yet,
-    can|could not, has|have|had|having|show|shows|showed|shown|showing|with|absolutely zero
-""")
-_EXPERIENCED = "been|met|seen|known|had|felt|heard|encountered|experienced|received|witnessed"
-_EXPERIENCE_NEGATORS = _phrases(f"""
-    never {_EXPERIENCED}, never ever|before {_EXPERIENCED}, never have|had i|we {_EXPERIENCED},
-    never in my life {_EXPERIENCED}, never been treated, never worked|dealt with, never come across,
-    never|won't|wont meet|find, will not meet|find, haven't|havent met|seen|known,
-    have not met|seen|known, don't think i've ever {_EXPERIENCED},
-    don't think i have ever {_EXPERIENCED}
-""")
-_COMPARATIVES = _phrases("""
-    better|worse|abler|angrier|bolder|braver|brighter|calmer|cleverer|clumsier|colder,
-    cooler|crazier|creepier|crueler|crueller|cuter|dearer|duller|dumber|easier|fairer|faster,
-    finer|fitter|friendlier|funnier|gentler|greater|greedier|grumpier|happier|harder|harsher,
-    humbler|keener|kinder|lazier|lovelier|luckier|meaner|nastier|nicer|nobler|politer|prouder,
-    quicker|ruder|sadder|safer|sharper|sillier|slower|smarter|stronger|stupider|sweeter,
-    tougher|truer|uglier|warmer|weaker|wiser|worthier
-""")
-_WISH_NEGATORS = _phrases(f"""
-    {_CANNOT} ask|wish|hope for, can|could not ask|wish|hope for,
-    couldn't|couldnt have asked|wished|hoped for, could not have asked|wished|hoped for
-""")
-
-
-@cache
-def english_negators() -> tuple[str, ...]:
-    phrases = (*_CLAUSE_NEGATORS, *_OTHER_NEGATORS, *_EXPERIENCE_NEGATORS, *_WISH_NEGATORS)
-    return (*bundled_lines("negators"), *_CONTENT_NEGATORS, *phrases)
 
 
 @dataclass(frozen=True)
 class Scope:
     """The rules of scope. They are saved with a component, so that its results never change.
 
-    The defaults are the rules of a component that was saved with none.
+    The defaults are the rules of a component that was saved without any.
     """
 
-    #: They end a scope.
+    #: Words that end a scope: `not stupid but lazy`.
     terminators: Sequence[str] = ("but",)
-    #: They neither negate nor are scored: `no doubt`.
+    #: Phrases that neither negate nor are scored: `no doubt`.
     pseudo_negations: Sequence[str] = ()
-    #: They are negated, and end the scope: `never hesitates to help`.
+    #: Words that are negated, and then end the scope: `never hesitates to help`.
     last_words: Sequence[str] = ()
-    #: The scope goes on for one more word: `not warm and friendly`.
+    #: Words after which the scope goes on for one more: `not warm and friendly`.
     conjunctions: Sequence[str] = ()
-    #: The scope crosses the commas of a list that ends in one: `not kind, honest or smart`.
+    #: Words that let a scope cross the commas of a list: `not kind, honest or smart`.
     disjunctions: Sequence[str] = ()
     #: Subjects and finite verbs, which end a scope: `she's not rude she's kind`.
     clause_starts: Sequence[str] = ()
     #: The negators whose scope those do not end: `no nurse is rude`.
     clause_negators: Sequence[str] = ()
-    #: They pass a negation on to the next clause (neg-raising): `I don't think she is kind`.
+    #: Verbs that pass a negation on to the next clause (neg-raising): `I don't think she is kind`.
     raising_verbs: Sequence[str] = ()
     #: The negators that are scored where they negate no match: `a lack`.
     content_negators: Sequence[str] = ()
@@ -103,7 +53,7 @@ class Scope:
     praising_verbs: Sequence[str] = ()
     enough: Sequence[str] = ()
     titles: Sequence[str] = ()
-    #: They end a scope, and are scored there only if they are listed whole: `never gives up`.
+    #: Phrases that end a scope, and are scored there only if listed whole: `never gives up`.
     idioms: Sequence[str] = ()
     #: Whether a negator after a negated match starts afresh (`not kind not honest`), one in a
     #: compound stays within it (`never-ending kindness`), and a scope enters quotes (`not "kind"`).
@@ -111,9 +61,9 @@ class Scope:
 
     def flags(self, negators: Sequence[str]) -> Iterator[tuple[Array, int]]:
         """The keys that the scan's table needs, each with its flags."""
-        own = set(negators)  # A user's negator is one, whatever else the rules make of it.
+        own = set(negators)  # A user's negator always negates, whatever else the rules make of it.
         for phrases, flag in (
-            (negators, t.NEGATOR | t.LOCAL * self.local),
+            (negators, t.NEGATOR | t.LOCAL if self.local else t.NEGATOR),
             (self.terminators, t.ENDS_SCOPE),
             ([phrase for phrase in self.pseudo_negations if phrase not in own], t.PSEUDO),
             (self.last_words, t.LAST_IN_SCOPE),
@@ -139,12 +89,50 @@ class Scope:
                 yield terms.prefixes, t.CUE_GOES_ON
 
 
+# The English lists. In a pattern, `a|b c` stands for `a c` and `b c`.
+_CANNOT = "can't|cant|cannot|couldn't|couldnt"
+_CONTENT_NEGATORS = expand("""
+    lack|lacks|lacked|lacking, lack of, lacks|lacked|lacking in, fail|fails|failed|failing to,
+    failure to, refuse|refuses|refused|refusing to, unable|unwilling to, far from,
+    incapable|devoid|bereft|absence|opposite of, hardly|barely|scarcely|rarely|seldom, nobody
+""")
+_CLAUSE_NEGATORS = expand("""
+    no|none|nobody|nothing|neither|nor, no|not one, not all|every|everyone|many, not a single,
+    never|rarely|seldom is|are|was|were, by no means is|are|was|were, in no way is|are|was|were
+""")
+_OTHER_NEGATORS = expand("""
+    anything but, no longer, by no means, in no way, less|rather than, instead of, nowhere near,
+    not at all, not in the least|slightest, not the least|slightest bit, with no, no not,
+    not|isn't|isnt|aren't|arent|wasn't|wasnt|weren't|werent|hasn't|hasnt|haven't|havent yet,
+    can|could not, has|have|had|having|show|shows|showed|shown|showing|with|absolutely zero
+""")
+_EXPERIENCED = "been|met|seen|known|had|felt|heard|encountered|experienced|received|witnessed"
+_EXPERIENCE_NEGATORS = expand(f"""
+    never {_EXPERIENCED}, never ever|before {_EXPERIENCED}, never have|had i|we {_EXPERIENCED},
+    never in my life {_EXPERIENCED}, never been treated, never worked|dealt with, never come across,
+    never|won't|wont meet|find, will not meet|find, haven't|havent met|seen|known,
+    have not met|seen|known, don't think i've ever {_EXPERIENCED},
+    don't think i have ever {_EXPERIENCED}
+""")
+_COMPARATIVES = expand("""
+    better|worse|abler|angrier|bolder|braver|brighter|calmer|cleverer|clumsier|colder,
+    cooler|crazier|creepier|crueler|crueller|cuter|dearer|duller|dumber|easier|fairer|faster,
+    finer|fitter|friendlier|funnier|gentler|greater|greedier|grumpier|happier|harder|harsher,
+    humbler|keener|kinder|lazier|lovelier|luckier|meaner|nastier|nicer|nobler|politer|prouder,
+    quicker|ruder|sadder|safer|sharper|sillier|slower|smarter|stronger|stupider|sweeter,
+    tougher|truer|uglier|warmer|weaker|wiser|worthier
+""")
+_WISH_NEGATORS = expand(f"""
+    {_CANNOT} ask|wish|hope for, can|could not ask|wish|hope for,
+    couldn't|couldnt have asked|wished|hoped for, could not have asked|wished|hoped for
+""")
+
 ENGLISH_SCOPE = Scope(
-    terminators=_phrases("""
+    terminators=expand("""
         but|yet|however|although|though|tho|whereas|while|despite|except|instead|than,
         because|cuz|coz|since|unless|until|till|if|when|whenever|how|why|just|only|merely|simply
     """),
-    pseudo_negations=_phrases(f"""
+    pseudo_negations=expand(f"""
         not only|just|merely|least, not to mention, whether|like or not, believe it or not, why not,
         no doubt|wonder|question|matter|denying|less|surprise, no less than, without a doubt,
         without doubt|question|fail|exception, nothing but, nothing if not, nothing short of,
@@ -157,42 +145,48 @@ ENGLISH_SCOPE = Scope(
         there is|was no {"|".join(_COMPARATIVES)}, there's no {"|".join(_COMPARATIVES)},
         no i|i'm|im|he|he's|hes|she|she's|shes|we|we're|they|they're|theyre|you|you're|it|it's
     """),
-    last_words=_phrases("""
+    last_words=expand("""
         afraid|scared|ashamed|hesitate|hesitates|hesitated|hesitation|forget|forgets|forgot,
         stop|stops|stopped|cease|ceases|ceased|deny|denies|denied|doubt|doubts|doubted|mind,
         surprised|surprising|surprisingly|problem|trouble|shortage|stand|tolerate|tolerates
     """),
     conjunctions=("and",),
     disjunctions=("or", "nor"),
-    clause_starts=_phrases("""
+    clause_starts=expand("""
         i|i'm|im|i've|i'll|i'd|he|he's|hes|he'll|he'd|she|she's|shes|she'll|she'd|it's|that's,
         we|we're|we've|we'll|they|they're|theyre|they've|they'll|you're|youre|am|is|are|was|were
     """),
     clause_negators=_CLAUSE_NEGATORS,
-    raising_verbs=_phrases("""
+    raising_verbs=expand("""
         think|thinks|thought|believe|believes|believed|suppose|reckon|say|consider|considers,
         true|mean that, someone|somebody|person who, what i'd|you'd call, what i|you would call
     """),
     content_negators=_CONTENT_NEGATORS,
     concord_negators=(
-        *_phrases("no|none|nobody|nothing|neither|nor|never|hardly|barely|scarcely"),
-        *_phrases("no one|longer, not at all"),
+        *expand("no|none|nobody|nothing|neither|nor|never|hardly|barely|scarcely"),
+        *expand("no one|longer, not at all"),
         *_EXPERIENCE_NEGATORS,
     ),
     superlative_negators=(
-        *_phrases(f"{_CANNOT}|never|nobody|nothing|none, no one, can|could not"),
+        *expand(f"{_CANNOT}|never|nobody|nothing|none, no one, can|could not"),
         *_EXPERIENCE_NEGATORS,
         *_WISH_NEGATORS,
     ),
     comparatives=("more", *_COMPARATIVES),
     experience_negators=_EXPERIENCE_NEGATORS,
     degree_words=("so", "such"),
-    praising_verbs=_phrases("recommend|commend|compliment|applaud|rate|stress|emphasize|emphasise"),
+    praising_verbs=expand("recommend|commend|compliment|applaud|rate|stress|emphasize|emphasise"),
     enough=("enough",),
-    titles=_phrases("dr|mr|mrs|ms|prof|st"),
-    idioms=_phrases("""
+    titles=expand("dr|mr|mrs|ms|prof|st"),
+    idioms=expand("""
         give|gives|gave|given|giving up, back|backs|backed|backing down,
         let|lets|letting me|us|you|him|her|them|anyone|people down
     """),
     local=True,
 )
+
+
+@cache
+def english_negators() -> tuple[str, ...]:
+    phrases = (*_CLAUSE_NEGATORS, *_OTHER_NEGATORS, *_EXPERIENCE_NEGATORS, *_WISH_NEGATORS)
+    return (*bundled_lines("negators"), *_CONTENT_NEGATORS, *phrases)

@@ -31,6 +31,16 @@ def test_words_match_as_a_whole_and_missing_ones_are_named(lexicon):
     ]
 
 
+def test_each_dimension_takes_the_term_that_it_would_match_in_a_text(write):
+    path = write("own.csv", "term,warmth,competence\nhelp,0.5,0.25\nhelping,-1,\n:),1,0\n")
+    table = scm_spacy.lookup(["helping", "help", ":)"], lexicon=path)
+    assert table.to_numpy().tolist() == [
+        ["helping", "helping, help", -1, 0.25],
+        ["help", "help", 0.5, 0.25],
+        [":)", ":)", 1, 0],
+    ]
+
+
 def test_lookup_command_prints_and_plots(scm, tmp_path):
     done = scm("lookup", "kind", "lazy", "zzyzx", "--json", "-o", "words")
     rows = json.loads(done.stdout)

@@ -10,7 +10,7 @@ import pytest
 
 import scm_spacy
 from scm_spacy.compiled import kernel
-from scm_spacy.matching.resources import cached_arrays
+from scm_spacy.matching.characters import cached_arrays
 
 
 @pytest.fixture
@@ -44,3 +44,13 @@ def test_tables_are_loaded_as_they_were_built():
     cached_arrays("counting", lambda: {"numbers": np.arange(3)})
     loaded = cached_arrays("counting", dict)
     assert {name: array.tolist() for name, array in loaded.items()} == {"numbers": [0, 1, 2]}
+
+
+@pytest.mark.parametrize("damage", [b"", b"PK\3\4 cut short", b"not an archive"])
+def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch, damage):
+    monkeypatch.setenv("SCM_SPACY_CACHE", str(tmp_path))
+    cached_arrays("table", lambda: {"a": [1]})
+    assert list(cached_arrays("table", lambda: {"a": [2]})["a"]) == [1]
+    (path,) = tmp_path.iterdir()
+    path.write_bytes(damage)
+    assert list(cached_arrays("table", lambda: {"a": [3]})["a"]) == [3]

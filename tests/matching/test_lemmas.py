@@ -4,7 +4,6 @@ import pytest
 from match_counts import counts, scored
 
 from scm_spacy.matching.lemmas import english_inflections
-from scm_spacy.matching.resources import cached_arrays
 
 
 @pytest.fixture(scope="module")
@@ -43,16 +42,6 @@ def test_the_listed_word_then_its_stem_then_its_lemma(lexicon_with):
 
 def test_without_lemmas_possessives_still_match(lexicon_with):
     assert counts("friends friend's", lexicon_with({"friend": 1}), lemmas=False) == (1, 0, 1)
-
-
-@pytest.mark.parametrize("damage", [b"", b"PK\3\4 cut short", b"not an archive"])
-def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch, damage):
-    monkeypatch.setenv("SCM_SPACY_CACHE", str(tmp_path))
-    cached_arrays("table", lambda: {"a": [1]})
-    assert list(cached_arrays("table", lambda: {"a": [2]})["a"]) == [1]
-    (path,) = tmp_path.iterdir()
-    path.write_bytes(damage)
-    assert list(cached_arrays("table", lambda: {"a": [3]})["a"]) == [3]
 
 
 def test_auxiliaries_have_their_lemmas(lemmas):

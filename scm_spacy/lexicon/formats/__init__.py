@@ -1,1 +1,1 @@
-"""To be described."""
+"""The readers of lexicon files. `lexicon/loading.py` chooses among them."""

@@ -1,6 +1,7 @@
 """Dictionaries of categories: LIWC's `.dic`, and tables of X marks such as LIWC-22's `.dicx`.
 
-They list members and give no ratings. A term is 1 in its own categories and 0 in the others.
+They list the members of categories, and give no ratings. Each category becomes a dimension, on
+which its own terms are 1 and the dictionary's other terms are 0.
 """
 
 import re
@@ -13,13 +14,11 @@ from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.streams import Stream
 from scm_spacy.io.tables.base import plain_name
 from scm_spacy.io.tables.reading import WholeTable
-from scm_spacy.io.tally import Tally
-from scm_spacy.io.text import as_text, split_lines, without_damaged
-from scm_spacy.lexicon.dimensions import distinct_names
-from scm_spacy.lexicon.formats.tables import TERM_NAMES, rating_columns
+from scm_spacy.lexicon.formats.tables import dimension_names, rating_columns, term_column
 from scm_spacy.lexicon.model import DICTIONARY, Lexicon, Source, from_rows, normal_form
+from scm_spacy.lexicon.word_lists import numbered_lines
 
-# A spreadsheet pads the line with its separator.
+# A spreadsheet pads a line of `%` with its separator.
 _DIVIDER = re.compile(r"%[\s,;]*")
 _CATEGORY = re.compile(r"(\d{1,9})\s+([^\t]+?)(?:\s+[(\[].*|\t.*)?")
 # A category's number. In LIWC2007, `<of>131/125` is 131 before the word `of` and otherwise 125,
@@ -28,29 +27,30 @@ _CODE = re.compile(
     r"(?:(?:<(?P<word>[^<>]+)>|(?P<after>\([\d ]+\)))(?P<then>\d{1,9})(?:/(?P<other>\d{1,9}))?"
     r"|(?P<always>\d{1,9}))(?:[\s,;]+|$)"
 )
-_MARKS = {"X", "x"}
+# A line is cut into pieces at its spaces, but not within the brackets of a code.
 _PIECE = re.compile(r"\([\d ]+\)\d\S*|\S+")
+_MARKS = {"X", "x"}
 
 
 def is_dic(stream: Stream) -> bool:
+    """Whether the file is named `.dic`, or starts with a line of `%` in any Unicode encoding."""
     head = stream.peek(256).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     return stream.suffix == ".dic" or re.match(rb"%[ \t,;]*[\r\n]", head) is not None
 
 
 def read_dic(stream: Stream) -> Lexicon:
     """Categories between two lines of `%`, then a term and its categories' numbers on each line."""
-    file, tally = stream.name, Tally()
-    decoded = split_lines(b"".join(as_text(stream)) + b"\n")
-    numbered = without_damaged(file, enumerate(map(str.strip, decoded), 1), tally).items()
-    tally.require_whole()
-    lines = [(number, line) for number, line in numbered if line.strip(",;")]
+    file = stream.name
+    lines = [(number, line) for number, line in numbered_lines(stream) if line.strip(",;")]
     dividers = [i for i, (_, line) in enumerate(lines) if _DIVIDER.fullmatch(line)]
     if len(dividers) < 2:
         raise ScmError(
             f"{file} is not a LIWC dictionary. That starts with a line of %, a number and a name "
             "for each category, and another line of %."
         )
-    if separator := lines[dividers[0]][1][1:].strip()[:1]:
+    _, divider = lines[dividers[0]]
+    separator = divider.removeprefix("%").strip()[:1]
+    if separator:
         lines = [(number, line.replace(separator, "\t").strip()) for number, line in lines]
     categories = _categories(file, lines[dividers[0] + 1 : dividers[1]])
     entries = [(number, line) for number, line in lines[dividers[1] + 1 :] if line != "%"]
@@ -80,7 +80,8 @@ def _categories(file: str, lines: list[tuple[int, str]]) -> dict[int, str]:
 def _entries(
     file: str, lines: list[tuple[int, str]], categories: Mapping[int, str]
 ) -> Iterator[tuple[str, list[str]]]:
-    # Only where tabs part terms from numbers can a term end in a number, as `catch 22` does.
+    """Each term, with the names of its categories. A code such as `<of>131` adds a phrase."""
+    # Only where tabs separate terms from numbers can a term end in a number, as `catch 22` does.
     tabbed = all("\t" in line for _, line in lines)
     conditional = []
     for number, line in lines:
@@ -91,7 +92,8 @@ def _entries(
                 "its categories. Correct it, or remove the line."
             )
         used = (code[part] for code in codes for part in ("always", "then", "other"))
-        if unknown := [one for one in used if one and int(one) not in categories]:
+        unknown = [one for one in used if one and int(one) not in categories]
+        if unknown:
             raise ScmError(
                 f"{file}, line {number}: no category has the number {unknown[0]}. Correct it, or "
                 "add the category between the two lines of %."
@@ -126,29 +128,34 @@ def _split_entry(line: str, tabbed: bool) -> tuple[str, list[re.Match[str]]]:
 
 
 def _codes(text: str) -> list[re.Match[str]]:
-    codes, at = [], 0
-    while code := _CODE.match(text, at):
+    codes, position = [], 0
+    while position < len(text):
+        code = _CODE.match(text, position)
+        if not code:
+            return []
         codes.append(code)
-        at = code.end()
-    return codes if at == len(text) else []
+        position = code.end()
+    return codes
 
 
 def read_marks(table: WholeTable) -> Lexicon | None:
     """A column of terms, and an X under each of their categories. None for other tables."""
-    plain = [plain_name(name) for name in table.header]
-    term = next((plain.index(name) for name in TERM_NAMES if name in plain), 0)
+    term = term_column(table) or 0
     marked = [i for i, cells in enumerate(table.columns) if i != term and _MARKS & set(cells)]
     if not marked:
         return None
-    if weighted := rating_columns(table, term).keys() - set(marked):
-        if plain[term] != "dicterm":
-            return None  # Ratings, beside a column of ticks.
-        marked += weighted
+    numeric = rating_columns(table, term).keys() - set(marked)
+    if numeric:
+        if plain_name(table.header[term]) != "dicterm":
+            return None  # These are ratings, beside a column of ticks.
+        marked += numeric  # A `.dicx` file that mixes weights with marks is refused below.
     elif not any(set(table.columns[i]) <= {*_MARKS, ""} for i in marked):
         return None
     members: dict[str, set[str]] = {}
     for line, *cells in zip(table.lines, *table.columns, strict=True):
-        for i in filter(cells.__getitem__, marked):
+        for i in marked:
+            if not cells[i]:
+                continue
             if cells[i] not in _MARKS:
                 raise ScmError(
                     f"{table.name}, line {line}: {cells[i][:60]!r} under {table.header[i]!r} is "
@@ -164,7 +171,8 @@ def _dictionary(file: str, categories: list[str], members: dict[str, set[str]]) 
     filled = set().union(*members.values())
     if not filled:
         raise ScmError(f"{file} has no terms. List some below its categories.")
-    if empty := [name for name in categories if name not in filled]:
+    empty = [name for name in categories if name not in filled]
+    if empty:
         warn(f"{file} lists no terms for {listing(empty)}, so they are left out.")
     columns = {name: i for i, name in enumerate(name for name in categories if name in filled)}
     values = np.zeros((len(members), len(columns)))
@@ -172,4 +180,4 @@ def _dictionary(file: str, categories: list[str], members: dict[str, set[str]]) 
         values[row, [columns[name] for name in names]] = 1
     source = Source(file, DICTIONARY, "0 or 1", "")
     name = PurePath(file).name.split(".")[0]
-    return from_rows(name, list(members), distinct_names(file, list(columns)), values, source)
+    return from_rows(name, list(members), dimension_names(file, list(columns)), values, source)
