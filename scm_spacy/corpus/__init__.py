@@ -1,1 +1,1 @@
-"""Apply a scorer to every post of the inputs, shard by shard, on threads or Dask."""
+"""Apply a scorer to every post of the inputs, on threads or on Dask. Start at `runs.py`."""

@@ -1,4 +1,10 @@
-"""The account of a run: records read = posts + each named reason."""
+"""The account of a run, in which no record goes missing::
+
+    records read = posts + skipped records + rejected records
+
+A record is *skipped* if it is not a post or a filter leaves it out, and *rejected* if it cannot be
+read. Both are counted by reason. A few rejects are a warning, and a majority is an error.
+"""
 
 from collections import Counter
 from collections.abc import Callable
@@ -16,13 +22,16 @@ from scm_spacy.io.tally import Reject, Tally
 
 _SHOWN_REJECTS = 20
 # One broken line may be all that a small file holds, which is no reason to stop a large run.
-_FEWEST_FATAL_REJECTS = 3
+_MIN_FATAL_REJECTS = 3
 
 
 class Ledger:
-    """`rejects` is the file that gets a line for each record that cannot be read.
+    """Keeps the account, and warns of what it shows.
 
-    No other output holds such a record's text. `shown` gives a file's name for the outputs.
+    Args:
+        strict: Whether the first record that cannot be read is an error.
+        rejects: The file that gets a line for each such record. No other output holds its text.
+        shown: Gives the name by which the outputs call a file.
     """
 
     def __init__(self, *, strict: bool, rejects: Path | None, shown: Callable[[str], str]) -> None:
@@ -33,13 +42,15 @@ class Ledger:
         self._flags: Counter[str] = Counter(dict.fromkeys(FLAGS, 0))
         self._first_rejects: list[Reject] = []
         self._readable = 0
+        # The file that is being read has an account of its own.
         self._file = ""
         self._file_records = self._file_rejects = 0
         self._file_reject: Reject | None = None
 
     def add_shard(self, file: str, numbered: int, tally: Tally) -> None:
+        """Count the records that a shard skipped or rejected. Its posts come with `add_posts`."""
         if file != self._file:
-            self._close_file()
+            self._check_file()
             self._file = file
         # Broken JSON takes the rest of its line, so it comes after any other fault there.
         rejects = sorted(
@@ -69,34 +80,35 @@ class Ledger:
 
     def add_posts(self, flags: Array) -> None:
         self.posts += len(flags)
-        self._flags.update(_counted(flags))
+        self._flags.update(_count_flags(flags))
 
     def take_back(self, reason: str, flags: Array) -> None:
         """Count as skipped some posts that were added."""
         self.add_skipped(reason, len(flags))
         self.posts -= len(flags)
-        self._flags.subtract(_counted(flags))
+        self._flags.subtract(_count_flags(flags))
 
     def add_note(self, name: str, count: int) -> None:
-        """Count something else among the posts."""
+        """Count something else among the posts, such as copies."""
         self._flags[name] += count
 
     def cut_short(self, file: str) -> None:
+        """Report a file that ends too early."""
         message = f"{file} is cut short. Download or copy it again to get the rest."
         if self._strict:
             raise ScmError(message)
         warn(f"{message} The part before the break was read.")
 
     def close(self) -> None:
-        self._close_file()
-        if rejected := self._rejected.total():
-            if rejected > self._readable:
-                raise _mostly_unreadable(
-                    "the input", rejected, self._readable, self._first_rejects[0]
-                )
+        """Judge the run as a whole, once all its shards are counted."""
+        self._check_file()
+        rejected = self._rejected.total()
+        if rejected > self._readable:
+            raise _mostly_unreadable("the input", rejected, self._readable, self._first_rejects[0])
+        if rejected:
             where = f" (see {self._path.name})" if self._path else ""
-            count = f"{rejected:,} unreadable record{'s were' if rejected > 1 else ' was'}"
-            warn(f"{count} left out{where}. The first is {self._first_rejects[0]}")
+            records = "unreadable records were" if rejected > 1 else "unreadable record was"
+            warn(f"{rejected:,} {records} left out{where}. The first is {self._first_rejects[0]}")
         if self._flags["cut_short"]:
             warn(
                 f"{self._flags['cut_short']:,} posts are cut short, and the input lacks their "
@@ -122,15 +134,15 @@ class Ledger:
             for one in self._first_rejects
         ]
 
-    def _close_file(self) -> None:
+    def _check_file(self) -> None:
         rejects, readable = self._file_rejects, self._file_records - self._file_rejects
-        if self._file_reject and rejects >= _FEWEST_FATAL_REJECTS and rejects > readable:
+        if self._file_reject and rejects >= _MIN_FATAL_REJECTS and rejects > readable:
             raise _mostly_unreadable(self._file, rejects, readable, self._file_reject)
         self._file_records = self._file_rejects = 0
         self._file_reject = None
 
 
-def _counted(flags: Array) -> dict[str, int]:
+def _count_flags(flags: Array) -> dict[str, int]:
     return {name: int(np.count_nonzero(flags & bit)) for name, bit in FLAGS.items()}
 
 

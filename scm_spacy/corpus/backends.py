@@ -1,6 +1,7 @@
-"""The shard function: the same work on a thread here, or on a Dask worker elsewhere.
+"""The work on one shard, and the two back ends that do it: threads, and a Dask cluster.
 
-Where the shard function runs: on threads, or on a Dask cluster.
+A back end only decides where `run_shard` runs. Shards are read here, and their results come back in
+input order, so no result depends on the back end or on the number of workers.
 """
 
 import os
@@ -23,6 +24,16 @@ from scm_spacy.io.posts import Posts
 from scm_spacy.io.shards import Shard
 from scm_spacy.io.tally import Tally
 from scm_spacy.versions import versions
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Parsing holds the GIL, so more threads than this add memory and no speed.
+_DEFAULT_THREADS = 4
+# The most shards that a cluster gets at once, unless --workers is given.
+_MAX_IN_FLIGHT = 64
+# How many items may wait beyond those under way, so that one slow item does not stall the rest.
+_READ_AHEAD = 14
 
 
 class Scorer(Protocol):
@@ -52,6 +63,7 @@ class ShardResult:
 
 
 def run_shard(job: Job, shard: Shard) -> ShardResult:
+    """Read, filter and score a shard's posts."""
     posts, tally = shard.read()
     numbered = len(posts.texts) + len(tally.rejects)
     if len(posts.texts):
@@ -62,27 +74,19 @@ def run_shard(job: Job, shard: Shard) -> ShardResult:
     about = {"row": number_array(posts.rows.astype(np.int32)), "flags": number_array(posts.flags)}
     if job.filters.drop_duplicate_ids:
         ids = [(id_ or "").strip() for id_ in posts.fields["id"].to_pylist()]
-        about["duplicate_id"] = digests(
-            [None if x in MISSING_NAME else whole_number(x) for x in ids]
-        )
+        ids = ["" if id_ in MISSING_NAME else whole_number(id_) for id_ in ids]
+        about["duplicate_id"] = digests(ids)
     if job.filters.drop_duplicate_texts:
-        about["duplicate_text"] = digests(
-            [text and " ".join(text.split()) for text in posts.texts.to_pylist()]
-        )
+        texts = [" ".join((text or "").split()) for text in posts.texts.to_pylist()]
+        about["duplicate_text"] = digests(texts)
     batch = pa.RecordBatch.from_arrays(list(about.values()), list(about))
     return ShardResult(numbered, tally, batch, job.scorer(posts))
 
 
-T = TypeVar("T")
-R = TypeVar("R")
-
-# Parsing holds the GIL, so more threads than this add memory and no speed.
-_DEFAULT_THREADS = 4
-_MAX_IN_FLIGHT = 64
-
-
 @dataclass(frozen=True)
-class Pool:
+class Backend:
+    """A function that runs the job on a shard, and how many `threads` should call it at once."""
+
     run: Callable[[Shard], ShardResult]
     threads: int
     #: Makes calls of `run` that are waiting on other machines give up.
@@ -90,19 +94,50 @@ class Pool:
 
 
 @contextmanager
-def open_pool(job: Job, workers: int | None, scheduler: str | None) -> Iterator[Pool]:
+def open_backend(job: Job, workers: int | None, scheduler: str | None) -> Iterator[Backend]:
+    """Use the Dask cluster at the address `scheduler`, or else threads."""
     if workers is not None and workers < 1:
         raise ScmError(f"--workers is {workers}. Give 1 or more.")
     if scheduler is None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        yield Pool(partial(run_shard, job), workers or min(cores or 1, _DEFAULT_THREADS))
+        yield Backend(partial(run_shard, job), workers or min(cores or 1, _DEFAULT_THREADS))
     else:
-        with _dask_pool(job, workers, scheduler) as pool:
-            yield pool
+        with _dask_backend(job, workers, scheduler) as backend:
+            yield backend
+
+
+def map_in_order(
+    function: Callable[[T], R], items: Iterable[T], backend: Backend
+) -> Generator[R, None, None]:
+    """Like `map`, with a bounded number of items under way, so that memory stays flat."""
+    waiting: deque[Future[R]] = deque()
+    executor = ThreadPoolExecutor(backend.threads)
+
+    def futures() -> Iterator[Future[R]]:
+        try:
+            for item in items:
+                yield executor.submit(function, item)
+        except ScmError as error:
+            # A fault in reading waits its turn, so that the first fault is the one reported.
+            failed: Future[R] = Future()
+            failed.set_exception(error)
+            yield failed
+
+    try:
+        for future in futures():
+            waiting.append(future)
+            if len(waiting) > backend.threads + _READ_AHEAD:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)
+        backend.abandon()
+        executor.shutdown()
 
 
 def connect_to_dask(scheduler: str) -> Any:
-    """A Dask client."""
+    """A client of the scheduler at this address."""
     try:
         from distributed import Client
     except ImportError:
@@ -116,7 +151,7 @@ def connect_to_dask(scheduler: str) -> Any:
 
 
 @contextmanager
-def _dask_pool(job: Job, workers: int | None, scheduler: str) -> Iterator[Pool]:
+def _dask_backend(job: Job, workers: int | None, scheduler: str) -> Iterator[Backend]:
     """Shards travel to the workers, which therefore need no access to the files."""
     client = connect_to_dask(scheduler)
     import dask
@@ -134,12 +169,12 @@ def _dask_pool(job: Job, workers: int | None, scheduler: str) -> Iterator[Pool]:
         return result
 
     with client:
-        # A task and not scattered data, so that the scheduler can remake it if a worker dies.
+        # The job is a task and not scattered data, so that it can be remade if a worker dies.
         # It is sent only once, so Dask's warning of a large graph does not apply.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
             shared = client.submit(_share, Box(job), versions(), pure=False)
         threads = sum(client.nthreads().values())
-        yield Pool(run, workers or min(max(2 * threads, 8), _MAX_IN_FLIGHT), client.close)
+        yield Backend(run, workers or min(max(2 * threads, 8), _MAX_IN_FLIGHT), client.close)
 
 
 class Box:
@@ -162,33 +197,3 @@ def _run_boxed(shared: tuple[Job, dict[str, str]], shard: Box) -> ShardResult:
                 "score differently. Start the workers in this environment."
             )
     return run_shard(job, shard.content)
-
-
-def map_in_order(
-    function: Callable[[T], R], items: Iterable[T], pool: Pool
-) -> Generator[R, None, None]:
-    """Like `map`, with a bounded number of items under way, so that memory stays flat."""
-    waiting: deque[Future[R]] = deque()
-    executor = ThreadPoolExecutor(pool.threads)
-
-    def futures() -> Iterator[Future[R]]:
-        try:
-            for item in items:
-                yield executor.submit(function, item)
-        except ScmError as error:
-            # A fault in reading waits its turn, so that the first fault is the one reported.
-            failed: Future[R] = Future()
-            failed.set_exception(error)
-            yield failed
-
-    try:
-        for future in futures():
-            waiting.append(future)
-            if len(waiting) > pool.threads + 14:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
-    finally:
-        executor.shutdown(wait=False, cancel_futures=True)
-        pool.abandon()
-        executor.shutdown()

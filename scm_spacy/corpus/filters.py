@@ -1,10 +1,13 @@
-"""Filters that leave posts out. All are off unless asked for, and each is counted.
+"""The filters that leave posts out. All are off unless asked for, and each is counted.
 
-Remember every id or text seen, in 16 bytes each.
+Most judge a post alone, and run on each shard before it is scored. Whether a post is a duplicate
+depends on all the posts before it. So each shard gives the digests of its ids or texts, and the run
+looks them up, in input order, in a `Seen`.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +19,9 @@ from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
 from scm_spacy.io.posts import RETWEET, Posts
 from scm_spacy.io.tally import Tally
+
+_NO_DIGEST = bytes(16)
+_PERIOD = re.compile(r"(\d{4}(-\d\d){0,2}([T ]\d\d(:\d\d){1,2})?)(Z|\+00:00)?")
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,7 @@ class Filters:
     drop_duplicate_texts: bool = False
 
     def __post_init__(self) -> None:
-        start, end = self._range()
+        start, end = self._date_range()
         if start is not None and end is not None and start >= end:
             raise ScmError(f"--since {self.since} is after --until {self.until}. Swap them.")
 
@@ -53,11 +59,12 @@ class Filters:
         return posts if keep.all() else posts.select(keep)
 
     def _tests(self, posts: Posts) -> Iterator[tuple[str, Array]]:
+        """Each reason to leave a post out, and which posts pass its test."""
         if self.language:
             tags = posts.fields["language"].to_pylist()
             wanted = {tag for tag in set(tags) if tag and _is_among(tag, self.language)}
             yield "other_language", np.array([tag in wanted for tag in tags], np.bool_)
-        start, end = self._range()
+        start, end = self._date_range()
         if posts.dates is not None and (self.since or self.until):
             yield "no_date", ~np.isnat(posts.dates)
             if start is not None:
@@ -67,45 +74,45 @@ class Filters:
         if self.drop_retweets:
             yield "retweet", posts.flags & RETWEET == 0
 
-    def _range(self) -> tuple[np.datetime64 | None, np.datetime64 | None]:
-        start = _period(self.since, "--since") if self.since else None
-        end = _next(_period(self.until, "--until")) if self.until else None
+    def _date_range(self) -> tuple[np.datetime64 | None, np.datetime64 | None]:
+        """The first moment to keep, and the first one after those."""
+        start = _parse_period(self.since, "--since") if self.since else None
+        end = _next_period(_parse_period(self.until, "--until")) if self.until else None
         return start, end
 
 
 def _is_among(tag: str, languages: Iterable[str]) -> bool:
-    """`en` takes in `EN` and `en-GB`."""
+    """Whether a language tag is one of `languages`, where `en` takes in `EN` and `en-GB`."""
     parts = re.split("[-_]", tag.strip().lower())
     wanted = (re.split("[-_]", language.lower()) for language in languages)
     return any(parts[: len(start)] == start for start in wanted)
 
 
-def _period(text: str, option: str) -> np.datetime64:
-    try:
-        if found := re.fullmatch(r"(\d{4}(-\d\d){0,2}([T ]\d\d(:\d\d){1,2})?)(Z|\+00:00)?", text):
+def _parse_period(text: str, option: str) -> np.datetime64:
+    found = _PERIOD.fullmatch(text)
+    if found:
+        with suppress(ValueError):
             return np.datetime64(found[1])
-    except ValueError:
-        pass
     raise ScmError(f"{option} is {text!r}. Write 2024, 2024-01, 2024-01-31 or 2024-01-31T08:00.")
 
 
-def _next(period: np.datetime64) -> np.datetime64:
+def _next_period(period: np.datetime64) -> np.datetime64:
     """The month after a month, the day after a day, and so on."""
     unit: Any = np.datetime_data(period.dtype)[0]
     return period + np.timedelta64(1, unit)
 
 
-_NONE = bytes(16)
-
-
 def digests(cells: Sequence[str | None]) -> pa.Array:
     """128-bit hashes: among a billion values, the odds that two collide are under 1 in 10**20."""
-    data = b"".join([xxhash.xxh3_128_digest(cell.encode()) if cell else _NONE for cell in cells])
-    return pa.Array.from_buffers(pa.binary(16), len(cells), [None, pa.py_buffer(data)])
+    hashes = [xxhash.xxh3_128_digest(cell.encode()) if cell else _NO_DIGEST for cell in cells]
+    return pa.Array.from_buffers(pa.binary(16), len(cells), [None, pa.py_buffer(b"".join(hashes))])
 
 
 class Seen:
-    """A set held as sorted runs, each at least twice the size of the next."""
+    """A set of digests, in 16 bytes each, which is a fraction of what a Python set takes.
+
+    They are held in sorted runs, each at least twice the size of the next, so few are searched.
+    """
 
     def __init__(self) -> None:
         self._runs: list[Array] = []

@@ -1,4 +1,8 @@
-"""The inputs of a run, as one sequence of shards."""
+"""The inputs of a run, as one sequence of shards.
+
+A *shard* is a stretch of records that can be read and scored on its own. Files, the members of
+archives, standard input and DataFrames all become shards, so nothing later tells them apart.
+"""
 
 from __future__ import annotations
 
@@ -22,8 +26,11 @@ PostsInput: TypeAlias = "PathInput | Iterable[PathInput] | pd.DataFrame | pd.Ser
 
 
 class Inputs:
+    """Finds the files that `given` means. The run's own `outputs` are never among them."""
+
     def __init__(self, given: PostsInput, outputs: Iterable[Path] = ()) -> None:
         self._chooser = FileChooser(tuple(path.resolve() for path in outputs))
+        #: The DataFrame that was given, if any.
         self.frame: Any = None
         #: The files, folders and patterns that were given, and the files that they mean.
         self.named: list[PathInput] = []
@@ -50,14 +57,19 @@ class Inputs:
             seen.add(file.resolve())
 
     def shards(self, request: Request, on_cut_short: Callable[[str], None]) -> Iterator[Shard]:
+        """The shards of all inputs. `on_cut_short` is told of each file that ends too early."""
         file = None
-        source = self._file_shards(request, on_cut_short) if self.files else self._frame(request)
-        for shard in source:
+        if self.files:
+            shards = self._file_shards(request, on_cut_short)
+        else:
+            shards = self._frame_shards(request)
+        for shard in shards:
             if shard.file != file:
                 file = shard.file
                 self._note_layout(shard)
             yield shard
-        if passed_over := self._chooser.passed_over:
+        passed_over = self._chooser.passed_over
+        if passed_over:
             warn(f"Not read, since they do not look like posts: {listing(passed_over)}.")
 
     def shown(self, file: str) -> str:
@@ -72,7 +84,7 @@ class Inputs:
     def _absolute_folders(self) -> set[Path]:
         return {path for path in map(user_path, self.named) if path.is_absolute() and path.is_dir()}
 
-    def _frame(self, request: Request) -> Iterator[Shard]:
+    def _frame_shards(self, request: Request) -> Iterator[Shard]:
         from scm_spacy.io.tables.frames import open_frame
 
         for shard in table_shards(open_frame(self.frame), request):

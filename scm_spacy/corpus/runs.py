@@ -1,12 +1,15 @@
-"""Show progress on standard error: a bar in a terminal, and an occasional line in a log.
+"""One pass of a scorer over the inputs.
 
-One pass of a scorer over the inputs.
+The inputs are cut into shards. A back end filters and scores several at once, unless the workspace
+has their results from an interrupted run. The results are then taken in input order, which is where
+duplicates are dropped, posts are numbered, and every record is accounted for.
 """
 
+import math
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +19,7 @@ import pyarrow as pa
 
 from scm_spacy.arrays import Array
 from scm_spacy.corpus.accounting import Ledger
-from scm_spacy.corpus.backends import Job, ShardResult, map_in_order, open_pool
+from scm_spacy.corpus.backends import Job, ShardResult, map_in_order, open_backend
 from scm_spacy.corpus.filters import Seen
 from scm_spacy.corpus.inputs import Inputs
 from scm_spacy.corpus.workspace import Checkpoints
@@ -28,53 +31,14 @@ from scm_spacy.io.shards import Shard
 _BAR_AFTER_SECONDS = 0.3
 _LOG_EVERY_SECONDS = 30
 
-#: Takes the number of posts done, and the share of the input read if that is known.
-Report = Callable[[int, float | None], None]
-
-
-@contextmanager
-def show_progress(enabled: bool) -> Iterator[Report]:
-    interactive = sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
-    due = time.monotonic() + (_BAR_AFTER_SECONDS if interactive else _LOG_EVERY_SECONDS)
-    bar: Report | None = None
-
-    def report(posts: int, share: float | None) -> None:
-        nonlocal bar, due
-        if not enabled or time.monotonic() < due:
-            return
-        if interactive:
-            bar = bar or stack.enter_context(_bar())
-            bar(posts, share)
-        else:
-            due = time.monotonic() + _LOG_EVERY_SECONDS
-            done = "" if share is None else f" ({share:.0%})"
-            print(f"{posts:,} posts scored{done}", file=sys.stderr, flush=True)
-
-    with ExitStack() as stack:
-        yield report
-
-
-@contextmanager
-def _bar() -> Iterator[Report]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda posts, share: bar.update(
-            task,
-            description=f"{posts:,} posts",
-            completed=share,
-            total=None if share is None else 1,
-        )
-
 
 @dataclass(frozen=True)
 class Scored:
-    """Some posts, in input order."""
+    """Some posts, in input order, with a row of `scores` for each."""
 
     #: Row numbers, from 1, counted through all inputs and before any filter.
     numbers: Array
+    #: The bits of `io.posts.FLAGS`.
     flags: Array
     scores: pa.RecordBatch
 
@@ -103,7 +67,7 @@ class Run:
 
     def __iter__(self) -> Iterator[Scored]:
         how, ledger, numbered = self._execution, self.ledger, 0
-        saved = Checkpoints(how.checkpoints, self._job) if how.checkpoints else None
+        checkpoints = Checkpoints(how.checkpoints, self._job) if how.checkpoints else None
         # Reading runs ahead of scoring, so each shard takes along the share that it ends at.
         shards = (
             (shard, self._inputs.share_read)
@@ -112,13 +76,14 @@ class Run:
 
         def work(item: tuple[Shard, float | None]) -> tuple[str, float | None, ShardResult, bool]:
             shard, share = item
-            result, resumed = saved.result(shard, pool.run) if saved else (pool.run(shard), False)
-            return shard.file, share, result, resumed
+            if checkpoints:
+                return shard.file, share, *checkpoints.load_or_run(shard, backend.run)
+            return shard.file, share, backend.run(shard), False
 
         with (
-            open_pool(self._job, how.workers, how.scheduler) as pool,
-            show_progress(how.progress) as report,
-            closing(map_in_order(work, shards, pool)) as results,
+            open_backend(self._job, how.workers, how.scheduler) as backend,
+            closing(_Progress(how.progress)) as progress,
+            closing(map_in_order(work, shards, backend)) as results,
         ):
             for file, share, result, resumed in results:
                 self._shards["total"] += 1
@@ -131,13 +96,13 @@ class Run:
                     ledger.add_posts(flags)
                     yield Scored(rows + numbered + 1, flags, scores)
                 numbered += result.numbered
-                report(ledger.posts, share)
+                progress.report(ledger.posts, share)
         ledger.close()
         if self._inputs.files and not ledger.counts()["records"]:
-            files = listing(self._inputs.files)
-            raise ScmError(f"There are no posts in {files}. Check the path.")
+            raise ScmError(f"There are no posts in {listing(self._inputs.files)}. Check the path.")
 
     def record(self) -> dict[str, Any]:
+        """What `run.json` says of the inputs, and of the records in them."""
         return {
             "inputs": self._inputs.layouts,
             "counts": self.ledger.counts(),
@@ -154,3 +119,37 @@ class Run:
                 self.ledger.add_skipped(reason, len(new) - int(np.count_nonzero(new)))
                 posts, scores = posts.filter(number_array(new)), scores.filter(number_array(new))
         return posts, scores
+
+
+class _Progress:
+    """Shows progress on standard error: a bar in a terminal, and an occasional line in a log."""
+
+    def __init__(self, enabled: bool) -> None:
+        self._is_live = bool(sys.stderr) and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+        wait = _BAR_AFTER_SECONDS if self._is_live else _LOG_EVERY_SECONDS
+        self._due = time.monotonic() + wait if enabled else math.inf
+        self._bar: Any = None
+
+    def report(self, posts: int, share: float | None) -> None:
+        """`share` is the share of the input that was read, if its size is known."""
+        if time.monotonic() < self._due:
+            return
+        if not self._is_live:
+            self._due = time.monotonic() + _LOG_EVERY_SECONDS
+            done = "" if share is None else f" ({share:.0%})"
+            print(f"{posts:,} posts scored{done}", file=sys.stderr, flush=True)
+            return
+        if self._bar is None:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            console = Console(stderr=True)
+            self._bar = Progress(console=console, transient=True, redirect_stdout=False)
+            self._task = self._bar.add_task("", total=None)
+            self._bar.start()
+        total = None if share is None else 1
+        self._bar.update(self._task, description=f"{posts:,} posts", completed=share, total=total)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.stop()

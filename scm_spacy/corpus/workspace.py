@@ -1,8 +1,8 @@
-"""The hidden folder in which a run builds its output, and the lock on that output.
+"""The hidden folder in which a run builds its output, and from which it can resume.
 
-Save each finished shard, so that a broken run can go on from where it stopped.
-
-A file holds a checksum, the length of a JSON header, the header, and two Arrow record batches.
+A run locks the folder, writes its outputs there as drafts, and moves them into place only when all
+are complete. It also saves each finished shard there. If the run is interrupted, earlier outputs
+are untouched, and the same command goes on from the saved shards.
 """
 
 import errno
@@ -26,7 +26,14 @@ from scm_spacy.io.shards import Shard
 from scm_spacy.io.tally import Tally
 from scm_spacy.versions import versions
 
-_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# After a fault in the input, fewer finished shards than this are not worth a hidden folder.
+_MIN_SHARDS_TO_KEEP = 16
+
+FORMAT_VERSION = 1
+# A saved shard starts with a checksum and the length of its JSON header. The header and two Arrow
+# record batches follow.
+_PREFIX = struct.Struct("<16sQ")
 
 
 @dataclass(frozen=True)
@@ -59,7 +66,10 @@ class Workspace:
 def output_folder(
     output: PathInput, command: str, names: list[str], inputs: Iterable[object] = ()
 ) -> Iterator[Workspace]:
-    """The drafts replace an earlier run's files. `names` are all that the command may write."""
+    """Yield a workspace, whose drafts then replace an earlier run's files in the folder `output`.
+
+    `names` are all the files that the command may write, and `inputs` are those that it reads.
+    """
     folder = check_folder(output, command, names, inputs)
     with workspace(folder / ".scm-work", folder) as space:
         yield space
@@ -68,7 +78,7 @@ def output_folder(
 
 @contextmanager
 def workspace(folder: Path, output: Path) -> Iterator[Workspace]:
-    """Hold `folder` for one run. It is kept only when there is something to resume."""
+    """Lock `folder` for one run. It is kept afterwards only if there is something to resume."""
     import filelock
 
     lock = filelock.FileLock(folder / "lock", timeout=0)
@@ -83,28 +93,27 @@ def workspace(folder: Path, output: Path) -> Iterator[Workspace]:
     except OSError as error:
         raise ScmError(f"{output} cannot be written: {error.strerror}. Give another -o.") from None
     space = Workspace(folder / "shards", folder / "scratch", folder / "drafts")
-    spent = [space.scratch, space.drafts]
+    to_remove = [space.scratch, space.drafts]
     try:
-        for path in spent:
+        for path in to_remove:
             shutil.rmtree(path, ignore_errors=True)
-        for path in (space.shards, *spent):
+        for path in (space.shards, *to_remove):
             path.mkdir(exist_ok=True)
         yield space
-        spent.append(space.shards)
+        to_remove.append(space.shards)
     except OSError as error:
-        if error.errno not in _FULL:
+        if error.errno not in _DISK_FULL:
             raise
         raise ScmError(
             f"There is no room left to write {output}. Free some space and run the same command "
             "again: it goes on from the finished shards."
         ) from None
     except ScmError:
-        # A fault in the first few shards is not worth a hidden folder left behind.
-        if sum(1 for _ in space.shards.iterdir()) < 16:
-            spent.append(space.shards)
+        if len(list(space.shards.iterdir())) < _MIN_SHARDS_TO_KEEP:
+            to_remove.append(space.shards)
         raise
     finally:
-        for path in spent:
+        for path in to_remove:
             shutil.rmtree(path, ignore_errors=True)
         with suppress(OSError):
             (folder / "lock").unlink()
@@ -114,12 +123,8 @@ def workspace(folder: Path, output: Path) -> Iterator[Workspace]:
                 path.rmdir()
 
 
-FORMAT_VERSION = 1
-_PREFIX = struct.Struct("<16sQ")
-
-
 class Checkpoints:
-    """A shard is filed under a hash of its own content, the settings and the versions.
+    """The saved shards, each filed under a hash of its content, the settings and the versions.
 
     So nothing stale is ever found, even where a file changed but kept its size and time.
     """
@@ -129,34 +134,34 @@ class Checkpoints:
         about = [FORMAT_VERSION, versions(), job.filters, job.scorer.settings()]
         self._job = _digest([msgspec.json.encode(about)])
 
-    def result(self, shard: Shard, run: Callable[[Shard], ShardResult]) -> tuple[ShardResult, bool]:
+    def load_or_run(
+        self, shard: Shard, run: Callable[[Shard], ShardResult]
+    ) -> tuple[ShardResult, bool]:
         """Load the shard's result, or `run` and save it. Also say whether it was loaded."""
         path = self._folder / f"{_digest([self._job, *shard.content()]).hex()}.shard"
-        with suppress(FileNotFoundError):
-            if saved := _load(path.read_bytes()):
-                return saved, True
+        saved = _load(path)
+        if saved:
+            return saved, True
         result = run(shard)
-        header = msgspec.json.encode([result.numbered, result.tally])
-        parts = [header + b" " * (-len(header) % 8)]  # Arrow expects aligned memory.
-        for batch in (result.posts, result.scores):
-            sink = pa.BufferOutputStream()
-            with pa.ipc.new_stream(sink, batch.schema) as writer:
-                writer.write_batch(batch)
-            parts.append(sink.getvalue())
-        with path.open("wb") as file:
-            file.writelines([_PREFIX.pack(_digest(parts), len(parts[0])), *parts])
+        _save(result, path)
         return result, False
 
 
-def _digest(parts: list[Any]) -> bytes:
-    digest = xxhash.xxh3_128()
-    for part in parts:
-        digest.update(part)
-    return digest.digest()
+def _save(result: ShardResult, path: Path) -> None:
+    header = msgspec.json.encode([result.numbered, result.tally])
+    parts = [header + b" " * (-len(header) % 8)]  # Arrow expects aligned memory.
+    for batch in (result.posts, result.scores):
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, batch.schema) as writer:
+            writer.write_batch(batch)
+        parts.append(sink.getvalue())
+    with path.open("wb") as file:
+        file.writelines([_PREFIX.pack(_digest(parts), len(parts[0])), *parts])
 
 
-def _load(data: bytes) -> ShardResult | None:
-    """None for a file left unfinished by a kill, a full disk or a power cut."""
+def _load(path: Path) -> ShardResult | None:
+    """None if the file is missing, or was left unfinished by a kill, a full disk or a power cut."""
+    data = path.read_bytes() if path.exists() else b""
     body = memoryview(data)[_PREFIX.size :]
     checksum, length = _PREFIX.unpack_from(data) if body else (b"", 0)
     if checksum != _digest([body]):
@@ -165,3 +170,10 @@ def _load(data: bytes) -> ShardResult | None:
     source = pa.BufferReader(pa.py_buffer(body[length:]))
     (posts,), (scores,) = (list(pa.ipc.open_stream(source)) for _ in range(2))
     return ShardResult(numbered, tally, posts, scores)
+
+
+def _digest(parts: list[Any]) -> bytes:
+    digest = xxhash.xxh3_128()
+    for part in parts:
+        digest.update(part)
+    return digest.digest()

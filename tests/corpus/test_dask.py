@@ -13,7 +13,7 @@ from live_runs import TARGET_OPTIONS, TARGETS, half_fed, running, wait_for
 
 import scm_spacy
 from scm_spacy import ScmError
-from scm_spacy.corpus import backends as pools
+from scm_spacy.corpus import backends
 
 dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
@@ -99,8 +99,8 @@ def test_tables_filters_and_rejects_on_workers(cluster, write, lexicon):
 
 def test_a_worker_with_another_version_is_refused(cluster, write, lexicon, monkeypatch):
     cluster.with_two_workers()
-    newer = pools.versions() | {"scm_spacy": "99"}
-    monkeypatch.setattr(pools, "versions", lambda: newer)
+    newer = backends.versions() | {"scm_spacy": "99"}
+    monkeypatch.setattr(backends, "versions", lambda: newer)
     with pytest.raises(ScmError, match=r"A Dask worker has scm_spacy .*, not 99"):
         scm_spacy.score(write("p.txt", "kind"), lexicon=lexicon, scheduler=cluster.address)
 

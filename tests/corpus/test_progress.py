@@ -8,12 +8,12 @@ import pytest
 from live_runs import running
 
 import scm_spacy
-from scm_spacy.corpus import runs as progress
+from scm_spacy.corpus import runs
 from scm_spacy.io.tables.base import BATCH_ROWS
 
 # The command, with no wait before the bar is shown.
 COMMAND = (
-    "from scm_spacy.corpus import progress; progress._BAR_AFTER_SECONDS = 0;"
+    "from scm_spacy.corpus import runs; runs._BAR_AFTER_SECONDS = 0;"
     "from scm_spacy.cli.main import main; main()"
 )
 
@@ -37,13 +37,13 @@ def test_a_terminal_gets_a_bar(write, many_posts, lexicon, tmp_path, option, sho
 
 
 def test_a_log_gets_plain_lines(write, many_posts, lexicon, monkeypatch, capsys):
-    monkeypatch.setattr(progress, "_LOG_EVERY_SECONDS", 0)
+    monkeypatch.setattr(runs, "_LOG_EVERY_SECONDS", 0)
     scm_spacy.score(write("p.jsonl", many_posts), lexicon=lexicon)
     assert capsys.readouterr().err.splitlines()[-1] == "120,000 posts scored (100%)"
 
 
 def test_the_share_is_of_what_was_scored(lexicon, monkeypatch, capsys):
-    monkeypatch.setattr(progress, "_LOG_EVERY_SECONDS", 0)
+    monkeypatch.setattr(runs, "_LOG_EVERY_SECONDS", 0)
     scm_spacy.score(pd.Series(["kind"] * 4 * BATCH_ROWS), lexicon=lexicon)
     shares = [line.split()[-1] for line in capsys.readouterr().err.splitlines()]
     assert shares == ["(25%)", "(50%)", "(75%)", "(100%)"]

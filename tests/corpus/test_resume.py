@@ -12,7 +12,7 @@ from live_runs import TARGET_OPTIONS, TARGETS, half_fed
 
 import scm_spacy
 from scm_spacy import ScmError, ScmWarning
-from scm_spacy.corpus import workspace as checkpoints
+from scm_spacy.corpus import workspace
 from scm_spacy.corpus.workspace import Workspace
 
 
@@ -145,12 +145,12 @@ def test_a_changed_lexicon_reuses_nothing(interrupted, lexicon_with):
 
 
 def test_a_new_version_reuses_nothing(interrupted, monkeypatch):
-    monkeypatch.setattr(checkpoints, "versions", lambda: {"scm_spacy": "99"})
+    monkeypatch.setattr(workspace, "versions", lambda: {"scm_spacy": "99"})
     assert interrupted() == 0
 
 
 def test_another_format_reuses_nothing(interrupted, monkeypatch):
-    monkeypatch.setattr(checkpoints, "FORMAT_VERSION", checkpoints.FORMAT_VERSION + 1)
+    monkeypatch.setattr(workspace, "FORMAT_VERSION", workspace.FORMAT_VERSION + 1)
     assert interrupted() == 0
 
 
