@@ -10,6 +10,7 @@ from .api.figures import plot_plane as plot_plane
 from .api.figures import plot_reliability as plot_reliability
 from .api.figures import plot_time_series as plot_time_series
 from .api.figures import plot_word_shifts as plot_word_shifts
+from .api.figures import save_figure as save_figure
 from .api.highlight import highlight as highlight
 from .api.lexicons import acquisition as acquisition
 from .api.lexicons import compare_lexicons as compare_lexicons
@@ -44,6 +45,5 @@ from .lexicon.model import Lexicon as Lexicon
 from .polar.projection.projector import Projector as Projector
 from .polar.projection.projector import load_projector as load_projector
 from .report.experiment import experiment as experiment
-from .report.style import save_figure as save_figure
 
 __version__: str

@@ -1,23 +1,204 @@
-"""Figures."""
+"""Plot the tables that the other functions return, or those read back from their CSV files.
 
-from scm_spacy.report.figures.experiment import draw_experiment as plot_experiment
-from scm_spacy.report.figures.plane import draw_groups as plot_groups
-from scm_spacy.report.figures.plane import draw_plane as plot_plane
-from scm_spacy.report.figures.ratings import draw_cooccurrence as plot_cooccurrence
-from scm_spacy.report.figures.ratings import draw_reliability as plot_reliability
-from scm_spacy.report.figures.scores import draw_intervals as plot_intervals
-from scm_spacy.report.figures.scores import draw_time_series as plot_time_series
-from scm_spacy.report.figures.words import draw_acquisition as plot_acquisition
-from scm_spacy.report.figures.words import draw_word_shifts as plot_word_shifts
+Each function returns a matplotlib `Figure`, which can be changed further before `save_figure`.
+"""
 
-__all__ = [
-    "plot_acquisition",
-    "plot_cooccurrence",
-    "plot_experiment",
-    "plot_groups",
-    "plot_intervals",
-    "plot_plane",
-    "plot_reliability",
-    "plot_time_series",
-    "plot_word_shifts",
-]
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from scm_spacy.io.files import PathInput
+from scm_spacy.report import style
+from scm_spacy.report.figures.experiment import draw_experiment
+from scm_spacy.report.figures.plane import draw_groups, draw_plane
+from scm_spacy.report.figures.ratings import draw_cooccurrence, draw_reliability
+from scm_spacy.report.figures.scores import draw_intervals, draw_time_series
+from scm_spacy.report.figures.words import draw_acquisition, draw_word_shifts
+
+
+def plot_plane(
+    table: pd.DataFrame,
+    *,
+    x: str = "competence",
+    y: str = "warmth",
+    group: str | None = None,
+    path: str | None = None,
+    targets: Sequence[str] | None = None,
+) -> Figure:
+    """Plot targets or words on the plane of two dimensions (Mohammad 2025, figures 3 to 5).
+
+    A target is a labelled point with its 95% intervals, and is hollow if its score is thin. The
+    quadrants meet at the baseline, which is the score of all posts. For words they meet at 0, and
+    a note lists the words that have no score.
+
+    Args:
+        table: A study's scores or means, with the columns `target`, `dimension`, `score`,
+            `ci_low`, `ci_high` and `thin`; or the result of `lookup` or `polar_words`.
+        x: The dimension that runs across.
+        y: The dimension that runs upward.
+        group: A column with up to seven values, each of which gets a colour and a baseline.
+        path: A column of time, along which each target's points are joined, without intervals.
+        targets: The targets or words to show. By default, all.
+
+    Returns:
+        The figure, a column wide for up to 12 points and a page wide for more.
+
+    Raises:
+        ScmError: If both `group` and `path` are given, or a target has several rows for a
+            dimension that neither tells apart. `Study.scores_by` pools such rows.
+    """
+    return draw_plane(table, x=x, y=y, group=group, path=path, targets=targets)
+
+
+def plot_intervals(
+    scores: pd.DataFrame,
+    *,
+    dimensions: Sequence[str] | None = None,
+    targets: Sequence[str] | None = None,
+) -> Figure:
+    """Plot each target's score and 95% interval, against the baseline as a dashed line.
+
+    Args:
+        scores: `Study.overall_scores`, `Study.overall_means`, or one cell of a study's scores,
+            with the columns `target`, `dimension`, `posts`, `score`, `ci_low`, `ci_high` and
+            `thin`.
+        dimensions: The dimensions to show. By default, all.
+        targets: The targets to show. By default, the 30 with the most posts.
+
+    Returns:
+        A figure with a panel for each dimension. A thin score has a hollow marker.
+    """
+    return draw_intervals(scores, dimensions=dimensions, targets=targets)
+
+
+def plot_time_series(
+    scores: pd.DataFrame,
+    over: str,
+    *,
+    dimensions: Sequence[str] = ("warmth", "competence"),
+    targets: Sequence[str] | None = None,
+) -> Figure:
+    """Plot each target's score over time with its 95% band, and the baseline as a dashed line.
+
+    Args:
+        scores: A study's scores or means with one row for each target, period and dimension, such
+            as `Study.scores_by("year")`. The columns are those for `plot_intervals`, and `over`.
+        over: The column of years, months, weeks or days.
+        dimensions: The dimensions to show.
+        targets: The targets to show. By default, the six with the most posts.
+
+    Returns:
+        A figure with a panel for each dimension. A thin score has a hollow marker.
+    """
+    return draw_time_series(scores, over, dimensions=dimensions, targets=targets)
+
+
+def plot_word_shifts(
+    words: pd.DataFrame,
+    *,
+    dimensions: Sequence[str] = ("warmth", "competence"),
+    targets: Sequence[str] | None = None,
+    top: int = 8,
+) -> Figure:
+    """Plot the terms that do most to move each target's score from the baseline.
+
+    A bar is a term's contribution, in the colour of its pole. It is solid if the target's posts
+    use the term more than all posts do, and hollow if they use it less.
+
+    Args:
+        words: `Study.overall_words`, or one cell of `Study.words`, with the columns `target`,
+            `dimension`, `term`, `pole`, `negated` and `contribution`.
+        dimensions: The dimensions to show.
+        targets: The targets to show. By default, the first four.
+        top: The number of terms for each target and dimension.
+
+    Returns:
+        A figure with a panel for each dimension.
+    """
+    return draw_word_shifts(words, dimensions=dimensions, targets=targets, top=top)
+
+
+def plot_acquisition(shares: pd.DataFrame, *, ages: tuple[int, int] = (3, 17)) -> Figure:
+    """Plot the shares of high, neutral and low words by age (Mohammad 2025, figure 2).
+
+    Args:
+        shares: The result of `acquisition`.
+        ages: The first and last age of acquisition to show.
+
+    Returns:
+        A figure with a stacked chart for each dimension.
+    """
+    return draw_acquisition(shares, ages=ages)
+
+
+def plot_groups(table: pd.DataFrame) -> Figure:
+    """Plot social groups on the warmth-competence plane (Fraser et al. 2021, figure 1).
+
+    A group has the colour of the quadrant that surveys lead one to expect, if there is one. A thin
+    group has a hollow marker.
+
+    Args:
+        table: The table of `polar_groups`, or its `clusters`, or some of their rows.
+
+    Returns:
+        The figure. With over 200 points it has no labels, and a warning says so.
+    """
+    return draw_groups(table)
+
+
+def plot_reliability(curve: pd.DataFrame, *, correlation: str = "spearman") -> Figure:
+    """Plot split-half reliability against the number of ratings per item.
+
+    Args:
+        curve: The result of `reliability_curve`.
+        correlation: `"spearman"` or `"pearson"`.
+
+    Returns:
+        A figure with a line for each dimension, which is dashed where it is projected.
+    """
+    return draw_reliability(curve, correlation=correlation)
+
+
+def plot_cooccurrence(cooccurrence: pd.DataFrame) -> Figure:
+    """Plot a heat map of the labels that occur together (after StereoHoax, figure 6).
+
+    A square gives the number of items with both labels, and is shaded by their share of the items
+    with the row's label. A yes-or-no dimension shows only its yes.
+
+    Args:
+        cooccurrence: The `cooccurrence` table of `rater_agreement`.
+
+    Returns:
+        The figure. Of over 30 labels it shows the commonest, and a warning says so.
+    """
+    return draw_cooccurrence(cooccurrence)
+
+
+def plot_experiment(summary: pd.DataFrame) -> Figure:
+    """Plot each variant's median and quartiles over seeds (after Pastells et al., figures 1, 2).
+
+    A triangle marks a variant that is better or worse than the baseline, at an adjusted p < 0.05.
+
+    Args:
+        summary: The `summary` table of `experiment`.
+
+    Returns:
+        A figure with panels for precision, recall and F1: a row for the macro mean, and one for
+        each of the first 12 classes.
+    """
+    return draw_experiment(summary)
+
+
+def save_figure(figure: Figure, path: PathInput) -> list[Path]:
+    """Save a figure as a PNG at 300 dpi, or as an SVG or PDF whose text can be edited.
+
+    Args:
+        figure: Any matplotlib figure.
+        path: A file that ends in `.png`, `.svg` or `.pdf`. With no ending, all three are written.
+
+    Returns:
+        The paths of the files.
+    """
+    return style.save_figure(figure, path)

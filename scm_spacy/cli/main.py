@@ -1,7 +1,4 @@
-"""Settings for the whole process, which suit a command but are not a library's to make.
-
-The `scm` command.
-"""
+"""The `scm` command: its subcommands, and how it shows warnings and errors."""
 
 import ctypes
 import gc
@@ -18,22 +15,8 @@ from scm_spacy.cli import data, detector, lexicon, polar, posts, ratings
 from scm_spacy.cli.printing import say
 from scm_spacy.errors import ScmError, ScmWarning
 
+#: Parameters of `mallopt`, from glibc's malloc.h.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-
-
-def tune_process() -> None:
-    """Call this before NumPy and Arrow are imported."""
-    # A run makes millions of short-lived objects and next to no cycles.
-    gc.set_threshold(200_000)
-    # Idle BLAS threads spin, and take a core from the workers at start-up.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Each shard frees megabytes that the next one needs. Handing them back to the system and
-    # asking for them again costs a tenth of the run.
-    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "5000")
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_MMAP_THRESHOLD, 16 << 20)
-        mallopt(_M_TRIM_THRESHOLD, 64 << 20)
-
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -53,10 +36,8 @@ app.add_typer(lexicon.app, name="lexicon")
 polar.app.add_typer(polar.groups_app)
 app.add_typer(polar.app, name="polar")
 app.add_typer(ratings.app, name="ratings")
-for _command in (data.split, data.audit, data.augment, data.tag):
+for _command in (data.split, data.audit, data.augment, data.tag, data.expand, data.translate):
     data.app.command()(_command)
-data.app.command()(data.expand)
-data.app.command()(data.translate)
 app.add_typer(data.app, name="data")
 
 
@@ -76,6 +57,20 @@ def _scm(
 
 
 def main() -> None:
+    """Run `scm`. A mistake in the input ends in a message, and not in a traceback."""
+    _show_warnings_and_notices()
+    _tune_process()
+    try:
+        app(prog_name="scm")
+    except (ScmError, OSError) as error:
+        say(f"Error: {error}")
+        sys.exit(1)
+    finally:
+        gc.freeze()  # Spares the interpreter a last collection as it exits.
+
+
+def _show_warnings_and_notices() -> None:
+    """Show each of our own warnings as a plain line, with no place in the source."""
     show_other = warnings.showwarning
 
     def show(message: Warning | str, category: type[Warning], *place: Any, **named: Any) -> None:
@@ -89,11 +84,22 @@ def main() -> None:
     notices = logging.getLogger("scm_spacy")
     notices.addHandler(logging.StreamHandler())
     notices.setLevel(logging.INFO)
-    tune_process()
-    try:
-        app(prog_name="scm")
-    except (ScmError, OSError) as error:
-        say(f"Error: {error}")
-        sys.exit(1)
-    finally:
-        gc.freeze()  # Spares the interpreter a last collection as it exits.
+
+
+def _tune_process() -> None:
+    """Make settings for the whole process, which suit a command but are not a library's to make.
+
+    They must come before NumPy and Arrow are imported.
+    """
+    # A run makes millions of short-lived objects and next to no cycles.
+    gc.set_threshold(200_000)
+    # Idle BLAS threads spin, and take a core from the workers at start-up.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Each shard frees megabytes that the next one needs. Handing them back to the system and
+    # asking for them again costs a tenth of the run. Arrow allocates with mimalloc, and NumPy
+    # with the C library.
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "5000")
+    libc = ctypes.CDLL(None) if sys.platform == "linux" else None
+    if libc is not None and hasattr(libc, "mallopt"):
+        libc.mallopt(_M_MMAP_THRESHOLD, 16 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 64 << 20)

@@ -1,4 +1,8 @@
-"""The options that several commands share."""
+"""The options that several commands share.
+
+A single option is an annotated type. A set of them is the signature of an empty function, which a
+command adds to its own with `keywords.takes`.
+"""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -39,6 +43,7 @@ Encoding = Annotated[
 
 
 def option(panel: str, text: str, *names: str, metavar: str | None = None) -> Any:
+    """An option that the help lists under the heading `panel`."""
     return Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
 
 
@@ -97,7 +102,7 @@ def scoring_options(
     phrases: Annotated[bool, _scoring("Match the lexicon's phrases (the default).")] = True,
     lemmas: Annotated[bool, _scoring("Match unlisted words by lemma (the default).")] = True,
 ) -> None:
-    """Only its signature is used."""
+    """The options that say how words are matched and scored."""
 
 
 def post_options(
@@ -137,17 +142,19 @@ def post_options(
         bool, option("Running", "Stop at the first record that cannot be read.", "--strict")
     ] = False,
     workers: Annotated[
-        int | None, option("Running", "Shards to work on at once.", metavar="N")
+        int | None,
+        option("Running", "The number of parts of the input to work on at once.", metavar="N"),
     ] = None,
     scheduler: Annotated[
         str | None, option("Running", "Run on this Dask cluster.", metavar="ADDRESS")
     ] = None,
     progress: Annotated[bool, option("Running", "Show progress (the default).")] = True,
 ) -> None:
-    """Only its signature is used."""
+    """The options that say how posts are read and filtered, and how the run is spread out."""
 
 
 def parse_thresholds(given: list[str] | None) -> dict[str, float]:
+    """The values of `--threshold` by dimension. One that names no dimension is under `*`."""
     thresholds = {}
     for text in given or ():
         dimension, _, value = text.rpartition("=")

@@ -1,4 +1,8 @@
-"""Results go to standard output, and everything else to standard error."""
+"""What the commands print.
+
+A `show` function writes results to standard output, so that they can be piped. A `say` function
+writes everything else to standard error.
+"""
 
 from __future__ import annotations
 
@@ -18,18 +22,14 @@ if TYPE_CHECKING:
 _CONTROL = re.compile(r"[\0-\x09\x0b-\x1f\x7f-\x9f]")
 
 
-def _harmless(text: str) -> str:
-    """Users' text must not send commands to the terminal."""
-    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
-
-
 def say(message: str) -> None:
-    print(_harmless(message), file=sys.stderr)
+    print(_escape_controls(message), file=sys.stderr)
 
 
 def show(text: str) -> None:
+    """A character that the terminal's encoding lacks is written as an escape."""
     encoding = sys.stdout.encoding or "utf-8"
-    print(_harmless(text).encode(encoding, "backslashreplace").decode(encoding))
+    print(_escape_controls(text).encode(encoding, "backslashreplace").decode(encoding))
 
 
 def show_table(table: pd.DataFrame) -> None:
@@ -62,6 +62,7 @@ def say_run(record: Mapping[str, Any]) -> None:
 
 
 def say_counts(record: Mapping[str, Any]) -> None:
+    """Account for every record that was read: as a post, or as skipped or rejected, and why."""
     counts = record["counts"]
     reasons = [
         f" + {count:,} {kind} ({reason.replace('_', ' ')})"
@@ -72,8 +73,9 @@ def say_counts(record: Mapping[str, Any]) -> None:
     notes = [f"{n:,} {note.replace('_', ' ')}" for note, n in counts["among_posts"].items() if n]
     if notes:
         say(f"Among the posts: {', '.join(notes)}.")
-    if resumed := record["shards"]["resumed"]:
-        say(f"Resumed: {resumed:,} of {record['shards']['total']:,} shards were already done.")
+    shards = record["shards"]
+    if shards["resumed"]:
+        say(f"Resumed: {shards['resumed']:,} of {shards['total']:,} shards were already done.")
 
 
 def say_outputs(record: Mapping[str, Any], folder: Path) -> None:
@@ -107,3 +109,8 @@ def prepare_plot(output: Path | None, *inputs: object) -> Callable[[Figure], Non
 
 def save_plot(figure: Figure, output: Path) -> None:
     say(f"Wrote {', '.join(map(str, scm_spacy.save_figure(figure, output)))}.")
+
+
+def _escape_controls(text: str) -> str:
+    """Users' text must not send commands to the terminal."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)

@@ -1,32 +1,61 @@
-"""Choose the rows that figures and the report have room for."""
+"""Choose the rows of a table that a figure or a page shows. This module needs no matplotlib."""
+
+from collections.abc import Sequence
 
 import pandas as pd
 
+from scm_spacy.errors import ScmError, listing
 from scm_spacy.studies.design import ALL
 
 
 def busiest(scores: pd.DataFrame, count: int = 6) -> list[str]:
-    """The targets with the most posts, in the table's order."""
-    posts = (
-        scores.groupby("target", observed=True, sort=False)["posts"]
-        .sum()
-        .drop(ALL, errors="ignore")
-    )
+    """The `count` targets with the most posts, in the table's order."""
+    posts = scores.groupby("target", observed=True, sort=False)["posts"].sum()
+    posts = posts.drop(ALL, errors="ignore")
     chosen = posts[posts > 0].nlargest(count).index
     return [str(name) for name in posts.index if name in chosen]
 
 
 def top_terms(words: pd.DataFrame, count: int) -> pd.DataFrame:
-    """The largest contributions of each target and dimension, with a `label` for each."""
-    listed = words[words["pole"].notna()]
-    largest = listed.loc[
-        listed["contribution"].abs().sort_values(ascending=False, kind="stable").index
-    ]
+    """The `count` largest contributions of each target and dimension.
+
+    The result gains two columns: `label`, which is the term with "not" before it if it is
+    negated, and `more`, which is true if the target's posts use it more than all posts do.
+    """
+    polar = words[words["pole"].notna()]
+    largest = polar.sort_values("contribution", key=abs, ascending=False, kind="stable")
     top = largest.groupby(["target", "dimension"], observed=True).head(count)
-    # A high term adds to the score when it is used more, and a low term when it is used less.
-    more = (top["contribution"] > 0) == (top["pole"] == "high")
-    names = [
-        f"{'not ' * negated}{term}"
+    labels = [
+        f"not {term}" if negated else str(term)
         for negated, term in zip(top["negated"], top["term"], strict=True)
     ]
-    return top.assign(label=names, more=more)
+    # A high term adds to the score when it is used more, and a low term when it is used less.
+    return top.assign(label=labels, more=(top["contribution"] > 0) == (top["pole"] == "high"))
+
+
+def rows_for(table: pd.DataFrame, column: str, wanted: Sequence[str]) -> pd.DataFrame:
+    """The rows with a `wanted` value in `column`. Each of those values must occur."""
+    _require_columns(table, [column])
+    present = list(table[column].unique())
+    absent = [name for name in wanted if name not in present]
+    if absent:
+        raise ScmError(f"There is no {column} {listing(absent)} to plot, only {listing(present)}.")
+    return table[table[column].isin(wanted)]
+
+
+def require_unique(table: pd.DataFrame, keys: list[str]) -> None:
+    """Refuse a table whose rows would be drawn on top of each other, such as those of two years."""
+    _require_columns(table, keys)
+    if table.duplicated(keys).any():
+        raise ScmError(
+            f"The table has several rows for one {' and '.join(keys)}. Choose one cell of it, "
+            "or pool cells with Study.scores_by, overall_scores or overall_words."
+        )
+
+
+def _require_columns(table: pd.DataFrame, columns: list[str]) -> None:
+    absent = [column for column in columns if column not in table.columns]
+    if absent:
+        raise ScmError(
+            f"The table has no column {listing(absent)}, only {listing(table.columns, 30)}."
+        )

@@ -1,4 +1,9 @@
-"""One look for all figures: sized for a journal column, and safe for colour-blind readers."""
+"""One look for all figures, and their files.
+
+Figures are sized for a journal's column or page, and can be read in grey or by colour-blind
+readers. They are made without pyplot, so they need no display and leave no global state. A figure
+gives the same bytes on every run.
+"""
 
 import io
 import re
@@ -10,19 +15,21 @@ from typing import Any
 
 import matplotlib
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from scm_spacy.errors import ScmError, listing
+from scm_spacy.errors import ScmError
 from scm_spacy.io.files import PathInput, user_path
 from scm_spacy.io.outputs import write_atomically
 
 FORMATS = ("png", "svg", "pdf")
 #: Widths in inches.
 COLUMN, PAGE = 3.5, 7.0
-#: Okabe and Ito's palette, less its yellow. A marker goes with each, for print in grey.
+#: Okabe and Ito's palette, less its yellow. A marker goes with each colour, for print in grey.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = "os^DvPX"
 HIGH, LOW, GREY = "#D55E00", "#0072B2", "#666666"
+BASELINE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 0.6}
 
 _SETTINGS: Any = {
     "font.size": 7,
@@ -37,6 +44,8 @@ _SETTINGS: Any = {
     "savefig.dpi": 300,
     "savefig.bbox": None,
     "figure.dpi": 150,
+    # Unhinted text has the same width in every format, so labels fit where they were placed.
+    "text.hinting": "no_hinting",
     # Users' text stays text: `$5 or $6` is no formula.
     "text.parse_math": False,
     "text.usetex": False,
@@ -45,10 +54,17 @@ _SETTINGS: Any = {
     "svg.hashsalt": "scm_spacy",
     "pdf.fonttype": 42,
 }
+_SAVING: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 1}},
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+}
+_NOT_FOR_XML = re.compile("[\0-\x20\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
 
 
 @contextmanager
 def styled() -> Iterator[None]:
+    """Apply the look. Matplotlib reads its settings both as it builds a figure and as it saves."""
     with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         # A character that the font lacks shows as a box, and is whole in SVG.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
@@ -57,37 +73,41 @@ def styled() -> Iterator[None]:
 
 def label(text: object, length: int = 28) -> str:
     """A user's text, short enough for a figure and without characters that XML forbids."""
-    plain = re.sub("[\0-\x20\x7f-\x9f\ud800-\udfff\ufffe\uffff]+", " ", str(text))
+    plain = _NOT_FOR_XML.sub(" ", str(text))
     return plain if len(plain) <= length else f"{plain[: length - 1]}…"
 
 
-def rows_for(table: pd.DataFrame, column: str, wanted: Sequence[str]) -> pd.DataFrame:
-    if column not in table.columns:
-        raise ScmError(f"The table has no column {column!r}, only {listing(table.columns, 30)}.")
-    present = list(dict.fromkeys(table[column]))
-    if absent := [name for name in wanted if name not in present]:
-        raise ScmError(f"There is no {column} {listing(absent)} to plot, only {listing(present)}.")
-    return table[table[column].isin(wanted)]
+def colour_and_marker(series: int) -> tuple[str, str]:
+    return COLOURS[series % len(COLOURS)], MARKERS[series % len(MARKERS)]
 
 
-def require_unique(table: pd.DataFrame, keys: list[str]) -> None:
-    if absent := [key for key in keys if key not in table.columns]:
-        raise ScmError(
-            f"The table has no column {listing(absent)}, only {listing(table.columns, 30)}."
-        )
-    if table.duplicated(keys).any():
-        raise ScmError(
-            f"The table has several rows for one {' and '.join(keys)}. Choose one cell of it, "
-            "or pool cells with Study.scores_by, overall_scores or overall_words."
-        )
+def draw_markers(
+    axes: Axes, points: pd.DataFrame, colour: str, marker: str, size: float | Sequence[float] = 16
+) -> None:
+    """Mark the `x` and `y` of each row. The marker is hollow if the row is `thin`."""
+    faces = ["white" if thin else colour for thin in points["thin"]]
+    look: Any = {"marker": marker, "edgecolors": colour, "linewidths": 0.8, "zorder": 4}
+    axes.scatter(points["x"], points["y"], size, facecolors=faces, **look)
+
+
+def limits(
+    scores: pd.Series, *bounds: pd.Series, thin: pd.Series, margin: float
+) -> tuple[float, float]:
+    """An axis that holds the scores and the `bounds` of their intervals, with a share to spare.
+
+    The intervals of thin scores may run off it, so that they do not squeeze all else together.
+    """
+    values = pd.concat([scores, *(bound[~thin] for bound in bounds)]).dropna()
+    low, high = (values.min(), values.max()) if len(values) else (-1, 1)
+    spare = max(margin * (high - low), 0.01)
+    return low - spare, high + spare
 
 
 def render(figure: Figure, kind: str) -> bytes:
+    """The figure's file in one of the `FORMATS`."""
     buffer = io.BytesIO()
-    undated: Any = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
-    quick: Any = {"pil_kwargs": {"compress_level": 1}} if kind == "png" else {}
     with styled():
-        figure.savefig(buffer, format=kind, metadata=undated, **quick)
+        figure.savefig(buffer, format=kind, **_SAVING[kind])
     return buffer.getvalue()
 
 
@@ -101,7 +121,7 @@ def figure_paths(path: PathInput) -> list[Path]:
 
 def save_figure(figure: Figure, path: PathInput) -> list[Path]:
     paths = figure_paths(path)
-    for target in paths:
-        with write_atomically(target) as draft:
-            draft.write_bytes(render(figure, target.suffix[1:].lower()))
+    for file in paths:
+        with write_atomically(file) as draft:
+            draft.write_bytes(render(figure, file.suffix[1:].lower()))
     return paths

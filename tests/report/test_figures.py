@@ -9,6 +9,8 @@ from study_corpus import LEXICON, TARGETS, corpus
 
 import scm_spacy
 from scm_spacy import ScmError
+from scm_spacy.cli.printing import prepare_plot
+from scm_spacy.report.style import FORMATS, render
 
 
 @pytest.fixture(scope="module")
@@ -64,8 +66,8 @@ def test_tables_read_back_from_csv_can_be_plotted(tmp_path):
     assert scm_spacy.plot_word_shifts(words.query("year == 2020")).axes[0].patches
 
 
-@pytest.mark.parametrize(("count", "spread"), [(12, 0.0), (25, 0.02), (60, 0.3)])
-def test_labels_neither_overlap_nor_leave_the_axes(count, spread):
+@pytest.mark.parametrize(("count", "spread"), [(12, 0.0), (25, 0.02), (60, 0.01), (60, 0.3)])
+def test_labels_cover_neither_each_other_nor_a_point_and_stay_inside(count, spread):
     values = np.random.default_rng(0).normal(0.5, spread, (2, count))
     names = [f"target {'w' * (i % 7)}{i}" for i in range(count)]
     table = pd.DataFrame(
@@ -76,6 +78,8 @@ def test_labels_neither_overlap_nor_leave_the_axes(count, spread):
     boxes = [Text.get_window_extent(text) for text in figure.axes[0].texts]
     assert len(labels_of(figure)) == count
     assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
+    points = figure.axes[0].transData.transform(values[::-1].T)
+    assert not any(box.padded(4).count_contains(points) for box in boxes)
     assert all(
         figure.axes[0].bbox.padded(1).contains(*corner) for box in boxes for corner in box.corners()
     )
@@ -87,15 +91,32 @@ def lookup_of(**points):
     return pd.DataFrame({"word": names, "term": names, "warmth": warmth, "competence": competence})
 
 
-def test_a_label_is_nearest_to_its_own_point():
+def test_a_line_joins_each_label_to_its_own_point():
     table = lookup_of(criminal=(-1, 0), bully=(-1, 0.33), lazy=(-0.67, -1), god=(1, 1))
     figure = scm_spacy.plot_plane(table)
     FigureCanvasAgg(figure).draw()
-    spots = figure.axes[0].transData.transform(table[["competence", "warmth"]].to_numpy())
-    for label in labels_of(figure):
-        nearest = np.clip(spots, *Text.get_window_extent(label).get_points())
-        gaps = np.linalg.norm(nearest - spots, axis=1)
-        assert table["word"][gaps < gaps.min() + 2].tolist() == [label.get_text()]
+    axes = figure.axes[0]
+    points = table[["competence", "warmth"]].to_numpy()
+    for point, label, line in zip(points, labels_of(figure), axes.lines[2:], strict=True):
+        start, end = line.get_xydata()
+        assert end == pytest.approx(point)
+        assert Text.get_window_extent(label).padded(3).contains(*axes.transData.transform(start))
+    assert [label.get_text() for label in labels_of(figure)] == table["word"].tolist()
+
+
+def test_a_plane_with_no_point_is_drawn_in_silence(capsys):
+    figure = scm_spacy.plot_plane(lookup_of(zzyzx=(np.nan, np.nan)))
+    assert (labels_of(figure), capsys.readouterr().out) == ([], "")
+
+
+def test_only_scores_of_matched_terms_are_said_to_be_of_words(study):
+    scores = study.overall_scores
+    assert scm_spacy.plot_plane(scores).axes[0].get_ylabel() == "Warmth of co-occurring words"
+    names = {"warmth": "likes", "competence": "replies"}
+    means = scores.drop(columns="matched").astype({"dimension": str}).replace({"dimension": names})
+    axes = scm_spacy.plot_plane(means, x="replies", y="likes").axes[0]
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("Replies", "Likes")
+    assert axes.texts[3].get_text().split() == ["more", "likes,", "more", "replies"]
 
 
 def test_the_name_of_a_quadrant_stays_inside_it():
@@ -136,6 +157,21 @@ def test_saving(study, tmp_path):
     assert starts == [b"\x89PNG", b"<?xm", b"%PDF"]
     with pytest.raises(ScmError, match=r"must end in \.png"):
         scm_spacy.save_figure(figure, tmp_path / "plane.gif")
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_a_figure_is_the_same_each_time(study, kind):
+    first, second = (render(scm_spacy.plot_plane(study.overall_scores), kind) for _ in range(2))
+    assert first == second
+
+
+def test_a_command_checks_its_plot_before_the_work(write, tmp_path):
+    seeds = write("seeds.svg", "kind")
+    with pytest.raises(ScmError, match="both an input and the output"):
+        prepare_plot(tmp_path / "seeds", None, [seeds])
+    with pytest.raises(ScmError, match=r"must end in \.png"):
+        prepare_plot(tmp_path / "plane.gif")
+    assert prepare_plot(None, seeds) is None
 
 
 def test_mistakes(study):

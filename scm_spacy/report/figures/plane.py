@@ -1,191 +1,42 @@
-"""What the figures of points share: markers, limits and quadrants.
+"""Labelled points on the plane of two dimensions, such as warmth and competence.
 
-Place the labels of points so that none covers another, or a point.
-
-The warmth-competence plane, or that of any two dimensions.
-
-Groups on the warmth-competence plane (Figure 1 of Fraser et al. 2021).
+`draw_plane` shows targets or words, with the quadrants meeting at their baseline, as Words of
+Warmth does (Mohammad 2025, figures 3 to 5). `draw_groups` shows social groups around the origin
+(Fraser et al. 2021, figure 1). Both first make a table of points, with the columns `x`, `y` and
+`thin`, and label the points last, when the axes' limits are final.
 """
 
 import textwrap
 from collections.abc import Sequence
+from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import textalloc
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
-from matplotlib.textpath import text_to_path
 
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, warn
 from scm_spacy.polar.quadrants import QUADRANTS
 from scm_spacy.report import style
+from scm_spacy.report.selection import require_unique, rows_for
 from scm_spacy.studies.design import ALL
 
+_MOST_LABELS_IN_A_COLUMN = 12
+_MOST_LABELS = 200
+_MARGIN = 0.16
 _POLES = {"warmth": ("colder", "warmer"), "competence": ("less competent", "more competent")}
-COLUMN_UP_TO = 12
-# Inches that the name of a quadrant takes, across and upward.
-_QUADRANT_ROOM = np.array([0.92, 0.3])
-
-
-def set_limits(axes: Axes, points: pd.DataFrame, *, intervals: bool) -> None:
-    for axis, set_limits in (("x", axes.set_xlim), ("y", axes.set_ylim)):
-        # The intervals of thin scores may run off the figure, so as not to crowd the others.
-        sound = points[~points["thin"] & intervals]
-        values = pd.concat([points[axis], sound[f"{axis}_low"], sound[f"{axis}_high"]]).dropna()
-        low, high = (values.min(), values.max()) if len(values) else (-1, 1)
-        margin = max(0.16 * (high - low), 0.01)
-        set_limits(low - margin, high + margin)
-
-
-def draw_marks(
-    axes: Axes, points: pd.DataFrame, colour: str, marker: str, sizes: Sequence[int] = (16,)
-) -> None:
-    faces = ["white" if thin else colour for thin in points["thin"]]
-    axes.scatter(
-        points["x"],
-        points["y"],
-        sizes if len(sizes) > 1 else sizes[0],
-        marker=marker,
-        facecolors=faces,
-        edgecolors=colour,
-        linewidths=0.8,
-        zorder=4,
-    )
-
-
-def _make_room(axes: Axes, centre: Array) -> None:
-    """Widen the limits until each quadrant can hold its name."""
-    shares = np.minimum(_QUADRANT_ROOM * axes.figure.dpi / axes.bbox.size, 0.5)
-    low, high = axes.viewLim.get_points()
-    before, after, least = centre - low, high - centre, shares / (1 - shares)
-    low, high = (
-        centre - np.maximum(before, least * after),
-        centre + np.maximum(after, least * before),
-    )
-    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
-
-
-def draw_quadrants(axes: Axes, centre: Array, x: str, y: str) -> None:
-    _make_room(axes, centre)
-    split = axes.transLimits.transform(centre)
-    for right in (0, 1):
-        for top in (0, 1):
-            size = (right - split[0], top - split[1])
-            if right != top:
-                axes.add_patch(
-                    Rectangle(tuple(split), *size, transform=axes.transAxes, color="0.96", zorder=0)
-                )
-            across, up = (_POLES.get(name, (f"less {name}", f"more {name}")) for name in (x, y))
-            axes.text(
-                0.015 + 0.97 * right,
-                0.012 + 0.976 * top,
-                textwrap.fill(f"{style.label(up[top])}, {style.label(across[right])} words", 17),
-                transform=axes.transAxes,
-                ha="right" if right else "left",
-                va="top" if top else "bottom",
-                color=style.GREY,
-                fontsize=6,
-            )
-
-
-_MARKER = 2.5
-_NEAR = 8.0
-# A label is taken to name its nearest point, if that is nearer than any other by this much.
-_CLEARLY = 3.0
-# One of the nearest places is nearly always free.
-_FIRST_TRIED = 144
-_ANGLES = np.radians([45, 135, -45, -135, 0, 180, 90, -90, 22, 158, -22, -158, 68, 112, -68, -112])
-_DISTANCES = np.concatenate([np.arange(4.0, 60, 4), np.arange(60.0, 500, 9)])
-
-
-def place_labels(
-    axes: Axes, names: Sequence[str], points: Array, colours: Sequence[str], avoid: Array
-) -> None:
-    """Give each label the nearest free place where it cannot be taken for another point's.
-
-    The axes' limits and position must be final. `points` and `avoid` are rows of x and y.
-    Boxes are left, bottom, right and top, in points.
-    """
-    scale = 72 / axes.figure.dpi
-    spots, others = (axes.transData.transform(xy.reshape(-1, 2)) * scale for xy in (points, avoid))
-    frame = np.array(axes.bbox.extents) * scale
-    marks = np.vstack([spots, others])
-    taken = np.hstack([marks - _MARKER, marks + _MARKER])
-    taken = np.vstack(
-        [taken, *(np.array(text.get_window_extent().extents) * scale for text in axes.texts)]
-    )
-    directions = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
-    distances = np.repeat(_DISTANCES, len(directions))
-    directions = np.tile(directions, (len(_DISTANCES), 1))
-    font = FontProperties()
-    # Labels in a crowd choose first.
-    crowding = (np.linalg.norm(spots[:, None] - spots, axis=2) < 30).sum(axis=1)
-    for i in np.argsort(-crowding, kind="stable"):
-        width = text_to_path.get_text_width_height_descent(names[i], font, False)[0]
-        half = np.array([0.53 * width + 1, 0.66 * font.get_size_in_points()])
-        offsets = directions * distances[:, None] + half * np.clip(2 * directions, -1, 1)
-        boxes = np.hstack([spots[i] + offsets - half, spots[i] + offsets + half])
-        inside = (boxes[:, :2] >= frame[:2]).all(axis=1) & (boxes[:, 2:] <= frame[2:]).all(axis=1)
-        for tried in (_FIRST_TRIED, len(boxes)):
-            faults = _overlaps(boxes[:tried], taken) + 1000 * ~inside[:tried]
-            if not faults.all():
-                break
-        free = np.flatnonzero(faults == faults.min())[:_FIRST_TRIED]
-        rivals = spots[np.linalg.norm(spots - spots[i], axis=1) > 1]
-        own = _gaps(boxes[free], spots[i : i + 1])
-        # A line shows whose a label is, but not if the label lies right beside another point.
-        doubtful = _gaps(boxes[free], rivals) < np.minimum(own + _CLEARLY, _NEAR + 2)
-        # The eye also takes a point that is level with a label, and close to its end.
-        doubtful |= _gaps(boxes[free] + np.array([-2, 0, 2, 0]) * _NEAR, rivals) == 0
-        # Along an axis, a line would be lost in the point's own interval.
-        hidden = (distances[free] >= _NEAR) & (np.abs(directions[free]).max(axis=1) > 0.99)
-        chosen = int(np.argmin(distances[free] + 30 * (doubtful | hidden)))
-        best = free[chosen]
-        taken = np.vstack([taken, boxes[best]])
-        if distances[best] >= _NEAR or doubtful[chosen]:
-            edge = np.clip(spots[i], boxes[best, :2], boxes[best, 2:])
-            along = np.linspace(spots[i], edge, 6)
-            taken = np.vstack([taken, np.hstack([along, along])])
-            line = axes.transData.inverted().transform(np.array([spots[i], edge]) / scale)
-            axes.plot(
-                *line.T,
-                color="0.25",
-                linewidth=0.4,
-                zorder=2,
-                scalex=False,
-                scaley=False,
-            )
-        axes.annotate(
-            names[i],
-            tuple(points[i]),
-            tuple(offsets[best]),
-            textcoords="offset points",
-            ha="center",
-            va="center",
-            color=colours[i],
-            zorder=3,
-            bbox={"facecolor": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.3},
-        )
-
-
-def _gaps(boxes: Array, spots: Array) -> Array:
-    """How far each box is from the nearest of `spots`."""
-    (left, bottom, right, top), (x, y) = boxes.T[:, :, None], spots.T
-    squares = (np.clip(x, left, right) - x) ** 2 + (np.clip(y, bottom, top) - y) ** 2
-    return np.asarray(np.sqrt(squares.min(axis=1, initial=np.inf)))
-
-
-def _overlaps(boxes: Array, taken: Array) -> Array:
-    """How many of `taken` each box meets."""
-    left, bottom, right, top = boxes.T[:, :, None]
-    meets = (
-        (left < taken[:, 2]) & (right > taken[:, 0]) & (bottom < taken[:, 3]) & (top > taken[:, 1])
-    )
-    return np.asarray(meets.sum(axis=1))
+#: The inches that the name of a quadrant takes, across and upward.
+_QUADRANT_NAME = np.array([0.92, 0.3])
+_ABOVE_THE_AXES: dict[str, Any] = {
+    "loc": "lower left",
+    "bbox_to_anchor": (0, 1),
+    "borderaxespad": 0,
+}
 
 
 @style.styled()
@@ -198,222 +49,302 @@ def draw_plane(
     path: str | None = None,
     targets: Sequence[str] | None = None,
 ) -> Figure:
-    """Plot scores, with quadrants around their baseline; or words from `lookup` or `polar_words`.
-
-    `group` names a column whose values each get a colour and a baseline. `path` names a column
-    of time, along which each target's points are joined. Thin scores have hollow markers.
-    """
     if group and path:
         raise ScmError("Give `group` or `path`, not both.")
-    direct = "word" in table.columns and "score" not in table.columns
-    scores = _as_scores(table) if direct else table
+    of_words = "word" in table.columns and "score" not in table.columns
+    scores = _words_as_scores(table) if of_words else table
     if targets is not None:
-        scores = pd.concat(
-            [scores[scores["target"] == ALL], style.rows_for(scores, "target", targets)]
-        )
+        chosen = rows_for(scores, "target", targets)
+        scores = pd.concat([scores[scores["target"] == ALL], chosen])
     points = _points(scores, x, y, group or path)
     baselines, shown = points[points["target"] == ALL], points[points["target"] != ALL]
     if path:
         baselines = baselines[baselines["cell"].isin(shown["cell"])]
-        points = pd.concat([baselines, shown])
     if group and baselines["cell"].nunique() > len(style.COLOURS):
         raise ScmError(f"{group} has over {len(style.COLOURS)} values to tell apart. Choose some.")
 
-    named = shown.drop_duplicates("target", keep="last") if path else shown
-    width = style.COLUMN if len(named) <= COLUMN_UP_TO else style.PAGE
-    height = 3.3 if width == style.COLUMN else max(5.2, len(named) / 12)
-    note = _absent_words(table, shown, targets, width) if direct else []
-    foot = 0.11 * len(note)
-    figure = Figure((width, height + foot))
-    frame = np.array([0.58, 0.42 + foot, width - 0.68, height - 0.66])
-    axes = figure.add_axes(tuple(frame / np.tile(figure.get_size_inches(), 2)))
-    if note:
-        figure.text(0.02, 0.01, "\n".join(note), color=style.GREY, fontsize=6, va="bottom")
-    source = "in the lexicon" if "term" in table.columns else "by projection"
-    what = source if direct else "of co-occurring words"
-    axes.set(
-        xlabel=f"{style.label(x).capitalize()} {what}",
-        ylabel=f"{style.label(y).capitalize()} {what}",
-    )
-    set_limits(axes, points, intervals=not path)
-    if path:
-        colours = _draw_paths(axes, shown, baselines)
+    count = shown["target"].nunique() if path else len(shown)
+    if count <= _MOST_LABELS_IN_A_COLUMN:
+        width, height = style.COLUMN, 3.3
     else:
-        colours = _draw_groups(axes, shown, baselines, legend=bool(group))
+        width, height = style.PAGE, max(5.2, count / 12)
+    note = _note_on_absent_words(table, shown, targets, width) if of_words else []
+    figure, axes = _new_plane(width, height, top=0.24, note=note)
+    axes.set(xlabel=_axis_title(table, x), ylabel=_axis_title(table, y))
+    _set_limits(axes, pd.concat([baselines, shown]), intervals=not path)
+    if path:
+        labels = _draw_paths(axes, shown, baselines)
+    else:
+        labels = _draw_cells(axes, shown, baselines, coloured=bool(group))
     if len(baselines) == 1:
-        draw_quadrants(axes, baselines[["x", "y"]].to_numpy()[0], x, y)
-    names = [style.label(name) for name in named["target"]]
-    if path:  # The periods at both ends show which way a path runs.
-        starts = shown.drop(named.index).drop_duplicates("target")
-        names = [f"{n}, {style.label(c, 10)}" for n, c in zip(names, named["cell"], strict=True)]
-        names += [style.label(cell, 10) for cell in starts["cell"]]
-        named = pd.concat([named, starts])
-    inks = [
-        colours[key] if group or path else "black" for key in named["target" if path else "cell"]
-    ]
-    avoid = points[["x", "y"]].to_numpy()
-    if path:  # Labels keep off the lines too.
-        joined = points["target"].to_numpy()[1:] == points["target"].to_numpy()[:-1]
-        avoid = np.vstack([avoid, *np.linspace(avoid[:-1][joined], avoid[1:][joined], 8)])
-    place_labels(axes, names, named[["x", "y"]].to_numpy(), inks, avoid)
+        noun = "words" if of_words or (_counts_terms(table, x) and _counts_terms(table, y)) else ""
+        _draw_quadrants(axes, baselines[["x", "y"]].to_numpy()[0], x, y, noun)
+    paths = [line.get_xydata() for line in axes.lines] if path else []
+    _draw_labels(axes, labels, pd.concat([baselines, shown]), paths)
     return figure
-
-
-def _as_scores(lookup: pd.DataFrame) -> pd.DataFrame:
-    values = lookup.drop_duplicates("word").set_index("word").select_dtypes("number")
-    values.loc[ALL] = 0.0
-    scores = (
-        values.rename_axis("target")
-        .reset_index()
-        .melt("target", var_name="dimension", value_name="score")
-    )
-    return scores.assign(ci_low=np.nan, ci_high=np.nan, thin=False)
-
-
-def _absent_words(
-    lookup: pd.DataFrame, shown: pd.DataFrame, wanted: Sequence[str] | None, width: float
-) -> list[str]:
-    """The lines of a note on the words that have no place on the plane."""
-    placed, asked = set(shown["target"]), lookup["word"] if wanted is None else wanted
-    absent = [style.label(word) for word in dict.fromkeys(asked) if str(word) not in placed]
-    text = f"No score on one or both axes: {', '.join(absent)}" * bool(absent)
-    return textwrap.wrap(text, int(19 * width), max_lines=6, placeholder=" …")
-
-
-def _points(scores: pd.DataFrame, x: str, y: str, column: str | None) -> pd.DataFrame:
-    """A row for each target and cell that has a score on both dimensions."""
-    style.require_unique(scores, ["target", *([column] if column else []), "dimension"])
-    sides = []
-    for axis, dimension in (("x", x), ("y", y)):
-        rows = style.rows_for(scores, "dimension", [dimension])
-        side = rows[["score", "ci_low", "ci_high", "thin"]].set_axis(
-            [axis, f"{axis}_low", f"{axis}_high", f"{axis}_thin"], axis=1
-        )
-        sides.append(
-            side.assign(
-                target=rows["target"].astype(str), cell=rows[column].astype(str) if column else ""
-            )
-        )
-    points = sides[0].merge(sides[1]).dropna(subset=["x", "y"])
-    return points.assign(thin=points["x_thin"] | points["y_thin"])
-
-
-def _draw_groups(
-    axes: Axes, shown: pd.DataFrame, baselines: pd.DataFrame, *, legend: bool
-) -> dict[str, str]:
-    cells = list(dict.fromkeys([*baselines["cell"], *shown["cell"]]))
-    colours = {cell: style.COLOURS[i % len(style.COLOURS)] for i, cell in enumerate(cells)}
-    handles = []
-    for i, (cell, colour) in enumerate(colours.items()):
-        points, marker = shown[shown["cell"] == cell], style.MARKERS[i % len(style.MARKERS)]
-        for thin, part in points.groupby("thin"):
-            look = {"colors": colour, "linewidth": 0.7, "alpha": 0.18 if thin else 0.55}
-            axes.hlines(part["y"], part["x_low"], part["x_high"], **look)  # type: ignore[arg-type]
-            axes.vlines(part["x"], part["y_low"], part["y_high"], **look)  # type: ignore[arg-type]
-        draw_marks(axes, points, colour, marker)
-        for base_x, base_y in baselines.loc[baselines["cell"] == cell, ["x", "y"]].to_numpy():
-            ink = colour if legend else style.GREY
-            dashes = (3 * i, (4, 2.5))  # Out of step, so that equal baselines both show.
-            axes.axvline(base_x, color=ink, linestyle=dashes, linewidth=0.6)
-            axes.axhline(base_y, color=ink, linestyle=dashes, linewidth=0.6)
-        handles.append(Line2D([], [], color=colour, marker=marker, linestyle="--", linewidth=0.6))
-    if legend:
-        _legend(axes, handles, [style.label(cell, 14) for cell in cells])
-    return colours
-
-
-def _draw_paths(axes: Axes, shown: pd.DataFrame, baselines: pd.DataFrame) -> dict[str, str]:
-    colours = {}
-    for i, target in enumerate(dict.fromkeys(shown["target"])):
-        points, colour = shown[shown["target"] == target], style.COLOURS[i % len(style.COLOURS)]
-        axes.plot(points["x"], points["y"], color=colour, linewidth=0.8)
-        sizes = [7] * (len(points) - 1) + [24]
-        draw_marks(axes, points, colour, style.MARKERS[i % len(style.MARKERS)], sizes)
-        colours[target] = colour
-    look = {"color": style.GREY, "marker": "+", "linestyle": "--", "linewidth": 0.6}
-    handles = axes.plot(baselines["x"], baselines["y"], **look)  # type: ignore[arg-type]
-    if len(baselines):
-        first, last = (style.label(cell, 10) for cell in baselines["cell"].iloc[[0, -1]])
-        _legend(axes, handles, [f"all posts, {first} to {last}"])
-    return colours
-
-
-def _legend(axes: Axes, handles: Sequence[Line2D], names: list[str]) -> None:
-    axes.legend(
-        handles,
-        names,
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=len(names),
-        borderaxespad=0,
-        borderpad=0.2,
-        columnspacing=1,
-    )
-
-
-_MOST_LABELS = 200
 
 
 @style.styled()
 def draw_groups(table: pd.DataFrame) -> Figure:
-    """Plot the `groups` or `clusters` table of `polar_groups`, or some of its rows.
-
-    A group that surveys have placed takes the colour of the quadrant that they lead one to expect.
-    A thin group has a hollow marker.
-    """
     clustered = "cluster" in table.columns
     keys = ["group", "cluster", "typical"] if clustered else ["group"]
-    style.require_unique(table, [*keys, "warmth", "competence"])
-    shown = table.dropna(subset=["warmth", "competence"])
-    if shown.empty:
+    require_unique(table, [*keys, "warmth", "competence"])
+    rows = table.dropna(subset=["warmth", "competence"])
+    if rows.empty:
         raise ScmError("No row of the table has a position to plot.")
-    points = shown.assign(x=shown["competence"], y=shown["warmth"], thin=shown.get("thin", False))
-    names = [style.label(name) for name in shown["group"]]
+    texts = [style.label(name) for name in rows["group"]]
     if clustered:
-        names = [f"{n}: {style.label(w)}" for n, w in zip(names, shown["typical"], strict=True)]
-    expected = shown.reindex(columns=["expected"])["expected"]
-
-    width = style.COLUMN if len(shown) <= COLUMN_UP_TO else style.PAGE
-    height = 3.6 if width == style.COLUMN else max(5.5, min(len(shown), _MOST_LABELS) / 16)
-    top = 0.1 if expected.isna().all() else 0.68 if width == style.COLUMN else 0.42
-    figure = Figure((width, height))
-    axes = figure.add_axes(
-        (0.58 / width, 0.42 / height, 1 - 0.68 / width, 1 - (0.42 + top) / height)
+        words = map(style.label, rows["typical"])
+        texts = [f"{name}: {word}" for name, word in zip(texts, words, strict=True)]
+    expected = rows.reindex(columns=["expected"])["expected"]
+    colours = dict(zip(QUADRANTS, style.COLOURS, strict=False))
+    points = rows.assign(
+        x=rows["competence"],
+        y=rows["warmth"],
+        thin=rows.get("thin", False),
+        text=texts,
+        colour=[colours.get(quadrant, "black") for quadrant in expected],
     )
+
+    if len(points) <= _MOST_LABELS_IN_A_COLUMN:
+        width, height, legend_height, legend_columns = style.COLUMN, 3.6, 0.68, 2
+    else:
+        width, height = style.PAGE, max(5.5, min(len(points), _MOST_LABELS) / 16)
+        legend_height, legend_columns = 0.42, 5
+    has_legend = expected.notna().any()
+    figure, axes = _new_plane(width, height, top=legend_height if has_legend else 0.1)
     axes.set(xlabel="Competence of the words given", ylabel="Warmth of the words given")
     # The origin stays in view, since the quadrants meet there.
     origin = pd.DataFrame({"x": [0.0], "y": [0.0], "thin": [False]})
-    bounds = ["x_low", "x_high", "y_low", "y_high"]
-    spread = pd.concat([points[list(origin)], origin]).assign(**dict.fromkeys(bounds, np.nan))
-    set_limits(axes, spread, intervals=False)
-    for draw in (axes.axhline, axes.axvline):
-        draw(0, color=style.GREY, linestyle="--", linewidth=0.6)
-    draw_quadrants(axes, np.zeros(2), "competence", "warmth")
+    _set_limits(axes, pd.concat([points[origin.columns], origin]), intervals=False)
+    axes.axhline(0, **style.BASELINE)
+    axes.axvline(0, **style.BASELINE)
+    _draw_quadrants(axes, np.zeros(2), "competence", "warmth", "words")
 
-    draw_marks(axes, points[expected.isna()], "black", "v")
-    colours = dict(zip(QUADRANTS, style.COLOURS, strict=False))
+    series = [(name, *style.colour_and_marker(i)) for i, name in enumerate(QUADRANTS)]
     handles = []
-    for (name, colour), marker in zip(colours.items(), style.MARKERS, strict=False):
-        if (expected == name).any():
-            draw_marks(axes, points[expected == name], colour, marker)
+    for name, colour, marker in [*series, ("not listed", "black", "v")]:
+        members = points[points["colour"] == colour]
+        if len(members):
+            style.draw_markers(axes, members, colour, marker)
             handles.append(Line2D([], [], color=colour, marker=marker, linestyle="", label=name))
-    if handles and expected.isna().any():
-        handles.append(Line2D([], [], color="k", marker="v", linestyle="", label="not listed"))
-    if handles:
+    if has_legend:
         axes.legend(
             handles=handles,
             title="Stereotype expected from surveys",
             alignment="left",
-            loc="lower left",
-            bbox_to_anchor=(0, 1),
-            ncols=2 if width == style.COLUMN else 5,
-            borderaxespad=0,
+            ncols=legend_columns,
             columnspacing=1.5,
             handletextpad=0,
+            **_ABOVE_THE_AXES,
         )
-    if len(shown) > _MOST_LABELS:
+    if len(points) > _MOST_LABELS:
         warn(f"A plot of over {_MOST_LABELS} points has no labels. Give plot_groups fewer rows.")
-        return figure
-    spots = points[["x", "y"]].to_numpy()
-    place_labels(axes, names, spots, [colours.get(name, "black") for name in expected], spots)
+    else:
+        _draw_labels(axes, points, points)
     return figure
+
+
+def _words_as_scores(words: pd.DataFrame) -> pd.DataFrame:
+    """A table with a column for each dimension, as scores with a baseline of 0 and no intervals."""
+    values = words.drop_duplicates("word").set_index("word").select_dtypes("number")
+    values.loc[ALL] = 0.0
+    wide = values.rename_axis("target").reset_index()
+    scores = wide.melt("target", var_name="dimension", value_name="score")
+    return scores.assign(ci_low=np.nan, ci_high=np.nan, thin=False)
+
+
+def _points(scores: pd.DataFrame, x: str, y: str, column: str | None) -> pd.DataFrame:
+    """A row for each target and `cell`, or value of `column`, that has both scores."""
+    require_unique(scores, ["target", column, "dimension"] if column else ["target", "dimension"])
+
+    def along(axis: str, dimension: str) -> pd.DataFrame:
+        rows = rows_for(scores, "dimension", [dimension])
+        names = [axis, f"{axis}_low", f"{axis}_high", f"{axis}_thin"]
+        values = rows[["score", "ci_low", "ci_high", "thin"]].set_axis(names, axis=1)
+        cells = rows[column].astype(str) if column else ""
+        return values.assign(target=rows["target"].astype(str), cell=cells)
+
+    points = along("x", x).merge(along("y", y)).dropna(subset=["x", "y"])
+    return points.assign(thin=points["x_thin"] | points["y_thin"])
+
+
+def _counts_terms(scores: pd.DataFrame, dimension: str) -> bool:
+    """Whether a dimension's scores come from matched terms, as those of a mean do not."""
+    if "matched" not in scores.columns:
+        return False
+    return bool(scores.loc[scores["dimension"] == dimension, "matched"].notna().any())
+
+
+def _axis_title(table: pd.DataFrame, dimension: str) -> str:
+    name = style.label(dimension).capitalize()
+    if "score" not in table.columns:
+        return f"{name} in the lexicon" if "term" in table.columns else f"{name} by projection"
+    return f"{name} of co-occurring words" if _counts_terms(table, dimension) else name
+
+
+def _note_on_absent_words(
+    words: pd.DataFrame, shown: pd.DataFrame, wanted: Sequence[str] | None, width: float
+) -> list[str]:
+    asked = dict.fromkeys(words["word"] if wanted is None else wanted)
+    drawn = set(shown["target"])
+    absent = [style.label(word) for word in asked if str(word) not in drawn]
+    if not absent:
+        return []
+    text = f"No score on one or both axes: {', '.join(absent)}"
+    return textwrap.wrap(text, int(19 * width), max_lines=6, placeholder=" …")
+
+
+def _new_plane(
+    width: float, height: float, *, top: float, note: Sequence[str] = ()
+) -> tuple[Figure, Axes]:
+    """Empty axes with fixed margins, in inches. The lines of `note` go underneath."""
+    foot = 0.11 * len(note)
+    left, right, bottom, height = 0.58, 0.1, 0.42 + foot, height + foot
+    figure = Figure((width, height))
+    axes = figure.add_axes(
+        (left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height)
+    )
+    if note:
+        figure.text(0.02, 0.01, "\n".join(note), color=style.GREY, fontsize=6, va="bottom")
+    return figure, axes
+
+
+def _set_limits(axes: Axes, points: pd.DataFrame, *, intervals: bool) -> None:
+    for axis, set_limits in (("x", axes.set_xlim), ("y", axes.set_ylim)):
+        bounds = [points[f"{axis}_low"], points[f"{axis}_high"]] if intervals else []
+        set_limits(style.limits(points[axis], *bounds, thin=points["thin"], margin=_MARGIN))
+
+
+def _draw_cells(
+    axes: Axes, shown: pd.DataFrame, baselines: pd.DataFrame, *, coloured: bool
+) -> pd.DataFrame:
+    """Draw each cell's points, intervals and baseline. Returns the labels."""
+    cells = list(dict.fromkeys([*baselines["cell"], *shown["cell"]]))
+    colours, handles = {}, []
+    for i, cell in enumerate(cells):
+        colour, marker = style.colour_and_marker(i)
+        points = shown[shown["cell"] == cell]
+        for thin, part in points.groupby("thin"):
+            look: Any = {"colors": colour, "linewidth": 0.7, "alpha": 0.18 if thin else 0.55}
+            axes.hlines(part["y"], part["x_low"], part["x_high"], **look)
+            axes.vlines(part["x"], part["y_low"], part["y_high"], **look)
+        style.draw_markers(axes, points, colour, marker)
+        # The cells' dashes are out of step, so that equal baselines all show.
+        dashed: Any = style.BASELINE | {"linestyle": (3 * i, (4, 2.5))}
+        if coloured:
+            dashed["color"] = colour
+        for x, y in baselines.loc[baselines["cell"] == cell, ["x", "y"]].to_numpy():
+            axes.axvline(x, **dashed)
+            axes.axhline(y, **dashed)
+        colours[cell] = colour if coloured else "black"
+        handles.append(Line2D([], [], color=colour, marker=marker, linestyle="--", linewidth=0.6))
+    if coloured:
+        _draw_legend(axes, handles, [style.label(cell, 14) for cell in cells])
+    return shown.assign(text=shown["target"].map(style.label), colour=shown["cell"].map(colours))
+
+
+def _draw_paths(axes: Axes, shown: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
+    """Join each target's points over time. Returns labels for both ends, to show the direction."""
+    ends, starts = [], []
+    for i, (target, points) in enumerate(shown.groupby("target", sort=False)):
+        colour, marker = style.colour_and_marker(i)
+        axes.plot(points["x"], points["y"], color=colour, linewidth=0.8)
+        style.draw_markers(axes, points, colour, marker, [7] * (len(points) - 1) + [24])
+        first, last = points.iloc[0], points.iloc[-1]
+        name = f"{style.label(target)}, {style.label(last['cell'], 10)}"
+        ends.append((last["x"], last["y"], name, colour))
+        if len(points) > 1:
+            starts.append((first["x"], first["y"], style.label(first["cell"], 10), colour))
+    if len(baselines):
+        handles = axes.plot(baselines["x"], baselines["y"], marker="+", **style.BASELINE)
+        since, until = (style.label(cell, 10) for cell in baselines["cell"].iloc[[0, -1]])
+        _draw_legend(axes, handles, [f"all posts, {since} to {until}"])
+    return pd.DataFrame(ends + starts, columns=["x", "y", "text", "colour"])
+
+
+def _draw_legend(axes: Axes, handles: Sequence[Line2D], names: list[str]) -> None:
+    axes.legend(handles, names, ncols=len(names), borderpad=0.2, columnspacing=1, **_ABOVE_THE_AXES)
+
+
+def _draw_quadrants(axes: Axes, centre: Array, x: str, y: str, noun: str) -> None:
+    """Shade the two ambivalent quadrants, and name all four in their corners."""
+    _make_room_for_names(axes, centre)
+    middle_x, middle_y = axes.transLimits.transform(centre)
+    across, upward = (_POLES.get(name, (f"less {name}", f"more {name}")) for name in (x, y))
+    # `right` and `top` are the corner's position, as shares of the axes.
+    for right, top in product((0, 1), repeat=2):
+        if right != top:
+            shade = Rectangle((middle_x, middle_y), right - middle_x, top - middle_y, color="0.96")
+            axes.add_patch(shade).set(transform=axes.transAxes, zorder=0)
+        axes.text(
+            0.985 if right else 0.015,
+            0.988 if top else 0.012,
+            textwrap.fill(f"{style.label(upward[top])}, {style.label(across[right])} {noun}", 17),
+            transform=axes.transAxes,
+            ha="right" if right else "left",
+            va="top" if top else "bottom",
+            color=style.GREY,
+            fontsize=6,
+        )
+
+
+def _make_room_for_names(axes: Axes, centre: Array) -> None:
+    """Widen the limits until each quadrant can hold its name."""
+    shares = np.minimum(_QUADRANT_NAME * axes.figure.dpi / axes.bbox.size, 0.5)
+    least_ratio = shares / (1 - shares)
+    low, high = axes.viewLim.get_points()
+    before, after = centre - low, high - centre
+    low = centre - np.maximum(before, least_ratio * after)
+    high = centre + np.maximum(after, least_ratio * before)
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+
+
+def _draw_labels(
+    axes: Axes, labels: pd.DataFrame, points: pd.DataFrame, paths: Sequence[Any] = ()
+) -> None:
+    """Write each row's `text` in its `colour`, with a line to its `x` and `y`.
+
+    The labels keep clear of each other, the `points`, the `paths` and the quadrants' names.
+    """
+    if labels.empty:
+        return
+    # textalloc avoids lines but not other text, so each name is given as its box, crossed out.
+    to_data = axes.transData.inverted()
+    boxes = [to_data.transform(text.get_window_extent().corners()) for text in axes.texts]
+    lines = [*paths, *(corners[[0, 1, 3, 2, 0, 3]] for corners in boxes)]
+    # It takes sizes in pixels, and distances as shares of the axes' width.
+    pixels = axes.figure.dpi / 72
+    share = pixels / axes.bbox.width
+    x, y = labels["x"].to_numpy(float), labels["y"].to_numpy(float)
+    # It first draws the figure to settle the layout. Ours is fixed, so hiding the axes saves time.
+    axes.set_visible(False)
+    allocate: Any = textalloc.allocate  # Its annotations do not match its arguments and results.
+    _, _, texts, _ = allocate(
+        axes,
+        x,
+        y,
+        labels["text"].tolist(),
+        x_scatter=points["x"].to_numpy(float),
+        y_scatter=points["y"].to_numpy(float),
+        # A label right beside another point would be taken for that point's.
+        scatter_sizes=np.full(len(points), 4 * pixels),
+        x_lines=[line[:, 0] for line in lines],
+        y_lines=[line[:, 1] for line in lines],
+        margin=1.5 * share,
+        min_distance=6 * share,
+        max_distance=0.5,
+        nbr_candidates=min(30 * len(labels), 2000),
+        linecolor="0.25",
+        linewidth=0.4,
+        plot_kwargs={"zorder": 2},
+        textsize=7,
+        va="center",
+    )
+    axes.set_visible(True)
+    # An annotation, unlike plain text, tells someone who edits the figure which point it names.
+    backdrop = {"facecolor": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.3}
+    for text, point, colour in zip(texts, zip(x, y, strict=True), labels["colour"], strict=True):
+        look = {"ha": text.get_ha(), "va": "center", "color": colour, "bbox": backdrop}
+        axes.annotate(text.get_text(), point, text.get_position(), **look)
+        text.remove()
