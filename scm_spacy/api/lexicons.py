@@ -32,8 +32,19 @@ def load_lexicon(
 ) -> Lexicon:
     """Load a lexicon, or merge several, with values from −1 to 1.
 
-    It reads Words of Warmth, the NRC VAD Lexicon, the dictionaries of Nicolas et al. (2021), LIWC
-    dictionaries, and any table with a column of terms and a column of numbers for each dimension.
+    It reads these, in this order of preference where a folder or zip holds several:
+
+    - Words of Warmth and the NRC VAD Lexicon: the WCST file, or else their separate files.
+    - The full dictionary of Nicolas et al. (2021), or else its seeds.
+    - Your own table, which among other files must be named `lexicon.csv`. It has a column of terms
+      and one of numbers for each dimension. `warmth (W)` is read as `warmth`, but headers that
+      would share a name keep their brackets, as `effect_t` and `effect_a`. A last row of totals or
+      means is left out. A table with the `origin` column of `extend_lexicon` is on −1 to 1.
+
+    It also reads LIWC's `.dic` and `.dicx` files. A category's terms are 1, or −1 where negated,
+    and other terms are 0, so the denominator `polar` is of no use. LIWC2007's `<of>131/125` gives
+    a word category 125, and its phrase with `of` category 131.
+
     Given trust and sociability but no warmth, it derives warmth as Words of Warmth does (Mohammad
     2025, section 3)::
 
@@ -48,6 +59,7 @@ def load_lexicon(
             `"1:9"`. By default a table with negative values is read on −1 to 1, or else on −3 to
             3, and any other is refused. A published lexicon always keeps its own scale.
         language: The column of terms to take from the translated NRC VAD file, such as `"French"`.
+            Words that have the same translation are averaged.
 
     Returns:
         The lexicon, which any function takes as its `lexicon`.

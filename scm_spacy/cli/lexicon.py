@@ -1,7 +1,7 @@
 """The commands of `scm lexicon`, and `scm lookup`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -139,11 +139,7 @@ def lookup(
     """Show the lexicon's own scores for some words, and plot them."""
     save = prepare_plot(output, lexicon)
     table = scm_spacy.lookup(words, lexicon=lexicon, scale=scale, lemmas=lemmas)
-    say_lexicon(table.attrs["record"]["lexicon"])
-    if as_json:
-        show_json(table)
-    else:
-        show_table(table)
+    _show_with_lexicon(table, as_json)
     if save:
         from scm_spacy.report.study_folder import plane_dimensions
 
@@ -163,10 +159,14 @@ def acquisition(
     save = prepare_plot(output, ages, lexicon)
     thresholds = parse_thresholds(threshold)
     table = scm_spacy.acquisition(ages, lexicon=lexicon, scale=scale, threshold=thresholds)
+    _show_with_lexicon(table, as_json)
+    if save:
+        save(scm_spacy.plot_acquisition(table))
+
+
+def _show_with_lexicon(table: Any, as_json: bool) -> None:
     say_lexicon(table.attrs["record"]["lexicon"])
     if as_json:
         show_json(table)
     else:
         show_table(table)
-    if save:
-        save(scm_spacy.plot_acquisition(table))
