@@ -15,7 +15,7 @@ from scm_spacy.io.tables.frames import write_csv
 from scm_spacy.io.tables.sources import TablesInput
 from scm_spacy.keywords import as_list, takes
 from scm_spacy.lexicon.dimensions import ScaleInput
-from scm_spacy.ratings import agreement, reliability, scores
+from scm_spacy.ratings import reliability, scores
 from scm_spacy.ratings.labels import read_labels
 from scm_spacy.ratings.readers.files import read_answers
 from scm_spacy.ratings.readers.sheet import ReadOptions
@@ -222,6 +222,8 @@ def rater_agreement(
     Raises:
         ScmError: If the layout is not clear, or if the ratings are best-worst tuples.
     """
+    from scm_spacy.ratings import agreement  # It needs `scipy.stats`, which is slow to import.
+
     command, options = "ratings agreement", ReadOptions(**reading)
     if output is not None:
         check_outputs(output, command, [*_files(Agreement), *_HEAT_MAPS], ratings)

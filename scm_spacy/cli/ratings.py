@@ -10,7 +10,7 @@ from typer import Argument, Option, Typer
 
 import scm_spacy
 from scm_spacy.cli.options import Encoding, Json, OptionalFolder, option
-from scm_spacy.cli.printing import save_plot, say, say_outputs, show, show_json, show_table
+from scm_spacy.cli.printing import prepare_plot, say, say_outputs, show, show_json, show_table
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.keywords import takes
 
@@ -149,14 +149,10 @@ def reliability(
 ) -> None:
     """Show the split-half reliability of each dimension."""
     from scm_spacy.api.ratings import reliability_tables
-    from scm_spacy.io.outputs import refuse_to_replace
 
-    if output:
-        endings = [output.suffix] if output.suffix or not output.name else [".png", ".svg", ".pdf"]
-        figures = [output.parent / (output.stem + ending) for ending in endings]
-        refuse_to_replace(figures, inputs, options["gold"])
+    save_plot = prepare_plot(output, inputs, options["gold"])
     wanted = {} if curve else {"table": trials}
-    if curve or output:
+    if curve or save_plot:
         wanted["curve"] = min(trials, _CURVE_TRIALS)
     tables = reliability_tables(inputs, wanted, seed, _keywords(options))
     table = tables["curve" if curve else "table"]
@@ -167,8 +163,8 @@ def reliability(
         show_table(table)
     else:
         _show_reliability(table, list(table.loc[:, "dimension":"items_left_out"].columns))
-    if output:
-        save_plot(scm_spacy.plot_reliability(tables["curve"]), output)
+    if save_plot:
+        save_plot(scm_spacy.plot_reliability(tables["curve"]))
 
 
 @app.command()

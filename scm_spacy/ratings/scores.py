@@ -56,7 +56,8 @@ def _item_means(screened: Screened, rows: pd.DataFrame) -> pd.DataFrame:
         points, shown = judgements.tallies()
         columns = {"mean": points / shown, "sd": np.nan, "count": shown}
         return pd.DataFrame(columns, judgements.items)
-    return rows.groupby("item")["value"].agg(mean="mean", sd="std", count="size")
+    values = rows.groupby("item")["value"]
+    return pd.DataFrame({"mean": values.mean(), "sd": values.std(), "count": values.size()})
 
 
 def lexicon_table(screened: Screened, words: pd.DataFrame) -> pd.DataFrame:

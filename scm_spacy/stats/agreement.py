@@ -12,12 +12,15 @@ times as long, on 4,000 items with five ratings each. The tests compare the valu
 """
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 
 from scm_spacy.arrays import Array
 from scm_spacy.compiled import at, kernel
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 #: The fewest items for a correlation. Two correlate perfectly, whatever their scores.
 FEWEST_ITEMS = 3
@@ -36,7 +39,7 @@ def cohen_kappa(pairs: Array, weights: Array) -> Array:
 
 
 def pooled_coefficients(
-    votes: sparse.csr_array, weights: Array, values: Array | None
+    votes: "csr_array", weights: Array, values: Array | None
 ) -> dict[str, Array]:
     """Observed agreement, Fleiss' kappa and alpha, which need not know who gave which label.
 

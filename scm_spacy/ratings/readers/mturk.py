@@ -108,7 +108,7 @@ def _join_radio_buttons(table: WholeTable) -> WholeTable:
 def read_batch(sheet: Sheet) -> FileAnswers:
     inputs = _inputs(sheet)
     stems = _item_stems(sheet, inputs)
-    numbers = list(max((inputs[stem] for stem in stems), key=len))
+    numbers = max((list(inputs[stem]) for stem in stems), key=len)
     raters = sheet.take(_rater_column(sheet))
     questions = _questions(sheet, numbers, raters)
     shown = {stem: _shown_with(columns, numbers) for stem, columns in inputs.items()}
