@@ -1,6 +1,7 @@
-"""Move data between NumPy, Python and Arrow by buffer.
+"""Move data between NumPy, Python and Arrow, by way of their buffers.
 
-`pyarrow.array` imports pandas, which would add half to the start-up time of `scm score`.
+`pyarrow.array` would do the same, but it imports pandas, which adds half to the time that
+`scm score` takes to start.
 """
 
 from collections.abc import Sequence
@@ -15,20 +16,17 @@ from scm_spacy.arrays import Array
 Strings: TypeAlias = pa.Array
 
 
-def _bits(flags: Array) -> pa.Buffer:
-    return pa.py_buffer(np.packbits(flags, bitorder="little"))
-
-
 def number_array(values: Array) -> pa.Array:
-    """NaN becomes null."""
+    """An Arrow array of the same numbers or booleans, in which NaN is null."""
     if values.dtype == np.bool_:
         return pa.Array.from_buffers(pa.bool_(), len(values), [None, _bits(values)])
-    valid = _bits(values == values) if values.dtype.kind == "f" else None
+    valid = _bits(~np.isnan(values)) if values.dtype.kind == "f" else None
     data = pa.py_buffer(np.ascontiguousarray(values))
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, data])
 
 
 def string_array(cells: Sequence[str | None]) -> Strings:
+    """An Arrow array of the same strings, in which None is null."""
     texts: Any = cells
     valid = None
     if not all(cells):
@@ -45,6 +43,7 @@ def string_array(cells: Sequence[str | None]) -> Strings:
 
 
 def strings_from(offsets: Array, data: Array | bytes, valid: Array | None) -> Strings:
+    """The inverse of `bytes_of`. A string is null where `valid` is false."""
     buffers = [None if valid is None else _bits(valid), pa.py_buffer(offsets), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
 
@@ -57,12 +56,12 @@ def bytes_of(strings: Strings) -> tuple[Array, Array]:
         np.frombuffer(data or b"", np.uint8),
     )
     for array in arrays:
-        array.flags.writeable = False  # One type for Numba, whatever the source.
+        array.flags.writeable = False  # So Numba sees one type, and compiles once.
     return arrays
 
 
 def contains_any(strings: Strings, characters: bytes) -> bool:
-    """A quick test for ASCII characters, to spare looking at each string."""
+    """Whether any string may hold one of some ASCII characters. It spares looking at each."""
     data = bytes_of(strings)[1].tobytes()
     return any(character in data for character in characters)
 
@@ -77,3 +76,7 @@ def numbers_of(array: pa.Array, dtype: type) -> Array:
     if not len(array):
         return np.empty(0, dtype)
     return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
+
+
+def _bits(flags: Array) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))

@@ -1,4 +1,11 @@
-"""Turn the paths, folders and patterns that a user gives into files, and open them."""
+"""Find and open the files that a user means, and name them in what the user shares.
+
+An input is a file, a folder, a pattern, or `-` for standard input. A file that is named is read. Of
+those in a folder or an archive, `FileChooser` passes over the ones that are plainly not data.
+
+The folders above an input may name a person or a project. So records and reports leave them out,
+by way of `without_folders`, `path_from_input` and `short_paths`.
+"""
 
 import glob
 import json
@@ -6,14 +13,14 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath, PurePosixPath
 from typing import Any
 
 from scm_spacy.errors import ScmError
-from scm_spacy.io.platforms.twitter import COMPANIONS, TWEETS
+from scm_spacy.io.platforms.twitter import COMPANION_FILE, TWEET_FILE
 from scm_spacy.io.streams import Stream, unpack
 
 PathInput = str | os.PathLike[str]
@@ -29,16 +36,14 @@ _NOT_DATA = re.compile(
     r"|(?!tweets?(-part\d+)?\.js$).*\.js",
     re.IGNORECASE,
 )
+_HIDDEN = re.compile(r"\.[^.]|__MACOSX|~\$")
+_PATH_START = re.compile(r"(?<![\w.~/\\…-])(?:[A-Za-z]:)?[/\\]+")
+_NEXT_FOLDER = re.compile(r"[^/\\]+[/\\]+(?=[^/\\])")
 
 
 def user_path(given: PathInput) -> Path:
-    """With `~` expanded. `Path.expanduser` raises on a slip such as `~data/posts.csv`."""
+    """The path with `~` expanded. `Path.expanduser` raises on a slip such as `~data/a.csv`."""
     return Path(os.path.expanduser(given))  # noqa: PTH111
-
-
-def _in_name_order(paths: Iterable[Path]) -> list[Path]:
-    """Paths compare without case on Windows, where row numbers would then differ."""
-    return sorted(paths, key=lambda path: path.parts)
 
 
 @dataclass
@@ -47,14 +52,17 @@ class FileChooser:
 
     #: Paths that a run writes to, and so must not read.
     outputs: tuple[Path, ...] = ()
+    #: The files that were left out, for the warning that names them.
     passed_over: list[str] = field(default_factory=list)
 
     def wanted(self, container: str, member: str) -> bool:
+        """Whether to read a member of a folder or an archive."""
         parts = PurePosixPath(member.replace("\\", "/")).parts
-        if not parts or any(re.match(r"\.[^.]|__MACOSX|~\$", part) for part in parts):
+        if not parts or any(map(_HIDDEN.match, parts)):
             return False
-        # The members of an archive come one by one, so there the name alone must tell.
-        is_companion = COMPANIONS.fullmatch(parts[-1]) and not os.path.isdir(container)  # noqa: PTH112
+        # In a folder, `_without_companions` looks at the other files. In an archive, whose members
+        # come one by one, the name alone must tell.
+        is_companion = COMPANION_FILE.fullmatch(parts[-1]) and not os.path.isdir(container)  # noqa: PTH112
         if is_companion or _NOT_DATA.fullmatch(parts[-1]):
             self.passed_over.append(f"{container}/{member}")
             return False
@@ -71,7 +79,9 @@ class FileChooser:
                 matches = _in_name_order(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
                 if not matches:
                     raise ScmError(f"{str(given)[:200]} does not exist. Check the path.")
-                found = list(dict.fromkeys(file for match in matches for file in self._met(match)))
+                found = list(
+                    dict.fromkeys(file for match in matches for file in self._chosen(match))
+                )
             if not found and any(output.is_file() for output in self.outputs):
                 raise ScmError(f"{given} holds no data files but the output. Check it, and -o.")
             if not found:
@@ -79,8 +89,8 @@ class FileChooser:
             files += found
         return _without_companions(files)
 
-    def _met(self, path: Path) -> list[Path]:
-        """What to read of a path that was come across, not named."""
+    def _chosen(self, path: Path) -> list[Path]:
+        """The files to read at a path that a folder holds or a pattern matches."""
         resolved = path.resolve()
         if resolved in self.outputs:
             return []
@@ -88,16 +98,21 @@ class FileChooser:
             hidden = path.name.startswith((".", "__MACOSX"))
             looped = path.is_symlink() and path.parent.resolve().is_relative_to(resolved)
             return [] if hidden or looped else self._within(path)
-        if _is_output(path):
+        if _is_earlier_output(path):
             self.passed_over.append(str(path))
             return []
         return [path] if self.wanted(str(path.parent), path.name) else []
 
     def _within(self, folder: Path) -> list[Path]:
-        return [file for path in _in_name_order(folder.iterdir()) for file in self._met(path)]
+        return [file for path in _in_name_order(folder.iterdir()) for file in self._chosen(path)]
 
 
-def _is_output(path: Path) -> bool:
+def _in_name_order(paths: Iterable[Path]) -> list[Path]:
+    """Paths compare without case on Windows, where row numbers would then differ."""
+    return sorted(paths, key=lambda path: path.parts)
+
+
+def _is_earlier_output(path: Path) -> bool:
     """Whether a file is what an earlier run wrote, as the record beside it shows."""
     try:
         record = json.loads(Path(f"{path}.run.json").read_bytes())
@@ -108,13 +123,14 @@ def _is_output(path: Path) -> bool:
 
 
 def _without_companions(files: list[Path]) -> list[Path]:
-    """What academictwitteR saves beside its tweets is no posts, even if a shell named it."""
-    folders = {file.parent for file in files if TWEETS.fullmatch(file.name)}
-    return [f for f in files if not (f.parent in folders and COMPANIONS.fullmatch(f.name))]
+    """Leave out the files that academictwitteR saves beside its tweets, even if they are named."""
+    folders = {file.parent for file in files if TWEET_FILE.fullmatch(file.name)}
+    return [f for f in files if not (f.parent in folders and COMPANION_FILE.fullmatch(f.name))]
 
 
 @contextmanager
 def open_file(path: Path) -> Iterator[Stream]:
+    """Open a file, or `STDIN`. `streams.unpack` then gives the files inside it."""
     try:
         opened = nullcontext(sys.stdin.buffer) if path == STDIN else path.open("rb")
     except OSError as error:
@@ -127,7 +143,7 @@ def open_file(path: Path) -> Iterator[Stream]:
 
 
 def open_data_files(path: PathInput) -> Iterator[Stream]:
-    """Each data file in a file, folder or archive that is of use only if it is complete."""
+    """Open each data file at `path`, for input such as a lexicon, which must be complete."""
     chooser = FileChooser()
     for file in chooser.find([path]):
         with open_file(file) as stream:
@@ -136,12 +152,8 @@ def open_data_files(path: PathInput) -> Iterator[Stream]:
                 raise ScmError(f"{file} is cut short. Download or copy it again.")
 
 
-_ROOT = re.compile(r"(?<![\w.~/\\…-])(?:[A-Za-z]:)?[/\\]+")
-_FOLDER = re.compile(r"[^/\\]+[/\\]+(?=[^/\\])")
-
-
 def without_folders(value: Any) -> Any:
-    """Plain data in which each absolute path, alone or within a message, is its last name."""
+    """Plain data in which each absolute path, alone or within a message, has lost its folders."""
     if isinstance(value, dict):
         return {without_folders(key): without_folders(one) for key, one in value.items()}
     if isinstance(value, list):
@@ -149,15 +161,30 @@ def without_folders(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     position = 0
-    while root := _ROOT.search(value, position):
-        # Names may hold spaces, so only the disk can tell how far a path runs in a message.
-        start, end = root.span()
-        while (folder := _FOLDER.match(value, end)) and os.path.isdir(value[start : folder.end()]):  # noqa: PTH112 (Path raises on a long name)
-            end = folder.end()
-        if end > root.end():
-            value, end = value[:start] + value[end:], start + 1
-        position = end
+    while path := _PATH_START.search(value, position):
+        start, position = path.span()
+        end = _end_of_folders(value, start, position)
+        if end > position:
+            value, position = value[:start] + value[end:], start + 1
     return value
+
+
+def _end_of_folders(text: str, start: int, end: int) -> int:
+    """Names may hold spaces, so only the disk can tell how far a path runs in a message."""
+    while folder := _NEXT_FOLDER.match(text, end):
+        if not os.path.isdir(text[start : folder.end()]):  # noqa: PTH112 (Path raises on a long name)
+            break
+        end = folder.end()
+    return end
+
+
+def path_from_input(file: str, inputs: Collection[Path]) -> str:
+    """A file's path from the input that holds it: `dumps/a.csv` in the input `/data/dumps`."""
+    for holder in (Path(file), *Path(file).parents):
+        if holder in inputs:
+            file = Path(file).relative_to(holder.parent).as_posix()
+            break
+    return str(without_folders(file))
 
 
 def short_paths(files: Sequence[str]) -> dict[str, str]:

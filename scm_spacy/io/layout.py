@@ -1,4 +1,9 @@
-"""Decide which columns hold a post's text, id, author, date and other fields."""
+"""Decide which columns hold a post's text, id, author, date and other fields.
+
+A `Request` says what a command needs of each post. `find_layout` meets it with the header of one
+file, by the columns that the user chose and otherwise by the usual names, and gives a `Layout`.
+Names are compared as `plain_name` gives them: without case, spaces or punctuation.
+"""
 
 import shlex
 from collections.abc import Sequence
@@ -83,7 +88,7 @@ class Request:
 class Layout:
     """Where one file keeps what was requested."""
 
-    #: `twarc-csv`, `reddit`, a platform, or `table`.
+    #: A platform, or the kind of table: `twarc-csv`, `reddit`, `bluesky-table` or just `table`.
     source: str
     #: The columns of each field. The first that has a value counts.
     fields: dict[str, list[str]]
@@ -101,114 +106,122 @@ class Layout:
         return list(dict.fromkeys([*used, *self.carried.values()]))
 
 
-def find_layout(file: str, header: Sequence[str], request: Request, source: str = "") -> Layout:
-    """`source` names a platform, whose header starts with the fields themselves."""
-    plain = {plain_name(name) for name in header}
-    kind = source or _kind_of_table(plain)
+def find_layout(file: str, header: Sequence[str], request: Request, platform: str = "") -> Layout:
+    """Find the requested columns, or stop. A `platform`'s header starts with the fields' names."""
+    return _Finder(file, header, request, platform).layout()
 
-    def column(name: str) -> str | None:
-        position = find_column(file, header, name)
-        return None if position is None else header[position]
 
-    def missing(name: str, option: str) -> ScmError:
-        return ScmError(
-            f"{file} has no column {name!r} for {option}. Its columns are {column_listing(header)}."
-        )
+class _Finder:
+    def __init__(self, file: str, header: Sequence[str], request: Request, platform: str) -> None:
+        self.file, self.header, self.request, self.platform = file, header, request, platform
+        self.plain_names = {plain_name(name) for name in header}
+        self.source = platform or _kind_of_table(self.plain_names)
 
-    def columns_of(name: str) -> list[str]:
-        if name in request.chosen:
-            if (chosen := column(request.chosen[name])) is None:
-                raise missing(request.chosen[name], f"--{name}-column")
-            return [name] if source and name == "text" and chosen in _OWN_TEXT else [chosen]
-        if source:
+    def layout(self) -> Layout:
+        request = self.request
+        carried, derived, required = self._carried()
+        for name in request.chosen:  # A chosen column must exist, even if it is not needed.
+            self._field_columns(name)
+        wanted = ["text", "id", "retweet", *request.optional, *required]
+        found = {name: self._field_columns(name) for name in wanted}
+        fields = {name: columns for name, columns in found.items() if columns}
+        for name, option in required.items():
+            if name not in fields:
+                cure = f"Name it with --{name}-column. " if name == "date" else ""
+                raise ScmError(
+                    f"{self.file} has no {name} column, which {option} needs. {cure}"
+                    f"Its columns are {column_listing(self.header)}."
+                )
+        if self.platform:
+            fields["cut_short"] = ["cut_short"]
+        elif self.source == "reddit" and "text" not in request.chosen:
+            # Beside a comment, a title is that of the submission, which someone else wrote.
+            names, title = self.plain_names, self._column("title")
+            if title and ("selftext" in names or names.isdisjoint({"linkid", "parentid"})):
+                fields["title"] = [title]
+        return Layout(self.source, fields, carried, derived, request.date_order)
+
+    def _carried(self) -> tuple[dict[str, str], dict[str, str], dict[str, str]]:
+        """The carried names that are columns, those made from fields, and the required fields."""
+        carried, derived, required = {}, {}, dict(self.request.required)
+        for name, option in self.request.carried.items():
+            alias = next((key for key, usual in FIELDS.items() if plain_name(name) in usual), None)
+            if name.startswith(COLUMN_PREFIX) and name not in self.header:
+                carried[name] = self._required_column(name.removeprefix(COLUMN_PREFIX), option)
+            elif name.lower() in CALENDAR_UNITS and self._is_from_date(name, option):
+                derived[name], required["date"] = name.lower(), f"{option} {name}"
+            elif (column := self._column(name)) and not self._is_field(column):
+                carried[name] = column
+            elif alias and self._field_columns(alias):
+                derived[name], required[alias] = alias, option
+            elif alias == "retweet":  # With no column for it, the text tells.
+                derived[name] = alias
+            else:
+                raise self._missing(name, option)
+        return carried, derived, required
+
+    def _field_columns(self, name: str) -> list[str]:
+        chosen = self.request.chosen
+        if name in chosen:
+            return [self._required_column(chosen[name], f"--{name}-column")]
+        if self.platform:
             return [name]
         if name == "text":
-            return _text_columns(file, header, kind)
-        if kind == "reddit" and name == "author" and "author" in plain:
-            return [column("author") or "author"]
+            return _text_columns(self.file, self.header, self.source)
+        if self.source == "reddit" and name == "author" and "author" in self.plain_names:
+            return [self._column("author") or "author"]
         # A column named `user` is no author if the user says that it holds the text.
-        free = plain - {plain_name(request.chosen.get("text", ""))}
-        usual = next((usual for usual in FIELDS[name] if usual in free), None)
-        return [found] if usual and (found := column(usual)) else []
+        free = self.plain_names - {plain_name(chosen.get("text", ""))}
+        best = next((self._column(usual) for usual in FIELDS[name] if usual in free), None)
+        return [best] if best else []
 
-    def is_field(name: str) -> bool:
-        """Whether carrying the column means the field as it was read, not the raw cells."""
-        if source:
-            return name in FIELDS
-        mended = name == "text" or (name == "author" and kind == "reddit")
-        return mended and name in columns_of(name)
+    def _is_field(self, column: str) -> bool:
+        """Whether carrying a column means the field as it was read, and not the raw cells."""
+        if self.platform:
+            return column in FIELDS
+        is_repaired = column == "text" or (column == "author" and self.source == "reddit")
+        return is_repaired and column in self._field_columns(column)
 
-    def is_from_date(name: str, option: str) -> bool:
+    def _is_from_date(self, unit: str, option: str) -> bool:
         """Whether a calendar unit is worked out from the date, or is a column of the file."""
-        if "date" in request.chosen or not (own := column(name)):
+        own = None if "date" in self.request.chosen else self._column(unit)
+        if not own:
             return True
         if option != "--by":
             return False
-        dates = columns_of("date")
-        has_year = column("year") and "year" not in map(str.lower, request.carried)
-        if dates and name.lower() == "year":
+        dates = self._field_columns("date")
+        has_year = self._column("year") and "year" not in map(str.lower, self.request.carried)
+        if dates and unit.lower() == "year":
             warn(
-                f"--by {name} takes the column {own!r}, not the year of {dates[0]!r}. "
+                f"--by {unit} takes the column {own!r}, not the year of {dates[0]!r}. "
                 f"For that, give --date-column {shlex.quote(dates[0])}."
             )
         elif dates:
             # A file's own week is usually 1 to 53, which would pool the years.
             warn(
-                f"--by {name} takes the {name.lower()} of {dates[0]!r}, with its year, not the "
-                f"column {own!r}. For that column, give --by {COLUMN_PREFIX}{name}."
+                f"--by {unit} takes the {unit.lower()} of {dates[0]!r}, with its year, not the "
+                f"column {own!r}. For that column, give --by {COLUMN_PREFIX}{unit}."
             )
             return True
         elif has_year:
-            warn(f"--by {name} takes the column {own!r}, across years. Add --by year to part them.")
+            warn(f"--by {unit} takes the column {own!r}, across years. Add --by year to part them.")
         return False
 
-    carried, derived, required = {}, {}, dict(request.required)
-    for name, option in request.carried.items():
-        unit = name.lower()
-        alias = next((key for key, usual in FIELDS.items() if plain_name(name) in usual), None)
-        if name.startswith(COLUMN_PREFIX) and name not in header:
-            if not (own := column(name.removeprefix(COLUMN_PREFIX))):
-                raise missing(name.removeprefix(COLUMN_PREFIX), option)
-            carried[name] = own
-        elif unit in CALENDAR_UNITS and is_from_date(name, option):
-            derived[name], required["date"] = unit, f"{option} {name}"
-        elif (found := column(name)) and not is_field(found):
-            carried[name] = found
-        elif alias and columns_of(alias):
-            derived[name], required[alias] = alias, option
-        elif alias == "retweet":  # With no column for it, the text tells.
-            derived[name] = alias
-        else:
-            raise missing(name, option)
+    def _column(self, name: str) -> str | None:
+        position = find_column(self.file, self.header, name)
+        return None if position is None else self.header[position]
 
-    wanted = ["text", "id", "retweet", *request.optional, *required]
-    for name in request.chosen:
-        columns_of(name)
-    fields = {name: used for name in wanted if (used := columns_of(name))}
-    for name, option in required.items():
-        if name not in fields:
-            cure = f"Name it with --{name}-column. " if name == "date" else ""
-            raise ScmError(
-                f"{file} has no {name} column, which {option} needs. {cure}"
-                f"Its columns are {column_listing(header)}."
-            )
-    if source:
-        fields["cut_short"] = ["cut_short"]
-    elif kind == "reddit" and "text" not in request.chosen and (title := column("title")):
-        # Beside a comment, a title is that of the submission, which someone else wrote.
-        is_comments = "selftext" not in plain and plain & {"linkid", "parentid"}
-        fields |= {} if is_comments else {"title": [title]}
-    return Layout(kind, fields, carried, derived, request.date_order)
+    def _required_column(self, name: str, option: str) -> str:
+        column = self._column(name)
+        if column is None:
+            raise self._missing(name, option)
+        return column
 
-
-_OWN_TEXT = (
-    "full_text",
-    "content",
-    "commit.record.text",
-    "payload.record.text",
-    "data.text",
-    "tweet.full_text",
-)
+    def _missing(self, name: str, option: str) -> ScmError:
+        return ScmError(
+            f"{self.file} has no column {name!r} for {option}. "
+            f"Its columns are {column_listing(self.header)}."
+        )
 
 
 def _kind_of_table(plain: set[str]) -> str:
@@ -228,9 +241,11 @@ def _text_columns(file: str, header: Sequence[str], kind: str) -> list[str]:
     if kind == "reddit":
         return named(["body", "selftext"])
     full, usual = named(_FULL_TEXTS), named(FIELDS["text"])
-    candidates = usual if len(named(["text"])) else [*full[:1], *usual]
+    candidates = usual if named(["text"]) else [*full[:1], *usual]
     if len(candidates) == 1:
         return full or usual
-    problem = f"could have its text in any of {listing(candidates)}" if candidates else ""
-    problem = problem or f"has no usual name for the text among {column_listing(header)}"
+    if candidates:
+        problem = f"could have its text in any of {listing(candidates)}"
+    else:
+        problem = f"has no usual name for the text among {column_listing(header)}"
     raise ScmError(f"{file} {problem}. Name the column with --text-column.")

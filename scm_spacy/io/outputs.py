@@ -1,17 +1,17 @@
-"""Replace a file only with a complete one.
+"""Write what a command produces: tables of results, and the record of the run.
 
-Check that a command's output replaces nothing that it reads, and nothing else of the user's.
+No run may lose a user's data. So `refuse_to_replace` and `check_folder` look at the outputs before
+the work begins, and `write_atomically` replaces a file only with a complete one.
 
-The record of a run: `run.json` on disk, and `record` on a result.
-
-Write batches of rows as CSV, JSON lines or Parquet.
+The record is `run.json` on disk, and `record` on a result. It says what was run and with which
+versions, and it tells a later run of the same command which files it may replace.
 """
 
 import functools
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, cast
@@ -22,15 +22,21 @@ import pyarrow as pa
 
 from scm_spacy.errors import ScmError, listing, logged_warnings, too_new
 from scm_spacy.io.arrow import bytes_of, string_array
-from scm_spacy.io.files import (
-    STDIN,
-    FileChooser,
-    PathInput,
-    user_path,
-    without_folders,
-)
+from scm_spacy.io.files import STDIN, FileChooser, PathInput, user_path, without_folders
 from scm_spacy.keywords import Function
 from scm_spacy.versions import versions
+
+Write = Callable[[pa.RecordBatch], None]
+Writer = Callable[[Path, pa.Schema], AbstractContextManager[Write]]
+
+RECORD = "run.json"
+FORMAT_VERSION = 1
+
+_FILE_ENDING = re.compile(r"(?i)\.(csv|tsv|txt|jsonl?|parquet|xlsx|spacy|html|png|svg|pdf)")
+_ROW_GROUP_BYTES = 16 << 20
+_ROW_GROUP_BATCHES = 512
+_FORMULA_STARTS = "=+-@\t\r"
+_SIGNED_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
 @contextmanager
@@ -45,53 +51,54 @@ def write_atomically(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-_FILE_ENDINGS = (
-    *(".csv", ".tsv", ".txt", ".json", ".jsonl", ".parquet", ".xlsx"),
-    *(".spacy", ".html", ".png", ".svg", ".pdf"),
-)
-
-
 def refuse_to_replace(outputs: Iterable[PathInput], *inputs: object) -> None:
     """Stop if one of the `outputs` is a file that the `inputs` name, or hold, or match.
 
     The inputs are options as the user gave them: files, folders, patterns, or lists of these.
     Anything else, such as None, a DataFrame or the name of a bundled list, is passed over.
     """
-    _refuse(outputs, inputs, ())
+    _refuse_inputs(outputs, inputs, ())
 
 
 def check_folder(
     output: PathInput, command: str, names: Iterable[str], inputs: Iterable[object]
 ) -> Path:
-    """Of the files to be written, only those of an earlier run of `command` may be replaced.
+    """Return the folder `output`, or stop if writing the files `names` there would lose data.
 
-    Where that run's record lists its `outputs`, no other file counts as its own. `inputs` are as
-    for `refuse_to_replace`.
+    Only what an earlier run of `command` wrote may be replaced. If that run's record lists its
+    `outputs`, no other file counts as its own. `inputs` are as for `refuse_to_replace`.
     """
     folder, names = user_path(output), list(names)
-    if folder.is_file() or (folder.suffix.lower() in _FILE_ENDINGS and not folder.is_dir()):
+    if folder.is_file() or (_FILE_ENDING.fullmatch(folder.suffix) and not folder.is_dir()):
         raise ScmError(f"The output {output} names a file. Give a folder: several are written.")
     earlier = read_record(folder)
     ours = [RECORD, *earlier.get("outputs", names)] if earlier.get("command") == command else []
     paths = [folder / name for name in (*names, RECORD)]
-    if taken := [path for path in paths if path.exists() and path.name not in ours]:
+    taken = [path for path in paths if path.exists() and path.name not in ours]
+    if taken:
         raise ScmError(f"Writing to {output} would replace {listing(taken)}. Give another folder.")
-    _refuse(paths, list(inputs), paths)
+    _refuse_inputs(paths, list(inputs), paths)
     return folder
 
 
-def _refuse(outputs: Iterable[PathInput], inputs: object, own: Collection[Path]) -> None:
-    """An earlier run's `own` files are inputs only where they are named, not where they are met."""
+def check_outputs(output: PathInput, command: str, names: Sequence[str], *inputs: object) -> Path:
+    """`check_folder` for a command that would read its own earlier files in an input folder."""
+    folder = check_folder(output, command, names, inputs)
+    refuse_to_replace([folder / name for name in (*names, RECORD)], *inputs)
+    return folder
+
+
+def _refuse_inputs(outputs: Iterable[PathInput], inputs: object, own: Collection[Path]) -> None:
+    """An earlier run's `own` files count as inputs if they are named, but not in a folder."""
     existing = {_identity(path): path for path in map(user_path, outputs) if path.is_file()}
     if not existing:
         return
     chooser = FileChooser(tuple(path.resolve() for path in own))
     for given in _paths(inputs):
-        files = []
-        with suppress(
-            ScmError, OSError, ValueError
-        ):  # No path, or one that its reader will refuse.
+        try:
             files = chooser.find([given])
+        except (OSError, ValueError):  # It is no path, or one that its reader will refuse.
+            continue
         for file in files:
             output = existing.get(_identity(file))
             if output is not None:
@@ -120,14 +127,11 @@ def _identity(path: Path) -> tuple[int, int] | None:
     return status.st_dev, status.st_ino
 
 
-RECORD = "run.json"
-FORMAT_VERSION = 1
-
-
 def new_record(command: str, warnings: Iterable[str], **content: Any) -> dict[str, Any]:
-    """It holds only what JSON does, so that it equals its own file.
+    """The record of a run that has just finished.
 
-    Users share it, so absolute paths lose their folders, which may name a person or a project.
+    It holds only JSON's types, so that it equals its own file. Users share it, so absolute paths
+    lose their folders.
     """
     record = {
         "version": FORMAT_VERSION,
@@ -137,16 +141,17 @@ def new_record(command: str, warnings: Iterable[str], **content: Any) -> dict[st
         **content,
         "warnings": list(warnings),
     }
-    return dict(without_folders(msgspec.json.decode(msgspec.json.encode(record, enc_hook=_plain))))
+    as_json = msgspec.json.decode(msgspec.json.encode(record, enc_hook=_to_json))
+    return dict(without_folders(as_json))
 
 
-def _plain(value: Any) -> Any:
+def _to_json(value: Any) -> Any:
     """For NumPy's numbers, and for paths."""
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def recorded(command: str) -> Callable[[Function], Function]:
-    """Give a function's DataFrame a record, of its warnings and what it put in `attrs`."""
+    """Give a function's DataFrame `attrs["record"]`, of its warnings and its other `attrs`."""
 
     def decorate(function: Function) -> Function:
         @functools.wraps(function)
@@ -162,7 +167,7 @@ def recorded(command: str) -> Callable[[Function], Function]:
 
 
 def read_record(folder: Path) -> dict[str, Any]:
-    """Empty if the folder has none."""
+    """The record in a folder, or an empty one if there is none."""
     try:
         record = msgspec.json.decode((folder / RECORD).read_bytes())
     except (OSError, ValueError, RecursionError, msgspec.DecodeError):
@@ -177,58 +182,47 @@ def write_record(record: Mapping[str, Any], path: Path) -> None:
     path.write_bytes(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
 
 
-Write = Callable[[pa.RecordBatch], None]
-Writer = Callable[[Path, pa.Schema], AbstractContextManager[Write]]
-
-_ROW_GROUP_BYTES = 16 << 20
-_ROW_GROUP_BATCHES = 512
-_FORMULA_STARTS = "=+-@\t\r"
-_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-
-
 def writer_for(path: Path) -> Writer:
-    writers = {
-        ".csv": csv_writer,
-        ".jsonl": _json_writer,
-        ".ndjson": _json_writer,
-        ".parquet": _parquet_writer,
-    }
+    """The writer of the format that a path's ending names."""
+    writers = {".csv": csv_writer, ".parquet": _parquet_writer}
+    writers |= dict.fromkeys((".jsonl", ".ndjson"), _json_writer)
     if path.suffix.lower() not in writers:
         raise ScmError(f"The output {path} must end in .csv, .jsonl or .parquet.")
     return writers[path.suffix.lower()]
-
-
-def inert(text: str) -> str:
-    """Text that a spreadsheet will not run as a formula."""
-    return (
-        f"'{text}" if text and text[0] in _FORMULA_STARTS and not _NUMBER.fullmatch(text) else text
-    )
-
-
-def _inert_column(column: pa.Array) -> pa.Array:
-    if column.type != pa.string():
-        return column
-    offsets, data = bytes_of(column)
-    if not np.isin(data[offsets[:-1][np.diff(offsets) > 0]], list(_FORMULA_STARTS.encode())).any():
-        return column
-    return string_array([text and inert(text) for text in column.to_pylist()])
 
 
 @contextmanager
 def csv_writer(path: Path, schema: pa.Schema) -> Iterator[Write]:
     from pyarrow import csv
 
-    names = [inert(name) for name in schema.names]
+    # Arrow would put every name of the header in quotes.
+    names = [_escape_formula(name) for name in schema.names]
     cells = ['"{}"'.format(n.replace('"', '""')) if re.search('[,"\r\n]', n) else n for n in names]
     options = csv.WriteOptions(include_header=False)
 
     def write(batch: pa.RecordBatch) -> None:
-        columns = [_inert_column(column) for column in batch.columns]
+        columns = [_escape_formulas(column) for column in batch.columns]
         csv.write_csv(pa.RecordBatch.from_arrays(columns, schema=schema), file, options)
 
     with pa.OSFile(str(path), "wb") as file:
         file.write(f"{','.join(cells)}\n".encode())
         yield write
+
+
+def _escape_formula(text: str) -> str:
+    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
+    is_formula = text and text[0] in _FORMULA_STARTS and not _SIGNED_NUMBER.fullmatch(text)
+    return f"'{text}" if is_formula else text
+
+
+def _escape_formulas(column: pa.Array) -> pa.Array:
+    if column.type != pa.string():
+        return column
+    offsets, data = bytes_of(column)
+    first_bytes = data[offsets[:-1][np.diff(offsets) > 0]]
+    if not np.isin(first_bytes, list(_FORMULA_STARTS.encode())).any():
+        return column
+    return string_array([text and _escape_formula(text) for text in column.to_pylist()])
 
 
 @contextmanager
@@ -247,28 +241,16 @@ def _parquet_writer(path: Path, schema: pa.Schema) -> Iterator[Write]:
     held: list[pa.RecordBatch] = []
     size = 0
 
-    def flush() -> None:
-        nonlocal size
-        if held:
-            writer.write_table(pa.Table.from_batches(held, schema))
-        held.clear()
-        size = 0
-
     def write(batch: pa.RecordBatch) -> None:
-        nonlocal size
+        nonlocal held, size
         held.append(batch)
         size += batch.get_total_buffer_size()
         if size >= _ROW_GROUP_BYTES or len(held) >= _ROW_GROUP_BATCHES:
-            flush()
+            writer.write_table(pa.Table.from_batches(held, schema))
+            held, size = [], 0
 
     # Dictionaries and statistics would more than double the time for little gain in size.
     with pq.ParquetWriter(path, schema, use_dictionary=False, write_statistics=False) as writer:
         yield write
-        flush()
-
-
-def check_outputs(output: PathInput, command: str, names: Sequence[str], *inputs: object) -> Path:
-    """The output folder of a command that reads every file of its input folders, its own too."""
-    folder = check_folder(output, command, names, inputs)
-    refuse_to_replace([folder / name for name in (*names, RECORD)], *inputs)
-    return folder
+        if held:
+            writer.write_table(pa.Table.from_batches(held, schema))

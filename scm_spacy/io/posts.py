@@ -1,9 +1,8 @@
-"""Batches of posts, made from the columns of any source.
+"""The batch of posts that flows from the readers to the scorers, and how columns become one.
 
-Tell a retweet by its text.
-
-It starts with `RT @`, also in a corpus that was lower-cased, or whose handles were masked
-(`RT <user>`) or removed (`RT :`). Half of a dump may be retweets, so the test is compiled.
+Whatever its format, a shard is first split into columns of text, a `ColumnShard`. Its `read` then
+does all that is the same for every format: it repairs the texts, flags retweets, parses the dates,
+and rejects the records that cannot be used.
 """
 
 from dataclasses import dataclass, replace
@@ -18,17 +17,9 @@ from scm_spacy.compiled import inline, kernel, wide
 from scm_spacy.errors import ScmError
 from scm_spacy.io.arrow import Strings, bytes_of, contains_any, number_array, string_array
 from scm_spacy.io.cells import MISSING, MISSING_NAME, NO, is_rounded_id
-from scm_spacy.io.dates import (
-    CALENDAR_UNITS,
-    DateOrderError,
-    Dates,
-    calendar_labels,
-    iso_times,
-    parse_dates,
-)
+from scm_spacy.io.dates import CALENDAR_UNITS, DateOrderError, Dates, date_labels, parse_dates
 from scm_spacy.io.layout import Layout
-from scm_spacy.io.platforms import reddit
-from scm_spacy.io.platforms import twitter as twarc_csv
+from scm_spacy.io.platforms import reddit, twitter
 from scm_spacy.io.platforms.base import without_facets
 from scm_spacy.io.repair import repair_texts
 from scm_spacy.io.tally import MAX_TEXT_BYTES, Tally
@@ -37,30 +28,36 @@ from scm_spacy.io.tally import MAX_TEXT_BYTES, Tally
 FLAGS = {"no_text": 1, "retweets": 2, "cut_short": 4}
 NO_TEXT, RETWEET, CUT_SHORT = FLAGS.values()
 
-_FALSE = NO | MISSING
+_NOT_TRUE = NO | MISSING
 _NOT_UTF8 = "the text was saved as Python bytes that are not UTF-8. Decode it before saving it."
 _BAD_DATE = (
     "the date cannot be read, or is not a whole date. Write dates as 2024-01-31, "
     "or name another column with --date-column."
 )
+_SPACE, _QUOTE, _AT, _COLON = b' "@:'
+_RT, _MASKED_USER, _ELLIPSIS, _DOTS = (tuple(x.encode()) for x in ("rt", "<user>", "…", " ..."))
+_LOWER_CASE = 0x20  # The bit that makes an ASCII letter lower case.
 
 
 @dataclass(frozen=True)
 class Posts:
-    """The record type that flows from readers to scorers."""
+    """A batch of posts, as columns."""
 
     texts: Strings
     #: Each post's place among the batch's posts and rejected records, from 0.
     rows: Array
+    #: The bits of `FLAGS`.
     flags: Array
     #: `id`, `author` and the other fields, where they were requested and the file has them.
     fields: dict[str, Strings]
     dates: Dates | None
+    #: The columns that options such as `--keep` and `--by` ask for.
     carried: dict[str, Strings]
     #: The delimiter of a delimited text file. None for any other source.
     separator: str | None = None
 
     def select(self, keep: Array) -> "Posts":
+        """The posts for which `keep` is true."""
         chosen = number_array(keep)
         return Posts(
             self.texts.filter(chosen),
@@ -84,7 +81,7 @@ class ColumnShard:
     tally: Tally
 
     def content(self) -> list[Any]:
-        """Buffers that differ between any two shards that could read differently."""
+        """Buffers whose hash identifies the shard, so that a resumed run can find its result."""
         batch = pa.RecordBatch.from_arrays(list(self.columns.values()), list(self.columns))
         about = msgspec.msgpack.encode([self.file, self.layout, self.tally])
         return [about, self.lines.tobytes(), batch.serialize()]
@@ -93,6 +90,7 @@ class ColumnShard:
         return self
 
     def field(self, name: str) -> Strings:
+        """A field's cells: in each row, that of the first of its columns that has a value."""
         columns = [self.columns[column] for column in self.layout.fields[name]]
         if len(columns) == 1:
             return columns[0]
@@ -100,15 +98,16 @@ class ColumnShard:
         return string_array([_first_value(row) for row in rows])
 
     def read(self) -> tuple[Posts, Tally]:
+        """The posts, and the account of the records that gave none."""
         tally = self.tally.copy()
         fields = {name: self.field(name) for name in self.layout.fields}
-        beyond_repair = self._mend(fields)
+        beyond_repair = self._repair(fields)
         texts = fields.pop("text")
         flags = _text_flags(texts)
         self._warn_of_retweet_counts(fields, tally)
         for name, flag in (("retweet", RETWEET), ("cut_short", CUT_SHORT)):
             if name in fields:
-                flags[_true_places(fields.pop(name))] |= flag
+                flags[_true_rows(fields.pop(name))] |= flag
         self._warn_of_rounding(fields, tally)
 
         rows = np.arange(len(texts))
@@ -128,10 +127,10 @@ class ColumnShard:
         posts = replace(posts, carried=carried | derived)
         return posts if sound.all() else posts.select(sound), tally
 
-    def _mend(self, fields: dict[str, Strings]) -> list[int]:
-        """Undo what was done to the texts as they were saved. Return the places of any lost."""
+    def _repair(self, fields: dict[str, Strings]) -> list[int]:
+        """Undo what was done to the texts as they were saved. Return the rows beyond repair."""
         if self.layout.source == "twarc-csv":
-            twarc_csv.mend_twarc_csv(fields)
+            twitter.mend_twarc_csv(fields)
         fields["text"], lost = repair_texts(fields["text"])
         if "title" in fields:
             fields["title"], lost_titles = repair_texts(fields["title"])
@@ -139,12 +138,12 @@ class ColumnShard:
         if self.layout.source == "reddit":
             reddit.mend(fields)
         elif self.layout.source == "bluesky-table":
-            fields["text"] = string_array(
-                [x and without_facets(x) for x in fields["text"].to_pylist()]
-            )
+            texts = fields["text"].to_pylist()
+            fields["text"] = string_array([text and without_facets(text) for text in texts])
         return lost
 
     def _dates(self, cells: Strings, sound: Array, tally: Tally) -> Dates:
+        """Parse the dates, and reject the rows whose date is unreadable, in `sound` too."""
         dates, errors = parse_dates(cells, self.layout.date_order)
         for i, error in errors.items():
             line, cell = int(self.lines[i]), cells[i].as_py()
@@ -165,8 +164,8 @@ class ColumnShard:
 
     def _warn_of_rounding(self, fields: dict[str, Strings], tally: Tally) -> None:
         harms = {
-            "id": "Different posts may now share an id",
-            "author": "Different authors may now count as one, in clusters too",
+            "id": "Different posts may share an id",
+            "author": "Different authors may count as one, in clusters too",
         }
         for name, harm in harms.items():
             suspect = name in fields and contains_any(fields[name], b"+")
@@ -181,61 +180,56 @@ def _first_value(cells: tuple[str | None, ...]) -> str | None:
     return next((cell for cell in cells if cell and cell not in MISSING_NAME), cells[-1])
 
 
-def _text_flags(texts: Strings) -> Array:
-    marked, cut = retweet_marks(texts)
-    empty = np.diff(bytes_of(texts)[0]) == 0
-    return np.asarray(NO_TEXT * empty | RETWEET * marked | CUT_SHORT * cut, np.uint8)
-
-
-def _true_places(column: Strings) -> list[int]:
+def _true_rows(column: Strings) -> list[int]:
     cells = column.to_pylist()
-    true = {cell for cell in set(cells) if cell and cell.strip().lower() not in _FALSE}
+    true = {cell for cell in set(cells) if cell and cell.strip().lower() not in _NOT_TRUE}
     return [i for i, cell in enumerate(cells) if cell in true] if true else []
 
 
 def _derive(posts: Posts, field: str) -> Strings:
-    if posts.dates is not None and field in CALENDAR_UNITS:
-        return calendar_labels(posts.dates, field)
-    if posts.dates is not None and field == "date":
-        return iso_times(posts.dates)
+    """A carried column that is made from a field, such as the month of the date."""
+    if posts.dates is not None and field in (*CALENDAR_UNITS, "date"):
+        return date_labels(posts.dates, field)
     if field == "retweet":
-        return string_array(
-            ["true" if flag & RETWEET else "false" for flag in posts.flags.tolist()]
-        )
+        return string_array(["true" if x & RETWEET else "false" for x in posts.flags.tolist()])
     return posts.texts if field == "text" else posts.fields[field]
 
 
-_SPACE, _QUOTE, _AT, _COLON = b' "@:'
-_RT, _MASK, _ELLIPSIS, _DOTS = (tuple(x.encode()) for x in ("rt", "<user>", "…", " ..."))
-_LOWER_CASE = 0x20
-
-
-def retweet_marks(texts: Strings) -> tuple[Array, Array]:
-    """Which texts are retweets, and which of those end as if they were cut short."""
-    marked, cut = np.zeros((2, len(texts)), np.bool_)
-    _mark(*bytes_of(texts), marked, cut)
-    return marked, cut
+def _text_flags(texts: Strings) -> Array:
+    """The flags that the texts alone show."""
+    offsets, data = bytes_of(texts)
+    is_retweet, is_cut = np.zeros((2, len(texts)), np.bool_)
+    _mark_retweets(offsets, data, is_retweet, is_cut)
+    is_empty = np.diff(offsets) == 0
+    return np.asarray(NO_TEXT * is_empty | RETWEET * is_retweet | CUT_SHORT * is_cut, np.uint8)
 
 
 @kernel
-def _mark(offsets: Array, data: Array, marked: Array, cut: Array) -> None:
-    for row in range(len(marked)):
+def _mark_retweets(offsets: Array, data: Array, is_retweet: Array, is_cut: Array) -> None:
+    """Mark the texts that start with `RT @`, and those of them that end in an ellipsis.
+
+    The corpus may have been lower-cased, and its handles masked (`RT <user>`) or removed (`RT :`).
+    Half of a dump may be retweets, so the test is compiled.
+    """
+    for row in range(len(is_retweet)):
         i, end = wide(offsets[row]), wide(offsets[row + 1])
-        i += i < end and data[i] in (_SPACE, _QUOTE)
-        if not _holds(data, i, end, _RT, _LOWER_CASE):
+        if i < end and data[i] in (_SPACE, _QUOTE):
+            i += 1
+        if not _matches_at(data, i, end, _RT, _LOWER_CASE):
             continue
-        i += 2 + (i + 2 < end and data[i + 2] == _SPACE)
-        if i < end and (data[i] in (_AT, _COLON) or _holds(data, i, end, _MASK, _LOWER_CASE)):
+        i += 3 if i + 2 < end and data[i + 2] == _SPACE else 2
+        is_masked = _matches_at(data, i, end, _MASKED_USER, _LOWER_CASE)
+        if is_masked or (i < end and data[i] in (_AT, _COLON)):
             while data[end - 1] <= _SPACE:
                 end -= 1
-            marked[row] = True
-            cut[row] = _holds(data, end - 3, end, _ELLIPSIS, 0) or (
-                end - 4 > i and _holds(data, end - 4, end, _DOTS, 0)
+            is_retweet[row] = True
+            is_cut[row] = _matches_at(data, end - 3, end, _ELLIPSIS, 0) or (
+                end - 4 > i and _matches_at(data, end - 4, end, _DOTS, 0)
             )
 
 
 @inline
-def _holds(data: Array, start: int, end: int, wanted: tuple[int, ...], fold: int) -> bool:
+def _matches_at(data: Array, start: int, end: int, wanted: tuple[int, ...], fold: int) -> bool:
     same = start + len(wanted) <= end
     for i in range(len(wanted)):
         same = same and data[start + i] | fold == wanted[i]

@@ -1,19 +1,15 @@
-"""The text of a post that was saved as HTML.
-
-Posts that are not HTML hold `<` too, as in `a < b`, `<3` and placeholders such as `<user>` or
-`<time>`. A parser would drop some of these, so it is shown only what is surely a tag.
-
-"Restore texts that were mangled on their way into a file.
+r"""Restore texts that were mangled on their way into a file.
 
 | Saved as | Example |
 |---|---|
 | Python bytes | `b'aren\xe2\x80\x99t'` |
 | Escapes, by Python or R | `aren\u2019t`, `aren<U+2019>t`, `aren<e2><80><99>t` |
-| UTF-8 that was read in another encoding | `arenâ€™t`, `aren‚Äôt` |
+| Mojibake: UTF-8 that was read in another encoding | `arenâ€™t`, `aren‚Äôt` |
 | HTML | `not <b>kind</b>` |
 
-`repair_text` is the definition, and looks at one text alone. `repair_texts` spares it nearly all
-clean texts, by a test of the bytes that passes every text that it could change.
+`repair_text` is the definition, and looks at one text alone. ftfy undoes the mojibake, and
+`html.parser` the HTML. On real tweets ftfy alone takes 10 µs a text, so `repair_texts` first looks
+for signs of mangling in the bytes, which takes 0.06 µs, and passes over the texts that have none.
 """
 
 import ast
@@ -30,6 +26,21 @@ from scm_spacy.io.arrow import Strings, bytes_of, number_array, string_array
 from scm_spacy.io.cells import without_surrogates
 from scm_spacy.io.tally import MAX_TEXT_BYTES
 
+# What `repr` writes of bytes: printable ASCII, with these escapes alone.
+_BYTES = re.compile(r"""b(['"])(?:(?!\1)[ -\[\]-~]|\\[\\'"nrt]|\\x[0-9a-f]{2})*+\1\s*""")
+_CUT_BYTES = re.compile(r"""b['"](RT @|.*\\n)""")
+_LITERAL = re.compile(r"""[bu](['"])(.*?)\1?""", re.DOTALL)
+_DISCORD_EMOJI = re.compile(r"<a?:\w+:\d{15,}>")
+_ESCAPES = re.compile(
+    r"\\(?:x[c-f][0-9a-f](?:\\x[89a-f][0-9a-f])++|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})"
+    r"|<(?:[c-f][0-9a-f]>(?:<[89a-f][0-9a-f]>)++|U\+(?:000[0-9A-F])?[0-9A-F]{4}>)"
+)
+# Excel for Mac opens CSV as Mac Roman. This finds its punctuation, accents and emoji.
+_MAC_TAIL = f"[{bytes(range(0x80, 0xC0)).decode('mac_roman')}]"
+_MAC_MOJIBAKE = re.compile(
+    f"‚{_MAC_TAIL}{{2}}|[a-zA-Z][√¬]{_MAC_TAIL}|[√¬]{_MAC_TAIL}[a-zA-Z]|\uf8ffü|Ô∏"
+)
+
 _ATTRIBUTE = r"""\s++[\w:-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++)"""
 _MARKUP = re.compile(
     rf"""<(?P<closing>/)?(?P<name>[a-z][a-z0-9:-]*+)
@@ -41,35 +52,104 @@ _MARKUP = re.compile(
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
 #: Elements that nobody writes as a placeholder.
-_SURE = frozenset(
+_SURE_TAGS = frozenset(
     "b blockquote br div em h1 h2 h3 h4 h5 h6 hr html i img li ol p pre span strong sub sup tbody "  # noqa: SIM905
     "td th thead tr u ul wbr".split()
 )
 #: Elements whose names are also words. They are tags if they are closed, or have attributes.
-_WORDS = frozenset(
+_WORD_TAGS = frozenset(
     "a abbr address article aside audio big body button caption center cite code dd del details "  # noqa: SIM905
     "dl dt figcaption figure font footer form head header iframe ins kbd label main mark nav o:p "
     "q s script section small strike style summary table time title tt video".split()
 )
 #: Elements that do not part words, as in `un<b>kind</b>`.
-_INLINE = frozenset(
+_INLINE_TAGS = frozenset(
     "a abbr b big cite code del em font i ins kbd mark q s small span strike strong time tt u "  # noqa: SIM905
     "wbr".split()
 )
-_CODE = frozenset(["script", "style"])
+_CODE_TAGS = frozenset(["script", "style"])
 # Some corpora have a placeholder in most posts, and this spares them the rest.
-_HINT = re.compile(rf"<(?:[/!?]|[\w:-]++\s|(?:{'|'.join(sorted(_SURE))})/?>)", re.IGNORECASE)
+_MAY_BE_HTML = re.compile(
+    rf"<(?:[/!?]|[\w:-]++\s|(?:{'|'.join(sorted(_SURE_TAGS))})/?>)", re.IGNORECASE
+)
 
 
-def html_text(text: str) -> str:
-    """The text that a browser would show. A text with no tags is returned as it is."""
-    if not _HINT.search(text):
+def repair_text(text: str) -> str | None:
+    """The text as it was written, or None for Python bytes that are not UTF-8."""
+    if _BYTES.fullmatch(text):
+        try:
+            text = ast.literal_eval(text.rstrip()).decode()
+        except UnicodeDecodeError:
+            return None
+    if _CUT_BYTES.match(text) or (("\\" in text or "<" in text) and _ESCAPES.search(text)):
+        text = _unescaped(text)
+    if not text.isascii() and _has_mojibake_sign(text.encode(errors="surrogatepass") + b"\0"):
+        text = _without_mojibake(text)
+    return _without_html(_DISCORD_EMOJI.sub(" ", text)) if "<" in text else text
+
+
+def repair_texts(texts: Strings) -> tuple[Strings, list[int]]:
+    """The repaired texts, and the rows of those that are beyond repair and stay as they were."""
+    rows = _suspect_rows(texts)
+    if not len(rows):
+        return texts, []
+    repaired: dict[int, str] = {}
+    lost = []
+    for row, text in zip(rows.tolist(), texts.take(number_array(rows)).to_pylist(), strict=True):
+        new = repair_text(text or "")
+        if new is None:
+            lost.append(row)
+        elif text and new != text:
+            repaired[row] = new
+    if repaired:
+        order = np.arange(len(texts))
+        order[list(repaired)] = len(texts) + np.arange(len(repaired))
+        both = pa.concat_arrays([texts, string_array(list(repaired.values()))])
+        texts = both.take(number_array(order))
+    return texts, lost
+
+
+def _without_mojibake(text: str) -> str:
+    import ftfy
+
+    # Of 34,656 real posts that were read as Mac Roman, ftfy alone leaves 1,913 mangled, not 306.
+    if _MAC_MOJIBAKE.search(text):
+        with suppress(UnicodeError):
+            return text.encode("mac_roman").decode()
+    return without_surrogates(ftfy.fix_encoding(text))
+
+
+def _unescaped(text: str) -> str:
+    def character(escape: re.Match[str]) -> str:
+        digits = re.sub(r"[^0-9a-fA-F]", "", escape[0])
+        if escape[0][1] in "uU":
+            return chr(int(digits, 16))
+        return bytes.fromhex(digits).decode(errors="replace")
+
+    if literal := _LITERAL.fullmatch(text):  # It may be cut short.
+        text = re.sub(r"\\[nrt]", "\n", literal[2]).replace("\\'", "'")
+    elif any(escape[0].startswith("\\") for escape in _ESCAPES.finditer(text)):
+        # Some corpora have backslashes for quotation marks, so `\rude` is a word.
+        text = re.sub(r"(\\r)?\\n", "\n", text).replace("\\'", "'")
+    return without_surrogates(_ESCAPES.sub(character, text))
+
+
+def _without_html(text: str) -> str:
+    """The text that a browser would show. A text with no tags is returned as it is.
+
+    Posts that are not HTML hold `<` too, as in `<user>` or `<points to the window>`, and a parser
+    drops such words: it did in 6,504 of 6,621 real posts with a `<`. So all that is not surely a
+    tag is escaped first.
+    """
+    if not _MAY_BE_HTML.search(text):
         return text
     found = list(_MARKUP.finditer(text))
     tags = [(match["name"].lower(), match) for match in found if match["name"]]
     closed = {name for name, tag in tags if tag["closing"]}
-    with_attributes = {name for name, tag in tags if tag["attributes"]} - _CODE
-    names = {name for name, _ in tags if name in _SURE} | (closed & _WORDS) | with_attributes
+    with_attributes = {name for name, tag in tags if tag["attributes"]} - _CODE_TAGS
+    names = (
+        {name for name, _ in tags if name in _SURE_TAGS} | (closed & _WORD_TAGS) | with_attributes
+    )
     if not names and not any(match["hidden"] for match in found):
         return text
 
@@ -92,14 +172,14 @@ class _TextParser(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
         self.handle_endtag(tag)
-        self._in_code = tag in _CODE
+        self._in_code = tag in _CODE_TAGS
 
     def handle_startendtag(self, tag: str, attrs: object) -> None:
         self.handle_endtag(tag)
 
     def handle_endtag(self, tag: str) -> None:
         self._in_code = False
-        if tag not in _INLINE:
+        if tag not in _INLINE_TAGS:
             self.parts.append("\n")
 
     def handle_data(self, data: str) -> None:
@@ -107,114 +187,52 @@ class _TextParser(HTMLParser):
             self.parts.append(data)
 
 
-# What `repr` writes of bytes: printable ASCII, with these escapes alone.
-_BYTES = re.compile(r"""b(['"])(?:(?!\1)[ -\[\]-~]|\\[\\'"nrt]|\\x[0-9a-f]{2})*+\1\s*""")
-_CUT_BYTES = re.compile(r"""b['"](RT @|.*\\n)""")
-_LITERAL = re.compile(r"""[bu](['"])(.*?)\1?""", re.DOTALL)
-_DISCORD_EMOJI = re.compile(r"<a?:\w+:\d{15,}>")
-_ESCAPES = re.compile(
-    r"\\(?:x[c-f][0-9a-f](?:\\x[89a-f][0-9a-f])++|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})"
-    r"|<(?:[c-f][0-9a-f]>(?:<[89a-f][0-9a-f]>)++|U\+(?:000[0-9A-F])?[0-9A-F]{4}>)"
-)
-# What the bytes 0x80 to 0xBF, which go on a character in UTF-8, are in Windows-1252 and Latin-1.
-_GOES_ON = "[\x80-\xbfŒœŠšŸŽžƒˆ˜–—‘’‚“”„†‡•…‰‹›€™\ufffd]"
-_WINDOWS = f"[Â-ß]{_GOES_ON}|[à-ô]{_GOES_ON}{{2}}|â€|[ÂÃ] |[\x80-\x9f]|вЂ|рџ"
-# Excel for Mac opens CSV as Mac Roman. Here are its punctuation, accents and emoji.
-_MAC_GOES_ON = f"[{bytes(range(0x80, 0xC0)).decode('mac_roman')}]"
-_MAC = re.compile(
-    f"‚{_MAC_GOES_ON}{{2}}|[a-zA-Z][√¬]{_MAC_GOES_ON}|[√¬]{_MAC_GOES_ON}[a-zA-Z]|\uf8ffü|Ô∏"
-)
-_MOJIBAKE = re.compile(f"{_WINDOWS}|{_MAC.pattern}")
-
-
-def repair_text(text: str) -> str | None:
-    """The text as it was written, or None for Python bytes that are not UTF-8."""
-    if _BYTES.fullmatch(text):
-        try:
-            text = ast.literal_eval(text.rstrip()).decode()
-        except UnicodeDecodeError:
-            return None
-    if _CUT_BYTES.match(text) or (("\\" in text or "<" in text) and _ESCAPES.search(text)):
-        text = _unescaped(text)
-    if not text.isascii() and _MOJIBAKE.search(text):
-        text = _without_mojibake(text)
-    return html_text(_DISCORD_EMOJI.sub(" ", text)) if "<" in text else text
-
-
-def _without_mojibake(text: str) -> str:
-    import ftfy
-
-    if _MAC.search(text):  # ftfy passes over a single emoji in this encoding.
-        with suppress(UnicodeError):
-            return text.encode("mac_roman").decode()
-    return without_surrogates(ftfy.fix_encoding(text))
-
-
-def _unescaped(text: str) -> str:
-    def character(escape: re.Match[str]) -> str:
-        digits = re.sub(r"[^0-9a-fA-F]", "", escape[0])
-        if escape[0][1] in "uU":
-            return chr(int(digits, 16))
-        return bytes.fromhex(digits).decode(errors="replace")
-
-    if literal := _LITERAL.fullmatch(text):  # It may be cut short.
-        text = re.sub(r"\\[nrt]", "\n", literal[2]).replace("\\'", "'")
-    elif any(escape[0].startswith("\\") for escape in _ESCAPES.finditer(text)):
-        # Some corpora have backslashes for quotation marks, so `\rude` is a word.
-        text = re.sub(r"(\\r)?\\n", "\n", text).replace("\\'", "'")
-    return without_surrogates(_ESCAPES.sub(character, text))
-
-
-def repair_texts(texts: Strings) -> tuple[Strings, list[int]]:
-    """The repaired texts, and the places of those that are beyond repair and stay as they were."""
-    repaired: dict[int, str] = {}
-    lost = []
-    places = _suspects(texts)
-    if not len(places):
-        return texts, []
-    for i, text in zip(places.tolist(), texts.take(number_array(places)).to_pylist(), strict=True):
-        if text and (new := repair_text(text)) != text:
-            if new is None:
-                lost.append(i)
-            else:
-                repaired[i] = new
-    if repaired:
-        order = np.arange(len(texts))
-        order[list(repaired)] = len(texts) + np.arange(len(repaired))
-        both = pa.concat_arrays([texts, string_array(list(repaired.values()))])
-        texts = both.take(number_array(order))
-    return texts, lost
-
-
-def _suspects(texts: Strings) -> Array:
+def _suspect_rows(texts: Strings) -> Array:
+    """The rows of all texts that `repair_text` could change, and of a few others."""
     offsets, data = bytes_of(texts)
     data = data[offsets[0] : offsets[-1]]
     marks = empty(len(data), np.bool_)
-    _mark(data, marks)
+    _mark_signs(data, marks)
     suspect = np.zeros(len(texts), np.bool_)
     suspect[np.searchsorted(offsets, np.flatnonzero(marks) + offsets[0], "right") - 1] = True
     return np.flatnonzero(suspect & (np.diff(offsets) <= MAX_TEXT_BYTES))
 
 
 @kernel
-def _mark(data: Array, marks: Array) -> None:
-    """With no branches, so that a whole register is tested at a time."""
+def _mark_signs(data: Array, marks: Array) -> None:
+    """The loop has no branches, so that a whole register is tested at a time."""
     size = len(data)
     for i in range(size - 2):
-        marks[at(i)] = _is_sign(data[at(i)], data[at(i + 1)], data[at(i + 2)])
+        a, b, c = data[at(i)], data[at(i + 1)], data[at(i + 2)]
+        marks[at(i)] = _starts_markup(a, b) | _starts_mojibake(a, b, c)
     for i in range(max(size - 2, 0), size):
         marks[i] = data[i] >= 0x80
 
 
+@kernel
+def _has_mojibake_sign(data: bytes) -> bool:
+    found = False
+    for i in range(len(data) - 2):
+        found |= _starts_mojibake(data[i], data[i + 1], data[i + 2])
+    return found
+
+
 @inline
-def _is_sign(a: int, b: int, c: int) -> bool:
-    """Whether three bytes of UTF-8 could start markup, an escape, or a match of `_MOJIBAKE`."""
-    goes_on = (c == 0xC2) | (c == 0xC5) | (c == 0xC6) | (c == 0xCB) | (c == 0xE2) | (c == 0xEF)
+def _starts_markup(a: int, b: int) -> bool:
+    """Whether two bytes could start a tag, Python bytes or an escape."""
     return (
         ((a == 0x3C) & (b != 0x33) & (b != 0x20))  # <, but for <3
         | ((a == 0x62) & ((b == 0x27) | (b == 0x22)))  # b' and b"
         | ((a == 0x5C) & ((b == 0x78) | (b == 0x75) | (b == 0x55)))  # \x, \u, \U
-        | ((a == 0xC3) & (b <= 0xB4) & goes_on)
+    )
+
+
+@inline
+def _starts_mojibake(a: int, b: int, c: int) -> bool:
+    """Whether three bytes of UTF-8 could start mojibake by Windows-1252, -1251 or Mac Roman."""
+    symbol = (c == 0xC2) | (c == 0xC5) | (c == 0xC6) | (c == 0xCB) | (c == 0xE2) | (c == 0xEF)
+    return (
+        ((a == 0xC3) & (b <= 0xB4) & symbol)  # A letter up to ô and then a symbol, as in â€
         | ((a == 0xC3) & (b <= 0x83))  # Â, Ã
         | ((a == 0xC2) & ((b < 0xA0) | (b == 0xAC)))  # A control character, ¬
         | ((a == 0xE2) & (b == 0x80) & (c == 0x9A))  # ‚

@@ -1,4 +1,8 @@
-"""The account of every record that did not become a post."""
+"""The account of every record that did not become a post, and the limits on a record.
+
+A record is *rejected* if it cannot be read, and *skipped* if it is sound but is not wanted, such as
+an empty row or a post in another language.
+"""
 
 from dataclasses import dataclass, field
 

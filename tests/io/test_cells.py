@@ -32,3 +32,17 @@ def test_a_column_is_yes_or_no_as_a_whole():
     assert not cells.is_yes_or_no(["M", "F"])
     assert not cells.is_yes_or_no(["0", "1", "2"])
     assert not cells.is_yes_or_no(["", "NA"])
+
+
+@pytest.mark.parametrize(
+    ("cell", "whole", "id_"),
+    [
+        *((cell, "101", "101") for cell in ["101", "101.0", "101.00", "101,0"]),
+        ("1.000", "1.000", "1"),
+        ("101.5", "101.5", "101.5"),
+        ("t1_ab0", "t1_ab0", "ab0"),
+        ("NA", "NA", ""),
+    ],
+)
+def test_a_whole_number_that_was_saved_as_a_float(cell, whole, id_):
+    assert (cells.whole_number(cell), cells.bare_id(cell)) == (whole, id_)

@@ -11,6 +11,7 @@ from post_files import cells, tarred, zipped
 
 import scm_spacy
 from scm_spacy import ScmError, ScmWarning
+from scm_spacy.io.files import path_from_input
 
 
 @pytest.fixture
@@ -113,3 +114,11 @@ def test_standard_input(score, monkeypatch, data):
 def test_the_command_reads_a_pipe(scm, lexicon, tmp_path):
     scm("score", "-", "-o", "out.csv", "--lexicon", lexicon, stdin=gzip.compress(b"kind\nrude\n"))
     assert pd.read_csv(tmp_path / "out.csv")["warmth"].tolist() == [1, -1]
+
+
+def test_a_file_is_named_from_the_input_that_holds_it(folder):
+    inner = folder / "b" / "2.jsonl.gz"
+    assert path_from_input(str(inner), {folder}) == "in/b/2.jsonl.gz"
+    assert path_from_input(f"{inner}/a/1.txt", {inner}) == "2.jsonl.gz/a/1.txt"
+    assert path_from_input(str(inner), set()) == "2.jsonl.gz"
+    assert path_from_input("data/a.csv", {folder}) == "data/a.csv"

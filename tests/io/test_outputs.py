@@ -2,6 +2,7 @@ import csv
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -9,6 +10,7 @@ from post_files import json_lines, numbered_posts
 
 import scm_spacy
 from scm_spacy import ScmError
+from scm_spacy.io.outputs import FORMAT_VERSION, check_folder, new_record, read_record
 
 FORMULAS = ["=1+1", "+A1", "-kind", "@ann kind", "\t=1", "\r=1", "-1+1"]
 HARMLESS = ["-5", "+1.5e3", "kind=1", 'a "b",\nc']
@@ -68,3 +70,24 @@ def test_json_lines_to_parquet_loads_no_heavy_package(write, lexicon, tmp_path):
     )
     command = [sys.executable, "-c", code, posts, tmp_path / "out.parquet", lexicon]
     assert subprocess.check_output(command, text=True).strip() == "[]"
+
+
+def test_the_folder_of_a_newer_run_is_neither_read_nor_replaced(write):
+    record = new_record("coterms", [], outputs=["scores.csv"])
+    folder = write("out/run.json", json.dumps(record)).parent
+    assert check_folder(folder, "coterms", ["scores.csv"], []) == folder
+    write("out/run.json", json.dumps(record | {"version": FORMAT_VERSION + 1}))
+    with pytest.raises(ScmError, match=r"run\.json was saved by a newer scm_spacy"):
+        read_record(folder)
+    with pytest.raises(ScmError, match="newer scm_spacy"):
+        check_folder(folder, "coterms", ["scores.csv"], [])
+
+
+def test_the_record_of_another_program_is_not_taken_for_a_newer_one(write):
+    folder = write("out/run.json", '{"version": 7, "command": "train"}').parent
+    with pytest.raises(ScmError, match="would replace"):
+        check_folder(folder, "coterms", ["scores.csv"], [])
+
+
+def test_a_tilde_that_names_no_user_is_part_of_the_name():
+    assert check_folder("~no-such-user/out", "coterms", [], []) == Path("~no-such-user/out")

@@ -25,9 +25,9 @@ from post_files import (
 )
 
 from scm_spacy import ScmError
-from scm_spacy.io import text as lines
-from scm_spacy.io.json import plan as json_layout
-from scm_spacy.io.json import records as json_documents
+from scm_spacy.io import text as text_files
+from scm_spacy.io.json import plan as json_plan
+from scm_spacy.io.json import records as json_records
 from scm_spacy.io.streams import Stream
 
 POSTS = [post | {"text": post["text"] + ' é, "a"\nb'} for post in numbered_posts(6)]
@@ -120,7 +120,7 @@ def test_nothing_depends_on_where_blocks_end(write, lexicon, name, data, size, m
     path = write(name, whole[:start] + data.draw(mutated_bytes(st.just(whole[start:]))))
     read = Stream.read
 
-    @patch.object(json_layout, "_SAMPLE_BYTES", 0)
+    @patch.object(json_plan, "_SAMPLE_BYTES", 0)
     def result():
         scores = outcome(path, lexicon)
         if isinstance(scores, str):
@@ -131,8 +131,8 @@ def test_nothing_depends_on_where_blocks_end(write, lexicon, name, data, size, m
     expected = result()
     with (
         patch.object(Stream, "read", lambda stream, asked: read(stream, min(asked, size))),
-        patch.object(lines, "_MAX_BLOCK_LINES", most_lines),
-        patch.object(json_documents, "BATCH_ROWS", most_lines),
+        patch.object(text_files, "_MAX_BLOCK_LINES", most_lines),
+        patch.object(json_records, "BATCH_ROWS", most_lines),
     ):
         assert result() == expected
 

@@ -1,1 +1,1 @@
-"""To be described."""
+"""Read posts from JSON. `files` is the way in, and says how the other modules fit together."""

@@ -1,11 +1,16 @@
 """Recognise a JSON file of posts, and cut it into shards.
 
-Read the JSON in which pandas saves a whole table as one object.
+Whatever its form, the file becomes blocks with a record on each line. `records` does that for
+arrays and indented JSON, and this module for the one object in which pandas saves a table. The
+first records give a `plan`, which says under which keys the fields lie. A worker then turns each
+`shard` into columns: ordinary lines by the compiled `shortcut`, which finds their values with
+`spans`, and the others with a real parser.
 """
 
 import logging
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -13,7 +18,7 @@ from typing import Any
 import msgspec
 
 from scm_spacy.errors import ScmError
-from scm_spacy.io.json.plan import UNKNOWN, first_plan, has_text_key
+from scm_spacy.io.json.plan import NO_PLAN, first_plan, has_text_key
 from scm_spacy.io.json.records import ASSIGNMENT, document_blocks, sample_records
 from scm_spacy.io.json.shard import JsonShard
 from scm_spacy.io.layout import Request
@@ -23,24 +28,81 @@ from scm_spacy.io.platforms.twitter import as_page, includes_beside
 from scm_spacy.io.streams import BLOCK_BYTES, Stream
 from scm_spacy.io.tables.base import BATCH_ROWS, plain_name
 from scm_spacy.io.tally import Tally
-from scm_spacy.io.text import HEAD_BYTES, blocks
+from scm_spacy.io.text import HEAD_BYTES, Block, blocks
 
-#: The numbers of some lines, their count, their bytes, and what was rejected among them.
-Part = tuple[list[int] | int, int, bytes, Tally]
-
-_LINES = (".jsonl", ".ndjson")
+_LINES_SUFFIXES = (".jsonl", ".ndjson")
 _FEW_LINES = 10
-_START = re.compile(rb'\s*(?:\[\s*)*\{\s*"[^"\n]*"\s*:')
+_FIRST_KEY = re.compile(rb'\s*(?:\[\s*)*\{\s*"[^"\n]*"\s*:')
 
 
 def is_json(text: Stream) -> bool:
+    """Whether a text is JSON, by its name or by its start."""
     head = text.peek(HEAD_BYTES)
     assignment = ASSIGNMENT.match(head)
     return (
-        text.suffix in (".json", ".js", *_LINES)
-        or bool(_START.match(head, assignment.end() if assignment else 0))
+        text.suffix in (".json", ".js", *_LINES_SUFFIXES)
+        or bool(_FIRST_KEY.match(head, assignment.end() if assignment else 0))
         or _is_json_lines(head)
     )
+
+
+def json_shards(text: Stream, request: Request) -> Iterator[JsonShard]:
+    """The shards of a JSON text. If a requested key never comes, it stops at the end."""
+    plan = NO_PLAN
+    for block in _with_includes(text, _frame_or_records(text, request)):
+        is_first = plan is NO_PLAN
+        if is_first:
+            plan = first_plan(text.name, block.data, request)
+        shard = JsonShard(text.name, plan.layout, plan, block)
+        # Workers learn the keys of later shards, unless a requested key has yet to come.
+        if is_first or plan.missing:
+            shard = shard.with_own_keys()
+            plan = shard.plan
+        if plan.missing and is_first and text.peek(1):
+            notice = "%s Reading on, in case a later record has it."
+            logging.getLogger("scm_spacy").info(notice, plan.missing)
+        yield shard
+    if plan.missing:
+        raise ScmError(plan.missing)
+
+
+def _frame_or_records(text: Stream, request: Request) -> Iterator[Block]:
+    """If the file is one object that holds a table, its rows, which are numbered as lines."""
+    # An array or a file of JSON lines holds records, even if it has only one.
+    is_object = text.peek(HEAD_BYTES).lstrip().startswith(b"{")
+    found = _record_blocks(text)
+    first = list(islice(found, 1))
+    if is_object and first and first[0].count < _FEW_LINES and text.suffix not in _LINES_SUFFIXES:
+        first += islice(found, 2)
+        lines = b"".join(block.data for block in first).strip()
+        is_whole = len(first) < 3 and not any(block.tally.rejects for block in first)
+        records = sample_records(lines + b"\n") if is_whole and b"\n" not in lines else []
+        rows = _frame_rows(records[0], request) if len(records) == 1 else None
+        if rows:
+            for start in range(0, len(rows), BATCH_ROWS):
+                batch = rows[start : start + BATCH_ROWS]
+                data = msgspec.json.Encoder().encode_lines(batch)
+                yield Block(start + 1, len(batch), data, Tally())
+            return
+    yield from chain(first, found)
+
+
+def _with_includes(text: Stream, found: Iterator[Block]) -> Iterator[Block]:
+    """Give the tweets that academictwitteR saved what they refer to, from the file beside them."""
+    includes = includes_beside(Path(text.name))
+    for block in found:
+        if includes:
+            pages = (as_page(line, includes) + b"\n" for line in block.data.split(b"\n")[:-1])
+            block = replace(block, data=b"".join(pages))
+        yield block
+
+
+def _record_blocks(text: Stream) -> Iterator[Block]:
+    if _is_document(text):
+        return document_blocks(text)
+    # Most of a platform's full record is passed over, so it takes more bytes to be worth a shard.
+    wide = text.peek(HEAD_BYTES).count(b"\n") < HEAD_BYTES / 1000
+    return blocks(text, (8 if wide else 2) * BLOCK_BYTES)
 
 
 def _is_json_lines(head: bytes) -> bool:
@@ -56,114 +118,57 @@ def _is_document(text: Stream) -> bool:
     lines = [line for line in head.split(b"\n") if line.strip()]
     if ASSIGNMENT.match(head) or re.match(rb"\s*\[\s*[\[\]{]|\s*\{\s*\n", head):
         return True
-    opens = (
-        bool(lines) and lines[0].lstrip().startswith(b"{") and not sample_records(lines[0] + b"\n")
-    )
-    if len(lines) == 1:  # Objects written one after another, with no line feeds.
-        return opens and b'}{"' in head
-    return opens and not _is_json_lines(head)
+    if not (lines and lines[0].lstrip().startswith(b"{")) or sample_records(lines[0] + b"\n"):
+        return False
+    # On a single line, objects may be written one after another.
+    return b'}{"' in head if len(lines) == 1 else not _is_json_lines(head)
 
 
-def json_shards(text: Stream, request: Request) -> Iterator[JsonShard]:
-    plan = UNKNOWN
-    for lines, count, data, tally in _with_includes(text, _as_rows(text, request)):
-        is_first = plan is UNKNOWN
-        if is_first:
-            plan = first_plan(text.name, data, request)
-        shard = JsonShard(text.name, plan.layout, plan, lines, count, data, tally)
-        # Workers learn the keys of later shards, unless the run stands or falls by one.
-        if is_first or plan.missing:
-            shard = shard.with_own_keys()
-            plan = shard.plan
-        if plan.missing and is_first and text.peek(1):
-            notice = "%s Reading on, in case a later record has it."
-            logging.getLogger("scm_spacy").info(notice, plan.missing)
-        yield shard
-    if plan.missing:
-        raise ScmError(plan.missing)
-
-
-def _as_rows(text: Stream, request: Request) -> Iterator[Part]:
-    """If the file is one object that holds a table, its rows, which are numbered as lines."""
-    # An array or a file of JSON lines holds records, even if it has only one.
-    is_object = text.peek(HEAD_BYTES).lstrip().startswith(b"{")
-    parts = _parts(text)
-    first = list(islice(parts, 1))
-    if is_object and first and first[0][1] < _FEW_LINES and text.suffix not in _LINES:
-        first += islice(parts, 2)
-        lines = b"".join(part[2] for part in first).strip()
-        is_whole = len(first) < 3 and not any(part[3].rejects for part in first)
-        records = sample_records(lines + b"\n") if is_whole and b"\n" not in lines else []
-        if len(records) == 1 and (rows := frame_rows(records[0], request)):
-            for start in range(0, len(rows), BATCH_ROWS):
-                batch = rows[start : start + BATCH_ROWS]
-                yield start + 1, len(batch), msgspec.json.Encoder().encode_lines(batch), Tally()
-            return
-    yield from chain(first, parts)
-
-
-def _with_includes(text: Stream, parts: Iterator[Part]) -> Iterator[Part]:
-    includes = includes_beside(Path(text.name))
-    for lines, count, data, tally in parts:
-        pages = (
-            (as_page(line, includes) + b"\n" for line in data.split(b"\n")[:-1]) if includes else ()
-        )
-        yield lines, count, b"".join(pages) or data, tally
-
-
-def _parts(text: Stream) -> Iterator[Part]:
-    if _is_document(text):
-        return ((lines, len(lines), data, tally) for lines, data, tally in document_blocks(text))
-    # Full records are mostly passed over, so it takes more of them to be worth a shard.
-    wide = text.peek(HEAD_BYTES).count(b"\n") < HEAD_BYTES / 1000
-    found = blocks(text, (8 if wide else 2) * BLOCK_BYTES)
-    return ((block.line, block.count, block.data, block.tally) for block in found)
-
-
-def frame_rows(whole: Record, request: Request) -> list[Record] | None:
+def _frame_rows(whole: Record, request: Request) -> list[Record] | None:
     """The rows, by each `orient` of `to_json` and `to_dict`. None if the object is no table."""
-    if isinstance(dig(whole, "schema", "fields"), list) and _all(whole.get("data"), dict):
+    if isinstance(dig(whole, "schema", "fields"), list) and _is_list_of(whole.get("data"), dict):
         return list(whole["data"])
-    if _all(whole.get("columns"), str | int) and _all(whole.get("data"), list):
+    if _is_list_of(whole.get("columns"), str | int) and _is_list_of(whole.get("data"), list):
         header = list(map(str, whole["columns"]))
         if len(set(header)) < len(header) or {len(row) for row in whole["data"]} != {len(header)}:
             return None
         rows = [dict(zip(header, row, strict=True)) for row in whole["data"]]
         index = whole.get("index")
-        is_indexed = isinstance(index, list) and len(index) == len(rows)
-        return _indexed(whole["index"], rows) if is_indexed else rows
+        if isinstance(index, list) and len(index) == len(rows):
+            return _with_index(index, rows)
+        return rows
     values = list(whole.values())
-    if _all(values, list):
-        return _from_lists(whole, request)
+    if _is_list_of(values, list):
+        return _rows_from_lists(whole, request)
     is_numbered = all(key.isdecimal() for key in whole)
-    if is_numbered and _all(values, str | None):  # A Series.
-        return _indexed(list(whole), [{"text": text} for text in values])
-    if not _all(values, dict) or platform_of(whole) or has_text_key([whole], request):
+    if is_numbered and _is_list_of(values, str | None):  # A Series.
+        return _with_index(list(whole), [{"text": text} for text in values])
+    if not _is_list_of(values, dict) or platform_of(whole) or has_text_key([whole], request):
         return None
     # An object of objects is a table by columns or by rows, as the place of the text shows.
     if has_text_key(values, request):
-        return _indexed(list(whole), values)
+        return _with_index(list(whole), values)
     index = list(dict.fromkeys(row for column in values for row in column))
     # Objects with few keys in common would make a table far larger than the file.
     is_grid = 2 * sum(map(len, values)) > len(index) * len(values)
     named = any(plain_name(key) in request.text_names for key in whole)
     if is_grid and (all(map(str.isdecimal, index)) or (named and len(whole) > 1)):
-        return _indexed(index, [{key: whole[key].get(row) for key in whole} for row in index])
-    return _indexed(list(whole), values) if is_numbered else None
+        return _with_index(index, [{key: whole[key].get(row) for key in whole} for row in index])
+    return _with_index(list(whole), values) if is_numbered else None
 
 
-def _from_lists(whole: Record, request: Request) -> list[Record] | None:
+def _rows_from_lists(whole: Record, request: Request) -> list[Record] | None:
     named = any(plain_name(key) in request.text_names for key in whole)
     # A list of objects is the posts themselves, unless it is one column beside the text's.
-    objects = [_all(column, dict) for column in whole.values()]
+    objects = [_is_list_of(column, dict) for column in whole.values()]
     if len(set(map(len, whole.values()))) > 1 or all(objects) or (any(objects) and not named):
         return None
     return [dict(zip(whole, row, strict=True)) for row in zip(*whole.values(), strict=True)]
 
 
-def _indexed(index: list[Any], rows: list[Record]) -> list[Record]:
+def _with_index(index: list[Any], rows: list[Record]) -> list[Record]:
     return [{"index": label} | row for label, row in zip(index, rows, strict=True)]
 
 
-def _all(values: Any, kind: Any) -> bool:
+def _is_list_of(values: Any, kind: Any) -> bool:
     return isinstance(values, list) and bool(values) and all(isinstance(v, kind) for v in values)

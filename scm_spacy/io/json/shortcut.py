@@ -1,6 +1,8 @@
 """Read the ordinary lines of a block straight into columns, and say which lines those were.
 
-Tests hold the result equal to that of the careful reader, which takes all other lines.
+A line is ordinary if it is a flat record or a lone tweet, in strict JSON, and its wanted values are
+plain strings, integers or booleans. Nearly all lines of a large dump are. `shard` gives the others
+to a real parser, and the tests check that both ways give the same posts.
 """
 
 from dataclasses import dataclass
@@ -10,12 +12,13 @@ import pyarrow as pa
 
 from scm_spacy.arrays import Array
 from scm_spacy.io.arrow import Strings, strings_from
-from scm_spacy.io.json.plan import EMPTY, FILLED, Path, Plan, plain_path
+from scm_spacy.io.json.plan import EMPTY, FILLED, KeyPath, Plan, plain_path
 from scm_spacy.io.json.spans import ABSENT, FALSE, INTEGER, OBJECT, STRING, TRUE, Spans, is_among
-from scm_spacy.io.platforms.twitter import NOTES, REFERENCES, TELLTALES
+from scm_spacy.io.platforms.twitter import NOTES, REFERENCES, TWEET_ONLY_KEYS
+from scm_spacy.io.text import Block
 
 
-def _paths(names: str) -> list[Path]:
+def _paths(names: str) -> list[KeyPath]:
     return [tuple(name.split(".")) for name in names.split()]
 
 
@@ -34,10 +37,10 @@ _TWEET = {
     "reply_to": _paths("in_reply_to_status_id_str in_reply_to_status_id"),
     "conversation": _paths("conversation_id"),
 }
-#: Not read, but the careful reader checks their type.
+#: Not read, but the parser checks their type.
 _OTHER_IDS = _paths(f"place.id geo.id geo.place_id {_ORIGINAL}.id {_ORIGINAL}.id_str")
 _TWEET_FIELDS = [path for paths in _TWEET.values() for path in paths] + _OTHER_IDS
-_TELLTALES: list[Path] = [(key,) for key in TELLTALES]
+_TWEET_ONLY_PATHS: list[KeyPath] = [(key,) for key in TWEET_ONLY_KEYS]
 _TWEET_PARTS = _paths(f"user place geo extended_tweet {_ORIGINAL} {_ORIGINAL}.extended_tweet")
 _TRUNCATED = _paths(f"truncated {_ORIGINAL}.truncated")
 _UNUSUAL = _paths("geo.full_name geo.country_code tweet data statuses includes")
@@ -51,36 +54,39 @@ class Shortcut:
     columns: dict[str, Strings]
 
 
-def scan(data: bytes, count: int, plan: Plan) -> Spans:
-    """Find the values that `read_ordinary` and `new_keys` look at."""
+def scan(block: Block, plan: Plan) -> Spans:
+    """Find the values that `read_ordinary` and `lines_with_new_keys` look at."""
     paths = [path for paths in plan.paths.values() for path in paths] + list(plan.watched)
     if plan.platform == "twitter":
         paths += [*_TWEET_FIELDS, *_TRUNCATED, *_UNUSUAL]
     elif not plan.platform:
-        paths += _TELLTALES
-    return Spans(data, count, paths, () if plan.wrapper else plan.names)
+        paths += _TWEET_ONLY_PATHS
+    return Spans(block.data, block.count, paths, () if plan.wrapper else plan.names)
 
 
-def new_keys(spans: Spans, plan: Plan) -> Array:
-    """The places of the sound lines that have a key, or a kind of value, that `plan` lacks."""
-    new = spans.strange.copy()
+def lines_with_new_keys(spans: Spans, plan: Plan) -> Array:
+    """The places of the valid lines that have a key, or a kind of value, that `plan` lacks."""
+    new = spans.has_other_key.copy()
     for path in () if plan.wrapper else spans.paths:
         kind = plan.watched.get(path)
         if kind is None and plain_path(path) in plan.names:
             new |= spans.kinds(path) != ABSENT
         elif kind not in (None, FILLED):
             new |= ~(spans.is_among(path) if kind == EMPTY else spans.is_among(path, OBJECT))
-    return np.flatnonzero(new & spans.sound)
+    return np.flatnonzero(new & spans.is_valid)
 
 
 def read_ordinary(spans: Spans, plan: Plan) -> Shortcut:
+    """The columns of the plan's layout, for the ordinary lines."""
+    if not plan.names or plan.wrapper or plan.platform not in ("", "twitter"):
+        return Shortcut(np.empty(0, int), {})
     if plan.platform:
         ordinary = _ordinary_tweets(spans, plan)
     else:
         # A record with no text may be a notice, or of another layout.
         texts = [spans.first_kinds(plan.paths[name]) for name in plan.layout.fields["text"]]
-        ordinary = spans.sound & np.any(np.equal(texts, STRING), axis=0)
-        for path in _TELLTALES:
+        ordinary = spans.is_valid & np.any(np.equal(texts, STRING), axis=0)
+        for path in _TWEET_ONLY_PATHS:
             ordinary &= spans.is_among(path)
     for paths in plan.paths.values():
         ordinary &= is_among(spans.first_kinds(paths), STRING, INTEGER, TRUE, FALSE)
@@ -92,18 +98,24 @@ def read_ordinary(spans: Spans, plan: Plan) -> Shortcut:
                 columns[name] = spans.first(plan.paths[name], taken, filled=False)
             elif name in _TWEET:
                 columns[name] = spans.first(_TWEET[name], taken)
+            elif name == "retweet":
+                columns[name] = _true_or_empty(spans.kinds((_ORIGINAL,))[taken] == OBJECT)
             else:  # No ordinary tweet is cut short.
-                flags = (spans.kinds((_ORIGINAL,))[taken] == OBJECT) & (name == "retweet")
-                offsets = np.cumsum(np.append(False, flags), dtype=np.int32) * 4
-                columns[name] = strings_from(offsets, b"true" * int(flags.sum()), None)
+                columns[name] = _true_or_empty(np.zeros(len(taken), np.bool_))
         return columns
 
     taken = np.flatnonzero(ordinary)
     columns = columns_of(taken)
-    if unreadable := [row for column in columns.values() for row in _not_utf8(column)]:
+    unreadable = [row for column in columns.values() for row in _not_utf8(column)]
+    if unreadable:
         taken = np.delete(taken, unreadable)
         columns = columns_of(taken)
     return Shortcut(taken, columns)
+
+
+def _true_or_empty(flags: Array) -> Strings:
+    offsets = np.cumsum(np.append(False, flags), dtype=np.int32) * len(b"true")
+    return strings_from(offsets, b"true" * int(flags.sum()), None)
 
 
 def _not_utf8(column: Strings) -> list[int]:
@@ -118,12 +130,13 @@ def _not_utf8(column: Strings) -> list[int]:
 
 
 def _ordinary_tweets(spans: Spans, plan: Plan) -> Array:
-    ordinary = spans.sound.copy()
-    for name, spares in plan.spares.items():
-        if spares:
+    """Which lines hold a lone tweet with its whole text, and the usual type under each key."""
+    ordinary = spans.is_valid.copy()
+    for name, fallbacks in plan.fallbacks.items():
+        if fallbacks:
             has = [spans.has_text(path) | (spans.kinds(path) == INTEGER) for path in _TWEET[name]]
-            no_spare = [spans.is_among(path, OBJECT) for path in spares]
-            ordinary &= np.any(has, axis=0) | np.all(no_spare, axis=0)
+            no_fallback = [spans.is_among(path, OBJECT) for path in fallbacks]
+            ordinary &= np.any(has, axis=0) | np.all(no_fallback, axis=0)
     for path in _TWEET_FIELDS:
         is_id = path[-1].endswith("id")
         ordinary &= spans.is_among(path, STRING, INTEGER) if is_id else spans.is_among(path, STRING)
@@ -131,7 +144,7 @@ def _ordinary_tweets(spans: Spans, plan: Plan) -> Array:
         for path in paths:
             ordinary &= spans.is_among(path, *kinds)
 
-    def is_whole(texts: list[Path], truncated: Path) -> Array:
+    def is_whole(texts: list[KeyPath], truncated: KeyPath) -> Array:
         extended, full, short = map(spans.has_text, texts)
         return np.asarray(extended | full | (short & (spans.kinds(truncated) != TRUE)))
 

@@ -1,10 +1,8 @@
-"""Copy JSON strings, whose syntax has been checked, into UTF-8.
+"""Find chosen values in JSON lines without making Python objects.
 
-Find chosen values in JSON lines without making Python objects.
-
-Parsers that build objects hold the GIL, and so cannot use a second core. This one only checks
-the syntax and notes where values lie. It takes no decisions: a line that is wrong, or in any way
-unusual, is marked and left to a real parser.
+Parsers that build objects hold the GIL, and so cannot use a second core. This one only checks the
+syntax, and notes the *span* of each wanted value: its kind, and where it starts and ends. It takes
+no decisions. A line that is wrong, or in any way unusual, is marked and left to a real parser.
 """
 
 from collections.abc import Iterable, Sequence
@@ -15,83 +13,33 @@ import numpy as np
 from scm_spacy.arrays import Array
 from scm_spacy.compiled import LANES, at, copy_lanes, empty, find_lane, inline, kernel, wide
 from scm_spacy.io.arrow import Strings, strings_from
-from scm_spacy.io.json.plan import (
-    MAX_PATH,
-    Path,
-    plain_path,
-)
+from scm_spacy.io.json.plan import MAX_PATH, KeyPath, plain_path
 from scm_spacy.io.tally import MAX_NESTING
 
-_ESCAPE_START, _U = b"\\u"
-_HEX = np.array([int(chr(i), 16) if i in b"0123456789abcdefABCDEF" else -1 for i in range(256)])
-_UNESCAPED = np.frombuffer(bytes.maketrans(b"bfnrt", b"\b\f\n\r\t"), np.uint8)
-
-
-@inline
-def hex_value(data: Array, i: int) -> int:
-    """The value of four hexadecimal digits, or -1. It reads no further than a byte that is none."""
-    value = 0
-    for j in range(i, i + 4):
-        digit = _HEX[data[at(j)]]
-        value = value << 4 | digit
-        if digit < 0:
-            break
-    return value
-
-
-@kernel
-def copy_values(data: Array, starts: Array, ends: Array, offsets: Array, out: Array) -> None:
-    """Undoing escapes never lengthens a string. Half of an emoji becomes U+FFFD."""
-    n = 0
-    for row in range(len(starts)):
-        i, end = wide(starts[row]), wide(ends[row])
-        while i < end:
-            if i + LANES <= len(data) and n + LANES <= len(out):
-                # What is copied past the plain part is overwritten next.
-                copy_lanes(data, i, out, n)
-                plain = min(find_lane(data, i, (_ESCAPE_START,)), end - i)
-                n, i = n + plain, i + plain
-                if plain:
-                    continue
-            byte = data[at(i)]
-            if byte != _ESCAPE_START:
-                out[at(n)] = byte
-                n, i = n + 1, i + 1
-            elif data[at(i + 1)] != _U:
-                out[at(n)] = _UNESCAPED[data[at(i + 1)]]
-                n, i = n + 1, i + 2
-            else:
-                code, i = hex_value(data, i + 2), i + 6
-                if code >> 10 == 0x36 and data[at(i)] == _ESCAPE_START and data[at(i + 1)] == _U:
-                    low = hex_value(data, i + 2)
-                    if low >> 10 == 0x37:
-                        code, i = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF)), i + 6
-                n = _encode(out, n, 0xFFFD if code >> 11 == 0x1B else code)
-        offsets[row + 1] = n
-
-
-@inline
-def _encode(out: Array, n: int, code: int) -> int:
-    more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
-    out[at(n)] = (0xFF80 >> more & 0xFF if more else 0) | code >> 6 * more
-    for j in range(1, more + 1):
-        out[at(n + j)] = 0x80 | (code >> 6 * (more - j) & 0x3F)
-    return n + more + 1
-
+_Arrays = tuple[Array, ...]
+_Paths = tuple[KeyPath, ...]
 
 # What was found under a key. OTHER is an array, or a number that is not a plain integer.
 ABSENT, NULL, STRING, INTEGER, TRUE, FALSE, OBJECT, OTHER = range(8)
 
-_QUOTE, _BACKSLASH, _FEED, _COMMA, _COLON, _MINUS, _ZERO, _NINE = b'"\\\n,:-09'
+_QUOTE, _BACKSLASH, _FEED, _COMMA, _COLON, _MINUS, _ZERO, _NINE, _U = b'"\\\n,:-09u'
 _OPEN_OBJECT, _CLOSE_OBJECT, _OPEN_ARRAY, _CLOSE_ARRAY = b"{}[]"
 _ESCAPES = tuple(b'"\\/bfnrt')
+_HEX = np.array([int(chr(i), 16) if i in b"0123456789abcdefABCDEF" else -1 for i in range(256)])
+_UNESCAPED = np.frombuffer(bytes.maketrans(b"bfnrt", b"\b\f\n\r\t"), np.uint8)
+_NULL, _TRUE, _FALSE = (int.from_bytes(word, "big") for word in (b"null", b"true", b"false"))
+# The states of `_name_matcher` that are no prefix of a name, and the empty prefix.
+_DEAD, _START = 0, 1
 
 
 class Spans:
-    """The values under `paths` in each of `count` lines, which are also watched for `names`."""
+    """The values under `paths` in each of `count` lines.
+
+    The lines are also watched for any other key whose plain name is among `names`.
+    """
 
     def __init__(
-        self, data: bytes, count: int, paths: Iterable[Path], names: tuple[str, ...] = ()
+        self, data: bytes, count: int, paths: Iterable[KeyPath], names: tuple[str, ...] = ()
     ) -> None:
         self._data = np.frombuffer(data, np.uint8)
         self._nodes, keys = _key_tree(tuple(paths), names)
@@ -101,35 +49,36 @@ class Spans:
         #: Where each line starts, and where the last one ends.
         self.bounds = np.zeros(count + 1, np.int32)
         #: Whether each line is one object in strict JSON.
-        self.sound = np.empty(count, np.bool_)
+        self.is_valid = np.empty(count, np.bool_)
         #: Whether each line has a key beyond `paths` that spells or leads to a plain name.
-        self.strange = np.zeros(count, np.bool_)
-        found = (self._kinds, self._starts, self._ends, self.bounds, self.sound, self.strange)
-        _scan(self._data, *keys, np.empty(MAX_NESTING + 1, np.int64), *found)
+        self.has_other_key = np.zeros(count, np.bool_)
+        by_line = (self.bounds, self.is_valid, self.has_other_key)
+        stack = np.empty(MAX_NESTING + 1, np.int64)
+        _scan(self._data, keys, stack, (self._kinds, self._starts, self._ends, *by_line))
 
     @property
-    def paths(self) -> list[Path]:
+    def paths(self) -> list[KeyPath]:
         """Those that were asked for, and the objects that lead to them."""
         return list(self._nodes)[1:]
 
-    def kinds(self, path: Path) -> Array:
+    def kinds(self, path: KeyPath) -> Array:
         return np.asarray(self._kinds[self._nodes[path]])
 
-    def first_kinds(self, paths: Sequence[Path]) -> Array:
+    def first_kinds(self, paths: Sequence[KeyPath]) -> Array:
         """The kind of value under the first of `paths` that each line has."""
         kinds = self.kinds(paths[0])
         for path in paths[1:]:
             kinds = np.where(kinds == ABSENT, self.kinds(path), kinds)
         return kinds
 
-    def is_among(self, path: Path, *kinds: int) -> Array:
+    def is_among(self, path: KeyPath, *kinds: int) -> Array:
         return is_among(self.kinds(path), *kinds)
 
-    def has_text(self, path: Path) -> Array:
+    def has_text(self, path: KeyPath) -> Array:
         node = self._nodes[path]
         return np.asarray((self._kinds[node] == STRING) & (self._ends[node] > self._starts[node]))
 
-    def first(self, paths: Sequence[Path], lines: Array, *, filled: bool = True) -> Strings:
+    def first(self, paths: Sequence[KeyPath], lines: Array, *, filled: bool = True) -> Strings:
         """In each of `lines`, the scalar under the first of `paths` that is there, as text.
 
         With `filled`, a path that holds null or an empty string is not there.
@@ -138,9 +87,9 @@ class Spans:
         starts, ends = np.empty((2, len(lines)), np.int32)
         valid = np.empty(len(lines), np.bool_)
         found = (self._kinds, self._starts, self._ends)
-        size = _choose(*found, nodes, lines, filled, starts, ends, valid)
+        size = _choose(found, nodes, lines, filled, (starts, ends, valid))
         offsets, data = np.zeros(len(lines) + 1, np.int32), empty(size, np.uint8)
-        copy_values(self._data, starts, ends, offsets, data)
+        _copy_values(self._data, starts, ends, offsets, data)
         return strings_from(offsets, data[: offsets[-1]], valid)
 
 
@@ -152,9 +101,7 @@ def is_among(found: Array, *kinds: int) -> Array:
 
 
 @lru_cache(maxsize=64)
-def _key_tree(
-    paths: tuple[Path, ...], watched: tuple[str, ...]
-) -> tuple[dict[Path, int], tuple[Array, Array, Array, Array, Array, Array]]:
+def _key_tree(paths: _Paths, watched: tuple[str, ...]) -> tuple[dict[KeyPath, int], _Arrays]:
     """Number the keys, with the record as 0, and chain those that share a parent and a length."""
     inner = (path[:depth] for path in paths for depth in range(1, len(path) + 1))
     nodes = {path: node for node, path in enumerate(dict.fromkeys([(), *inner]))}
@@ -164,8 +111,8 @@ def _key_tree(
     for path, node in list(nodes.items())[1:]:
         place = nodes[path[:-1]], len(names[node])
         nexts[node], firsts[place] = firsts[place], node
-    steps, whole = name_matcher(watched)
-    states = np.array([START if watched and len(path) < MAX_PATH else DEAD for path in nodes])
+    steps, whole = _name_matcher(watched)
+    states = np.array([_START if watched and len(path) < MAX_PATH else _DEAD for path in nodes])
     for path, node in nodes.items():
         for byte in plain_path(path).encode():
             states[node] = steps[states[node], byte]
@@ -173,26 +120,34 @@ def _key_tree(
     return nodes, (firsts, nexts, spellings, states, steps, whole)
 
 
+@lru_cache(maxsize=64)
+def _name_matcher(names: tuple[str, ...]) -> tuple[Array, Array]:
+    """An automaton that reads keys as `plain_name` does, and matches the plain `names`.
+
+    Returns the next state by state and byte, and whether each state is a whole name.
+    """
+    states = {b"": _START}
+    for name in map(str.encode, names):
+        for end in range(1, len(name) + 1):
+            states.setdefault(name[:end], len(states) + 1)
+    steps = np.full((len(states) + 1, 256), _DEAD, np.int32)
+    punctuation = [byte for byte in range(128) if not chr(byte).isalnum()]
+    steps[:, punctuation] = np.arange(len(steps))[:, None]
+    for prefix, state in list(states.items())[1:]:
+        steps[states[prefix[:-1]], [prefix[-1], prefix.upper()[-1]]] = state
+    whole = np.zeros(len(steps), np.bool_)
+    whole[[states[name.encode()] for name in names if name]] = True
+    return steps, whole
+
+
 @kernel
-def _scan(
-    data: Array,
-    firsts: Array,
-    nexts: Array,
-    names: Array,
-    states: Array,
-    steps: Array,
-    whole: Array,
-    stack: Array,
-    kinds: Array,
-    starts: Array,
-    ends: Array,
-    bounds: Array,
-    sound: Array,
-    strange: Array,
-) -> None:
+def _scan(data: Array, key_tree: _Arrays, stack: Array, found: _Arrays) -> None:
+    """Walk each line once, and fill the arrays of a `Spans`."""
+    firsts, nexts, names, states, steps, whole = key_tree
+    kinds, starts, ends, bounds, is_valid, has_other_key = found
     # Every loop stops at a line feed, and the data ends in one.
     i = 0
-    for line in range(len(sound)):
+    for line in range(len(is_valid)):
         i = _skip_space(data, i)
         ok = data[at(i)] == _OPEN_OBJECT
         # The stack holds the node of each open object: -1 if it is of no interest, -2 for an array.
@@ -233,7 +188,7 @@ def _scan(
                 if end < 0 or (escaped and parent >= 0):
                     ok = False
                     break
-                state = DEAD
+                state = _DEAD
                 if parent >= 0:
                     node = _child(data, i + 1, end - i - 2, parent, firsts, nexts, names)
                     if node < 0:
@@ -243,12 +198,12 @@ def _scan(
                     ok = False
                     break
                 i = _skip_space(data, i + 1)
-                if state != DEAD and (whole[at(state)] or data[at(i)] == _OPEN_OBJECT):
-                    strange[line] = True
+                if state != _DEAD and (whole[at(state)] or data[at(i)] == _OPEN_OBJECT):
+                    has_other_key[line] = True
         while data[at(i)] != _FEED:
             i += 1
         i += 1
-        sound[line], bounds[line + 1] = ok, i
+        is_valid[line], bounds[line + 1] = ok, i
 
 
 @inline
@@ -276,7 +231,7 @@ def _string_end(data: Array, i: int) -> tuple[int, bool]:
             escaped = True
             if data[at(i)] in _ESCAPES:
                 i += 1
-            elif data[at(i)] == ord("u") and hex_value(data, i + 1) >= 0:
+            elif data[at(i)] == _U and _hex_value(data, i + 1) >= 0:
                 i += 5
             else:
                 byte = _FEED
@@ -317,13 +272,11 @@ def _scalar_end(data: Array, start: int) -> tuple[int, int]:
     return end, kind
 
 
-_NULL, _TRUE, _FALSE = (int.from_bytes(word, "big") for word in (b"null", b"true", b"false"))
-
-
 @inline
 def _child(
     data: Array, start: int, length: int, parent: int, firsts: Array, nexts: Array, names: Array
 ) -> int:
+    """The node of the key at `start` among the children of `parent`, or -1."""
     node = firsts[at(parent), at(length)] if length < names.shape[1] else 0
     while node:
         same = 0
@@ -339,24 +292,17 @@ def _child(
 def _state_after(data: Array, i: int, end: int, first: int, steps: Array) -> int:
     """The state of the name matcher after a key. Most keys leave it dead within a few bytes."""
     state = first
-    while i < end and state != DEAD:
+    while i < end and state != _DEAD:
         state = steps[at(state), data[at(i)]]
         i += 1
-    return DEAD if state == first else state
+    return _DEAD if state == first else state
 
 
 @kernel
-def _choose(
-    kinds: Array,
-    all_starts: Array,
-    all_ends: Array,
-    nodes: Array,
-    lines: Array,
-    filled: bool,
-    starts: Array,
-    ends: Array,
-    valid: Array,
-) -> int:
+def _choose(found: _Arrays, nodes: Array, lines: Array, filled: bool, chosen: _Arrays) -> int:
+    """For `Spans.first`: choose each line's span, and return the number of bytes in them all."""
+    kinds, all_starts, all_ends = found
+    starts, ends, valid = chosen
     size = 0
     for row in range(len(lines)):
         line = at(lines[row])
@@ -372,25 +318,57 @@ def _choose(
     return size
 
 
-# The states of `name_matcher` that are no prefix of a name, and the empty prefix.
-DEAD, START = 0, 1
+@kernel
+def _copy_values(data: Array, starts: Array, ends: Array, offsets: Array, out: Array) -> None:
+    """Copy strings into `out` with their escapes undone, which never lengthens them.
 
-
-@lru_cache(maxsize=64)
-def name_matcher(names: tuple[str, ...]) -> tuple[Array, Array]:
-    """An automaton that reads keys as `plain_name` does, and matches the plain `names`.
-
-    Returns the next state by state and byte, and whether each state is a whole name.
+    Half of an emoji, which is a surrogate without its partner, becomes U+FFFD.
     """
-    states = {b"": START}
-    for name in map(str.encode, names):
-        for end in range(1, len(name) + 1):
-            states.setdefault(name[:end], len(states) + 1)
-    steps = np.full((len(states) + 1, 256), DEAD, np.int32)
-    punctuation = [byte for byte in range(128) if not chr(byte).isalnum()]
-    steps[:, punctuation] = np.arange(len(steps))[:, None]
-    for prefix, state in list(states.items())[1:]:
-        steps[states[prefix[:-1]], [prefix[-1], prefix.upper()[-1]]] = state
-    whole = np.zeros(len(steps), np.bool_)
-    whole[[states[name.encode()] for name in names if name]] = True
-    return steps, whole
+    n = 0
+    for row in range(len(starts)):
+        i, end = wide(starts[row]), wide(ends[row])
+        while i < end:
+            if i + LANES <= len(data) and n + LANES <= len(out):
+                # What is copied past the plain part is overwritten next.
+                copy_lanes(data, i, out, n)
+                plain = min(find_lane(data, i, (_BACKSLASH,)), end - i)
+                n, i = n + plain, i + plain
+                if plain:
+                    continue
+            byte = data[at(i)]
+            if byte != _BACKSLASH:
+                out[at(n)] = byte
+                n, i = n + 1, i + 1
+            elif data[at(i + 1)] != _U:
+                out[at(n)] = _UNESCAPED[data[at(i + 1)]]
+                n, i = n + 1, i + 2
+            else:
+                code, i = _hex_value(data, i + 2), i + 6
+                if code >> 10 == 0x36 and data[at(i)] == _BACKSLASH and data[at(i + 1)] == _U:
+                    low = _hex_value(data, i + 2)
+                    if low >> 10 == 0x37:
+                        code, i = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF)), i + 6
+                n = _encode_utf8(out, n, 0xFFFD if code >> 11 == 0x1B else code)
+        offsets[row + 1] = n
+
+
+@inline
+def _hex_value(data: Array, i: int) -> int:
+    """The value of four hexadecimal digits, or -1. It reads no further than a byte that is none."""
+    value = 0
+    for j in range(i, i + 4):
+        digit = _HEX[data[at(j)]]
+        value = value << 4 | digit
+        if digit < 0:
+            break
+    return value
+
+
+@inline
+def _encode_utf8(out: Array, n: int, code: int) -> int:
+    """Write a character at `n`, and return the place after it."""
+    more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
+    out[at(n)] = (0xFF80 >> more & 0xFF if more else 0) | code >> 6 * more
+    for j in range(1, more + 1):
+        out[at(n + j)] = 0x80 | (code >> 6 * (more - j) & 0x3F)
+    return n + more + 1

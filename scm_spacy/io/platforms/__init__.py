@@ -1,6 +1,7 @@
 """What is peculiar to each social platform.
 
-Nested JSON records are turned into posts. Flat ones are read as any table, and then mended.
+A `Platform` turns nested JSON records into posts. Flat records, such as Reddit's, are read as any
+table is, and their texts are mended afterwards.
 """
 
 from scm_spacy.io.platforms import bluesky, mastodon, meta, telegram, twitter

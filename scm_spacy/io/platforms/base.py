@@ -1,22 +1,32 @@
-"""What a platform's reader provides.
+"""What the reader of a platform provides, and the helpers that such readers share.
 
-Write a platform's links and mentions as the URLs and @handles that the scan takes for no word.
-
-They are not deleted, so that they still end a phrase or a negation, as they do in a tweet.
+A reader rewrites its platform's links and mentions as URLs and @handles, which the scan does not
+count as words. They are not deleted, so that they still end a phrase or a negation.
 """
 
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, TypedDict, get_args, is_typeddict
+
+import msgspec
 
 Record = dict[str, Any]
 #: A float where the record has been through pandas or JavaScript.
 Id = str | int | float | None
 Text = str | None
 
+_ADDRESS = re.compile(r"(?:\w+://)?[\w-]+(?:\.[\w-]+)+(?:[/?#:]\S*|\.\.\.|…)?")
+# The scan already reads a name under bsky.social as one handle.
+_DOTTED_HANDLE = re.compile(
+    r"(?<![\w/])@(?![\w-]+\.bsky\.social\b)\w+(?:(?:[.@]|-+)\w+)+", re.ASCII
+)
+
 
 class Post(NamedTuple):
+    """The fields of one post, as its platform writes them."""
+
     text: Text
     id: Id
     author: Id
@@ -34,6 +44,8 @@ class Post(NamedTuple):
 
 @dataclass(frozen=True)
 class Platform:
+    """How to recognise and read the JSON records of one platform."""
+
     name: str
     #: Whether a record has a key that only this platform uses.
     claims: Callable[[Record], bool]
@@ -44,6 +56,10 @@ class Platform:
     #: Plain names of the keys that hold the text. Naming one still gives it without its markup.
     text_keys: tuple[str, ...] = ()
     has_ids: bool = True
+
+    @cached_property
+    def decoder(self) -> Any:
+        return msgspec.json.Decoder(self.schema)
 
 
 def schema(**keys: Any) -> Any:
@@ -57,11 +73,13 @@ def list_of(item: Any) -> Any:
 
 
 def is_in_schema(kind: Any, path: tuple[str, ...]) -> bool:
+    """Whether a schema has the nested keys of `path`."""
     for key in path:
         keys: dict[str, Any]
         keys = next((one.__annotations__ for one in get_args(kind) if is_typeddict(one)), {})
-        if (kind := keys.get(key)) is None:
+        if key not in keys:
             return False
+        kind = keys[key]
     return True
 
 
@@ -72,13 +90,6 @@ def dig(record: Any, *keys: str) -> Any:
             return None
         record = record.get(key)
     return record
-
-
-_ADDRESS = re.compile(r"(?:\w+://)?[\w-]+(?:\.[\w-]+)+(?:[/?#:]\S*|\.\.\.|…)?")
-# The scan knows a name under bsky.social for a handle, which most of them are.
-_DOTTED_HANDLE = re.compile(
-    r"(?<![\w/])@(?![\w-]+\.bsky\.social\b)\w+(?:(?:[.@]|-+)\w+)+", re.ASCII
-)
 
 
 def as_handle(shown: str) -> str:
@@ -98,7 +109,7 @@ def link_text(shown: str) -> str:
 
 
 def with_plain_handles(text: str) -> str:
-    """For a platform whose handles hold dots, hyphens or a server."""
+    """Rewrite the handles that hold dots, hyphens or a server, whose parts would be words."""
     return _DOTTED_HANDLE.sub(lambda found: as_handle(found[0]), text) if "@" in text else text
 
 

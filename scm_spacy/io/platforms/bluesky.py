@@ -6,20 +6,9 @@ commit under `commit`, and version 2 wraps every event in `payload`.
 
 from collections.abc import Iterator
 
-from scm_spacy.io.platforms.base import (
-    Id,
-    Platform,
-    Post,
-    Record,
-    Text,
-    as_handle,
-    dig,
-    joined,
-    link_text,
-    list_of,
-    schema,
-    with_plain_handles,
-)
+from scm_spacy.io.cells import whole_number
+from scm_spacy.io.platforms import base
+from scm_spacy.io.platforms.base import Id, Platform, Post, Record, Text, dig, list_of, schema
 
 _POST = "app.bsky.feed.post"
 _EVENTS = "network.bsky.jetstream.subscribeEvents#"
@@ -89,7 +78,8 @@ def _posts(record: Record) -> list[Post] | None:
         return [_from_view(view, record)] if view else None
     if commit.get("collection", _POST) != _POST or commit.get("operation", "create") != "create":
         return []
-    if not (content := commit.get("record")):
+    content = commit.get("record")
+    if not content:
         return None if commit else []
     return [_post(content, f"at://{author}/{_POST}/{commit.get('rkey')}", author, time, record)]
 
@@ -100,7 +90,8 @@ def _from_view(view: Record, record: Record) -> Post:
     author = dig(view, "author", "did") or view.get("did") or owner
     post = _post(view["record"], uri, author, None, record)
     reason = record.get("reason") or {}
-    if not (reposter := dig(reason, "by", "did")):
+    reposter = dig(reason, "by", "did")
+    if not reposter:
         return post
     return post._replace(
         id=reason.get("uri") or f"{post.id}#{reposter}",
@@ -113,9 +104,9 @@ def _from_view(view: Record, record: Record) -> Post:
 def _post(content: Record, uri: Text, author: Text, time: Id, record: Record) -> Post:
     text = content.get("text")
     if text and content.get("facets"):
-        text = joined(_pieces(text.encode(), content["facets"]))
+        text = base.joined(_pieces(text.encode(), content["facets"]))
     return Post(
-        text=text and with_plain_handles(text),
+        text=text and base.with_plain_handles(text),
         id=uri,
         author=author,
         date=content.get("createdAt") or content.get("created_at") or time,
@@ -142,7 +133,8 @@ def _pieces(data: bytes, facets: list[Record | None]) -> Iterator[tuple[str, boo
         cuts = data[start : start + 1] + data[end : end + 1]
         if done <= start < end and all(byte >> 6 != 2 for byte in cuts):
             shown = data[start:end].decode()
-            written = as_handle(shown) if is_mention and shown[:1] == "@" else link_text(shown)
+            is_handle = is_mention and shown[:1] == "@"
+            written = base.as_handle(shown) if is_handle else base.link_text(shown)
             yield data[done:start].decode(), False
             yield written, written.startswith(("@", "http"))
             done = end
@@ -151,9 +143,9 @@ def _pieces(data: bytes, facets: list[Record | None]) -> Iterator[tuple[str, boo
 
 def _offset(value: object) -> int:
     """A number, also after pandas or a database has made it a float or a string. Else -1."""
-    digits = str(value).removesuffix(".0")
+    digits = whole_number(str(value))
     return int(digits) if digits.isdecimal() and len(digits) < 10 else -1
 
 
-_TEXT_KEYS = ("recordtext", "postrecordtext", "valuetext")
+_TEXT_KEYS = ("recordtext", "postrecordtext", "valuetext", "commitrecordtext", "payloadrecordtext")
 PLATFORM = Platform("bluesky", _claims, _SCHEMA, _posts, _TEXT_KEYS)

@@ -2,18 +2,8 @@
 
 import re
 
-from scm_spacy.io.platforms.base import (
-    Id,
-    Platform,
-    Post,
-    Record,
-    Text,
-    dig,
-    link_text,
-    list_of,
-    schema,
-    with_plain_handles,
-)
+from scm_spacy.io.platforms import base
+from scm_spacy.io.platforms.base import Id, Platform, Post, Record, Text, dig, list_of, schema
 
 _SHOWN = {"content": Text, "language": Text, "emojis": list_of(schema(shortcode=Text))}
 _SCHEMA = schema(
@@ -56,11 +46,13 @@ def _posts(record: Record) -> list[Post] | None:
 def _html(status: Record) -> str:
     """The content with plain links and handles. Its other tags go as those of any text do."""
     html = _QUOTE.sub(r"\1", status.get("content") or "")
-    html = with_plain_handles(_LINK.sub(lambda link: link_text(_TAG.sub("", link[1])), html))
-    if codes := {dig(emoji, "shortcode") for emoji in status.get("emojis") or ()}:
+    html = _LINK.sub(lambda link: base.link_text(_TAG.sub("", link[1])), html)
+    html = base.with_plain_handles(html)
+    codes = {dig(emoji, "shortcode") for emoji in status.get("emojis") or ()}
+    if codes:
         # A custom emoji is a picture, whose name the reader never sees.
         html = _EMOJI.sub(lambda found: " " if found[1] in codes else found[0], html)
     return html
 
 
-PLATFORM = Platform("mastodon", _claims, _SCHEMA, _posts)
+PLATFORM = Platform("mastodon", _claims, _SCHEMA, _posts, ("content",))

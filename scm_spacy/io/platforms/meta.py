@@ -3,16 +3,8 @@
 import re
 from contextlib import suppress
 
-from scm_spacy.io.platforms.base import (
-    Id,
-    Platform,
-    Post,
-    Record,
-    Text,
-    list_of,
-    schema,
-    with_plain_handles,
-)
+from scm_spacy.io.platforms import base
+from scm_spacy.io.platforms.base import Id, Platform, Post, Record, Text, list_of, schema
 
 # Encrypted chats are exported with the keys in camel case.
 _MESSAGE = {
@@ -45,7 +37,7 @@ def _posts(record: Record) -> list[Post] | None:
         is_event = message.get("type") in _EVENTS or message.get("call_duration") is not None
         if not (is_event or _REACTION.fullmatch(text)):
             post = Post(
-                text=None if _ATTACHMENT.fullmatch(text) else with_plain_handles(text),
+                text=None if _ATTACHMENT.fullmatch(text) else base.with_plain_handles(text),
                 id=None,
                 author=_mended(message.get("sender_name")) or message.get("senderName"),
                 date=message.get("timestamp_ms") or message.get("timestamp"),

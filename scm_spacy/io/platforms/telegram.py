@@ -6,20 +6,8 @@ A forwarded message counts as a retweet. A service message, such as that someone
 import re
 from typing import Any
 
-from scm_spacy.io.platforms.base import (
-    Id,
-    Platform,
-    Post,
-    Record,
-    Text,
-    as_handle,
-    as_url,
-    dig,
-    joined,
-    link_text,
-    list_of,
-    schema,
-)
+from scm_spacy.io.platforms import base
+from scm_spacy.io.platforms.base import Id, Platform, Post, Record, Text, dig, list_of, schema
 
 _CHAT_TYPES = "saved_messages|replies|verification_codes|(?:personal|bot)_chat|private_group"
 _CHAT_TYPES += "|(?:private|public)_(?:supergroup|channel)"
@@ -109,7 +97,7 @@ def _chat_posts(chat: Record, prefix: str) -> list[Post]:
 
 def _text(text: Any) -> Text:
     """A text with any formatting is a list of strings and entities."""
-    return joined(map(_entity, filter(None, text))) if isinstance(text, list) else text
+    return base.joined(map(_entity, filter(None, text))) if isinstance(text, list) else text
 
 
 def _entity(part: Record | str) -> tuple[str, bool]:
@@ -117,10 +105,10 @@ def _entity(part: Record | str) -> tuple[str, bool]:
         return part, False
     kind, shown = part.get("type"), part.get("text") or ""
     if shown and kind in _NO_WORDS:
-        return as_handle(shown), True
+        return base.as_handle(shown), True
     if shown and kind == "link":
-        return as_url(shown), True
-    written = link_text(shown) if kind == "text_link" else shown
+        return base.as_url(shown), True
+    written = base.link_text(shown) if kind == "text_link" else shown
     return written, "://" in written and kind == "text_link"
 
 

@@ -3,12 +3,9 @@
 One reader takes them all, since collections often mix them. API v2 has two names for some keys,
 such as `note_tweet` and `note_post`.
 
-The folders of the R package academictwitteR, which saves each page of API v2 as two files.
-
-`data_ID.json` holds the tweets, and `users_ID.json` the page's `includes`. Beside them are the
-`query` and, from later versions, `errors_ID.json`.
-
-The tables of twarc-csv, which escapes text so that each tweet stays on one line.
+Two tools save tweets in forms of their own. The R package academictwitteR saves each page of API v2
+as two files: the tweets in `data_ID.json`, and the page's `includes` in `users_ID.json`. twarc-csv
+writes tables, and escapes the text so that each tweet stays on one line.
 """
 
 import json
@@ -26,7 +23,12 @@ from scm_spacy.io.tally import MAX_RECORD_BYTES
 NOTES = ("note_tweet", "note_post")
 REFERENCES = ("referenced_tweets", "referenced_posts")
 #: Keys that show a record to be more than a flat row, so that its `text` may be cut short.
-TELLTALES = ("extended_tweet", "retweeted_status", *REFERENCES, *NOTES)
+TWEET_ONLY_KEYS = ("extended_tweet", "retweeted_status", *REFERENCES, *NOTES)
+#: The names of academictwitteR's files of tweets, and of those beside them.
+TWEET_FILE = re.compile(r"data_(\d*)\.json")
+COMPANION_FILE = re.compile(r"query|(users|errors)_\d*\.json")
+
+_UNREADABLE = (OSError, ValueError, RecursionError, msgspec.MsgspecError)
 _NOTICES = {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect"}
 _NOTICES |= {"warning", "errors", "meta", "data", "statuses"}
 
@@ -74,7 +76,7 @@ def _claims(record: Record) -> bool:
     return (
         (isinstance(inner, dict) and _is_tweet(inner) and ("id" in inner or "id_str" in inner))
         or ("id_str" in record and isinstance(record.get("user"), dict))
-        or any(isinstance(record.get(key), dict | list) for key in TELLTALES)
+        or any(isinstance(record.get(key), dict | list) for key in TWEET_ONLY_KEYS)
         or any(
             key in record for key in ("__twarc", "edit_history_tweet_ids", "edit_history_post_ids")
         )
@@ -141,22 +143,14 @@ def _full_text(tweet: Record) -> tuple[Text, bool]:
     """The longest text that a tweet holds, and whether even that is cut short."""
     extended = tweet.get("extended_tweet") or {}
     note = tweet.get("note_tweet") or tweet.get("note_post") or {}
-    if text := extended.get("full_text") or note.get("text") or tweet.get("full_text"):
-        return text, False
-    return tweet.get("text"), bool(tweet.get("truncated"))
-
-
-PLATFORM = Platform("twitter", _claims, _SCHEMA, _posts)
-
-
-TWEETS = re.compile(r"data_(\d*)\.json")
-COMPANIONS = re.compile(r"query|(users|errors)_\d*\.json")
-_UNREADABLE = (OSError, ValueError, RecursionError, msgspec.MsgspecError)
+    text = extended.get("full_text") or note.get("text") or tweet.get("full_text")
+    return (text, False) if text else (tweet.get("text"), bool(tweet.get("truncated")))
 
 
 def includes_beside(path: Path) -> Record:
     """The tweets and places that a file of tweets refers to, by key and id. Empty if none."""
-    if found := TWEETS.fullmatch(path.name):
+    found = TWEET_FILE.fullmatch(path.name)
+    if found:
         with suppress(*_UNREADABLE), path.with_name(f"users_{found[1]}.json").open("rb") as file:
             includes = msgspec.json.decode(file.read(MAX_RECORD_BYTES))
             return {
@@ -186,6 +180,7 @@ def as_page(line: bytes, includes: Record) -> bytes:
 
 
 def mend_twarc_csv(fields: dict[str, Strings]) -> None:
+    """Undo the escapes of twarc-csv."""
     # With --json-encode-text or --json-encode-all, every string is JSON, even an id.
     if "id" in fields and contains_any(fields["id"], b'"'):
         for name, column in fields.items():
@@ -200,3 +195,6 @@ def _from_json(cell: str | None) -> str | None:
         with suppress(ValueError):
             return without_surrogates(json.loads(cell))
     return cell
+
+
+PLATFORM = Platform("twitter", _claims, _SCHEMA, _posts, ("fulltext", "tweetfulltext", "datatext"))

@@ -1,4 +1,9 @@
-"""A table from any kind of file, and how its header is found."""
+"""What the readers of all kinds of table share: the `Table` itself, and how its header is found.
+
+People put titles and notes above a header, and write `Tweet ID` for `tweet_id`. So names are
+compared in their *plain* form, and a reader is told the plain names that the header is likely to
+hold.
+"""
 
 import re
 from collections import Counter
@@ -27,8 +32,11 @@ class Rows:
 
 @dataclass(frozen=True)
 class Table:
+    """An open table, whose header has been read and whose rows have not."""
+
     name: str
     header: list[str]
+    #: The line of the header in its file, or 0 if it is on none, as in Parquet.
     header_line: int
     #: Reads the columns at the given positions, once.
     read: Callable[[Sequence[int]], Iterator[Rows]]
@@ -36,6 +44,28 @@ class Table:
     separator: str | None = None
     #: The columns whose cells are lists or objects, which are read as their JSON.
     nested: Collection[str] = ()
+
+
+def plain_name(name: str) -> str:
+    """A column name without case, spaces or punctuation: `Tweet ID` is `tweetid`."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def find_column(file: str, header: Sequence[str], name: str) -> int | None:
+    """The position of the column `name`, by its exact name or else by its plain one."""
+    found = [i for i, column in enumerate(header) if column == name]
+    plain = plain_name(name)
+    if plain and not found:
+        found = [i for i, column in enumerate(header) if plain_name(column) == plain]
+    if len(found) > 1:
+        twins = listing(header[i] for i in found)
+        raise ScmError(f"{file} has several columns named {name!r}: {twins}. Rename all but one.")
+    return found[0] if found else None
+
+
+def column_listing(header: Sequence[str]) -> str:
+    """The names for a message. What reads like a post is shortened, in case it is one."""
+    return listing((f"{name[:20]}…" if len(name.split()) > 5 else name for name in header), 30)
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -53,10 +83,7 @@ def has_name(row: Row, names: Collection[str]) -> bool:
 
 
 def find_header(rows: Sequence[Row], names: Collection[str]) -> int:
-    """The position of the header among the first rows, below any titles and notes.
-
-    `names` are plain names of which the header is likely to hold one.
-    """
+    """The position of the header among the first rows, below any titles and notes."""
     filled = [sum(bool(cell and cell.strip()) for cell in row) for row in rows]
     top = range(min(len(rows), _MAX_TITLE_ROWS))
     # Only emptier rows may stand above the header, or a cell of data could pass for one.
@@ -66,8 +93,8 @@ def find_header(rows: Sequence[Row], names: Collection[str]) -> int:
         named = named[1:]  # The first was a title, such as "Comment".
     elif named and any(filled[i] > width / 2 for i in range(named[0])):
         named = [i for i in named if _could_be_header(rows[i], width)]
-    full = (i for i in top if filled[i] > width / 2)
-    return named[0] if named else next(full, next((i for i in top if filled[i]), 0))
+    full = [i for i in top if filled[i] > width / 2]
+    return (named or full or [i for i in top if filled[i]] or [0])[0]
 
 
 def _could_be_header(row: Row, width: int) -> bool:
@@ -97,7 +124,7 @@ def collect(
                 "text that holds a separator or a line break."
             )
             tally.reject(name, line, "wrong_cell_count", message, " | ".join(map(str, row)))
-        elif width > 1 and row[width - 1] == header[-1] and _repeats(row, header):
+        elif width > 1 and row[width - 1] == header[-1] and _repeats_header(row, header):
             tally.skip("repeated_header")
         else:
             kept.append((line, row))
@@ -105,31 +132,9 @@ def collect(
     return Rows([line for line, _ in kept], columns, tally)
 
 
-def _repeats(row: Row, header: list[str]) -> bool:
+def _repeats_header(row: Row, header: list[str]) -> bool:
     """Joined files repeat their header, perhaps after a byte-order mark."""
     if header == column_numbers(len(header)):
         return False
-    return list(row[1 : len(header)]) == header[1:] and plain_name(row[0] or "") == plain_name(
-        header[0]
-    )
-
-
-def plain_name(name: str) -> str:
-    """A column name without case, spaces or punctuation: `Tweet ID` is `tweetid`."""
-    return re.sub(r"[\W_]+", "", name.casefold())
-
-
-def find_column(file: str, header: Sequence[str], name: str) -> int | None:
-    """The position of the column `name`, by its exact name or else by its plain one."""
-    found = [i for i, column in enumerate(header) if column == name]
-    if not found and (plain := plain_name(name)):
-        found = [i for i, column in enumerate(header) if plain_name(column) == plain]
-    if len(found) > 1:
-        twins = listing(header[i] for i in found)
-        raise ScmError(f"{file} has several columns named {name!r}: {twins}. Rename all but one.")
-    return found[0] if found else None
-
-
-def column_listing(header: Sequence[str]) -> str:
-    """The names for a message. What reads like a post is shortened, in case it is one."""
-    return listing((f"{name[:20]}…" if len(name.split()) > 5 else name for name in header), 30)
+    starts_alike = plain_name(row[0] or "") == plain_name(header[0])
+    return starts_alike and list(row[1 : len(header)]) == header[1:]

@@ -1,10 +1,12 @@
-"""Read CSV and its kin: find the separator, and carry on after a broken row.
+"""Read CSV and its kin: find the separator and the header, and carry on after a broken row.
 
-Tell a post of several lines from rows that two stray quotes have joined into one cell.
+The `csv` module splits the rows. This adds what it lacks: it finds the header below a title, it
+rejects a row with bad quotes alone, and it notices stray quotes.
 
-A CSV file that was written with no quoting is valid all the same if one text starts with `"` and a
-later one ends with it. The rows between them then parse as one cell. They give themselves away at
-their line breaks: before each stand the cells that end a row, and after it those that start one.
+A file that was written with no quoting is valid CSV all the same if one text starts with `"` and a
+later one ends with it. The rows between the two stray quotes then parse as one cell. They give
+themselves away at their line breaks: before each stand the cells that end a row, and after it those
+that start one.
 """
 
 import csv
@@ -32,10 +34,16 @@ from scm_spacy.io.text import DAMAGED, HEAD_BYTES, any_damaged, blocks, is_damag
 
 _SEPARATORS = "\t,;|"
 _BAD_QUOTES = 'a quoted cell is not closed as it should be. Double each " inside the text.'
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_THOUSANDS = r"(?<!\d)\d{1,3},\d{3}\b"
+#: One id or date like the row's own is enough, or three cells that are only of the same kind.
+_ENOUGH_EVIDENCE = 3
 
 
 @dataclass(frozen=True)
 class Dialect:
+    """How the start of a file reads under one separator."""
+
     separator: str
     header: list[str]
     #: The first and last line of the header. With none, both are the line above the first row.
@@ -70,23 +78,22 @@ def sniff(
         wide = len(dialect.header) > 1
         return dialect.named, wide, round(dialect.fit, 1), dialect.separator == usual
 
-    if not header:
-        return max((_try_headless(lines, separator) for separator in _SEPARATORS), key=merit)
-    return max((_try(lines, separator, names) for separator in _SEPARATORS), key=merit)
+    if header:
+        return max((_with_header(lines, one, names) for one in _SEPARATORS), key=merit)
+    return max((_without_header(lines, one) for one in _SEPARATORS), key=merit)
 
 
-def _try_headless(lines: list[str], separator: str) -> Dialect:
-    above = int(bool(lines and re.fullmatch(r"sep=.\s*", lines[0])))
+def _without_header(lines: list[str], separator: str) -> Dialect:
+    above = 1 if lines and re.fullmatch(r"sep=.\s*", lines[0]) else 0  # A hint for Excel.
     numbered = _Parser("", separator, 0).parse(lines[above:], 1, Tally(), final=True)[0]
     rows = [row for _, row in numbered[:SAMPLE_ROWS] if any(row)]
     width = usual_width(rows)
     fit = sum(len(row) == width for row in rows) / max(len(rows), 1)
-    return Dialect(
-        separator, column_numbers(width), (above, above), False, fit, len(rows), width, headed=False
-    )
+    header = column_numbers(width)
+    return Dialect(separator, header, (above, above), False, fit, len(rows), width, headed=False)
 
 
-def _try(lines: list[str], separator: str, names: Collection[str]) -> Dialect:
+def _with_header(lines: list[str], separator: str, names: Collection[str]) -> Dialect:
     numbered = _Parser("", separator, 0).parse(lines, 1, Tally(), final=True)[0][:SAMPLE_ROWS]
     rows = [row for _, row in numbered] or [[]]
     at = find_header(rows, names)
@@ -95,10 +102,7 @@ def _try(lines: list[str], separator: str, names: Collection[str]) -> Dialect:
     while len(header) > max(1, usual_width(below)) and not header[-1].strip():
         header.pop()
     # Mechanical Turk ends its header with two columns to be filled in, which its rows lack.
-    if (
-        list(map(plain_name, header[-2:])) == ["approve", "reject"]
-        and usual_width(below) == len(header) - 2
-    ):
+    if [plain_name(name) for name in header[usual_width(below) :]] == ["approve", "reject"]:
         del header[-2:]
     start = numbered[at][0] if numbered else 1
     end = start + sum(cell.count("\n") for cell in header)
@@ -123,7 +127,8 @@ def open_delimited(text: Stream, dialect: Dialect) -> Table:
             held += lines[max(0, dialect.lines[1] + 1 - block.line) :]
             # No quoted cell goes on across a line that was rejected.
             rows, used = parser.parse(held, line, tally, final=not block.count)
-            held, line = held[used:], line + used + (not block.count)
+            held = held[used:]
+            line += used if block.count else used + 1
             yield collect(text.name, dialect.header, rows, positions, tally, most)
         if held:
             tally = Tally()
@@ -174,8 +179,8 @@ class _Parser:
                     break
                 if damaged and is_damaged(lines[at]):
                     tally.reject(self.name, first + at, "bad_encoding", DAMAGED, lines[at])
-                elif (mended := self._mend(lines[at])) is not None:
-                    rows.append((first + at, mended))
+                elif (cells := self._lenient_cells(lines[at])) is not None:
+                    rows.append((first + at, cells))
                 else:
                     tally.reject(self.name, first + at, "bad_quotes", _BAD_QUOTES, lines[at])
                 at += 1
@@ -192,7 +197,7 @@ class _Parser:
         # TSV is often written with no quoting, so its lines are read again one by one.
         if self.separator == "\t" and {line.count("\t") for line in lines} == {self.width - 1}:
             raise csv.Error
-        if holds_rows(row, lines, self.separator, self.width):
+        if _holds_rows(row, lines, self.separator, self.width):
             last = first + len(lines) - 1
             raise ScmError(
                 f"{self.name}, line {first}: a quote opens here and closes on line {last}, and "
@@ -201,26 +206,17 @@ class _Parser:
                 "file as xlsx or JSON lines."
             )
 
-    def _mend(self, line: str) -> list[str] | None:
+    def _lenient_cells(self, line: str) -> list[str] | None:
         """The cells of a line that is not strict CSV, if there is only one way to read it."""
         line = line.rstrip("\r").replace("\r", " ")
         try:
             return next(csv.reader([line], delimiter=self.separator, strict=True), [""])
         except csv.Error:
-            cells = line.split(self.separator)
-        # TSV is often written with no quoting at all.
-        if self.separator == "\t":
-            return cells
-        return None
+            # TSV is often written with no quoting at all.
+            return line.split("\t") if self.separator == "\t" else None
 
 
-_NUMBER = re.compile(r"-?\d+(\.\d+)?")
-_THOUSANDS = r"(?<!\d)\d{1,3},\d{3}\b"
-#: One id or date like the row's own is enough, or three cells that are only of the same kind.
-_ENOUGH = 3
-
-
-def holds_rows(row: Sequence[str], lines: Sequence[str], separator: str, width: int) -> bool:
+def _holds_rows(row: Sequence[str], lines: Sequence[str], separator: str, width: int) -> bool:
     """Whether `row`, which was parsed from several `lines`, is really several rows of `width`."""
     if len(row) < width or any(row[width:]):
         inner = [line.count(separator) for line in lines[1:-1] if f"{separator} " not in line]
@@ -234,7 +230,7 @@ def holds_rows(row: Sequence[str], lines: Sequence[str], separator: str, width: 
                 _evidence(above, below, row[:at], row[at + 1 : width], separator, spaced)
                 for above, below in pairwise(parts)
             ]
-            if sum(evidence) >= _ENOUGH and 2 * sum(map(bool, evidence)) >= len(evidence):
+            if sum(evidence) >= _ENOUGH_EVIDENCE and 2 * sum(map(bool, evidence)) >= len(evidence):
                 return True
             if len(evidence) > 1 and all(evidence):
                 return True
@@ -263,13 +259,14 @@ def _evidence(
 
 
 def _likeness(own: str, other: str) -> int:
+    """The evidence that two cells come from one column. It is negative if it speaks against."""
     if not own or not other:
         return 0
     if bool(_NUMBER.fullmatch(own)) != bool(_NUMBER.fullmatch(other)):
         return -2
     numbered = re.search(r"\d", own) and re.search(r"\d", other)
     if numbered and _shape(own) == _shape(other) and abs(len(own) - len(other)) <= 1:
-        return _ENOUGH
+        return _ENOUGH_EVIDENCE
     return int((" " in own) == (" " in other))
 
 

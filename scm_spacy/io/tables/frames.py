@@ -64,6 +64,7 @@ def csv_output(output: PathInput | None, *inputs: object) -> Callable[[pd.DataFr
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Write a DataFrame without its index, so that a spreadsheet runs no cell as a formula."""
     parts = range(0, max(len(frame), 1), 16 * BATCH_ROWS)
     batches = (_batch(frame.iloc[start : start + parts.step]) for start in parts)
     first = next(batches)

@@ -1,12 +1,12 @@
 """Read a table from Parquet. A field of a struct is a column with a dotted name.
 
-Spark, Arrow and DuckDB move a column into the names of folders, as in `country=US/`.
+Spark, Arrow and DuckDB move a column into the names of folders, as in `country=US/`. Such
+*partitions* are read as columns too.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import ExitStack, contextmanager
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -18,6 +18,7 @@ from scm_spacy.io.streams import BLOCK_BYTES, Stream
 from scm_spacy.io.tables.base import BATCH_ROWS, Rows, Table, plain_name
 from scm_spacy.io.tally import MAX_RECORD_BYTES
 
+_Path = tuple[str, ...]
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -58,20 +59,18 @@ def open_parquet(stream: Stream) -> Table:
 
     def read(positions: Sequence[int]) -> Iterator[Rows]:
         done, names = 0, sorted({header[i] for i in positions if i < len(paths)})
-        with _explained(stream), file:
+        with _explained(stream), ExitStack() as at_end:
+            at_end.callback(file.close, force=True)
             for batch in file.iter_batches(batch_rows, columns=names, use_threads=False):
                 lines = list(range(done + 1, done + len(batch) + 1))
                 done += len(batch)
                 stream.share_read = done / max(rows, done, 1)
                 yield Rows(lines, [column(batch, position) for position in positions])
-        if done < max(rows, metadata.num_rows) or (not done and _has_values(groups)):
+        values = (group.column(i).num_values for group in groups for i in range(group.num_columns))
+        if done < max(rows, metadata.num_rows) or (not done and any(values)):
             raise _damaged(stream, "its counts of rows disagree")
 
     return Table(stream.name, [*header, *partitions], 0, read, nested=nested)
-
-
-def _has_values(groups: list[Any]) -> bool:
-    return any(group.column(i).num_values for group in groups for i in range(group.num_columns))
 
 
 def _partitions(file: str) -> dict[str, str | None]:
@@ -99,9 +98,8 @@ def _explained(stream: Stream) -> Iterator[None]:
         raise _damaged(stream, error) from None
 
 
-def _leaves(
-    fields: Iterable[pa.Field], parent: tuple[str, ...] = ()
-) -> Iterator[tuple[tuple[str, ...], pa.DataType]]:
+def _leaves(fields: Iterable[pa.Field], parent: _Path = ()) -> Iterator[tuple[_Path, pa.DataType]]:
+    """The path and type of each field that is not a struct."""
     for field in fields:
         if pa.types.is_struct(field.type):
             yield from _leaves(field.type, (*parent, field.name))
@@ -109,7 +107,7 @@ def _leaves(
             yield (*parent, field.name), field.type
 
 
-def _cells(batch: pa.RecordBatch, path: tuple[str, ...]) -> Strings:
+def _cells(batch: pa.RecordBatch, path: _Path) -> Strings:
     column = batch.column(path[0])
     for name in path[1:]:
         column = column.flatten()[column.type.get_field_index(name)]

@@ -1,4 +1,8 @@
-"""The one table reader, for posts, lexicons and targets alike."""
+"""Open a file as a table, whatever its format, and read a small one whole.
+
+Posts are read a batch at a time, and a bad row is rejected alone. Lexicons, targets and ratings are
+read whole, and a bad row stops the run.
+"""
 
 import math
 from collections.abc import Collection
@@ -13,6 +17,7 @@ from scm_spacy.io.files import PathInput, open_data_files
 from scm_spacy.io.streams import Stream, is_workbook
 from scm_spacy.io.tables.base import Table
 from scm_spacy.io.tables.delimited import open_delimited, sniff
+from scm_spacy.io.tables.parquet import open_parquet
 from scm_spacy.io.tables.workbook import open_workbook
 from scm_spacy.io.text import as_text
 
@@ -23,12 +28,14 @@ class WholeTable:
 
     name: str
     header: list[str]
+    #: The line of the header in its file, or 0 if it is on none.
     header_line: int
+    #: The line that each row starts on.
     lines: list[int]
     columns: list[list[str]]
 
     def headed(self, header: list[str]) -> "WholeTable":
-        """The same table, where what was taken for the header is the first row."""
+        """The same table under a new header, where the old one turned out to be its first row."""
         columns = [[first, *rest] for first, rest in zip(self.header, self.columns, strict=True)]
         return WholeTable(self.name, header, 0, [self.header_line, *self.lines], columns)
 
@@ -38,15 +45,14 @@ def open_binary_table(
 ) -> Table | None:
     """Open Parquet or xlsx. For anything else, return None and leave the stream unread."""
     if stream.peek(5) == b"PAR1\x15" or (stream.peek(4) == b"PAR1" and stream.suffix != ".txt"):
-        from scm_spacy.io.tables.parquet import open_parquet
-
         return open_parquet(stream)
     return open_workbook(stream, names, header=header) if is_workbook(stream) else None
 
 
 def open_table(stream: Stream, names: Collection[str]) -> Table:
     """Open a table whose header is likely to hold one of the plain `names`."""
-    if table := open_binary_table(stream, names):
+    table = open_binary_table(stream, names)
+    if table:
         return table
     text = as_text(stream)
     return open_delimited(text, sniff(text, names))

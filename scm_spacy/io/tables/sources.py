@@ -1,4 +1,7 @@
-"""Read paths and DataFrames whole, each as a table or as JSON records."""
+"""Read files and DataFrames whole, each as a table or as JSON records.
+
+This is the reader of ratings, labelled corpora and other input of which no row may be lost.
+"""
 
 import json
 import re
@@ -25,17 +28,21 @@ TablesInput: TypeAlias = OneInput | Sequence[OneInput]
 
 @dataclass(frozen=True)
 class Records:
+    """The objects of a JSON file, and the line that each starts on."""
+
     name: str
     lines: list[int]
     records: list[dict[str, Any]]
 
     def as_table(self) -> WholeTable:
+        """A table with a column for each key."""
         header = list(dict.fromkeys(key for record in self.records for key in record))
         columns = [[text_of(record.get(key)) for record in self.records] for key in header]
         return WholeTable(self.name, header, 0, self.lines, columns)
 
 
 def text_of(value: Any) -> str:
+    """A JSON value as the cell of a `WholeTable`."""
     return without_surrogates(to_cell(value) or "").strip()
 
 
@@ -47,21 +54,23 @@ def open_sources(
     encoding: str | None = None,
     has_option: bool = False,
 ) -> Iterator[WholeTable | Records]:
-    """`names` are plain names of which a header is likely to hold one.
+    """Yield each file and DataFrame among the inputs.
 
-    `encoding` and `has_option` are as for `as_text`.
+    A header is likely to hold one of the plain `names`. `encoding` and `has_option` are as for
+    `as_text`.
     """
     given: Any = inputs if isinstance(inputs, list | tuple) else [inputs]
     for number, one in enumerate(given, 1):
         if isinstance(one, pd.DataFrame):
             name = f"DataFrame {number}" if len(given) > 1 else "the DataFrame"
             yield _from_frame(one, name, strip)
-        else:
-            for member in open_data_files(one):
-                if table := open_binary_table(member, names):
-                    yield read_whole(table, strip=strip)
-                else:
-                    yield _from_text(as_text(member, encoding, has_option=has_option), names, strip)
+            continue
+        for member in open_data_files(one):
+            table = open_binary_table(member, names)
+            if table:
+                yield read_whole(table, strip=strip)
+            else:
+                yield _from_text(as_text(member, encoding, has_option=has_option), names, strip)
 
 
 def open_tables(
@@ -90,17 +99,15 @@ def _from_text(text: Stream, names: Collection[str], strip: bool) -> WholeTable 
         return _records(text)
     # Lists of ratings make every line of a headerless TSV look like a CSV too.
     tabbed = re.match(rb"\s*\S[^\n]*\t", text.peek(HEAD_BYTES))
-    return read_whole(
-        open_delimited(text, sniff(text, names, "\t" if tabbed else None)), strip=strip
-    )
+    dialect = sniff(text, names, "\t" if tabbed else None)
+    return read_whole(open_delimited(text, dialect), strip=strip)
 
 
 def _records(text: Stream) -> Records:
     found = Records(text.name, [], [])
-    for lines, data, tally in document_blocks(text):
-        decoded = split_lines(data)
-        tally.require_whole()
-        for line, written in zip(lines, decoded, strict=True):
+    for block in document_blocks(text):
+        block.tally.require_whole()
+        for line, written in zip(block.origins or (), split_lines(block.data), strict=True):
             if is_damaged(written):
                 raise ScmError(f"{text.name}, line {line}: {DAMAGED}")
             record = json.loads(written, strict=False)

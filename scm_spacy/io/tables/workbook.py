@@ -1,4 +1,9 @@
-"""Read a table from an xlsx workbook."""
+"""Read a table from an xlsx workbook, with openpyxl.
+
+A workbook must have its data on one sheet: if another could hold data too, the run stops, so that
+no rows vanish. A small workbook can also stand for gigabytes of cells, so what it unpacks to is
+held to limits in proportion to its size.
+"""
 
 import re
 import warnings
@@ -6,8 +11,8 @@ import zipfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import chain, dropwhile, islice
-from typing import Any, BinaryIO
+from itertools import chain, islice
+from typing import IO, Any
 
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.cells import Cells, to_cell, without_surrogates
@@ -69,57 +74,50 @@ def open_workbook(stream: Stream, names: Collection[str], *, header: bool = True
     With no `header`, the columns are numbered from 1.
     """
     with ExitStack() as on_error:
-        table = _open(stream, on_error.enter_context(stream.seekable()), names, header)
+        file = on_error.enter_context(stream.seekable())
+        budget = _Budget(stream.name, _unpacked_size(stream, file))
+        sheet = _only_sheet(stream, _sheets(stream, file, budget), names if header else ())
         on_error.pop_all()
-    return table
-
-
-def _open(stream: Stream, file: BinaryIO, names: Collection[str], headed: bool) -> Table:
-    budget = _Budget(stream.name, _unpacked_size(stream, file))
-    sheet = _only_sheet(stream, _sheets(stream, file, budget), names if headed else ())
-    if headed:
+    if header:
         at = find_header(sheet.sample, names)
-        header, line = [cell or "" for cell in sheet.sample[at]], sheet.first + at
+        columns, line = [cell or "" for cell in sheet.sample[at]], sheet.first + at
     else:
-        at, header, line = -1, column_numbers(sheet.width), 0
+        at, columns, line = -1, column_numbers(sheet.width), 0
     body = enumerate(chain(sheet.sample[at + 1 :], sheet.rest), sheet.first + at + 1)
 
     def read(positions: Sequence[int]) -> Iterator[Rows]:
         batch, size = [], 0
         with file:
             for number, row in body:
-                gap = max(0, len(header) - len(row))
+                gap = max(0, len(columns) - len(row))
                 budget.spend(gap, 0)
                 # A cell to the right of the header is a note: it cannot have shifted the others.
-                batch.append((number, row[: len(header)] + [None] * gap))
-                size += len(header) + sum(map(len, filter(None, row)))
+                batch.append((number, row[: len(columns)] + [None] * gap))
+                size += len(columns) + sum(map(len, filter(None, row)))
                 if len(batch) == BATCH_ROWS or size > 16 * BLOCK_BYTES:
-                    yield collect(stream.name, header, batch, positions, Tally())
+                    yield collect(stream.name, columns, batch, positions, Tally())
                     batch, size = [], 0
             if batch:
-                yield collect(stream.name, header, batch, positions, Tally())
+                yield collect(stream.name, columns, batch, positions, Tally())
 
-    return Table(stream.name, [name.strip() for name in header], line, read)
+    return Table(stream.name, [name.strip() for name in columns], line, read)
 
 
-def _unpacked_size(stream: Stream, file: BinaryIO) -> int:
-    """zipfile gives no more of a part than the index states, so the index can be trusted."""
+def _unpacked_size(stream: Stream, file: IO[bytes]) -> int:
+    """The size, or a stop if it is mostly padding. zipfile unpacks no more than an index states."""
     try:
         archive = zipfile.ZipFile(file)
-        size = sum(part.file_size for part in archive.infolist())
+        padding = parts = archive.infolist()
         # A part's packed size may be overstated, but not the file's.
-        is_overstated = sum(part.compress_size for part in archive.infolist()) > file.seek(0, 2)
-        padding = [
-            part
-            for part in archive.infolist()
-            if is_overstated or part.file_size > MAX_RATIO * part.compress_size
-        ]
+        if sum(part.compress_size for part in parts) <= file.seek(0, 2):
+            padding = [part for part in parts if part.file_size > MAX_RATIO * part.compress_size]
         is_too_large = (
             sum(part.file_size for part in padding) > MAX_PADDING_BYTES
             or sum(archive.read(part).count(b"<") for part in padding) > MAX_PADDING_TAGS
         )
     except Exception as error:  # Each kind of compression has errors of its own.
         raise _unreadable(stream, error) from None
+    size = sum(part.file_size for part in parts)
     if is_too_large:
         raise ScmError(
             f"{stream.name} unpacks to {size >> 20:,} MiB, and parts of it to over the limit of "
@@ -133,25 +131,27 @@ class _Budget:
 
     def __init__(self, name: str, unpacked: int) -> None:
         self._name = name
-        self._limits = {
-            "cells, empty ones included": _SPARE_CELLS + _CELLS_PER_BYTE * unpacked,
-            "characters": _SPARE_CHARACTERS + _CHARACTERS_PER_BYTE * unpacked,
-        }
-        self._cells, self._characters = self._limits.values()
+        self._most_cells = _SPARE_CELLS + _CELLS_PER_BYTE * unpacked
+        self._most_characters = _SPARE_CHARACTERS + _CHARACTERS_PER_BYTE * unpacked
+        self._cells = self._characters = 0
 
     def spend(self, cells: int, characters: int) -> None:
-        self._cells -= cells
-        self._characters -= characters
-        if self._cells < 0 or self._characters < 0:
-            what, limit = list(self._limits.items())[self._cells >= 0]
-            raise ScmError(
-                f"{self._name} is over the limit for its size of {limit:,} {what}. "
-                "Copy its data to a new workbook, or save it as CSV."
-            )
+        self._cells += cells
+        self._characters += characters
+        if self._cells > self._most_cells:
+            raise self._refusal(f"{self._most_cells:,} cells, empty ones included")
+        if self._characters > self._most_characters:
+            raise self._refusal(f"{self._most_characters:,} characters")
+
+    def _refusal(self, limit: str) -> ScmError:
+        return ScmError(
+            f"{self._name} is over the limit for its size of {limit}. "
+            "Copy its data to a new workbook, or save it as CSV."
+        )
 
 
-def _sheets(stream: Stream, file: BinaryIO, budget: _Budget) -> list[_Sheet]:
-    """Those that have cells."""
+def _sheets(stream: Stream, file: IO[bytes], budget: _Budget) -> list[_Sheet]:
+    """The sheets that have cells."""
     import openpyxl
 
     try:
@@ -166,10 +166,11 @@ def _sheets(stream: Stream, file: BinaryIO, budget: _Budget) -> list[_Sheet]:
     sheets = []
     for sheet in book.worksheets:
         rows = _rows(stream, sheet, budget)
-        if start := next(dropwhile(lambda row: not row[1], enumerate(rows, 1)), None):
+        number, first_row = next(((n, row) for n, row in enumerate(rows, 1) if row), (0, None))
+        if first_row:
             is_aside = sheet.sheet_state != "visible" or bool(_NOTES.fullmatch(sheet.title))
-            sample = [start[1], *islice(rows, SAMPLE_ROWS - 1)]
-            sheets.append(_Sheet(sheet.title, is_aside, start[0], sample, rows))
+            sample = [first_row, *islice(rows, SAMPLE_ROWS - 1)]
+            sheets.append(_Sheet(sheet.title, is_aside, number, sample, rows))
     if not sheets:
         raise ScmError(f"{stream.name} is an empty workbook.")
     return sheets
@@ -187,7 +188,8 @@ def _only_sheet(stream: Stream, sheets: list[_Sheet], names: Collection[str]) ->
             f"{stream.name} has data on several sheets: {listing(titles)}. "
             "Save each sheet to be read as a file of its own, with a header."
         )
-    if left := [one.title for one in others if not (one.is_aside and len(one.cells) == 1)]:
+    left = [one.title for one in others if not (one.is_aside and len(one.cells) == 1)]
+    if left:
         warn(f"{stream.name}: the sheet {chosen.title!r} was read, and not {listing(left)}.")
     return chosen
 

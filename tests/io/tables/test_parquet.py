@@ -1,5 +1,6 @@
 """Partitions, footers and nested columns."""
 
+import datetime
 import io
 
 import numpy as np
@@ -85,3 +86,40 @@ def test_a_small_file_with_a_huge_row_is_refused(read):
     data = pd.DataFrame({"text": ["a" * (33 << 20)]}).to_parquet(compression="zstd")
     with pytest.raises(ScmError, match="a row over the limit of 32 MiB"):
         read("p.parquet", data)
+
+
+def test_parquet_types(score, tmp_path):
+    moment = datetime.datetime(2020, 1, 31, 23, 30, tzinfo=datetime.UTC)
+    columns = {
+        "id": pa.array([1300000000000000001, None]),
+        "text": pa.array(["kind", None]).dictionary_encode(),
+        "user": pa.array([{"id": 7}, None]),
+        "created_at": pa.array([moment, None], pa.timestamp("ns", "Asia/Tokyo")),
+    }
+    pq.write_table(pa.table(columns), tmp_path / "p.parquet")
+    scores = score(tmp_path / "p.parquet", keep=["author", "date"])
+    assert cells(scores, "id", "author", "date", "warmth") == [
+        ["1300000000000000001", "7", "2020-01-31T23:30:00Z", 1],
+        [None] * 4,
+    ]
+
+
+def test_a_parquet_page_that_fails_its_checksum_stops_the_run(score, tmp_path):
+    path = tmp_path / "p.parquet"
+    pq.write_table(pa.table({"text": ["kind"]}), path, compression=None, write_page_checksum=True)
+    assert cells(score(path), "warmth") == [1]
+    path.write_bytes(path.read_bytes().replace(b"kind", b"rude", 1))
+    with pytest.raises(ScmError, match="damaged or incomplete Parquet"):
+        score(path)
+
+
+def test_a_far_date_from_spark_keeps_its_year(score, tmp_path):
+    table = pa.table({"text": ["kind"], "date": [datetime.datetime(9999, 12, 31)]})
+    pq.write_table(table, tmp_path / "p.parquet", use_deprecated_int96_timestamps=True)
+    assert cells(score(tmp_path / "p.parquet", keep="year"), "year") == ["9999"]
+
+
+def test_binary_ids_stay_distinct(score, tmp_path):
+    table = pa.table({"id": [b"\xfe1", b"\xff1", b"\xff1"], "text": [b"kind\xfftea"] * 3})
+    pq.write_table(table, tmp_path / "p.parquet")
+    assert cells(score(tmp_path / "p.parquet", drop_duplicate_ids=True), "words") == [2, 2]

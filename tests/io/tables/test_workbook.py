@@ -1,5 +1,6 @@
 """Which sheet of a workbook is read, and how large a workbook may be."""
 
+import datetime
 import io
 import re
 import zipfile
@@ -97,3 +98,16 @@ def test_a_wrong_size_is_ignored(read):
         parts = {name: book.read(name) for name in book.namelist()}
     parts[SHEET] = re.sub(rb'dimension ref="[^"]+"', b'dimension ref="A1:XFD1048576"', parts[SHEET])
     assert cells(read("p.xlsx", zipped(parts)), "warmth") == [1, -1]
+
+
+def test_xlsx_numbers_dates_and_carriage_returns(read):
+    rows = [["id", "date", "text"], [12, datetime.datetime(2020, 2, 1, 9), "kind_x000D_\ntea"]]
+    assert cells(read("p.xlsx", workbook(a=rows), "day"), "id", "day", "words") == [
+        ["12", "2020-02-01", 2]
+    ]
+
+
+def test_xlsx_escapes_are_not_words(read):
+    rows = [["text"], ["kind_xD83D__xde00_"], ["a_x000d_b_xD83D_"], ["user_x1234_"]]
+    scores = read("p.xlsx", workbook(a=rows), "text")
+    assert cells(scores, "text") == ["kind😀", "a\rb\ufffd", "user_x1234_"]

@@ -61,6 +61,12 @@ def test_what_python_writes_is_read_though_json_forbids_it(read):
     assert cells(scores, "text") == ["kind \ufffd", None]
 
 
+def test_an_array_may_hold_it_too(read):
+    """The streaming parsers get these wrong, which is why none is used."""
+    content = r'[{"text": "kind \ud83d\u2019", "n": NaN}, {"text": "\ude00 rude"}]'
+    assert cells(read("p.json", content, "text"), "text") == ["kind \ufffd’", "\ufffd rude"]
+
+
 @pytest.mark.parametrize(
     ("line", "reason"),
     [

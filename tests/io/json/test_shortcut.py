@@ -1,4 +1,4 @@
-"""The compiled reader of JSON lines gives what the careful reader and `json.loads` give.
+"""The compiled reader of JSON lines gives what the real parser and `json.loads` give.
 
 It has no bounds checks. After changing it, also run this file with NUMBA_BOUNDSCHECK=1 and an
 empty NUMBA_CACHE_DIR.
@@ -20,10 +20,12 @@ from scm_spacy.io.cells import without_surrogates
 from scm_spacy.io.json import shard as json_shard
 from scm_spacy.io.json import spans as json_spans
 from scm_spacy.io.json.files import json_shards
+from scm_spacy.io.json.shortcut import Shortcut
 from scm_spacy.io.json.spans import Spans
 from scm_spacy.io.layout import FIELDS, Request
 from scm_spacy.io.streams import Stream
 from scm_spacy.io.tally import Tally
+from scm_spacy.io.text import Block
 
 FLAT = {"id": 1, "text": "kind é", "author": "ann", "meta": {"lang": "en", "n": [1.5, None]}}
 LONG = tweet(2, "kind…", truncated=True, extended_tweet={"full_text": "kind 😀 tea"})
@@ -53,7 +55,7 @@ def shard_of(source, lines):
     records, request = SOURCES[source]
     (shard,) = json_shards(Stream("p.jsonl", [json_lines(records).encode()]), request)
     data = b"".join(line + b"\n" for line in lines)
-    return replace(shard, data=data, count=data.count(b"\n"), tally=Tally())
+    return replace(shard, block=Block(1, data.count(b"\n"), data, Tally()))
 
 
 def reading(shard):
@@ -79,10 +81,10 @@ def lines_of(source):
 @pytest.mark.parametrize("source", SOURCES)
 @settings(max_examples=250)
 @given(data=st.data())
-def test_it_equals_the_careful_reader(source, data):
+def test_it_equals_the_real_parser(source, data):
     shard = shard_of(source, data.draw(lines_of(source)))
     quick = reading(shard)
-    with patch.object(json_shard, "_shortcut", lambda *_: None):
+    with patch.object(json_shard, "read_ordinary", lambda *_: Shortcut(np.empty(0, int), {})):
         assert quick == reading(shard)
 
 
@@ -108,7 +110,7 @@ def test_values_equal_those_of_json_loads(rows, style):
     data = data.encode(errors="backslashreplace")
     spans, every = Spans(data, len(rows), [("text",), ("a", "n")]), np.arange(len(rows))
     loaded = [json.loads(line) for line in data.split(b"\n")[:-1]]
-    assert spans.sound.all()
+    assert spans.is_valid.all()
     assert spans.first([("text",)], every).to_pylist() == [
         without_surrogates(record["text"]) for record in loaded
     ]
@@ -132,7 +134,7 @@ def test_only_what_json_loads_accepts_is_sound(middles):
             return False
 
     # A key with an escape is left to the careful reader, valid or not.
-    for line, sound in zip(lines, spans.sound, strict=True):
+    for line, sound in zip(lines, spans.is_valid, strict=True):
         assert sound == loads(line) or (not sound and '":' in line.partition("\\")[2])
 
 
@@ -140,7 +142,7 @@ def test_every_cut_of_a_line_is_unsound_and_reads_nothing_past_it():
     line = json.dumps(LONG | {"n": -1.5e-30}).encode()
     for end in range(len(line) + 1):
         spans = Spans(line[:end] + b"\n", 1, [("extended_tweet", "full_text")])
-        assert (spans.sound[0], spans.bounds[1]) == (end == len(line), end + 1)
+        assert (spans.is_valid[0], spans.bounds[1]) == (end == len(line), end + 1)
 
 
 @pytest.mark.parametrize("opening", ["[", '{"a":'])
@@ -148,4 +150,4 @@ def test_nesting_never_overruns_the_stack(opening):
     depths = range(json_spans.MAX_NESTING - 3, json_spans.MAX_NESTING + 3)
     closing = "]" if opening == "[" else "}"
     data = "".join('{"a":' + opening * (n - 1) + "1" + closing * (n - 1) + "}\n" for n in depths)
-    assert Spans(data.encode(), 6, [("a",)]).sound.tolist() == [True] * 3 + [False] * 3
+    assert Spans(data.encode(), 6, [("a",)]).is_valid.tolist() == [True] * 3 + [False] * 3

@@ -83,7 +83,7 @@ def test_the_encoding_may_first_show_late_in_the_file(read):
 
 
 def test_a_quote_that_encodings_share_does_not_settle_the_whole_file(read):
-    content = table(["isn’t kind", *PADDING, *RUSSIAN]).encode("cp1251")
+    content = table(["isn’t kind", *PADDING, *PADDING, *RUSSIAN]).encode("cp1251")
     with pytest.warns(ScmWarning), pytest.raises(ScmError, match="--encoding cp1251"):
         read("p.csv", content)
 
@@ -94,12 +94,20 @@ def test_utf_8_lines_in_a_file_of_windows_1252_stay_utf_8(write):
         assert next(open_tables(path, {"text"})).columns == [["café noir", "très gentil", "naïve"]]
 
 
-@pytest.mark.parametrize(("above", "options"), [(PADDING[:20], {}), (["a"], {"encoding": "utf8"})])
-def test_a_damaged_line_among_ascii_costs_only_itself(read, above, options):
+def test_a_damaged_line_among_ascii_is_left_out_as_the_message_advises(read):
+    content = table(["tea"]).encode() + b"7,\x81\x8d\xff\n8,kind\n"
+    with pytest.raises(ScmError, match="--encoding utf-8 leaves those out"):
+        read("p.csv", content)
     with pytest.warns(ScmWarning, match="not UTF-8"):
-        scores = read("p.csv", table(above).encode() + b"7,\x81\x8d\xff\n8,kind\n", **options)
-    assert len(scores) == len(above) + 1
-    assert faults(scores) == [(len(above) + 2, "bad_encoding")]
+        scores = read("p.csv", content, encoding="utf8")
+    assert (cells(scores, "id"), faults(scores)) == (["0", "8"], [(3, "bad_encoding")])
+
+
+def test_a_character_that_was_cut_in_two_costs_only_its_line(read):
+    content = table(["café", "kind"]).encode() + "7,très 😀".encode()[:-1] + b"\n"
+    with pytest.warns(ScmWarning, match="1 unreadable"):
+        scores = read("p.csv", content, "text")
+    assert (cells(scores, "text"), faults(scores)) == (["café", "kind"], [(4, "bad_encoding")])
 
 
 @pytest.mark.parametrize(

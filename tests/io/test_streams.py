@@ -82,7 +82,7 @@ def test_members_of_any_format_are_read_and_the_rest_are_named(read, pack):
     assert cells(scores, "id", "warmth") == [["1", 1], ["2", -1], ["3", 0]]
 
 
-@pytest.mark.parametrize("kind", PACKERS)
+@pytest.mark.parametrize("kind", [kind for kind in PACKERS if "zip" not in kind])
 def test_a_truncated_archive_gives_its_good_part(write, lexicon, kind):
     data = PACKERS[kind](POSTS)
     path = write("dump", data[: len(data) * 2 // 3])
@@ -108,12 +108,38 @@ def test_a_tar_that_ends_between_members_is_cut_short(read):
     assert cells(scores, "warmth") == [1]
 
 
+@pytest.mark.parametrize("kind", [kind for kind in PACKERS if "zip" in kind])
+def test_a_truncated_zip_stops_the_run(read, kind):
+    data = PACKERS[kind](POSTS)
+    with pytest.raises(ScmError, match=r"dump is cut short or damaged.*zip -FF"):
+        read("dump", data[: len(data) * 2 // 3])
+
+
 def test_a_truncated_zip_is_not_mistaken_for_a_zip_inside_it(read):
     members = {"a.txt": b"kind", "b.zip": zipped({"b.txt": b"rude"}), "c.txt": b"tea"}
     data = zipped(members, zipfile.ZIP_STORED)
+    with pytest.raises(ScmError, match=r"p\.zip is cut short"):
+        read("p.zip", data[: data.index(b"c.txt")])
+
+
+def test_a_tar_that_breaks_off_inside_a_zip_gives_the_members_before_it(read):
+    data = tarred({"a.txt": b"kind", "b.zip": PACKERS["zip"](POSTS)})
     with pytest.warns(ScmWarning, match="cut short"):
-        scores = read("p.zip", data[: data.index(b"c.txt")])
-    assert cells(scores, "warmth") == [1, -1]
+        assert cells(read("p.tar", data[: len(data) // 2]), "warmth") == [1]
+
+
+def test_a_zip_inside_an_archive_has_a_greatest_size(read, monkeypatch):
+    monkeypatch.setattr("scm_spacy.io.streams.MAX_COPY_BYTES", 1000)
+    with pytest.raises(ScmError, match=r"inner\.zip cannot be read as a stream.*Unpack it"):
+        read("dump", PACKERS["zip of zip"](POSTS))
+
+
+@pytest.mark.parametrize("kind", ["bz2", "xz"])
+def test_damage_at_the_start_of_a_joined_file_is_noticed(read, kind):
+    first, second = (bytearray(PACKERS[kind](half)) for half in HALVES)
+    second[12] ^= 1
+    with pytest.raises(ScmError, match="is damaged"):
+        read("dump", bytes(first + second))
 
 
 @pytest.mark.parametrize("kind", [kind for kind in PACKERS if kind != "tar"])

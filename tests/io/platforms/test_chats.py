@@ -6,7 +6,7 @@ import pytest
 from post_files import ISO_TIME, cells, counts, faults, json_lines
 
 from scm_spacy import ScmWarning
-from scm_spacy.io.json import records as json_documents
+from scm_spacy.io.json import records as json_records
 
 
 def message(number, text, **more):
@@ -82,8 +82,8 @@ def test_telegrams_markup_is_no_word(read, part, words):
 
 
 def test_a_chat_is_not_held_whole(read, monkeypatch):
-    monkeypatch.setattr(json_documents, "MAX_RECORD_BYTES", 1000)
-    monkeypatch.setattr(json_documents, "BLOCK_BYTES", 300)
+    monkeypatch.setattr(json_records, "MAX_RECORD_BYTES", 1000)
+    monkeypatch.setattr(json_records, "BLOCK_BYTES", 300)
     content = json.dumps(chat([message(i, "kind") for i in range(100)]), indent=1)
     assert cells(read("result.json", content), "id") == list(map(str, range(100)))
 

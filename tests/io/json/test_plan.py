@@ -14,10 +14,12 @@ from post_files import ISO_TIME, cells, json_lines, tweet
 import scm_spacy
 from scm_spacy import ScmError
 from scm_spacy.io.json import files as json_files
-from scm_spacy.io.json import plan as json_layout
+from scm_spacy.io.json import plan as json_plan
 from scm_spacy.io.json.files import json_shards
 from scm_spacy.io.layout import Request
 from scm_spacy.io.streams import Stream
+from scm_spacy.io.tally import Tally
+from scm_spacy.io.text import Block
 
 PLAIN = {"text": "kind nurse", "padding": "x" * 900}
 #: More than the first shard holds.
@@ -114,9 +116,9 @@ def readings(lines, wrap):
     request = Request(optional=("author", "language"), carried={"group": "--by", "a.b": "--by"})
     chunks = [wrap(line).encode() + b"\n" for line in lines]
     with pytest.MonkeyPatch.context() as patch:
-        parts = [(i + 1, 1, chunk, json_files.Tally()) for i, chunk in enumerate(chunks)]
-        patch.setattr(json_files, "_parts", lambda _: iter(parts))
-        patch.setattr(json_layout, "_SAMPLE_BYTES", 0)
+        parts = [Block(i + 1, 1, chunk, Tally()) for i, chunk in enumerate(chunks)]
+        patch.setattr(json_files, "_record_blocks", lambda _: iter(parts))
+        patch.setattr(json_plan, "_SAMPLE_BYTES", 0)
         shards = list(json_shards(Stream("p.jsonl", chunks), request))
     for shard in shards:
         posts, tally = shard.read()

@@ -1,13 +1,10 @@
 """Tables as people and spreadsheets save them."""
 
 import csv
-import datetime
 import io
 import zipfile
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from post_files import cells, counts, delimited, faults, workbook, zipped
 
@@ -213,19 +210,6 @@ def test_a_table_that_is_taken_for_plain_text_is_warned_of(read, content):
         assert len(read("p.txt", content)) == content.count("\n")
 
 
-def test_xlsx_numbers_dates_and_carriage_returns(read):
-    rows = [["id", "date", "text"], [12, datetime.datetime(2020, 2, 1, 9), "kind_x000D_\ntea"]]
-    assert cells(read("p.xlsx", workbook(a=rows), "day"), "id", "day", "words") == [
-        ["12", "2020-02-01", 2]
-    ]
-
-
-def test_xlsx_escapes_are_not_words(read):
-    rows = [["text"], ["kind_xD83D__xde00_"], ["a_x000d_b_xD83D_"], ["user_x1234_"]]
-    scores = read("p.xlsx", workbook(a=rows), "text")
-    assert cells(scores, "text") == ["kind😀", "a\rb\ufffd", "user_x1234_"]
-
-
 def strict_workbook():
     usual = b"schemas.openxmlformats.org/spreadsheetml/2006"
     with zipfile.ZipFile(io.BytesIO(workbook(a=ROWS))) as book:
@@ -255,65 +239,6 @@ def strict_workbook():
 def test_a_file_that_cannot_be_read_is_explained(read, content, message):
     with pytest.raises(ScmError, match=message):
         read("posts", content)
-
-
-def test_parquet_types(score, tmp_path):
-    moment = datetime.datetime(2020, 1, 31, 23, 30, tzinfo=datetime.UTC)
-    columns = {
-        "id": pa.array([1300000000000000001, None]),
-        "text": pa.array(["kind", None]).dictionary_encode(),
-        "user": pa.array([{"id": 7}, None]),
-        "created_at": pa.array([moment, None], pa.timestamp("ns", "Asia/Tokyo")),
-    }
-    pq.write_table(pa.table(columns), tmp_path / "p.parquet")
-    scores = score(tmp_path / "p.parquet", keep=["author", "date"])
-    assert cells(scores, "id", "author", "date", "warmth") == [
-        ["1300000000000000001", "7", "2020-01-31T23:30:00Z", 1],
-        [None] * 4,
-    ]
-
-
-def test_a_parquet_page_that_fails_its_checksum_stops_the_run(score, tmp_path):
-    path = tmp_path / "p.parquet"
-    pq.write_table(pa.table({"text": ["kind"]}), path, compression=None, write_page_checksum=True)
-    assert cells(score(path), "warmth") == [1]
-    path.write_bytes(path.read_bytes().replace(b"kind", b"rude", 1))
-    with pytest.raises(ScmError, match="damaged or incomplete Parquet"):
-        score(path)
-
-
-def test_a_far_date_from_spark_keeps_its_year(score, tmp_path):
-    table = pa.table({"text": ["kind"], "date": [datetime.datetime(9999, 12, 31)]})
-    pq.write_table(table, tmp_path / "p.parquet", use_deprecated_int96_timestamps=True)
-    assert cells(score(tmp_path / "p.parquet", keep="year"), "year") == ["9999"]
-
-
-def test_binary_ids_stay_distinct(score, tmp_path):
-    table = pa.table({"id": [b"\xfe1", b"\xff1", b"\xff1"], "text": [b"kind\xfftea"] * 3})
-    pq.write_table(table, tmp_path / "p.parquet")
-    assert cells(score(tmp_path / "p.parquet", drop_duplicate_ids=True), "words") == [2, 2]
-
-
-def test_a_data_frame_keeps_its_index(score):
-    frame = pd.DataFrame(
-        {"text": ["kind", None, "rude \ud83d"], "lang": ["en", "de", "en"]}, dtype=object
-    )
-    frame.index = ["a", "b", "c"]
-    assert score(frame, language="en")["warmth"].to_dict() == {"a": 1, "c": -1}
-    assert cells(score(frame["text"]), "warmth") == [1, None, -1]
-
-
-@pytest.mark.parametrize("dtype", ["float32", "Float32", "float[pyarrow]", "parquet"])
-def test_narrow_floats_keep_their_digits_or_are_warned_of(score, write, dtype):
-    numbers = {"id": [123456789, None], "share": [0.7, 2], "created_utc": [1575296165, None]}
-    posts = pd.DataFrame(numbers, dtype="float32").assign(text="kind")
-    if dtype == "parquet":
-        posts = write("p.parquet", posts.to_parquet())
-    else:
-        posts = posts.astype(dict.fromkeys(numbers, dtype))
-    with pytest.warns(ScmWarning, match="ids that were rounded"):
-        scores = score(posts, keep=["share", "day"])
-    assert cells(scores, "share", "day") == [["0.7", "2019-12-02"], ["2", None]]
 
 
 def test_a_kind_of_post_in_the_first_row_is_no_header(read):
