@@ -19,6 +19,8 @@ from .api.lexicons import lexicon_info as lexicon_info
 from .api.lexicons import load_lexicon as load_lexicon
 from .api.lexicons import lookup as lookup
 from .api.polar import extend_lexicon as extend_lexicon
+from .api.polar import load_embeddings as load_embeddings
+from .api.polar import load_projector as load_projector
 from .api.polar import polar_counter as polar_counter
 from .api.polar import polar_groups as polar_groups
 from .api.polar import polar_validate as polar_validate
@@ -38,12 +40,10 @@ from .detector.data.splitting import split_corpus as split_corpus
 from .detector.data.terms import expand_terms as expand_terms
 from .detector.data.terms import translate_terms as translate_terms
 from .detector.experiments.tagging import tag_corpus as tag_corpus
-from .embeddings.sources import load_embeddings as load_embeddings
 from .errors import ScmError as ScmError
 from .errors import ScmWarning as ScmWarning
 from .lexicon.model import Lexicon as Lexicon
 from .polar.projection.projector import Projector as Projector
-from .polar.projection.projector import load_projector as load_projector
 from .report.experiment import experiment as experiment
 
 __version__: str

@@ -33,7 +33,6 @@ app.command()(detector.experiment)
 app.command()(detector.configs)
 lexicon.app.command()(lexicon.acquisition)
 app.add_typer(lexicon.app, name="lexicon")
-polar.app.add_typer(polar.groups_app)
 app.add_typer(polar.app, name="polar")
 app.add_typer(ratings.app, name="ratings")
 for _command in (data.split, data.audit, data.augment, data.tag, data.expand, data.translate):

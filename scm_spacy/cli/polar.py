@@ -1,9 +1,4 @@
-"""The options that choose a projection.
-
-`scm polar words` and `scm polar validate`.
-
-The commands of `scm polar` that study groups.
-"""
+"""`scm polar`, and the options that choose a projection in other commands."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 
 import scm_spacy
-from scm_spacy.cli.options import Json, Negators, Plot, Scale, column
+from scm_spacy.cli.options import Json, Negators, OptionalFolder, Plot, Scale, column
 from scm_spacy.cli.printing import (
-    save_plot,
+    prepare_plot,
     say,
     say_outputs,
     say_projection,
@@ -27,6 +22,9 @@ from scm_spacy.keywords import takes
 
 if TYPE_CHECKING:
     import pandas as pd
+
+app = Typer(no_args_is_help=True, help="Project words and groups onto warmth and competence.")
+_TABLE_HELP = "The table to print: groups, words, clusters, agreement, pairs, means or strategies."
 
 Embeddings = Annotated[
     list[str] | None,
@@ -45,30 +43,38 @@ Seeds = Annotated[
 ]
 Method = Annotated[
     str | None,
-    Option(metavar="ridge|centred|paper", help="How the axes are found. The default is ridge."),
+    Option(metavar="ridge|centred|paper", help="How to fit the axes. The default is ridge."),
 ]
 Negation = Annotated[
     int | None,
-    Option(metavar="N", help="The words that a negator reaches: 5 by default, and 0 for none."),
+    Option(metavar="N", help="How many words a negator reaches: 5 by default, 0 for none."),
+]
+Pairs = Annotated[
+    str, Argument(metavar="INPUT", help="A table with a group and a word per row, or StereoSet.")
+]
+MaxDistance = Annotated[
+    float, Option(help="Discard words beyond this cosine distance from the mean; 2 keeps all.")
+]
+Demographic = Annotated[
+    str | None,
+    Option(metavar="FILE|none", help="Words to leave out. The default list is model-labelled."),
+]
+WordNet = Annotated[
+    str | None, Option(metavar="DIR", help="WordNet's database, if it is not in a usual place.")
 ]
 
 
 def projection_options(
     *,
-    polar: Annotated[
-        bool, Option("--polar", help="Also place each post on the projected axes.")
-    ] = False,
+    polar: Annotated[bool, Option("--polar", help="Also project each post onto the axes.")] = False,
     embeddings: Embeddings = None,
     seeds: Seeds = None,
     method: Method = None,
 ) -> None:
-    """Only its signature is used."""
+    """The options of `scm score` and `scm coterms` that add a projection."""
 
 
-app = Typer(no_args_is_help=True, help="Place words, sentences and groups on the plane.")
-
-
-def _projection(
+def _word_options(
     *,
     embeddings: Embeddings = None,
     seeds: Seeds = None,
@@ -76,73 +82,7 @@ def _projection(
     negation: Negation = None,
     negators: Negators = None,
 ) -> None:
-    """Only its signature is used."""
-
-
-@app.command()
-@takes(_projection)
-def words(
-    words: Annotated[
-        list[str], Argument(metavar="WORD...", help="Words, or phrases and sentences in quotes.")
-    ],
-    output: Plot = None,
-    as_json: Json = False,
-    **options: Any,
-) -> None:
-    """Place words or sentences on the axes, and plot them."""
-    if output:
-        from scm_spacy.io.outputs import refuse_to_replace
-
-        refuse_to_replace([output], options.get("seeds"), options.get("negators"))
-    table = scm_spacy.polar_words(words, **options)
-    say_projection(table.attrs["record"]["projection"])
-    (show_json if as_json else show_table)(table)
-    if output:
-        if len(axes := table.attrs["record"]["projection"]["axes"]) < 2:
-            raise ScmError(f"A plot needs two axes, and the seeds give only {axes[0]}.")
-        save_plot(scm_spacy.plot_plane(table, y=axes[0], x=axes[1]), output)
-
-
-@app.command()
-@takes(_projection)
-def validate(
-    lexicon: Annotated[
-        str, Argument(help="A lexicon, a table of poles, or sentences with a Target column.")
-    ],
-    scale: Scale = None,
-    hold_out: Annotated[
-        bool,
-        Option("--hold-out", help="Test on seeds too, refitting without them a fold at a time."),
-    ] = False,
-    as_json: Json = False,
-    **options: Any,
-) -> None:
-    """Report sign accuracy, coverage and correlation against known scores."""
-    table = scm_spacy.polar_validate(lexicon, scale=scale, hold_out=hold_out, **options)
-    say_projection(table.attrs["record"]["projection"])
-    (show_json if as_json else show_table)(table)
-
-
-groups_app = Typer()
-
-Pairs = Annotated[
-    str,
-    Argument(metavar="INPUT", help="A table with a group and a word on each row, or StereoSet."),
-]
-MaxDistance = Annotated[
-    float,
-    Option(help="Discard words beyond this cosine distance from the group's mean; 2 keeps all."),
-]
-Demographic = Annotated[
-    str | None,
-    Option(
-        metavar="FILE|none",
-        help="Your own demographic words to leave out. The default list is model-labelled.",
-    ),
-]
-WordNet = Annotated[
-    str | None, Option(metavar="DIR", help="WordNet's database, if it is not in a usual place.")
-]
+    """The options that `words` and `validate` share."""
 
 
 def _group_options(
@@ -158,32 +98,64 @@ def _group_options(
     anti_column: Annotated[str | None, column("anti-stereotype")] = None,
     count_column: Annotated[str | None, column("count")] = None,
 ) -> None:
-    """Only its signature is used."""
+    """The options that `groups` and `counter` share."""
 
 
-@groups_app.command()
+@app.command()
+@takes(_word_options)
+def words(
+    words: Annotated[
+        list[str], Argument(metavar="WORD...", help="Words, or phrases and sentences in quotes.")
+    ],
+    output: Plot = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Find the coordinates of words or sentences, and plot them."""
+    save = prepare_plot(output, options.get("seeds"), options.get("negators"))
+    table = scm_spacy.polar_words(words, **options)
+    say_projection(table.attrs["record"]["projection"])
+    (show_json if as_json else show_table)(table)
+    if save:
+        axes = table.attrs["record"]["projection"]["axes"]
+        if len(axes) < 2:
+            raise ScmError(f"A plot needs two axes, and the seeds give only {axes[0]}.")
+        save(scm_spacy.plot_plane(table, y=axes[0], x=axes[1]))
+
+
+@app.command()
+@takes(_word_options)
+def validate(
+    lexicon: Annotated[
+        str, Argument(help="A lexicon, a table of poles, or sentences with a Target column.")
+    ],
+    scale: Scale = None,
+    hold_out: Annotated[
+        bool,
+        Option("--hold-out", help="Test on seeds too, refitting without them a fold at a time."),
+    ] = False,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Test the projection on words or sentences whose values are known."""
+    table = scm_spacy.polar_validate(lexicon, scale=scale, hold_out=hold_out, **options)
+    say_projection(table.attrs["record"]["projection"])
+    (show_json if as_json else show_table)(table)
+
+
+@app.command()
 @takes(_group_options)
 def groups(
     pairs: Pairs,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="DIR", help="Write every table, the plot and run.json."),
-    ] = None,
-    table: Annotated[
-        str,
-        Option(
-            metavar="NAME",
-            help="The table to print: groups, words, clusters, agreement, pairs, means or "
-            "strategies.",
-        ),
-    ] = "groups",
+    output: OptionalFolder = None,
+    table: Annotated[str, Option(metavar="NAME", help=_TABLE_HELP)] = "groups",
     cluster_distance: Annotated[
         float, Option(help="Join words into a cluster up to this mean distance.")
     ] = 0.6,
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Place groups by the stereotype words given for them, and classify anti-stereotypes."""
+    """Locate groups by the stereotype words given for them, and classify anti-stereotypes."""
     result = scm_spacy.polar_groups(
         pairs, output=output, table=table, cluster_distance=cluster_distance, **options
     )
@@ -195,8 +167,9 @@ def groups(
     else:
         _show_with_lists(result)
     record = result.attrs["record"]
-    _say_account(record)
-    if found := record["agreement"]:
+    _say_summary(record)
+    found = record["agreement"]
+    if found:
         say(
             f"{found['agree']} of {found['groups']} groups lie in the quadrant expected from "
             "surveys (Fraser et al. 2021, section 4.2)."
@@ -205,7 +178,7 @@ def groups(
         say_outputs(record, output)
 
 
-@groups_app.command()
+@app.command()
 @takes(_group_options)
 def counter(
     pairs: Pairs,
@@ -220,8 +193,8 @@ def counter(
     if as_json:
         show_json(result)
     else:
-        show_table(_printable(result[["group", "quadrant", "x_but_y", "suggestion", "note"]]))
-    _say_account(result.attrs["record"])
+        _show_with_lists(result[["group", "quadrant", "x_but_y", "suggestion", "note"]])
+    _say_summary(result.attrs["record"])
     say(
         f"{result['suggestion'].count():,} of {len(result):,} groups have a suggestion. These are "
         "for a person to judge: an antonym may be of the wrong sense, and even a positive "
@@ -231,15 +204,11 @@ def counter(
         say(f"Wrote {output}.")
 
 
-def _printable(table: "pd.DataFrame") -> "pd.DataFrame":
-    """pandas prints None as such, and NaN as a dash."""
-    return table.where(table.notna(), float("nan"))
-
-
 def _show_with_lists(table: "pd.DataFrame") -> None:
     """Lists of words are too wide for columns, and go below the table."""
     lists = [name for name in table if any(isinstance(cell, list) for cell in table[name])]
-    show_table(_printable(table.drop(columns=lists)))
+    # pandas prints None as such, and only NaN as a dash.
+    show_table(table.where(table.notna(), float("nan")).drop(columns=lists))
     for row in table.to_dict("records") if lists else ():
         show(f"\n{row['group']} {row.get('cluster', '')}".rstrip())
         for name in lists:
@@ -247,7 +216,7 @@ def _show_with_lists(table: "pd.DataFrame") -> None:
                 show(f"  {name}: {', '.join(row[name])}")
 
 
-def _say_account(record: Mapping[str, Any]) -> None:
+def _say_summary(record: Mapping[str, Any]) -> None:
     say_projection(record["projection"])
     columns = record["inputs"][0]["columns"]
     say(f"Columns: {', '.join(f'{role} = {name}' for role, name in columns.items())}.")
@@ -256,5 +225,6 @@ def _say_account(record: Mapping[str, Any]) -> None:
     for name, counts in sums.items():
         parts = (f"{n:,} {reason.replace('_', ' ')}" for reason, n in counts.items() if n)
         say(f"{sum(counts.values()):,} {name} = {' + '.join(parts)}.")
-    if thin := record["thin_groups"]:
+    thin = record["thin_groups"]
+    if thin:
         say(f"{thin:,} of {record['groups']:,} groups are thin: they rest on very few words.")

@@ -1,1 +1,1 @@
-"""spaCy factories and extensions."""
+"""The spaCy components, their factories, and the `._.scm_*` extensions."""

@@ -1,4 +1,4 @@
-"""What the components share: they annotate Docs in batches, report faults, and are saved whole."""
+"""What all the components share: they annotate Docs in batches, and name their requirements."""
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -40,7 +40,7 @@ class Annotator:
     def _annotate_together(self, docs: list[Doc]) -> bool:
         try:
             self.set_annotations(docs, self.predict(docs))
-        except Exception:  # It comes again from the Doc that caused it.
+        except Exception:  # Each Doc is then tried alone, and the fault is reported for its own.
             return False
         return True
 
@@ -67,6 +67,7 @@ def save_requirements(folder: Path, requirements: Iterable[str]) -> None:
     A component that came by `source=` is never shown its new pipeline, so has no other way.
     """
     path = folder.parent / "meta.json"
-    if path.is_file() and folder.name in (meta := srsly.read_json(path)).get("components", ()):
+    meta = srsly.read_json(path) if path.is_file() else {}
+    if folder.name in meta.get("components", ()):
         note_requirements(meta, requirements)
         srsly.write_json(path, meta)

@@ -1,15 +1,14 @@
-"""What the components store on a Doc.
+"""What `scm_lexicon` and `scm_projector` store on a Doc, and the `._.scm_*` getters that read it.
 
-It is plain msgpack data under `doc.user_data[factory name][component name]`, placed by character
-offset, so it survives DocBin, other processes and retokenising, and is read with no lexicon.
-
-The `._.scm_*` attributes. Getters are module-level, so that any process can load them.
-
-`._.scm_polar`, and the plain data in `doc.user_data` that it is read from.
+An annotation is plain msgpack data, under `doc.user_data[factory name][component name]`, and it
+locates words by character offset. So it survives a DocBin, other processes and retokenising, and is
+read with no lexicon. The getters are module-level functions, so that any process can load them.
 """
 
+import math
 from collections.abc import Iterable, Mapping
-from typing import Any, TypedDict
+from itertools import compress
+from typing import Any, NamedTuple, TypedDict
 from weakref import WeakSet
 
 import numpy as np
@@ -20,34 +19,104 @@ from scm_spacy.errors import ScmError, listing, too_new, warn
 from scm_spacy.matching.counts import Counts
 from scm_spacy.polar.quadrants import PLANE, quadrant
 
-LEXICON_KEY = "scm_lexicon"
-LEXICON_VERSION = 1
+LEXICON_KEY, LEXICON_VERSION = "scm_lexicon", 1
+PROJECTOR_KEY, PROJECTOR_VERSION = "scm_projector", 2
+#: The projectors of this process. A Span that an encoder has not read is taken to that encoder.
+LOADED_PROJECTORS: WeakSet[Any] = WeakSet()
+
+_WCTS = ("warmth", "competence", "trust", "sociability")
 
 
 class LexiconAnnotation(TypedDict):
     version: int
-    #: The length of the text. It tells when the data was copied to a part of the Doc.
+    #: The length of the text. It shows when the data was copied to a part of the Doc.
     length: int
     dimensions: tuple[str, ...]
     denominator: str
-    #: As `TextScanner` returns them, little-endian.
+    #: These three are as `TextScanner` returns them, little-endian.
     words: bytes
     terms: list[str]
     matches: bytes
 
 
-def unpack(annotation: LexiconAnnotation) -> list[Array]:
-    """The ranges of the words; and the ranges, values and poles of the matches."""
-    width = len(annotation["dimensions"])
-    matches = np.frombuffer(annotation["matches"], "<f8").reshape(-1, 2 + 2 * width)
-    words = np.frombuffer(annotation["words"], "<i4").reshape(-1, 2)
-    return [words, matches[:, :2].astype(int), matches[:, 2 : 2 + width], matches[:, 2 + width :]]
+class ProjectorAnnotation(TypedDict):
+    version: int
+    length: int
+    axes: tuple[str, ...]
+    #: Rows of little-endian float64: a start and an end in characters, and then the coordinates.
+    rows: bytes
+    #: None if the rows are words, to be averaged. Otherwise each is a text that this encoder read.
+    encoder: str | None
+    #: There is no quadrant within this distance of the origin. Version 1 lacks it.
+    neutral: float
 
 
-def character_range(text: Doc | Span | Token, length: int) -> tuple[int, int]:
+class LexiconMatches(NamedTuple):
+    """The matches in one Doc, Span or Token."""
+
+    dimensions: list[str]
+    denominator: str
+    word_count: int
+    terms: list[str]
+    #: (matches, 2): the start and the end, in the Doc's characters.
+    ranges: Array
+    #: Both are (matches, dimensions), after any negation.
+    values: Array
+    poles: Array
+
+
+def wcts(text: Doc | Span | Token, component: str | None = None) -> dict[str, float | None]:
+    """`._.scm_wcts`: the score of a Doc or Span, or the value of the match that covers a Token."""
+    found = lexicon_matches(text, component)
+    if found is None:
+        return dict.fromkeys(_WCTS)
+    rated = np.count_nonzero(~np.isnan(found.values), axis=0)
     if isinstance(text, Token):
-        return text.idx, text.idx + len(text)
-    return (text.start_char, text.end_char) if isinstance(text, Span) else (0, length)
+        # A token such as #KindHonest holds several matches, and takes their mean.
+        scores = np.nansum(found.values, axis=0) / np.where(rated, rated, np.nan)
+    else:
+        high, low = (found.poles > 0).sum(axis=0), (found.poles < 0).sum(axis=0)
+        words = np.array([found.word_count])
+        counts = Counts.of_posts(words, rated[:, None], high[:, None], low[:, None])
+        scores = counts.scores(found.denominator)[:, 0]
+    return dict.fromkeys(_WCTS) | _by_name(found.dimensions, scores)
+
+
+def matches(text: Doc | Span, component: str | None = None) -> list[Span]:
+    """`._.scm_matches`: the matches, widened to whole tokens and labelled with their terms."""
+    found = lexicon_matches(text, component)
+    if found is None:
+        return []
+    # Dimensions that rate different terms are matched apart, and may find the same term.
+    distinct = sorted(set(zip(*found.ranges.T.tolist(), found.terms, strict=True)))
+    spans = (text.doc.char_span(*match, alignment_mode="expand") for match in distinct)
+    return [span for span in spans if span is not None]
+
+
+def polar(text: Doc | Span | Token, component: str | None = None) -> dict[str, float | str | None]:
+    """`._.scm_polar`: the coordinate on each axis, and the quadrant."""
+    annotation = _annotation(text.doc, PROJECTOR_KEY, PROJECTOR_VERSION, component)
+    if annotation is None:
+        return dict.fromkeys([*PLANE, "quadrant"])
+    point = dict.fromkeys(PLANE) | _by_name(annotation["axes"], _coordinates(text, annotation))
+    neutral = annotation.get("neutral", 0.0)
+    return {**point, "quadrant": quadrant(point["warmth"], point["competence"], neutral)}
+
+
+def lexicon_matches(text: Doc | Span | Token, component: str | None) -> LexiconMatches | None:
+    """None, with a warning, if no `scm_lexicon` has read the Doc."""
+    annotation = _annotation(text.doc, LEXICON_KEY, LEXICON_VERSION, component)
+    if annotation is None:
+        return None
+    dimensions, length = list(annotation["dimensions"]), annotation["length"]
+    width = len(dimensions)
+    words = np.frombuffer(annotation["words"], "<i4").reshape(-1, 2)
+    rows = np.frombuffer(annotation["matches"], "<f8").reshape(-1, 2 + 2 * width)
+    own = _belonging_to(text, rows, length)
+    ranges, values, poles = rows[own, :2], rows[own, 2 : 2 + width], rows[own, 2 + width :]
+    terms = list(compress(annotation["terms"], own.tolist()))
+    count, denominator = _belonging_to(text, words, length).sum(), annotation["denominator"]
+    return LexiconMatches(dimensions, denominator, count, terms, ranges.astype(int), values, poles)
 
 
 def check_versions(annotations: Iterable[Mapping[str, Any]], version: int) -> None:
@@ -55,12 +124,12 @@ def check_versions(annotations: Iterable[Mapping[str, Any]], version: int) -> No
         raise too_new("This Doc")
 
 
-def stored_annotation(doc: Doc, factory: str, version: int, component: str | None) -> Any:
+def _annotation(doc: Doc, factory: str, version: int, component: str | None) -> Any:
     """That of the named component, or else of the first that ran. None if there is none."""
     length = doc[-1].idx + len(doc[-1].text_with_ws) if len(doc) else 0
     stored = doc.user_data.get(factory, {})
     check_versions(stored.values(), version)
-    stored = {name: kept for name, kept in stored.items() if kept["length"] == length}
+    stored = {name: one for name, one in stored.items() if one["length"] == length}
     if not stored:
         warn(
             f"This Doc has no scores from {factory}. Run it through a pipeline that has one; to "
@@ -72,105 +141,38 @@ def stored_annotation(doc: Doc, factory: str, version: int, component: str | Non
     return stored[component or next(iter(stored))]
 
 
-Scores = dict[str, float | None]
-
-_WCTS = ("warmth", "competence", "trust", "sociability")
-
-
-def wcts(text: Doc | Span | Token, component: str | None = None) -> Scores:
-    """The score of a Doc or Span, or the lexicon value of the match that covers a Token."""
-    scores: Scores = dict.fromkeys(_WCTS)
-    if (annotation := annotation_of(text, component)) is None:
-        return scores
-    words, places, values, poles = unpack(annotation)
-    start, end = character_range(text, annotation["length"])
-    if isinstance(text, Token):
-        # A token such as #KindHonest holds several matches, and takes their mean.
-        values = values[(places[:, 0] < end) & (places[:, 1] > start)]
-        rated = np.count_nonzero(~np.isnan(values), axis=0)
-        found = np.nansum(values, axis=0) / np.where(rated, rated, np.nan)
-    else:
-        inside = (places[:, 0] >= start) & (places[:, 1] <= end)
-        total = np.count_nonzero((words[:, 0] >= start) & (words[:, 1] <= end))
-        kinds = (~np.isnan(values[inside]), poles[inside] > 0, poles[inside] < 0)
-        counts = Counts.of_posts(np.array([total]), *(kind.sum(axis=0)[:, None] for kind in kinds))
-        found = counts.scores(annotation["denominator"])[:, 0]
-    for dimension, value in zip(annotation["dimensions"], found.tolist(), strict=True):
-        scores[dimension] = None if value != value else value
-    return scores
-
-
-def matches(text: Doc | Span, component: str | None = None) -> list[Span]:
-    """The matches, widened to whole tokens. Each is labelled with its term in the lexicon."""
-    if (annotation := annotation_of(text, component)) is None:
-        return []
-    start, end = character_range(text, annotation["length"])
-    places = map(tuple, unpack(annotation)[1].tolist())
-    # Dimensions that rate different terms are matched apart, and may find the same term.
-    found = sorted(set(zip(places, annotation["terms"], strict=True)))
-    spans = (
-        text.doc.char_span(first, last, term, alignment_mode="expand")
-        for (first, last), term in found
-        if start <= first and last <= end
-    )
-    return [span for span in spans if span is not None]
-
-
-def annotation_of(text: Doc | Span | Token, component: str | None) -> LexiconAnnotation | None:
-    annotation: LexiconAnnotation | None = stored_annotation(
-        text.doc, LEXICON_KEY, LEXICON_VERSION, component
-    )
-    return annotation
-
-
-PROJECTOR_KEY = "scm_projector"
-PROJECTOR_VERSION = 2
-#: The projectors of this process. An encoder is asked for the Spans that it has not yet read.
-LOADED: WeakSet[Any] = WeakSet()
-
-
-class ProjectorAnnotation(TypedDict):
-    version: int
-    length: int
-    axes: tuple[str, ...]
-    #: Little-endian float64 rows: a range of characters, and its place on each axis.
-    rows: bytes
-    #: None if the rows are words, to be averaged. Otherwise each is a text that this encoder read.
-    encoder: str | None
-    #: There is no quadrant within this distance of the origin. Version 1 has none.
-    neutral: float
-
-
-def polar(text: Doc | Span | Token, component: str | None = None) -> dict[str, float | str | None]:
-    """The place on each axis, and the quadrant."""
-    found: dict[str, Any] = dict.fromkeys(PLANE)
-    if (
-        places := stored_annotation(text.doc, PROJECTOR_KEY, PROJECTOR_VERSION, component)
-    ) is not None:
-        for axis, value in zip(places["axes"], _place(text, places).tolist(), strict=True):
-            found[axis] = None if value != value else value
-    neutral = (places or {}).get("neutral", 0.0)
-    return {**found, "quadrant": quadrant(found["warmth"], found["competence"], neutral)}
-
-
-def _place(text: Doc | Span | Token, places: ProjectorAnnotation) -> Array:
-    rows = np.frombuffer(places["rows"], "<f8").reshape(-1, 2 + len(places["axes"]))
-    start, end = character_range(text, places["length"])
-    if places["encoder"] is not None:
-        read = rows[(rows[:, 0] == start) & (rows[:, 1] == end), 2:]
-        return read[0] if len(read) else _encode(text.text, places["encoder"])
-    if isinstance(text, Token):
-        values = rows[(rows[:, 0] < end) & (rows[:, 1] > start), 2:]
-    else:
-        values = rows[(rows[:, 0] >= start) & (rows[:, 1] <= end), 2:]
-    return values.mean(axis=0) if len(values) else np.full(values.shape[1], np.nan)
-
-
-def _encode(text: str, identity: str) -> Any:
-    for projector in LOADED:
-        if projector.identity == identity:
-            return projector.projection([text])[0]
+def _coordinates(text: Doc | Span | Token, annotation: ProjectorAnnotation) -> Any:
+    rows = np.frombuffer(annotation["rows"], "<f8").reshape(-1, 2 + len(annotation["axes"]))
+    if annotation["encoder"] is None:
+        words = rows[_belonging_to(text, rows, annotation["length"]), 2:]
+        return words.mean(axis=0) if len(words) else np.full(words.shape[1], np.nan)
+    start, end = _character_range(text, annotation["length"])
+    stored = rows[(rows[:, 0] == start) & (rows[:, 1] == end), 2:]
+    if len(stored):
+        return stored[0]
+    for projector in LOADED_PROJECTORS:
+        if projector.identity == annotation["encoder"]:
+            return projector.projection([text.text])[0]
     raise ScmError(
-        "A Doc keeps the places of its whole text, its sentences and its tokens. Any other Span "
-        "needs the encoder that read it: keep that pipeline in a variable, or load it again."
+        "A Doc keeps the coordinates of its whole text, its sentences and its tokens. Any other "
+        "Span needs the encoder that read it: keep that pipeline in a variable, or load it again."
     )
+
+
+def _belonging_to(text: Doc | Span | Token, ranges: Array, length: int) -> Array:
+    """Which ranges of characters overlap a Token, or lie wholly inside a Doc or Span."""
+    start, end = _character_range(text, length)
+    if isinstance(text, Token):
+        return np.asarray((ranges[:, 0] < end) & (ranges[:, 1] > start))
+    return np.asarray((ranges[:, 0] >= start) & (ranges[:, 1] <= end))
+
+
+def _character_range(text: Doc | Span | Token, length: int) -> tuple[int, int]:
+    if isinstance(text, Token):
+        return text.idx, text.idx + len(text)
+    return (text.start_char, text.end_char) if isinstance(text, Span) else (0, length)
+
+
+def _by_name(names: Iterable[str], values: Array) -> dict[str, float | None]:
+    pairs = zip(names, values.tolist(), strict=True)
+    return {name: None if math.isnan(value) else value for name, value in pairs}

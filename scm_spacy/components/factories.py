@@ -1,4 +1,8 @@
-"""spaCy imports this module for every pipeline in the environment, so it stays light."""
+"""The names that spaCy knows: the factories, the detector's model and reader, and the extensions.
+
+spaCy imports this module for every pipeline in the environment, so each factory imports its own
+class. A factory's arguments, beside `nlp` and `name`, are the keys of its component's config.
+"""
 
 from typing import Any
 
@@ -6,29 +10,20 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
 from spacy.util import registry
 
-from scm_spacy.components.extensions import (
-    matches,
-    polar,
-    wcts,
-)
+from scm_spacy.components.extensions import matches, polar, wcts
 from scm_spacy.components.stereotype import TextcatLink, stereotype
 from scm_spacy.errors import missing_extra
 
-
-def register_extensions() -> None:
-    for kind in (Doc, Span, Token):
-        kind.set_extension("scm_wcts", getter=wcts, force=True)
-        kind.set_extension("scm_wcts_from", method=wcts, force=True)
-        kind.set_extension("scm_polar", getter=polar, force=True)
-        kind.set_extension("scm_polar_from", method=polar, force=True)
-    for kind in (Doc, Span):
-        kind.set_extension("scm_matches", getter=matches, force=True)
-        kind.set_extension("scm_matches_from", method=matches, force=True)
-        kind.set_extension("scm_stereotype", getter=stereotype, force=True)
-    Doc.set_extension("scm_context", default=None, force=True)
-
-
-register_extensions()
+for _kind in (Doc, Span, Token):
+    _kind.set_extension("scm_wcts", getter=wcts, force=True)
+    _kind.set_extension("scm_wcts_from", method=wcts, force=True)
+    _kind.set_extension("scm_polar", getter=polar, force=True)
+    _kind.set_extension("scm_polar_from", method=polar, force=True)
+for _kind in (Doc, Span):
+    _kind.set_extension("scm_matches", getter=matches, force=True)
+    _kind.set_extension("scm_matches_from", method=matches, force=True)
+    _kind.set_extension("scm_stereotype", getter=stereotype, force=True)
+Doc.set_extension("scm_context", default=None, force=True)
 
 
 @Language.factory(
@@ -59,36 +54,43 @@ def make_lexicon_scorer(
     negators: Any,
     stop_words: Any,
 ) -> Any:
-    """Make a `LexiconScorer`. The settings are those of `scm_spacy.score`.
+    """`scm_lexicon`: score texts with a lexicon, as `scm_spacy.score` does.
 
-    In an English pipeline, `lexicon` is open-v1 and `lemmas` is on unless they are given.
+    It sets `._.scm_wcts` on a Doc, Span or Token: a dict of `warmth`, `competence`, `trust`,
+    `sociability` and any other dimension, with None where there is no evidence. `._.scm_matches`
+    has the matches of a Doc or Span. With several instances, use `._.scm_wcts_from(name)` and
+    `._.scm_matches_from(name)`.
+
+    Args:
+        nlp: The pipeline.
+        name: The component's name in it.
+        lexicon: A path or an installed name, or a list of them to merge. In an English pipeline
+            the default is `open-v1`, which is model-labelled.
+        scale: The scale of your own table, such as `"1:9"`.
+        denominator: What high less low matches are divided by: `"matched"`, `"words"`, `"polar"`
+            or `"posts"`.
+        threshold: Where terms become high or low: a number, or a dict such as `{"warmth": 0.4}`.
+        phrases: Whether to match terms of several words.
+        lemmas: Whether to fall back to English lemmas. By default it does in an English pipeline.
+        negation: The number of words that a negator reaches, or 0 for none.
+        negators: A path, a list of words, or `"english"`.
+        stop_words: The words to leave out, in the same forms.
+
+    Returns:
+        The component. It loads the lexicon at the first Doc.
     """
     from scm_spacy.components.scorers import LexiconScorer
 
-    config = {
-        "lexicon": lexicon,
-        "scale": scale,
-        "denominator": denominator,
-        "threshold": threshold,
-        "phrases": phrases,
-        "lemmas": lemmas,
-        "negation": negation,
-        "negators": negators,
-        "stop_words": stop_words,
-    }
+    config = {"lexicon": lexicon, "scale": scale, "denominator": denominator}
+    config |= {"threshold": threshold, "phrases": phrases, "lemmas": lemmas}
+    config |= {"negation": negation, "negators": negators, "stop_words": stop_words}
     return LexiconScorer(name, config, str(nlp.lang))
 
 
 @Language.factory(
     "scm_projector",
     assigns=["doc._.scm_polar", "token._.scm_polar"],
-    default_config={
-        "embeddings": None,
-        "seeds": None,
-        "method": None,
-        "negation": None,
-        "negators": None,
-    },
+    default_config=dict.fromkeys(["embeddings", "seeds", "method", "negation", "negators"]),
 )
 def make_projector(
     nlp: Language,
@@ -99,9 +101,23 @@ def make_projector(
     negation: int | None,
     negators: Any,
 ) -> Any:
-    """Make a `PolarProjector`. The settings are those of `scm_spacy.load_projector`.
+    """`scm_projector`: project texts onto axes in an embedding space (Fraser et al. 2021).
 
-    With no `embeddings`, it uses the pipeline's vectors if there are any.
+    It sets `._.scm_polar` on a Doc, Span or Token: a dict of the coordinate on each axis, and the
+    `quadrant`. With several instances, use `._.scm_polar_from(name)`.
+
+    Args:
+        nlp: The pipeline.
+        name: The component's name in it.
+        embeddings: A spaCy pipeline with vectors, or a sentence encoder, by name or folder. The
+            default is the pipeline's own vectors, or else the bundled table `polar-v1`.
+        seeds: As for `scm_spacy.load_projector`.
+        method: `"ridge"` (the default), `"centred"` or `"paper"`.
+        negation: The number of words that a negator reaches: 5 by default, and 0 for none.
+        negators: A path, a list of words, or `"english"`.
+
+    Returns:
+        The component. It fits the axes at the first Doc.
     """
     from scm_spacy.components.scorers import PolarProjector
 
@@ -140,7 +156,27 @@ def make_detector(
     class_weights: str | dict[str, float] | None,
     head_weights: dict[str, float],
 ) -> Any:
-    """Make a `Detector`, to be trained with `spacy train`."""
+    """`scm_detector`: detect stereotypes with a transformer, which `spacy train` fine-tunes.
+
+    It sets `doc.cats`, and `._.scm_stereotype` on a Doc or Span, from the text and any
+    `doc._.scm_context`. Each head is trained with the focal loss::
+
+        loss = −w · y · (1 − p)^γ · log p
+
+    Args:
+        nlp: The pipeline.
+        name: The component's name in it.
+        model: The encoder and heads, from `scm_spacy.Detector.v1`.
+        heads: The heads to train. The default is all that the training data has labels for.
+        context: True requires context in the training data, and False ignores it. By default it is
+            used if it is there.
+        focal_gamma: γ. 0 gives cross-entropy, and 2 the usual focal loss.
+        class_weights: w, as `"balanced"` or a dict such as `{"stereotype": 3}`.
+        head_weights: Each head's weight in the total loss, where it is not 1.
+
+    Returns:
+        An untrained `Detector`.
+    """
     from scm_spacy.components.detector import Detector
     from scm_spacy.detector.model.losses import Objective
 
@@ -152,7 +188,16 @@ def make_detector(
 
 @Language.factory("scm_stereotype", default_config={"pipes": ["textcat"]})
 def make_textcat_link(nlp: Language, name: str, pipes: list[str]) -> TextcatLink:
-    """Give Spans `._.scm_stereotype` in a pipeline whose categoriser is a stock one."""
+    """`scm_stereotype`: give Spans `._.scm_stereotype` from one of spaCy's own text categorisers.
+
+    Args:
+        nlp: The pipeline.
+        name: The component's name in it.
+        pipes: The components that classify a Span's text. They must set the label `stereotype`.
+
+    Returns:
+        The component, which changes nothing in `doc.cats`.
+    """
     if "transformer" in pipes and not nlp.has_factory("transformer"):
         raise missing_extra("A pipeline with a transformer", "transformers")
     return TextcatLink(nlp, pipes)
@@ -169,7 +214,26 @@ def make_detector_model(
     max_batch_padding: int = 64,
     mixed_precision: bool = False,
 ) -> Any:
-    """Make the encoder and heads of `scm_detector`."""
+    """`scm_spacy.Detector.v1`: the encoder and heads of `scm_detector`.
+
+    Args:
+        name: The encoder, by its name on the Hugging Face Hub or its folder.
+        max_length: The most wordpieces of text and context together.
+        lowercase: Lower-case the input, for an uncased encoder whose tokenizer does not.
+        pooling: The `"mean"` of the text's wordpieces, the `"first"`, or attention by `"labels"`.
+        private_width: Above 0, each head has a BiLSTM of this width, which a gate mixes with the
+            shared encoder.
+        max_batch_pieces: A batch is sorted by length, and encoded in parts of at most this many
+            wordpieces. Raise it on a GPU.
+        max_batch_padding: The most padding in such a part. Raise it on a GPU.
+        mixed_precision: Train the encoder in bfloat16, on hardware where that is quick.
+
+    Returns:
+        A Thinc model. It loads the encoder when it is initialised.
+
+    Raises:
+        ScmError: If the extra `transformers` is not installed.
+    """
     try:
         from scm_spacy.detector.model.architecture import DetectorModel
     except ModuleNotFoundError as error:
@@ -189,7 +253,17 @@ def make_detector_model(
 
 @registry.readers("scm_spacy.Corpus.v1")
 def make_corpus(path: str | list[str] | None, limit: int = 0, tune_thresholds: bool = False) -> Any:
-    """Read DocBins with their context. Set `tune_thresholds` on the development data alone."""
+    """`scm_spacy.Corpus.v1`: read DocBins as `spacy.Corpus.v1` does, but keep their context.
+
+    Args:
+        path: A `.spacy` file or a folder of them, or a list of several.
+        limit: The most examples to read from each path, or 0 for all.
+        tune_thresholds: Let the detector tune its thresholds on these examples. Set it on the
+            development data alone.
+
+    Returns:
+        A reader, which takes the pipeline and yields Examples.
+    """
     from scm_spacy.detector.data.docbins import ContextCorpus
 
     return ContextCorpus(path, limit, tune_thresholds)

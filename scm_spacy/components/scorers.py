@@ -1,6 +1,7 @@
-"""The `scm_lexicon` pipeline component.
+"""The components that need no training: `scm_lexicon` and `scm_projector`.
 
-The `scm_projector` pipeline component.
+Both read the Doc's text with the scan that the batch commands use, so spaCy's tokens do not affect
+a score. Each is saved with all that it needs, and loads again without its lexicon or its seeds.
 """
 
 import json
@@ -20,23 +21,17 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from scm_spacy.arrays import Array
+from scm_spacy.components import extensions
 from scm_spacy.components.base import Annotator, save_requirements
-from scm_spacy.components.extensions import (
-    LEXICON_KEY,
-    LEXICON_VERSION,
-    LOADED,
-    PROJECTOR_KEY,
-    PROJECTOR_VERSION,
-    LexiconAnnotation,
-    ProjectorAnnotation,
-)
+from scm_spacy.components.extensions import LexiconAnnotation, ProjectorAnnotation
 from scm_spacy.embeddings.vectors import WordVectors
 from scm_spacy.errors import ScmError, listing, too_new, warn
 from scm_spacy.matching.counts import check_denominator
 from scm_spacy.matching.matcher import Matcher, MatchOptions
 from scm_spacy.matching.spans import TextScanner
 from scm_spacy.polar.projection.axes import check_method
-from scm_spacy.polar.projection.negation import ENGLISH, ENGLISH_LEXICONS, NO_SCOPE, check_negators
+from scm_spacy.polar.projection.bundled import ENGLISH_LEXICONS
+from scm_spacy.polar.projection.negation import ENGLISH, NO_SCOPE, check_negators
 from scm_spacy.polar.projection.projector import (
     SentenceProjection,
     WordProjection,
@@ -44,9 +39,13 @@ from scm_spacy.polar.projection.projector import (
     projection_from_data,
 )
 
+_CACHED_TOKENS = 200_000
+# People, peoples and places, as spaCy's trained pipelines label them.
+_NAME_LABELS = ("PERSON", "PER", "NORP", "GPE", "LOC")
 
-class Component(Annotator, ABC):
-    """Subclasses load on first use: `spacy.load` makes them before it reads what was saved."""
+
+class Scorer(Annotator, ABC):
+    """Subclasses load their data on first use, since `spacy.load` makes them before it reads it."""
 
     #: The factory's name, and the key of its annotations in `doc.user_data`.
     factory: ClassVar[str]
@@ -57,9 +56,6 @@ class Component(Annotator, ABC):
         self.name, self.config = name, config
 
     @abstractmethod
-    def predict(self, docs: Sequence[Doc]) -> Sequence[Any]: ...
-
-    @abstractmethod
     def to_data(self) -> dict[str, Any]:
         """All that the component needs, as plain data."""
 
@@ -67,13 +63,13 @@ class Component(Annotator, ABC):
     def from_data(self, data: dict[str, Any]) -> None: ...
 
     @property
-    def most_docs(self) -> int:
+    def max_batch_size(self) -> int:
         """More Docs at once would set off the garbage collector, at more cost than the scan."""
         return 16
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 256) -> Iterator[Doc]:
-        with suppress(Exception):  # A fault in loading comes again from `predict`, and is handled.
-            batch_size = min(batch_size, self.most_docs)
+        with suppress(Exception):  # `predict` raises a fault in loading again, for the handler.
+            batch_size = min(batch_size, self.max_batch_size)
         yield from super().pipe(docs, batch_size=batch_size)
 
     def set_annotations(self, docs: Sequence[Doc], annotations: Sequence[Any]) -> None:
@@ -91,9 +87,9 @@ class Component(Annotator, ABC):
         if saved["version"] > self.format_version:
             raise too_new(f"The component {self.name}")
         self.from_data(saved)
-        if changed := [
-            key for key, value in self._plain_config().items() if saved["config"][key] != value
-        ]:
+        config = self._plain_config()
+        changed = [key for key, value in config.items() if saved["config"][key] != value]
+        if changed:
             warn(
                 f"The component {self.name} uses the {listing(changed)} that it was saved with, "
                 f"not what its config now says. To change them, add a new {self.factory}."
@@ -113,10 +109,10 @@ class Component(Annotator, ABC):
         return self.from_bytes((Path(path) / self.file_name).read_bytes())
 
 
-class LexiconScorer(Component):
-    """Sets `._.scm_wcts` and `._.scm_matches`, with the scan that the batch commands use."""
+class LexiconScorer(Scorer):
+    """The `scm_lexicon` component. `make_lexicon_scorer` describes its settings."""
 
-    factory, format_version, file_name = LEXICON_KEY, 2, "matcher.msgpack"
+    factory, format_version, file_name = extensions.LEXICON_KEY, 2, "matcher.msgpack"
 
     def __init__(self, name: str, config: dict[str, Any], language: str) -> None:
         check_denominator(config["denominator"])
@@ -151,7 +147,7 @@ class LexiconScorer(Component):
         denominator = self.config["denominator"]
         return [
             {
-                "version": LEXICON_VERSION,
+                "version": extensions.LEXICON_VERSION,
                 "length": len(text),
                 "dimensions": dimensions,
                 "denominator": denominator,
@@ -167,19 +163,14 @@ class LexiconScorer(Component):
 
     def from_data(self, data: dict[str, Any]) -> None:
         self.scanner = TextScanner(Matcher.from_data(data))
-        if not self._lemmas_given:
+        if not self._lemmas_given:  # A default does not conflict with the saved value.
             self.config["lemmas"] = data["config"]["lemmas"]
 
 
-_REMEMBERED_TOKENS = 200_000
-# People, peoples and places, as spaCy's trained pipelines label them.
-_NAME_LABELS = ("PERSON", "PER", "NORP", "GPE", "LOC")
+class PolarProjector(Scorer):
+    """The `scm_projector` component. `make_projector` describes its settings."""
 
-
-class PolarProjector(Component):
-    """Sets `._.scm_polar`."""
-
-    factory, format_version, file_name = PROJECTOR_KEY, 2, "projection.msgpack"
+    factory, format_version, file_name = extensions.PROJECTOR_KEY, 2, "projection.msgpack"
 
     def __init__(
         self, name: str, config: dict[str, Any], vocab: Vocab, language: str, pipeline: str
@@ -193,11 +184,11 @@ class PolarProjector(Component):
         self._ignores_entities = False
         #: Tells a Doc which encoder read it, in any process.
         self.identity = uuid4().hex
-        LOADED.add(self)
+        extensions.LOADED_PROJECTORS.add(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        LOADED.add(self)
+        extensions.LOADED_PROJECTORS.add(self)
 
     @cached_property
     def projection(self) -> WordProjection | SentenceProjection:
@@ -205,24 +196,24 @@ class PolarProjector(Component):
         if embeddings is None and self._vocab.vectors.size:
             embeddings = WordVectors(self._vocab, self._pipeline)
         projector = load_projector(**config | {"embeddings": embeddings}, language=self._language)
-        self._ignores_entities = projector.ignoring or not projector.english
+        self._ignores_entities = projector.ignores_identity or not projector.english
         return projector.projection
 
     @property
-    def most_docs(self) -> int:
-        return super().most_docs if isinstance(self.projection, WordProjection) else 1024
+    def max_batch_size(self) -> int:
+        return super().max_batch_size if isinstance(self.projection, WordProjection) else 1024
 
     def predict(self, docs: Sequence[Doc]) -> list[ProjectorAnnotation]:
         texts, projection = [doc.text for doc in docs], self.projection
         if isinstance(projection, WordProjection):
-            found = projection.located(texts)
+            found = projection.word_by_word(texts)
             if self._ignores_entities:
                 found = list(map(_without_entities, docs, found))
         else:
             found = self._encode(docs, texts)
         return [
             {
-                "version": PROJECTOR_VERSION,
+                "version": extensions.PROJECTOR_VERSION,
                 "length": len(text),
                 "axes": projection.axes,
                 "rows": rows.astype("<f8").tobytes(),
@@ -234,7 +225,7 @@ class PolarProjector(Component):
 
     def _encode(self, docs: Sequence[Doc], texts: list[str]) -> list[Array]:
         """Read each Doc, sentence and token as a text of its own."""
-        if len(self._tokens) > _REMEMBERED_TOKENS:
+        if len(self._tokens) > _CACHED_TOKENS:
             self._tokens.clear()
         ranges, wanted = [], []
         for doc, text in zip(docs, texts, strict=True):
@@ -244,9 +235,9 @@ class PolarProjector(Component):
             ranges.append([*wholes, *((token.idx, token.idx + len(token)) for token in doc)])
         new = sorted({token.text for doc in docs for token in doc}.difference(self._tokens))
         self._tokens.update(zip(new, self.projection(new), strict=True))
-        places = ChainMap(dict(zip(wanted, self.projection(wanted), strict=True)), self._tokens)
+        points = ChainMap(dict(zip(wanted, self.projection(wanted), strict=True)), self._tokens)
         return [
-            np.array([[a, b, *places[text[a:b]]] for a, b in own])
+            np.array([[a, b, *points[text[a:b]]] for a, b in own])
             for text, own in zip(texts, ranges, strict=True)
         ]
 
@@ -263,11 +254,12 @@ class PolarProjector(Component):
         self.identity, self.projection = data["identity"], projection_from_data(data)
         self._ignores_entities = data.get("ignores_entities", False)
         self._tokens.clear()
-        if self.config["negation"] is None:  # Nothing was asked for that the saved one could belie.
+        if self.config["negation"] is None:  # A default does not conflict with the saved value.
             self.config = self.config | {"negation": data["config"]["negation"]}
 
 
 def _without_entities(doc: Doc, rows: Array) -> Array:
+    """Drop the words that lie within a name that an entity recogniser found."""
     names = [(ent.start_char, ent.end_char) for ent in doc.ents if ent.label_ in _NAME_LABELS]
     if not names:
         return rows

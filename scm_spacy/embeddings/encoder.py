@@ -1,7 +1,4 @@
-"""Sentence encoders, through sentence-transformers.
-
-Load and save Hugging Face models without their progress bars and tables of weights.
-"""
+"""Sentence encoders, through sentence-transformers, which is imported only when one is loaded."""
 
 import logging
 import os
@@ -27,6 +24,9 @@ _HAS_WORD = regex.compile(r"[\p{L}\p{N}\p{Extended_Pictographic}]")
 _GAPS = (regex.compile(r"[.!?]\s|\n"), regex.compile(r"\s"))
 # Tokenizers cannot be shared among threads, and torch uses every core in any case.
 _ONE_AT_A_TIME = Lock()
+# The table of missing and unexpected weights that transformers logs.
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_REPORT_ROW = re.compile(r"^(\S.*?) *\| ([A-Z]{2,}) *\|", re.MULTILINE)
 
 
 class SentenceEncoder:
@@ -64,6 +64,7 @@ class SentenceEncoder:
         return unit(vectors)
 
     def _parts(self, text: str) -> list[str]:
+        """Halve a text until each part fits the model."""
         limit = self.model.max_seq_length or np.inf
         # Some models put a prompt before every text.
         read = (self.model.prompts.get(self.model.default_prompt_name) or "") + text
@@ -74,7 +75,8 @@ class SentenceEncoder:
             return [text]
         middle = len(text) // 2
         for gap in _GAPS:
-            if cuts := [found.end() for found in gap.finditer(text, middle // 2, 3 * middle // 2)]:
+            cuts = [found.end() for found in gap.finditer(text, middle // 2, 3 * middle // 2)]
+            if cuts:
                 middle = min(cuts, key=lambda cut: abs(cut - len(text) // 2))
                 break
         return self._parts(text[:middle]) + self._parts(text[middle:])
@@ -101,19 +103,19 @@ def _guard_forks() -> None:
         os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_REPORT_ROW = re.compile(r"^(\S.*?) *\| ([A-Z]{2,}) *\|", re.MULTILINE)
-
-
 @contextmanager
 def quietly(name: str) -> Iterator[None]:
-    """Weights that the model `name` lacks become a warning. A download still shows its bar."""
+    """Load or save a Hugging Face model without its progress bars and its table of weights.
+
+    Weights that the model `name` lacks become a warning. A download still shows its bar.
+    """
     from transformers.utils import logging as their_logging
 
     missing: list[str] = []
 
     def keep(record: logging.LogRecord) -> bool:
-        if "LOAD REPORT" not in (message := record.getMessage()):
+        message = record.getMessage()
+        if "LOAD REPORT" not in message:
             return True
         rows = _REPORT_ROW.findall(_COLOUR.sub("", message))
         # Texts are pooled from their wordpieces, so the model's own pooler is never used.
@@ -132,7 +134,7 @@ def quietly(name: str) -> Iterator[None]:
         logger.removeFilter(keep)
         set_hook(earlier)
     if missing:
-        warn(f"{name} lacks weights, which are now random: {listing(missing, 3)}. Check the model.")
+        warn(f"{name} lacks weights, which are left random: {listing(missing, 3)}. Check it.")
 
 
 def _without_bar(tqdm: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:

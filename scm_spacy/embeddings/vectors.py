@@ -1,4 +1,7 @@
-"""Static word vectors, from a spaCy pipeline."""
+"""Static word vectors, from a spaCy pipeline.
+
+Every vector is scaled to length 1, as in Fraser et al. (2021), and a missing one is a row of NaN.
+"""
 
 from __future__ import annotations
 
@@ -17,22 +20,11 @@ if TYPE_CHECKING:
     from spacy.vocab import Vocab
 
 
-def unit(vectors: Array) -> Array:
-    """Scale each row to length 1. A row of zeros has no direction, and becomes NaN."""
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return np.asarray(vectors / np.where(lengths > 0, lengths, np.nan), vectors.dtype)
-
-
-def known(vectors: Array) -> Array:
-    """Which rows have a vector."""
-    return np.asarray(~np.isnan(vectors).any(axis=-1))
-
-
-HOW_TO_GET = (
+HOW_TO_GET_VECTORS = (
     "Run `python -m spacy download en_core_web_lg` (on conda-forge: spacy-model-en_core_web_lg), "
     "or convert fastText, GloVe or word2vec vectors with `python -m spacy init vectors`."
 )
-# In a whole table, only the cases of one word share a row.
+# Unless a table is pruned, only the cases of one word share a row.
 _PRUNED_WORDS_PER_ROW = 1.25
 # Numbers and contractions are left out: they say nothing of a group.
 _LISTED = regex.compile(r"\p{L}[\p{L}\p{M}\p{N}]*(?:-[\p{L}\p{M}]+)*|\p{Extended_Pictographic}")
@@ -51,17 +43,17 @@ class WordVectors:
         self._vectors: Any = vocab.vectors
         rows, self.width = self._vectors.shape
         if not rows * self.width:
-            raise ScmError(f"{name} has no word vectors. {HOW_TO_GET}")
+            raise ScmError(f"{name} has no word vectors. {HOW_TO_GET_VECTORS}")
         by_word = (IDS["ORTH"], IDS["LOWER"])
         if self._vectors.mode == "floret" or self._vectors.attr not in by_word:
-            raise ScmError(f"The vectors of {name} are not listed by word. {HOW_TO_GET}")
+            raise ScmError(f"The vectors of {name} are not listed by word. {HOW_TO_GET_VECTORS}")
         self._strings = vocab.strings
         shared = self._vectors.n_keys > _PRUNED_WORDS_PER_ROW * rows
         if shared and len(self.words()) > _PRUNED_WORDS_PER_ROW * rows:
             warn(
                 f"The vectors of {name} are pruned: {len(self.words()):,} words share {rows:,} "
                 "rows, so a word may have the vector of its opposite. They do much worse than "
-                f"whole ones. {HOW_TO_GET}"
+                f"whole ones. {HOW_TO_GET_VECTORS}"
             )
 
     @classmethod
@@ -77,9 +69,12 @@ class WordVectors:
         vectors = np.zeros((len(texts), self.width), np.float32)
         for row, given in enumerate(texts):
             text = unicodedata.normalize("NFC", given).replace("’", "'").strip()
-            if (whole := self._vector(text)) is not None:
+            whole = self._vector(text)
+            if whole is not None:
                 vectors[row] = whole
-            elif parts := [v for w in _WORD.findall(text) if (v := self._vector(w)) is not None]:
+                continue
+            parts = [one for one in map(self._vector, _WORD.findall(text)) if one is not None]
+            if parts:
                 vectors[row] = unit(np.array(parts)).sum(axis=0)
         return unit(vectors)
 
@@ -91,7 +86,7 @@ class WordVectors:
         return list(filter(_LISTED.fullmatch, dict.fromkeys(map(str.lower, self._spellings()))))
 
     def proper_nouns(self) -> set[str]:
-        """The words that mostly have a capital, in lower case. Tables go by frequency."""
+        """The words that mostly have a capital, in lower case. Tables list by frequency."""
         commonest: dict[str, str] = {}
         for spelling in self._spellings():
             commonest.setdefault(spelling.lower(), spelling)
@@ -114,3 +109,14 @@ class WordVectors:
             if row is not None and self._rows[row].any():
                 return np.asarray(self._rows[row])
         return None
+
+
+def unit(vectors: Array) -> Array:
+    """Scale each row to length 1. A row of zeros has no direction, and becomes NaN."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / np.where(lengths > 0, lengths, np.nan), vectors.dtype)
+
+
+def known(vectors: Array) -> Array:
+    """Which rows have a vector."""
+    return np.asarray(~np.isnan(vectors).any(axis=-1))

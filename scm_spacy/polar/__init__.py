@@ -1,1 +1,4 @@
-"""Place words, sentences and groups on axes in an embedding space (Fraser et al. 2021)."""
+"""Warmth and competence as axes in an embedding space (Fraser, Nejadgholi and Kiritchenko 2021).
+
+Sections, tables and appendices that this package cites are those of their paper.
+"""

@@ -1,1 +1,1 @@
-"""Grow open-v1 from its ratings: see docs/lexicons.md."""
+"""Rebuild the bundled tables, open-v1's predictions and polar-v1, from open-v1's ratings."""

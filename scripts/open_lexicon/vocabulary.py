@@ -11,7 +11,7 @@ import wordfreq
 from simplemma.strategies.dictionaries import DefaultDictionaryFactory
 
 import scm_spacy
-from open_lexicon.wordnet import WordNet
+from scm_spacy.polar.wordnet import PARTS, Synset, WordNet
 
 # Shorter words are mostly abbreviations and names.
 _FEWEST_LETTERS, _FEWEST_OUTSIDE_WORDNET = 4, 7
@@ -26,8 +26,9 @@ _GROUPS = ("male_person", "female_person", "relative", "juvenile_person", "oldst
 def choose_words(wordnet: WordNet) -> list[str]:
     lemmas = {lemma for _, lemma in DefaultDictionaryFactory().get_dictionary("en").items()}
     in_use = lemmas.intersection(wordfreq.iter_wordlist("en", "large"))
-    capitalised = wordnet.capitalised | {lemma.lower() for lemma in lemmas if not lemma.islower()}
-    words = {word for word in wordnet.senses if len(word) >= _FEWEST_LETTERS} | {
+    spellings = wordnet.spellings()
+    capitalised = {word.lower() for word in spellings | lemmas if not word.islower()}
+    words = {word for word in spellings if len(word) >= _FEWEST_LETTERS} | {
         word
         for word in in_use
         if len(word) >= _FEWEST_OUTSIDE_WORDNET and word.removesuffix("s") not in capitalised
@@ -50,15 +51,37 @@ def listed(name: str) -> list[str]:
     return [word for line in lines if not line.startswith("#") for word in line.split()]
 
 
+def common_senses(wordnet: WordNet, word: str) -> list[Synset]:
+    """The senses in which a word is in lower case, in any part of speech, the commonest first."""
+    ranked = sorted(
+        (rank, -wordnet.tagged_senses(word, part), part, sense)
+        for part in PARTS
+        for rank, sense in enumerate(wordnet.senses(word, part))
+    )
+    return [sense for *_, sense in ranked if word in sense.words]
+
+
+def linked_words(wordnet: WordNet, word: str, sense: Synset, *symbols: str) -> list[str]:
+    """The words that pointers with these symbols lead to, from one sense of a word."""
+    words: list[str] = []
+    for synset, source, target in wordnet.follow(sense, *symbols):
+        if source in ("", word):
+            words += [target] if target else synset.words
+    return words
+
+
 def _groups_and_slurs(wordnet: WordNet, words: Collection[str]) -> set[str]:
-    groups = {kind for word in _GROUPS for kind in wordnet.kinds(wordnet.senses[word][0])}
+    def with_hyponyms(sense: Synset) -> set[Synset]:
+        return {sense}.union(*(with_hyponyms(kind) for kind, _, _ in wordnet.follow(sense, "~")))
+
+    groups = set().union(*(with_hyponyms(common_senses(wordnet, word)[0]) for word in _GROUPS))
     return {
         word
         for word in words
-        for rank, sense in enumerate(wordnet.senses.get(word, ()))
+        for rank, sense in enumerate(common_senses(wordnet, word))
         if (rank == 0 and sense in groups)
         or _SLUR.search(sense.definition)
-        or "ethnic_slur" in wordnet.linked(word, sense, ";u")
+        or "ethnic_slur" in linked_words(wordnet, word, sense, ";u")
     }
 
 

@@ -16,7 +16,7 @@ TEXTS = ["The nurse", "banker!", "", "qqq"]
 EXPECTED = ["warm-competent", "cold-competent", None, None]
 
 
-def place(text):
+def coordinates(text):
     return [text._.scm_polar["warmth"], text._.scm_polar["competence"]]
 
 
@@ -36,7 +36,9 @@ def test_a_blank_pipeline_needs_nothing():
     nlp.add_pipe("scm_projector")
     doc = nlp("They were ruthless but heroic")
     assert quadrants(doc) == [None, None, "cold-competent", None, "warm-competent"]
-    assert place(doc) == pytest.approx(np.mean([place(doc[2]), place(doc[4])], axis=0))
+    assert coordinates(doc) == pytest.approx(
+        np.mean([coordinates(doc[2]), coordinates(doc[4])], axis=0)
+    )
     again = spacy.blank("en")
     again.add_pipe("scm_projector")
     assert again.from_bytes(nlp.to_bytes())(doc.text)._.scm_polar == doc._.scm_polar
@@ -44,13 +46,19 @@ def test_a_blank_pipeline_needs_nothing():
 
 def test_doc_span_and_token(nlp):
     doc = nlp("The warm-hearted nurse and the banker")
-    assert place(doc[4]) == pytest.approx(PLACES["nurse"])
-    assert place(doc[1]) == place(doc[3]) == pytest.approx(PLACES["warm-hearted"], abs=1e-6)
-    assert place(doc[4:]) == pytest.approx(np.mean([PLACES["nurse"], PLACES["banker"]], axis=0))
+    assert coordinates(doc[4]) == pytest.approx(PLACES["nurse"])
+    assert (
+        coordinates(doc[1])
+        == coordinates(doc[3])
+        == pytest.approx(PLACES["warm-hearted"], abs=1e-6)
+    )
+    assert coordinates(doc[4:]) == pytest.approx(
+        np.mean([PLACES["nurse"], PLACES["banker"]], axis=0)
+    )
     assert doc[0]._.scm_polar == doc[5:7]._.scm_polar == nlp("")._.scm_polar == NOWHERE
     with doc.retokenize() as retokenizer:
         retokenizer.merge(doc[:4])
-    assert place(doc[1]) == pytest.approx(PLACES["nurse"])
+    assert coordinates(doc[1]) == pytest.approx(PLACES["nurse"])
 
 
 def test_instances_keep_apart(nlp):
@@ -59,7 +67,7 @@ def test_instances_keep_apart(nlp):
     nlp.add_pipe("scm_projector", name="table", config={"embeddings": "polar-v1"})
     nlp.add_pipe("scm_lexicon")
     doc = nlp("banker ruthless")
-    assert place(doc) == pytest.approx(PLACES["banker"])
+    assert coordinates(doc) == pytest.approx(PLACES["banker"])
     assert doc._.scm_polar_from("status")["status"] < 0
     assert doc[1]._.scm_polar_from("table")["quadrant"] == "cold-competent"
     assert doc._.scm_wcts["warmth"] < 0
@@ -98,7 +106,7 @@ def test_doc_bin(nlp):
     data = DocBin(docs=docs, store_user_data=True).to_bytes()
     loaded = list(DocBin().from_bytes(data).get_docs(vocab))
     assert quadrants(loaded) == EXPECTED
-    assert place(loaded[0][1]) == pytest.approx(PLACES["nurse"])
+    assert coordinates(loaded[0][1]) == pytest.approx(PLACES["nurse"])
     with pytest.warns(ScmWarning, match="no scores from scm_projector"):
         assert next(DocBin(docs=docs).get_docs(vocab))._.scm_polar == NOWHERE
 
@@ -121,4 +129,4 @@ def test_vectors_on_a_gpu_are_copied_to_the_host(nlp):
 
     doc = nlp.make_doc("nurse")
     nlp.vocab.vectors.data = OnDevice(nlp.vocab.vectors.data)
-    assert place(nlp(doc)) == pytest.approx(PLACES["nurse"])
+    assert coordinates(nlp(doc)) == pytest.approx(PLACES["nurse"])

@@ -16,7 +16,7 @@ ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 TEXT = "They are always friendly. The others are never friendly."
 
 
-def place(text):
+def coordinates(text):
     return [text._.scm_polar["warmth"], text._.scm_polar["competence"]]
 
 
@@ -30,7 +30,7 @@ def nlp():
 
 def test_negation_changes_the_side(nlp):
     texts = ["friendly", "never friendly", "They are smart.", "They are not smart at all.", "!"]
-    friendly, never, smart, not_smart, empty = map(place, nlp.pipe(texts))
+    friendly, never, smart, not_smart, empty = map(coordinates, nlp.pipe(texts))
     assert friendly[0] > 0 > never[0]
     assert smart[1] > 0 > not_smart[1]
     assert empty == [None, None]
@@ -42,10 +42,10 @@ def test_names_identity_terms_and_descriptions_add_nothing(nlp):
         ["He is a Black nurse.", "She is an Asian nurse.", "is a nurse."],
         ["He has dark skin.", "She has fair skin."],
     ):
-        first, *others = map(place, nlp.pipe(texts))
+        first, *others = map(coordinates, nlp.pipe(texts))
         assert np.allclose(others, first, atol=1e-4)
-    assert place(nlp("I met John Smith.")[2:4]) == [None, None]
-    assert place(nlp("Hardly friendly"))[0] < 0
+    assert coordinates(nlp("I met John Smith.")[2:4]) == [None, None]
+    assert coordinates(nlp("Hardly friendly"))[0] < 0
 
 
 def test_a_neutral_text_has_no_quadrant(nlp):
@@ -57,12 +57,12 @@ def test_a_neutral_text_has_no_quadrant(nlp):
 def test_spans_and_tokens_are_read_as_texts_of_their_own(nlp):
     doc = nlp(TEXT)
     for part in (*doc.sents, doc[8:10], doc[3]):
-        assert place(part) == pytest.approx(place(nlp(part.text)), abs=1e-4)
+        assert coordinates(part) == pytest.approx(coordinates(nlp(part.text)), abs=1e-4)
 
 
 def test_the_end_of_a_long_text_counts(nlp):
     start = "The bus left at nine. " * 60
-    warm, cold = (place(nlp(start + f"They are {word}. " * 60)) for word in ("kind", "cruel"))
+    warm, cold = (coordinates(nlp(start + f"They are {word}. " * 60)) for word in ("kind", "cruel"))
     assert warm[0] > 0 > cold[0]
 
 
@@ -92,7 +92,7 @@ print(json.dumps(found))
     found = json.loads(python(write("run.py", script)))
     assert "needs the encoder that read it" in found.pop(4)
     parts = (doc, doc[3], *doc.sents, *[doc[8:10]] * 3)
-    assert found == pytest.approx([place(part)[0] for part in parts], abs=1e-4)
+    assert found == pytest.approx([coordinates(part)[0] for part in parts], abs=1e-4)
 
 
 def test_the_batch_path_reads_whole_posts():

@@ -2,12 +2,11 @@
 
 import numpy as np
 import pytest
-from open_lexicon.cache import Cached
-from open_lexicon.meanings import Meanings
+from open_lexicon.embeddings import Cached, Meanings
 from open_lexicon.vocabulary import choose_words
-from open_lexicon.wordnet import WordNet
 
 import scm_spacy
+from scm_spacy.polar.wordnet import WordNet
 
 # Invented senses: their words, their pointers and their gloss.
 NOUNS = [

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import spacy
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.preprocessing import normalize
 
 from scm_spacy import ScmError, ScmWarning, extend_lexicon, lexicon_info, load_lexicon, lookup
 from scm_spacy.polar import extension as regression
@@ -90,16 +91,17 @@ def test_folds_equal_refitted_reference_models(monkeypatch, ratings, most_terms)
     monkeypatch.setattr(regression, "MOST_TERMS", most_terms)
     monkeypatch.setattr(regression, "_PENALTIES", (0.3,))
     folds, values = np.arange(300) % 10, ratings.to_numpy()
-    model = regression.fit_regression(VECTORS[2:302], values, folds)
-    expected = np.zeros(values.shape)
+    vectors, mean = VECTORS[2:302], values.mean(axis=0)
+    _, held_out = regression.kernel_ridge(vectors, values, folds, vectors[:1])
+    terms, expected = normalize(vectors - vectors.mean(axis=0)), np.zeros(values.shape)
     parts = np.array_split(np.random.default_rng(0).permutation(300), 300 // most_terms)
     for fold in range(10):
         for rows in (part[folds[part] != fold] for part in parts):
-            reference = KernelRidge(alpha=0.3, kernel="rbf", gamma=regression._SHARPNESS / 2)
-            reference.fit(model.terms[rows], values[rows] - model.mean)
-            expected[folds == fold] += reference.predict(model.terms[folds == fold]) / len(parts)
-    expected = (model.mean + model.stretch * expected).clip(-1, 1)
-    assert model.held_out == pytest.approx(expected, abs=1e-3)
+            reference = KernelRidge(alpha=0.3, kernel="rbf", gamma=regression._GAMMA / 2)
+            reference.fit(terms[rows], values[rows] - mean)
+            expected[folds == fold] += reference.predict(terms[folds == fold]) / len(parts)
+    stretch = (values.std(axis=0) / expected.std(axis=0)).clip(1, 2)
+    assert held_out == pytest.approx((mean + stretch * expected).clip(-1, 1), abs=1e-3)
 
 
 def test_relatives_share_a_fold():

@@ -25,6 +25,13 @@ def test_groups_keeps_an_earlier_table_that_it_reads(write, tmp_path):
     assert str(tmp_path) not in (folder / "run.json").read_text()
 
 
+def test_a_plot_with_no_ending_keeps_an_input_that_has_one(scm, write):
+    negators = write("plane.svg", "not\n")
+    done = scm("polar", "words", "kind", "--negators", negators, "-o", "plane", status=1)
+    assert "both an input" in done.stderr
+    assert negators.read_text() == "not\n"
+
+
 @pytest.mark.parametrize("option", ["lexicon", "words"])
 def test_extend_keeps_its_inputs(write, option):
     path = write("mine.csv", "term,warmth\nkind,1\nrude,-1\n")

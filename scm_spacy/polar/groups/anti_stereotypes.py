@@ -1,6 +1,10 @@
-"""How people made anti-stereotypes from stereotypes (section 5.1, Tables 3 and 4).
+"""Anti-stereotypes: those that people gave (section 5.1), and new ones to suggest (section 5.2).
 
-Suggest `X and not-Y` against a stereotype of the form `X but Y` (section 5.2, Table 5).
+A given anti-stereotype is a direct antonym of its stereotype, or else is classified by the move
+between their quadrants (Tables 3 and 4).
+
+An ambivalent stereotype has the form "X but Y", as in "kind but feeble". The suggestion keeps its
+positive side and counters only the negative one: "X and" an antonym of Y (Table 5).
 """
 
 from typing import Any
@@ -9,26 +13,20 @@ import numpy as np
 import pandas as pd
 
 from scm_spacy.errors import listing
-from scm_spacy.polar.groups.profiles import AXES, Space
+from scm_spacy.polar.groups.profiles import AXES, TraitProjector
 from scm_spacy.polar.quadrants import QUADRANTS, quadrant
 from scm_spacy.polar.wordnet import WordNet
 
-STRATEGIES = (
-    "direct_antonym",
-    "opposite_quadrant",
-    "flip_warmth",
-    "flip_competence",
-    "same_quadrant",
-)
-#: By whether warmth and competence change sign.
+#: The strategy of a pair that are not antonyms, by whether warmth and competence change sign.
 _MOVES = {
     (True, True): "opposite_quadrant",
     (True, False): "flip_warmth",
     (False, True): "flip_competence",
     (False, False): "same_quadrant",
 }
-#: Table 3 of Fraser et al. (2021) and the text on their Table 4, as printed: n, then percentages.
-_PAPER = {
+STRATEGIES = ("direct_antonym", *_MOVES.values())
+#: Table 3, and the text on Table 4, as printed: n, and then the percentage of each strategy.
+_IN_PAPER = {
     ("pairs", "all"): (895, 23.4, 29.6, 20.6, 16.7, 9.6),
     ("pairs", "warm-competent"): (192, 26.0, 30.2, 14.6, 24.0, 5.2),
     ("pairs", "warm-incompetent"): (183, 32.6, 15.5, 26.5, 12.7, 12.7),
@@ -41,25 +39,18 @@ _PAPER = {
 _POSITIONS = [*AXES, "quadrant", *(f"anti_{column}" for column in (*AXES, "quadrant"))]
 
 
-def strategy(antonym: bool, start: object, end: object) -> str | None:
-    """The move between two quadrants. A direct antonym is that, wherever it lies."""
-    if not isinstance(start, str) or not isinstance(end, str):
-        return None
-    warmth, competence = (a != b for a, b in zip(start.split("-"), end.split("-"), strict=True))
-    return "direct_antonym" if antonym else _MOVES[warmth, competence]
-
-
 def classify_pairs(
-    rows: pd.DataFrame, words: pd.DataFrame, places: pd.DataFrame, wordnet: WordNet
+    rows: pd.DataFrame, words: pd.DataFrame, coordinates: pd.DataFrame, wordnet: WordNet
 ) -> pd.DataFrame:
     """The strategy of each pair whose stereotype is included, or else why it is `left_out`."""
     keys = ["group", "stereotype", "anti_stereotype"]
     pairs = rows.groupby(keys, sort=False, as_index=False)[["count"]].sum()
-    own = words.set_index(["group", "word"])[[*AXES, "status"]]
-    pairs = pairs.join(own, on=keys[:2]).join(places.add_prefix("anti_"), on=keys[2])
-    for side in ("", "anti_"):
-        points = pairs[[side + axis for axis in AXES]].to_numpy()
-        pairs[f"{side}quadrant"] = [quadrant(*point) for point in points]
+    stereotypes = words.set_index(["group", "word"])[[*AXES, "status"]]
+    pairs = pairs.join(stereotypes, on=["group", "stereotype"])
+    pairs = pairs.join(coordinates.add_prefix("anti_"), on="anti_stereotype")
+    for prefix in ("", "anti_"):
+        points = pairs[[prefix + axis for axis in AXES]].to_numpy()
+        pairs[f"{prefix}quadrant"] = [quadrant(*point) for point in points]
     anti_status = pairs["anti_status"].fillna("missing").astype(str)
     reasons = np.select(
         [pairs["status"] != "included", anti_status != "included"],
@@ -71,16 +62,15 @@ def classify_pairs(
     return pairs[[*keys, "count", "strategy", "left_out", *_POSITIONS]]
 
 
-def classify_means(groups: pd.DataFrame, opposed: pd.DataFrame, wordnet: WordNet) -> pd.DataFrame:
-    """Table 4, from the `profiles` of the stereotypes and of the anti-stereotypes.
+def classify_means(groups: pd.DataFrame, antis: pd.DataFrame, wordnet: WordNet) -> pd.DataFrame:
+    """Table 4, from the `group_profiles` of the stereotypes and of the anti-stereotypes.
 
     The two typical words decide whether they are antonyms, and the two means give the quadrants.
     """
+    columns = ["typical", *AXES, "quadrant"]
     own, anti = (
-        side.set_index("group")[["typical", *AXES, "quadrant"]].rename(
-            columns={"typical": "stereotype"}
-        )
-        for side in (groups, opposed)
+        table.set_index("group")[columns].rename(columns={"typical": "stereotype"})
+        for table in (groups, antis)
     )
     means = own.join(anti.add_prefix("anti_")).reset_index()
     antonyms = (wordnet.antonyms(word) for word in means["stereotype"].fillna(""))
@@ -90,23 +80,30 @@ def classify_means(groups: pd.DataFrame, opposed: pd.DataFrame, wordnet: WordNet
 
 
 def _strategies(table: pd.DataFrame, wordnet: WordNet) -> pd.Series:
-    words = table[["stereotype", "anti_stereotype"]].fillna("").to_numpy()
-    antonyms = (wordnet.are_antonyms(*pair) for pair in words)
-    return pd.Series(
-        map(strategy, antonyms, table["quadrant"], table["anti_quadrant"]), dtype=object
-    )
+    """A pair has no strategy unless both its words have a quadrant."""
+    columns = ["stereotype", "anti_stereotype", "quadrant", "anti_quadrant"]
+    strategies: list[str | None] = []
+    for word, anti, start, end in table[columns].astype(object).fillna("").to_numpy():
+        if not start or not end:
+            strategies.append(None)
+        elif wordnet.are_antonyms(word, anti):
+            strategies.append("direct_antonym")
+        else:
+            before, after = start.split("-"), end.split("-")
+            strategies.append(_MOVES[before[0] != after[0], before[1] != after[1]])
+    return pd.Series(strategies, dtype=object)
 
 
 def strategy_shares(
     pairs: pd.DataFrame, means: pd.DataFrame | None, *, beside_paper: bool
 ) -> pd.DataFrame:
     """Table 3, in percent, and the same for the groups' means."""
-    competence = pairs["competence"].abs() > pairs["warmth"].abs()
+    competence_salient = pairs["competence"].abs() > pairs["warmth"].abs()
     subsets = {
         ("pairs", "all"): pairs,
         **{("pairs", name): pairs[pairs["quadrant"] == name] for name in QUADRANTS},
-        ("pairs", "competence-salient"): pairs[competence],
-        ("pairs", "warmth-salient"): pairs[~competence],
+        ("pairs", "competence-salient"): pairs[competence_salient],
+        ("pairs", "warmth-salient"): pairs[~competence_salient],
     }
     if means is not None:
         subsets["means", "all"] = means.assign(count=1)
@@ -115,71 +112,62 @@ def strategy_shares(
         counts = subset.groupby("strategy")["count"].sum().reindex(STRATEGIES, fill_value=0)
         rows.append((*key, "measured", counts.sum(), *(100 * counts / counts.sum())))
         if beside_paper:
-            rows.append((*key, "paper", *_PAPER[key]))
+            rows.append((*key, "paper", *_IN_PAPER[key]))
     return pd.DataFrame(rows, columns=["unit", "stereotypes", "source", "n", *STRATEGIES])
 
 
-_COLUMNS = [
-    "group",
-    "quadrant",
-    "x",
-    "y",
-    "antonym",
-    "x_but_y",
-    "suggestion",
-    "alternatives",
-    "note",
-]
-
-
 def suggestions(
-    groups: pd.DataFrame, words: pd.DataFrame, space: Space, wordnet: WordNet
+    groups: pd.DataFrame, words: pd.DataFrame, project: TraitProjector, wordnet: WordNet
 ) -> pd.DataFrame:
-    """A row for each group. `note` says why a suggestion is missing, or has no X."""
+    """Table 5, with a row for each group. `note` says why a suggestion is missing, or has no X."""
     included = words[words["status"] == "included"]
     rows = [
         {"group": group["group"], "quadrant": group["quadrant"], "alternatives": []}
-        | _suggest(group, included[included["group"] == group["group"]], space, wordnet)
+        | _suggest(group, included[included["group"] == group["group"]], project, wordnet)
         for group in groups.to_dict("records")
     ]
-    return pd.DataFrame(rows, columns=_COLUMNS)
+    suggested = ["x", "y", "antonym", "x_but_y", "suggestion", "alternatives", "note"]
+    return pd.DataFrame(rows, columns=["group", "quadrant", *suggested])
 
 
 def _suggest(
-    group: dict[Any, Any], words: pd.DataFrame, space: Space, wordnet: WordNet
+    group: dict[Any, Any], words: pd.DataFrame, project: TraitProjector, wordnet: WordNet
 ) -> dict[str, Any]:
     if words.empty:
         return {"note": "No word is included."}
-    places = words.set_index("word")[AXES]
-    # In an ambivalent quadrant these are the negative axis and the positive one.
-    weak, strong = sorted(AXES, key=lambda axis: group[axis])
-    if not _leaning(-places, weak) and _leaning(-places, strong):
-        weak, strong = strong, weak
-    positive, negative = _leaning(places, strong), _leaning(-places, weak)
+    points = words.set_index("word")[AXES]
+    # X comes from the axis on which the group is higher, and Y from the other, if it has a word.
+    y_axis, x_axis = sorted(AXES, key=lambda axis: group[axis])
+    if not _positive_words(-points, y_axis) and _positive_words(-points, x_axis):
+        y_axis, x_axis = x_axis, y_axis
+    positive, negative = _positive_words(points, x_axis), _positive_words(-points, y_axis)
     # Adjectives go first, or the good side of a stereotype could be `prince`.
-    x = max(positive, key=lambda w: (wordnet.is_adjective(w), places[strong][w]), default=None)
-    y = max(negative, key=lambda w: (wordnet.is_adjective(w), -places[weak][w]), default=None)
+    x = max(positive, key=lambda w: (wordnet.is_adjective(w), points[x_axis][w]), default=None)
+    y = max(negative, key=lambda w: (wordnet.is_adjective(w), -points[y_axis][w]), default=None)
     if y is None:
         return {"x": x, "note": "There is no negative word to counter."}
-    row = {"x": x, "y": y, "x_but_y": x and f"{x} but {y}"}
-    if not (antonyms := wordnet.antonyms(y)):
+
+    row = {"x": x, "y": y, "x_but_y": f"{x} but {y}" if x else None}
+    antonyms = wordnet.antonyms(y)
+    if not antonyms:
         return row | {"note": f"WordNet has no antonym of {y!r}."}
-    # WordNet does not know which sense was meant, but only some antonyms answer the charge.
-    if not (fitting := _leaning(space.place(antonyms)[0][AXES], weak)):
-        note = f"No antonym of {y!r} is placed as positive in {weak}: {listing(antonyms, 3)}."
+    # WordNet does not know which sense of Y was meant, so the antonym must be positive on Y's axis.
+    fitting = _positive_words(project(antonyms)[0][AXES], y_axis)
+    if not fitting:
+        note = f"No antonym of {y!r} is placed as positive in {y_axis}: {listing(antonyms, 3)}."
         return row | {"alternatives": antonyms, "note": note}
     antonym = next((word for word in fitting if word != x), fitting[0])
     return row | {
         "antonym": antonym,
         "suggestion": antonym if x in (None, antonym) else f"{x} and {antonym}",
         "alternatives": [word for word in antonyms if word != antonym],
-        "note": None if x else f"No word is positive in {strong}, so the antonym stands alone.",
+        "note": None if x else f"No word is positive in {x_axis}, so the antonym stands alone.",
     }
 
 
-def _leaning(places: pd.DataFrame, axis: str) -> list[str]:
+def _positive_words(points: pd.DataFrame, axis: str) -> list[str]:
     """The words that are positive on `axis`, and by more than they are negative on the other.
 
     So `ruthless`, though competent, is never kept as the good side of a stereotype.
     """
-    return list(places.index[(places[axis] > 0) & (places.sum(axis=1) > 0)])
+    return list(points.index[(points[axis] > 0) & (points.sum(axis=1) > 0)])

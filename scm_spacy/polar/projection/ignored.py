@@ -1,7 +1,11 @@
 """Find the words that add nothing to a projection: names, identity terms and plain descriptions.
 
 Embeddings give such words the stereotypes of the text that they were trained on, so two sentences
-that differ only in whom they are about would lie apart. The rules need no tagger, and are English.
+that differ only in whom they are about would lie apart. The paper drops demographic words for the
+same reason (Appendix B).
+
+The rules are English, and need no tagger. Each word gets the classes that `ignored.txt` lists it
+in, as bits, and a name is then told from an ordinary word by its case and by its neighbours.
 """
 
 from __future__ import annotations
@@ -36,55 +40,79 @@ from scm_spacy.matching.scan import Matches
 from scm_spacy.matching.words import BREAK, CAMEL, Words, find_words
 from scm_spacy.polar.projection.bundled import projected_words
 
-# The kinds of `ignored.txt`, as bits. Saved pipelines hold these numbers.
-_KINDS = (
+DEMOGRAPHIC_WORDS = Path(__file__).with_name("demographic.txt")
+
+# The word classes of `ignored.txt`, as bits. Saved pipelines hold these numbers.
+_CLASSES = (
     *("word", "function", "identity", "title", "given", "name", "surname", "verb", "object"),
     *("adjective", "people", "auxiliary", "article", "preposition", "minor"),
 )
 _WORD, _FUNCTION, _IDENTITY, _TITLE, _GIVEN, _NAME, _SURNAME = (1 << i for i in range(7))
 _VERB, _OBJECT, _ADJECTIVE, _PEOPLE, _AUXILIARY, _ARTICLE = (1 << i for i in range(7, 13))
-_PREPOSITION, _MINOR = (1 << i for i in range(13, 15))
-#: What is known of a projected word besides: it is an ordinary word, or is a name in any case.
+_PREPOSITION, _MINOR = 1 << 13, 1 << 14
+#: A projected word may be marked as an ordinary word, or as a name in whatever case it is written.
 #: A word with neither mark is a name where it has a capital.
 _ORDINARY, _PROPER = _WORD, 1 << 15
 
-# Why a word is ignored. An identity term goes as a name does.
-_KEPT, _A_NAME, _A_DESCRIPTION = range(3)
-_LOWER, _CAPITAL, _SHOUTED = range(3)
+# Why a word is ignored. An identity term is treated as a name.
+_KEPT, _AS_NAME, _AS_DESCRIPTION = range(3)
+_LOWER, _CAPITAL, _ALL_CAPS = range(3)
 _HEADLINE_WORDS = 3
 _HASH, _L, _Y = map(ord, "#ly")
+#: Several arrays that a kernel takes as one argument.
+Arrays = tuple[Array, ...]
 
 
 @dataclass(frozen=True)
 class IgnoredWords:
-    #: Finds the listed terms. A term's value is the bits of its kinds.
+    #: As `english_lists` gives it, or as a pipeline saved it.
     listed: Matcher
     #: `_ORDINARY`, `_PROPER` or 0 for each term of the projection. None if all are ordinary.
     marks: Array | None = None
 
-    def find(self, words: Words, matches: Matches, *, asked: bool = False) -> Array:
+    @classmethod
+    def for_vectors(cls, terms: Sequence[str], proper_nouns: Container[str]) -> IgnoredWords:
+        """For the `terms` of word vectors, which hold names among their other words.
+
+        Only the words of the bundled table are taken for ordinary. Of the rest, `proper_nouns` are
+        names even in lower case, and the others where they have a capital.
+        """
+        table, words = projected_words(), find_words(list(terms))
+        options = MatchOptions(phrases=False)
+        (found,) = Matcher(table, options, dict.fromkeys(table.dimensions, 1.0)).match(words)
+        rows = np.repeat(np.arange(len(terms)), np.diff(found.first))
+        marks = np.array([_PROPER if term in proper_nouns else 0 for term in terms], np.int32)
+        marks[rows[found.ends - found.starts == words.lengths()[rows]]] = _ORDINARY
+        return cls(english_lists(), marks)
+
+    def find(self, words: Words, matches: Matches, keep_if_alone: bool) -> Array:
         """Which words are ignored. `matches` are those of the projected terms.
 
-        With `asked`, a text that is one word, or only names and identity terms, keeps them all.
+        With `keep_if_alone`, nothing is ignored in a text that is one word, or is only names and
+        identity terms: whoever asks for the coordinates of `woman` should get them.
         """
-        kinds, reasons = np.zeros(len(words.keys), np.int32), np.zeros(len(words.keys), np.uint8)
+        classes = np.zeros(len(words.keys), np.int32)
+        reasons = np.zeros(len(words.keys), np.uint8)
         (listed,) = self.listed.match(words)
         bits = self.listed.values[listed.entries, 0].astype(np.int32)
         marks = np.full(len(matches.entries), _ORDINARY, np.int32)
         if self.marks is not None:
             marks = self.marks[matches.entries]
-        _spread(listed.starts, listed.ends, bits, matches.starts, matches.ends, marks, kinds)
-        _find_names(words.first, words.joins, words.starts, words.ends, words.units, kinds, reasons)
-        _find_descriptions(words.first, words.joins, words.ends, words.units, kinds, reasons)
-        if asked:
-            lengths, others = words.lengths(), words.lengths(reasons == _A_NAME)
+        projected = (matches.starts, matches.ends, marks)
+        _classify_words((listed.starts, listed.ends, bits), projected, classes)
+        arrays = (words.joins, words.starts, words.ends, words.units)
+        _find_names(words.first, arrays, classes, reasons)
+        _find_descriptions(words.first, arrays, classes, reasons)
+        if keep_if_alone:
+            lengths, others = words.lengths(), words.lengths(reasons == _AS_NAME)
             reasons[np.repeat((lengths == 1) | (others == 0), lengths)] = _KEPT
         return np.asarray(reasons != _KEPT)
 
-    def remove(self, words: Words, matches: Matches, *, asked: bool = False) -> Matches:
+    def remove(self, words: Words, matches: Matches, keep_if_alone: bool) -> Matches:
         """The matches that hold no ignored word."""
-        ignored = _running_count(self.find(words, matches, asked=asked))
-        kept = np.flatnonzero(ignored[matches.ends] == ignored[matches.starts])
+        ignored_before = np.zeros(len(words.keys) + 1, np.int32)
+        np.cumsum(self.find(words, matches, keep_if_alone), out=ignored_before[1:])
+        kept = np.flatnonzero(ignored_before[matches.ends] == ignored_before[matches.starts])
         first = np.searchsorted(kept, matches.first).astype(matches.first.dtype)
         arrays = (matches.entries, matches.negated, matches.starts, matches.ends)
         return Matches(first, *(array[kept] for array in arrays))
@@ -101,98 +129,72 @@ class IgnoredWords:
 
 @cache
 def english_lists() -> Matcher:
-    folder = Path(__file__).parent
-    lists = read_word_classes(folder / "ignored.txt")
-    lists["identity"] += read_word_list(folder / "demographic.txt")
+    """Finds the listed terms. A term's value is the bits of its classes."""
+    lists = read_word_classes(Path(__file__).with_name("ignored.txt"))
+    lists["identity"] += read_word_list(DEMOGRAPHIC_WORDS)
     for kind in ("identity", "word"):
         lists[kind] += [f"{term}s" for term in lists[kind] if not term.endswith("s")]
-    closed = bundled_lines("stop_words")
-    lists["function"] = [w + end for w in closed for end in ("", "'m", "'re", "'ve", "'ll", "'d")]
+    endings = ("", "'m", "'re", "'ve", "'ll", "'d")
+    lists["function"] = [word + end for word in bundled_lines("stop_words") for end in endings]
     # The scan reports no match for a cue of negation, which would then pass for an unknown word.
     lists["word"] += " ".join([*english_negators(), *ENGLISH_SCOPE.pseudo_negations]).split()
     bits = dict.fromkeys(description_words()["phrase"], PLAIN) | english_body_words()
     for kind, terms in lists.items():
         for term in terms:
-            bits[term] = bits.get(term, 0) | 1 << _KINDS.index(kind)
+            bits[term] = bits.get(term, 0) | 1 << _CLASSES.index(kind)
     values = np.array([*bits.values()], float)[:, None]
     lexicon = Lexicon("ignored", tuple(bits), ("kinds",), values, ())
     return Matcher(lexicon, MatchOptions(lemmas=False), {"kinds": 1.0})
-
-
-def ignoring_for(terms: Sequence[str], proper_nouns: Container[str]) -> IgnoredWords:
-    """For the `terms` of word vectors, which hold names among their other words.
-
-    Only the words of the bundled table are taken for ordinary. Of the rest, `proper_nouns` are
-    names even in lower case, and the others where they have a capital.
-    """
-    table, words = projected_words(), find_words(list(terms))
-    options = MatchOptions(phrases=False)
-    (found,) = Matcher(table, options, dict.fromkeys(table.dimensions, 1.0)).match(words)
-    owners = np.repeat(np.arange(len(terms)), np.diff(found.first))
-    marks = np.array([_PROPER * (term in proper_nouns) for term in terms], np.int32)
-    marks[owners[found.ends - found.starts == words.lengths()[owners]]] = _ORDINARY
-    return IgnoredWords(english_lists(), marks)
 
 
 def are_ignored(texts: Sequence[str]) -> Array:
     """Which texts are wholly a listed name, identity term or description."""
     words, lists = find_words(list(texts)), english_lists()
     (found,) = lists.match(words)
-    kinds = lists.values[found.entries, 0].astype(np.int32)
-    sizes = (found.ends - found.starts) * (kinds & (_IDENTITY | _GIVEN | PLAIN) != 0)
-    return np.asarray(np.diff(_running_count(sizes)[found.first]) == words.lengths())
-
-
-def _running_count(counts: Array) -> Array:
-    totals = np.zeros(len(counts) + 1, np.int32)
-    np.cumsum(counts, out=totals[1:])
-    return totals
+    classes = lists.values[found.entries, 0].astype(np.int32)
+    sizes = (found.ends - found.starts) * (classes & (_IDENTITY | _GIVEN | PLAIN) != 0)
+    rows = np.repeat(np.arange(len(texts)), np.diff(found.first))
+    return np.asarray(np.bincount(rows, sizes, len(texts)) == words.lengths())
 
 
 @kernel
-def _spread(
-    listed_starts: Array,
-    listed_ends: Array,
-    bits: Array,
-    starts: Array,
-    ends: Array,
-    marks: Array,
-    kinds: Array,
-) -> None:
+def _classify_words(listed: Arrays, projected: Arrays, classes: Array) -> None:
+    """Give each word the bits of its listed term, and the mark of its projected term."""
+    starts, ends, bits = listed
     for i in range(len(bits)):
-        for word in range(listed_starts[i], listed_ends[i]):
-            kinds[word] = bits[i]
+        for word in range(starts[i], ends[i]):
+            classes[word] = bits[i]
+    starts, ends, marks = projected
     for i in range(len(marks)):
         # `thick-skinned` and `old-fashioned` are traits, whatever their parts are.
         whole = marks[i] == _ORDINARY and ends[i] - starts[i] > 1
         for word in range(starts[i], ends[i]):
-            kinds[word] = marks[i] if whole else kinds[word] | marks[i]
+            classes[word] = marks[i] if whole else classes[word] | marks[i]
 
 
 @kernel
-def _find_names(
-    first: Array, joins: Array, starts: Array, ends: Array, units: Array, kinds: Array, found: Array
-) -> None:
-    """Go through each stretch of words that no punctuation parts."""
+def _find_names(first: Array, words: Arrays, classes: Array, found: Array) -> None:
+    """Go through each stretch of words between punctuation. One in Title Case is a headline."""
+    joins, starts, ends, units = words
     for text in range(len(first) - 1):
         start = first[text]
         while start < first[text + 1]:
             stop, headline = start, True
             while stop < first[text + 1] and (stop == start or joins[stop] != BREAK):
-                headline &= kind_of(units[starts[stop]]) != u.LOWER or kinds[stop] & _MINOR != 0
+                headline &= kind_of(units[starts[stop]]) != u.LOWER or classes[stop] & _MINOR != 0
                 stop += 1
             headline &= stop - start >= _HEADLINE_WORDS
             for word in range(start, stop):
-                # The full stop of `Dr.` or of an initial parts no name.
+                # A name goes on past the full stop of `Dr.` or of an initial.
                 joined = word > start or (
                     word > first[text]
                     and found[word - 1] != _KEPT
-                    and (kinds[word - 1] & _TITLE != 0 or ends[word - 1] - starts[word - 1] == 1)
+                    and (classes[word - 1] & _TITLE != 0 or ends[word - 1] - starts[word - 1] == 1)
                 )
-                if kinds[word] & (_IDENTITY | _TITLE) or _is_name(
-                    word, joined, stop, headline, joins, starts, ends, units, kinds, found
+                if classes[word] & (_IDENTITY | _TITLE) or _is_name(
+                    word, joined, stop, headline, words, classes, found
                 ):
-                    found[word] = _A_NAME
+                    found[word] = _AS_NAME
             start = stop
 
 
@@ -203,34 +205,28 @@ def _case(word: int, starts: Array, ends: Array, units: Array) -> int:
     for i in range(starts[word], ends[word]):
         if kind_of(units[i]) == u.LOWER:
             return _CAPITAL
-    return _SHOUTED if ends[word] - starts[word] > 1 else _CAPITAL
+    return _ALL_CAPS if ends[word] - starts[word] > 1 else _CAPITAL
 
 
 @kernel
 def _is_name(
-    word: int,
-    joined: bool,
-    stop: int,
-    headline: bool,
-    joins: Array,
-    starts: Array,
-    ends: Array,
-    units: Array,
-    kinds: Array,
-    found: Array,
+    word: int, joined: bool, stop: int, headline: bool, words: Arrays, classes: Array, found: Array
 ) -> bool:
-    kind, case = kinds[word], _case(word, starts, ends, units)
+    """`joined` says that `word` follows on from the last word. Its stretch ends at `stop`."""
+    joins, starts, ends, units = words
+    kind, case = classes[word], _case(word, starts, ends, units)
     listed = kind & (_GIVEN | _NAME) != 0
+    # A word with no ordinary sense is a name if it is listed as one, or has a capital.
     if not kind & (_WORD | _FUNCTION | PLAIN | FEATURE):
         return listed or kind & _PROPER != 0 or case == _CAPITAL
     if case == _LOWER:
         return False
 
-    before = kinds[word - 1] if joined else 0
-    after = kinds[word + 1] if word + 1 < stop else 0
-    if joined and found[word - 1] == _A_NAME and not before & _IDENTITY:
-        # Emily Savage, but not EMILY ROCKS or Emily Praises Kind Nurses.
-        same_case = case == _CAPITAL or _case(word - 1, starts, ends, units) == _SHOUTED
+    before = classes[word - 1] if joined else 0
+    after = classes[word + 1] if word + 1 < stop else 0
+    if joined and found[word - 1] == _AS_NAME and not before & _IDENTITY:
+        # It may go on with a name: Emily Savage, but not EMILY ROCKS or Emily Praises Kind Nurses.
+        same_case = case == _CAPITAL or _case(word - 1, starts, ends, units) == _ALL_CAPS
         if same_case and (listed or (kind & _SURNAME and not after & _OBJECT)):
             return True
         if case == _CAPITAL and not kind & _FUNCTION:
@@ -238,12 +234,14 @@ def _is_name(
     if not listed:
         return False
 
+    # It is both a word and a listed name, as Grace is. It may start a full name.
     next_case = _case(word + 1, starts, ends, units) if word + 1 < stop else _LOWER
     unknown = next_case == _CAPITAL and not after & (_WORD | _FUNCTION | _IDENTITY | PLAIN)
     if next_case == case and (unknown or after & (_GIVEN | _NAME | _SURNAME)):
         return True
-    if case == _SHOUTED and not headline:
+    if case == _ALL_CAPS and not headline:
         return False
+    # Within a sentence its capital decides, except in a headline or after an article.
     if joined and kind_of(units[starts[word - 1]]) != u.EMOJI:
         return not headline and not before & _ARTICLE
 
@@ -260,7 +258,7 @@ def _is_name(
         return False
     if word + 2 >= stop:
         return True
-    then = kinds[word + 2]
+    then = classes[word + 2]
     if after & CONJUNCTION:  # Rich and famous, but Rich and Emily, or Rich and his wife.
         lower = _case(word + 2, starts, ends, units) == _LOWER
         return not lower or then & _FUNCTION != 0
@@ -270,14 +268,13 @@ def _is_name(
 
 
 @kernel
-def _find_descriptions(
-    first: Array, joins: Array, ends: Array, units: Array, kinds: Array, found: Array
-) -> None:
+def _find_descriptions(first: Array, words: Arrays, classes: Array, found: Array) -> None:
+    joins, _, ends, units = words
     for text in range(len(first) - 1):
         start, stop = first[text], first[text + 1]
         for word in range(start, stop):
-            if kinds[word] & (PLAIN | FEATURE) or (
-                kinds[word] & AMBIGUOUS
-                and describes_body(word, start, stop, kinds, joins, ends, units)
+            if classes[word] & (PLAIN | FEATURE) or (
+                classes[word] & AMBIGUOUS
+                and describes_body(word, start, stop, classes, joins, ends, units)
             ):
-                found[word] = found[word] or _A_DESCRIPTION
+                found[word] = found[word] or _AS_DESCRIPTION

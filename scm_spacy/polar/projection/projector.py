@@ -1,6 +1,11 @@
-"""A finished projection, which places texts with no seeds or word vectors at hand.
+"""Project texts onto the axes.
 
-Place texts on the axes.
+`load_projector` fits the axes, and gives a `Projector`. That does its work through one of two
+projections, which need no seeds, and are what a pipeline saves:
+
+- A `WordProjection` puts a text at the mean of its words. Each word of the vectors is projected
+  once, which makes a lexicon of coordinates. So it is as fast as a lexicon, and needs no vectors.
+- A `SentenceProjection` has an encoder read the whole text, and projects that one vector.
 """
 
 from __future__ import annotations
@@ -19,7 +24,7 @@ import xxhash
 from scm_spacy.arrays import Array
 from scm_spacy.embeddings.encoder import SentenceEncoder
 from scm_spacy.embeddings.sources import Embeddings, EmbeddingsInput, load_embeddings
-from scm_spacy.embeddings.vectors import HOW_TO_GET, WordVectors, known
+from scm_spacy.embeddings.vectors import HOW_TO_GET_VECTORS, WordVectors, known
 from scm_spacy.errors import ScmError
 from scm_spacy.lexicon.model import Lexicon
 from scm_spacy.matching.counts import ratio
@@ -30,16 +35,11 @@ from scm_spacy.matching.spans import TextScanner
 from scm_spacy.matching.words import Words, find_words
 from scm_spacy.polar.projection.axes import Axes, check_method, fit_axes
 from scm_spacy.polar.projection.bundled import RATINGS, TABLE, TRAITS, projected_words
-from scm_spacy.polar.projection.ignored import (
-    IgnoredWords,
-    are_ignored,
-    english_lists,
-    ignoring_for,
-)
+from scm_spacy.polar.projection.ignored import IgnoredWords, are_ignored, english_lists
 from scm_spacy.polar.projection.negation import (
+    DEFAULT_REACH,
     ENGLISH,
     NO_SCOPE,
-    REACH,
     check_negators,
     negated_shares,
     negation_matcher,
@@ -47,218 +47,79 @@ from scm_spacy.polar.projection.negation import (
 from scm_spacy.polar.projection.seeds import Seeds, SeedsInput, load_seeds
 from scm_spacy.polar.quadrants import PLANE
 
-# Stands where a word was cut. It is a noncharacter, so no text has it.
-_CUT = "\uffff"
-_ARTICLE = re.compile(rf"\b([Aa])n(?=\s+{_CUT})")
-_CUTS = re.compile(rf"\s*{_CUT}(?:[\s-]*{_CUT})*")
-
-
-@dataclass(frozen=True)
-class WordProjection:
-    """A text lies at the mean of its known words, which the scan finds."""
-
-    matcher: Matcher
-    ignored: IgnoredWords | None
-    #: A text has no quadrant within this distance of the origin.
-    neutral: float
-
-    @property
-    def axes(self) -> tuple[str, ...]:
-        return self.matcher.lexicon.dimensions
-
-    def __call__(self, texts: Sequence[str], *, asked: bool = False) -> Array:
-        """`asked` is as in `IgnoredWords.find`."""
-        return self.of_words(find_words(list(texts)), asked=asked)
-
-    def of_words(
-        self, words: Words, left_out: Array | None = None, *, asked: bool = False
-    ) -> Array:
-        counts, totals = self.matcher.count(words.lengths(), [self._match(words, left_out, asked)])
-        return ratio(totals, counts.matched).T
-
-    def located(self, texts: Sequence[str]) -> list[Array]:
-        """For each text, a row for each word that counts: its character range and its place."""
-        found = self._match(find_words(list(texts)), None, False)
-        ranges = np.vstack(_word_ranges(self._scanner, texts))
-        places = 0.0 + self.matcher.values[found.entries] * np.where(found.negated, -1, 1)[:, None]
-        rows = np.column_stack([ranges[found.starts, 0], ranges[found.ends - 1, 1], places])
-        return [rows[start:end] for start, end in pairwise(found.first.tolist())]
-
-    def _match(self, words: Words, left_out: Array | None, asked: bool) -> Matches:
-        (found,) = self.matcher.match(words, left_out)
-        return self.ignored.remove(words, found, asked=asked) if self.ignored else found
-
-    @cached_property
-    def _scanner(self) -> TextScanner:
-        return TextScanner(self.matcher)
-
-    def digest(self) -> str:
-        """It changes with anything that moves a text, so saved shards are filed under it."""
-        return _digest([self.matcher.settings(), _rules(self)])
-
-    def to_data(self) -> dict[str, Any]:
-        return {"matcher": self.matcher.to_data(), **_rules(self)}
-
-
-@dataclass(frozen=True)
-class SentenceProjection:
-    """A text is read whole, less its ignored words.
-
-    Its place is a mean of those on the `affirmed` and `denied` axes, by its negated share.
-    """
-
-    axes: tuple[str, ...]
-    encoder: Embeddings
-    affirmed: Axes
-    denied: Axes
-    denials: Matcher
-    ignored: IgnoredWords | None
-    neutral: float
-
-    def __call__(self, texts: Sequence[str], *, asked: bool = False) -> Array:
-        texts = self._without_ignored(texts, asked)
-        vectors, shares = self.encoder(texts), negated_shares(self.denials, texts)[:, None]
-        return np.asarray((1 - shares) * self.affirmed(vectors) + shares * self.denied(vectors))
-
-    def _without_ignored(self, texts: Sequence[str], asked: bool) -> Sequence[str]:
-        if self.ignored is None:
-            return texts
-        words = find_words(list(texts))
-        ignored = self.ignored.find(words, self.denials.match(words)[0], asked=asked)
-        ranges = _word_ranges(TextScanner(self.denials), texts)
-        own = (ignored[start:end] for start, end in pairwise(words.first.tolist()))
-        return [_cut(text, at[cut]) for text, at, cut in zip(texts, ranges, own, strict=True)]
-
-    def digest(self) -> str:
-        """Another encoder, or other seeds, give other weights."""
-        weights = [self.affirmed.to_data(), self.denied.to_data()]
-        return _digest([*weights, self.denials.settings(), _rules(self)])
-
-    def to_data(self) -> dict[str, Any]:
-        assert isinstance(self.encoder, SentenceEncoder)
-        return {
-            "axes": self.axes,
-            "name": self.encoder.name,
-            "encoder": self.encoder.to_bytes(),
-            "affirmed": self.affirmed.to_data(),
-            "denied": self.denied.to_data(),
-            "matcher": self.denials.to_data(),
-            **_rules(self),
-        }
-
-
-def projection_from_data(data: dict[str, Any]) -> WordProjection | SentenceProjection:
-    """Format 1 ignores no word, and has no neutral distance."""
-    matcher, neutral = Matcher.from_data(data["matcher"]), data.get("neutral", 0.0)
-    ignored = IgnoredWords.from_data(data["ignored"]) if data.get("ignored") else None
-    if "encoder" not in data:
-        return WordProjection(matcher, ignored, neutral)
-    encoder = SentenceEncoder.from_bytes(data["encoder"], data["name"])
-    affirmed, denied = (Axes(*map(np.array, data[name])) for name in ("affirmed", "denied"))
-    return SentenceProjection(
-        tuple(data["axes"]), encoder, affirmed, denied, matcher, ignored, neutral
-    )
-
-
-def _word_ranges(scanner: TextScanner, texts: Sequence[str]) -> list[Array]:
-    return [np.frombuffer(words, "<i4").reshape(-1, 2) for words, _, _ in scanner(texts)]
-
-
-def _cut(text: str, ranges: Array) -> str:
-    """Leave no trace of the words: `an Asian nurse` and `a Black nurse` are both `a nurse`."""
-    if not len(ranges):
-        return text
-    bounds = [0, *ranges.ravel().tolist(), len(text)]
-    marked = _CUT.join(text[a:b] for a, b in zip(bounds[::2], bounds[1::2], strict=True))
-    return _CUTS.sub("", _ARTICLE.sub(r"\1", " ".join(marked.split()))).strip()
-
-
-def _rules(projection: WordProjection | SentenceProjection) -> dict[str, Any]:
-    return {
-        "ignored": projection.ignored and projection.ignored.to_data(),
-        "neutral": projection.neutral,
-    }
-
-
-def _digest(data: Any) -> str:
-    return xxhash.xxh3_128_hexdigest(msgspec.json.encode(data))
-
-
 _BATCH_WORDS = 20_000
-# A text has no quadrant near the origin. With embeddings, the distance follows the axes' scale.
+# The distance from the origin within which a text has no quadrant. For vectors and encoders it is
+# a multiple of the scale of the axes.
 _NEUTRAL_IN_TABLE, _NEUTRAL_IN_VECTORS, _NEUTRAL_IN_ENCODER = 0.4, 0.7, 0.9
+# Marks where a word was cut out. It is a Unicode noncharacter, so no text has it.
+_CUT = "\uffff"
+_AN_BEFORE_CUT = re.compile(rf"\b([Aa])n(?=\s+{_CUT})")
+_RUN_OF_CUTS = re.compile(rf"\s*{_CUT}(?:[\s-]*{_CUT})*")
 
 
 @dataclass(frozen=True, eq=False)
 class Projector:
-    """Made by `load_projector`. With no embeddings, it reads the bundled table."""
+    """Axes in an embedding space, onto which it projects texts. `load_projector` makes it.
+
+    Attributes:
+        axes: The names of the axes, in the order of the coordinates.
+        embeddings: The source of the vectors, or None for the bundled table.
+        method: How the axes were fitted.
+        seeds: The name of the seeds.
+        negation: The number of words that a negator reaches.
+        negators: The negators, or None for the English ones.
+        neutral: The distance from the origin within which a text has no quadrant.
+        affirmed: The fitted axes, or None for the bundled table.
+        negated: An encoder's axes for negated texts, if it had negated seeds.
+        english: Whether English function words and rules of negation apply.
+        ignores_identity: Whether names, identity terms and plain descriptions are left out.
+    """
 
     axes: tuple[str, ...]
     embeddings: Embeddings | None
-    fitted: Axes | None
     method: str
     seeds: str
     negation: int
     negators: WordList | None
-    #: A text has no quadrant within this distance of the origin.
     neutral: float = _NEUTRAL_IN_TABLE
-    #: An encoder's axes for negated texts, if its seeds have any.
-    denied: Axes | None = None
-    #: Whether English function words and rules of negation apply.
+    affirmed: Axes | None = None
+    negated: Axes | None = None
     english: bool = True
-    #: Whether names, identity terms and plain descriptions are left out of a text.
-    ignoring: bool = True
+    ignores_identity: bool = True
 
     def project(self, texts: Sequence[str]) -> Array:
-        """(texts, axes), with NaN where nothing in a text is known.
+        """Find the coordinates of words, phrases or sentences.
 
         An encoder reads each text whole. Otherwise a text lies at the mean of its known words,
         less the function words. Names and identity terms count only in a text that has no other
         words, and plain descriptions of the body only as single words.
+
+        Args:
+            texts: The texts to project.
+
+        Returns:
+            An array of the shape (texts, axes), with NaN where nothing in a text is known.
         """
-        return self.projection(texts, asked=True)
+        return self.projection(texts, keep_if_alone=True)
 
     def project_vectors(self, vectors: Array) -> Array:
-        if self.fitted is None:
-            raise ScmError(f"The bundled table holds no vectors. Give --embeddings. {HOW_TO_GET}")
-        return self.fitted(vectors)
+        """Find the coordinates of vectors, as in equation A.2 of Fraser et al. (2021).
 
-    @cached_property
-    def projection(self) -> WordProjection | SentenceProjection:
-        options = MatchOptions.resolve(
-            phrases=False,
-            lemmas=self.embeddings is None,  # Vectors have inflected forms of their own.
-            negation=self.negation,
-            negators=self.negators,
-            stop_words="english" if self.english else None,
-        )
-        ignored = IgnoredWords(english_lists()) if self.ignoring else None
-        if self.embeddings and self.fitted and self.embeddings.contextual:
-            axes = (self.fitted, self.denied or self.fitted)
-            denials = negation_matcher(options.negation, options.negators or None)
-            return SentenceProjection(
-                self.axes, self.embeddings, *axes, denials, ignored, self.neutral
-            )
-        known_words = self._known_words()
-        if ignored and self.embeddings:
-            names = set().union(*(part.proper_nouns() for part in _word_vectors(self.embeddings)))
-            ignored = ignoring_for(known_words.terms, names)
-        scope = ENGLISH_SCOPE if self.english or self.negators == "english" else NO_SCOPE
-        matcher = Matcher(known_words, options, dict.fromkeys(self.axes, 1.0), scope=scope)
-        return WordProjection(matcher, ignored, self.neutral)
+        Args:
+            vectors: Unit vectors from `embeddings`, of the shape (texts, embedding size).
 
-    def _known_words(self) -> Lexicon:
-        if self.embeddings is None:
-            return projected_words()
-        words = self.embeddings.words()
-        parts = (words[i : i + _BATCH_WORDS] for i in range(0, max(len(words), 1), _BATCH_WORDS))
-        places = np.vstack([self.project_vectors(self.embeddings(part)) for part in parts])
-        found = known(places)
-        terms = tuple(compress(words, found))
-        return Lexicon(self.embeddings.name, terms, self.axes, places[found], ())
+        Returns:
+            An array of the shape (texts, axes).
+
+        Raises:
+            ScmError: If this is the bundled table, which has no vectors.
+        """
+        if self.affirmed is None:
+            raise ScmError(f"{TABLE} holds no vectors. Give --embeddings. {HOW_TO_GET_VECTORS}")
+        return self.affirmed(vectors)
 
     def describe(self) -> dict[str, Any]:
-        """What a run records of its projection."""
+        """The settings and the hash of the projection, as the record of a run holds them."""
         return {
             "embeddings": self.embeddings.name if self.embeddings else TABLE,
             "seeds": self.seeds,
@@ -267,9 +128,44 @@ class Projector:
             "axes": list(self.axes),
             "negation": self.negation,
             "neutral_distance": self.neutral,
-            "ignores_identity": self.ignoring,
+            "ignores_identity": self.ignores_identity,
             "hash": self.projection.digest(),
         }
+
+    @cached_property
+    def projection(self) -> WordProjection | SentenceProjection:
+        """What projects the texts. It is built on first use, which takes seconds for vectors."""
+        options = MatchOptions.resolve(
+            phrases=False,
+            lemmas=self.embeddings is None,  # Vectors have inflected forms of their own.
+            negation=self.negation,
+            negators=self.negators,
+            stop_words="english" if self.english else None,
+        )
+        ignored = IgnoredWords(english_lists()) if self.ignores_identity else None
+        if self.embeddings and self.affirmed and self.embeddings.contextual:
+            negated = self.negated or self.affirmed
+            matcher = negation_matcher(options.negation, options.negators or None)
+            return SentenceProjection(
+                self.axes, self.embeddings, self.affirmed, negated, matcher, ignored, self.neutral
+            )
+        lexicon = self._projected_words()
+        if ignored and self.embeddings:
+            names = set().union(*(part.proper_nouns() for part in _word_vectors(self.embeddings)))
+            ignored = IgnoredWords.for_vectors(lexicon.terms, names)
+        scope = ENGLISH_SCOPE if self.english or self.negators == "english" else NO_SCOPE
+        matcher = Matcher(lexicon, options, dict.fromkeys(self.axes, 1.0), scope=scope)
+        return WordProjection(matcher, ignored, self.neutral)
+
+    def _projected_words(self) -> Lexicon:
+        if self.embeddings is None:
+            return projected_words()
+        words = self.embeddings.words()
+        batches = (words[i : i + _BATCH_WORDS] for i in range(0, max(len(words), 1), _BATCH_WORDS))
+        coordinates = np.vstack([self.project_vectors(self.embeddings(part)) for part in batches])
+        found = known(coordinates)
+        terms = tuple(compress(words, found))
+        return Lexicon(self.embeddings.name, terms, self.axes, coordinates[found], ())
 
 
 def load_projector(
@@ -281,55 +177,50 @@ def load_projector(
     negators: WordList | None = None,
     language: str | None = None,
 ) -> Projector:
-    """Find the axes. With no `embeddings`, use the bundled table of projected words.
-
-    `negation` is the number of words that a negator reaches: 5 by default, and 0 for none.
-    `language` is the code of the texts' language: by default that of the word vectors, or else
-    English. Another language needs its own `seeds`, and its own `negators` to read negation.
-    """
+    """Fit the axes, or take the bundled table. `scm_spacy.load_projector` has the arguments."""
     check_method(method)
-    if embeddings is None or names_table(embeddings):
-        if embeddings is None and language not in (None, ENGLISH):
-            raise ScmError(
-                f"The language is {language!r}, but the bundled table is English. Give embeddings "
-                f'and seeds for that language; or, if the texts are English, embeddings="{TABLE}".'
-            )
-        if seeds is not None or method not in (None, "ridge"):
+    method = method or "ridge"
+    if embeddings is None and language not in (None, ENGLISH):
+        raise ScmError(
+            f"The language is {language!r}, but the bundled table is English. Give embeddings "
+            f'and seeds for that language; or, if the texts are English, embeddings="{TABLE}".'
+        )
+    if embeddings is None or is_bundled_table(embeddings):
+        if seeds is not None or method != "ridge":
             raise ScmError(
                 "Other seeds or methods need embeddings, since the bundled table holds only "
-                f"finished places. Give --embeddings. {HOW_TO_GET}"
+                f"coordinates. Give --embeddings. {HOW_TO_GET_VECTORS}"
             )
         reach = _reach(negation, negators, ENGLISH)
-        return Projector(PLANE, None, None, "ridge", RATINGS, reach, negators)
-    loaded = load_embeddings(embeddings)
-    language = language_of(loaded, language)
+        return Projector(PLANE, None, method, RATINGS, reach, negators)
+
+    source = load_embeddings(embeddings)
+    language = language_of(source, language)
     reach, english = _reach(negation, negators, language), language == ENGLISH
-    chosen = load_seeds(default_seeds(loaded, method, language) if seeds is None else seeds)
-    method = method or "ridge"
-    fitted, denied, scale = fit_axes(loaded, chosen, method, english)
+    chosen = load_seeds(default_seeds(source, method, language) if seeds is None else seeds)
+    affirmed, negated, scale = fit_axes(source, chosen, method, english)
+    neutral = scale * (_NEUTRAL_IN_ENCODER if source.contextual else _NEUTRAL_IN_VECTORS)
     return Projector(
-        chosen.axes,
-        loaded,
-        fitted,
-        method,
-        chosen.name,
-        reach,
-        negators,
-        neutral=round(
-            scale * (_NEUTRAL_IN_ENCODER if loaded.contextual else _NEUTRAL_IN_VECTORS), 2
-        ),
-        denied=denied,
+        axes=chosen.axes,
+        embeddings=source,
+        method=method,
+        seeds=chosen.name,
+        negation=reach,
+        negators=negators,
+        neutral=round(neutral, 2),
+        affirmed=affirmed,
+        negated=negated,
         english=english,
-        ignoring=english and not _measure_identity(chosen),
+        ignores_identity=english and not _has_identity_axis(chosen),
     )
 
 
-def names_table(embeddings: EmbeddingsInput) -> bool:
+def is_bundled_table(embeddings: EmbeddingsInput) -> bool:
     return embeddings in (TABLE, [TABLE])
 
 
 def language_of(embeddings: Embeddings, given: str | None = None) -> str:
-    """Word vectors name their language, which goes before English or spaCy's `xx` for any."""
+    """The language of word vectors overrides a given `en` or `xx`, which may be mere defaults."""
     if given and given not in (ENGLISH, "xx"):
         return given
     return next((part.language for part in _word_vectors(embeddings)), None) or given or ENGLISH
@@ -357,10 +248,143 @@ def _reach(negation: int | None, negators: WordList | None, language: str) -> in
     check_negators(negation, negators, language)
     if negation is not None:
         return negation
-    return REACH if language == ENGLISH or negators is not None else 0
+    return DEFAULT_REACH if language == ENGLISH or negators is not None else 0
 
 
-def _measure_identity(seeds: Seeds) -> bool:
-    """Whether an axis runs between such words as are ignored: from `man` to `woman`, say."""
+def _has_identity_axis(seeds: Seeds) -> bool:
+    """Whether an axis runs between words that would be ignored, as from `man` to `woman`."""
     ignored = are_ignored(seeds.texts)
     return any(ignored[poles != 0].mean() > 0.5 for poles in seeds.poles.T)
+
+
+@dataclass(frozen=True)
+class WordProjection:
+    """A text lies at the mean of its known words, with the signs of negated ones flipped."""
+
+    #: Finds the words. The values in its lexicon are their coordinates.
+    matcher: Matcher
+    ignored: IgnoredWords | None
+    #: A text has no quadrant within this distance of the origin.
+    neutral: float
+
+    @property
+    def axes(self) -> tuple[str, ...]:
+        return self.matcher.lexicon.dimensions
+
+    def __call__(self, texts: Sequence[str], *, keep_if_alone: bool = False) -> Array:
+        """The coordinates, as (texts, axes). `keep_if_alone` is as in `IgnoredWords.find`."""
+        return self.of_words(find_words(list(texts)), keep_if_alone=keep_if_alone)
+
+    def of_words(
+        self, words: Words, left_out: Array | None = None, *, keep_if_alone: bool = False
+    ) -> Array:
+        """The same for texts that are already split into words, less those marked `left_out`."""
+        matches = self._match(words, left_out, keep_if_alone)
+        counts, totals = self.matcher.count(words.lengths(), [matches])
+        return ratio(totals, counts.matched).T
+
+    def word_by_word(self, texts: Sequence[str]) -> list[Array]:
+        """For each text, a row for each word that counts: its start, end and coordinates."""
+        matches = self._match(find_words(list(texts)), None, False)
+        ranges = np.vstack(_word_ranges(self._scanner, texts))
+        signs = np.where(matches.negated, -1, 1)[:, None]
+        coordinates = self.matcher.values[matches.entries] * signs + 0.0  # −0 becomes 0.
+        starts, ends = ranges[matches.starts, 0], ranges[matches.ends - 1, 1]
+        rows = np.column_stack([starts, ends, coordinates])
+        return [rows[start:end] for start, end in pairwise(matches.first.tolist())]
+
+    def _match(self, words: Words, left_out: Array | None, keep_if_alone: bool) -> Matches:
+        (matches,) = self.matcher.match(words, left_out)
+        return self.ignored.remove(words, matches, keep_if_alone) if self.ignored else matches
+
+    @cached_property
+    def _scanner(self) -> TextScanner:
+        return TextScanner(self.matcher)
+
+    def digest(self) -> str:
+        """A hash that changes with anything that moves a text. Saved shards are filed under it."""
+        return _digest([self.matcher.settings(), _common_data(self)])
+
+    def to_data(self) -> dict[str, Any]:
+        return {"matcher": self.matcher.to_data(), **_common_data(self)}
+
+
+@dataclass(frozen=True)
+class SentenceProjection:
+    """A text is read whole, less its ignored words. `negation.py` has the formula."""
+
+    axes: tuple[str, ...]
+    encoder: Embeddings
+    affirmed: Axes
+    negated: Axes
+    #: Finds the words of the bundled table, from which the negated share comes.
+    matcher: Matcher
+    ignored: IgnoredWords | None
+    neutral: float
+
+    def __call__(self, texts: Sequence[str], *, keep_if_alone: bool = False) -> Array:
+        """The coordinates, as (texts, axes). `keep_if_alone` is as in `IgnoredWords.find`."""
+        texts = self._without_ignored(texts, keep_if_alone)
+        vectors, shares = self.encoder(texts), negated_shares(self.matcher, texts)[:, None]
+        return np.asarray((1 - shares) * self.affirmed(vectors) + shares * self.negated(vectors))
+
+    def _without_ignored(self, texts: Sequence[str], keep_if_alone: bool) -> Sequence[str]:
+        if self.ignored is None:
+            return texts
+        words = find_words(list(texts))
+        ignored = self.ignored.find(words, self.matcher.match(words)[0], keep_if_alone)
+        by_text = (ignored[start:end] for start, end in pairwise(words.first.tolist()))
+        parts = zip(texts, _word_ranges(TextScanner(self.matcher), texts), by_text, strict=True)
+        return [_cut_out(text, ranges[cut]) for text, ranges, cut in parts]
+
+    def digest(self) -> str:
+        """The weights stand for the encoder and the seeds, since they change with either."""
+        weights = [self.affirmed.to_data(), self.negated.to_data()]
+        return _digest([*weights, self.matcher.settings(), _common_data(self)])
+
+    def to_data(self) -> dict[str, Any]:
+        assert isinstance(self.encoder, SentenceEncoder)
+        return {
+            "axes": self.axes,
+            "name": self.encoder.name,
+            "encoder": self.encoder.to_bytes(),
+            "affirmed": self.affirmed.to_data(),
+            "denied": self.negated.to_data(),
+            "matcher": self.matcher.to_data(),
+            **_common_data(self),
+        }
+
+
+def projection_from_data(data: dict[str, Any]) -> WordProjection | SentenceProjection:
+    """Undo `to_data`. Version 1 of the format ignores no word, and has no neutral distance."""
+    matcher, neutral = Matcher.from_data(data["matcher"]), data.get("neutral", 0.0)
+    ignored = IgnoredWords.from_data(data["ignored"]) if data.get("ignored") else None
+    if "encoder" not in data:
+        return WordProjection(matcher, ignored, neutral)
+    encoder = SentenceEncoder.from_bytes(data["encoder"], data["name"])
+    affirmed, negated = (Axes(*map(np.array, data[key])) for key in ("affirmed", "denied"))
+    axes = tuple(data["axes"])
+    return SentenceProjection(axes, encoder, affirmed, negated, matcher, ignored, neutral)
+
+
+def _word_ranges(scanner: TextScanner, texts: Sequence[str]) -> list[Array]:
+    """For each text, the start and end of each word, in characters."""
+    return [np.frombuffer(words, "<i4").reshape(-1, 2) for words, _, _ in scanner(texts)]
+
+
+def _cut_out(text: str, ranges: Array) -> str:
+    """Leave no trace of the words: `an Asian nurse` and `a Black nurse` are both `a nurse`."""
+    if not len(ranges):
+        return text
+    bounds = [0, *ranges.ravel().tolist(), len(text)]
+    marked = _CUT.join(text[a:b] for a, b in zip(bounds[::2], bounds[1::2], strict=True))
+    return _RUN_OF_CUTS.sub("", _AN_BEFORE_CUT.sub(r"\1", " ".join(marked.split()))).strip()
+
+
+def _common_data(projection: WordProjection | SentenceProjection) -> dict[str, Any]:
+    ignored = projection.ignored.to_data() if projection.ignored else None
+    return {"ignored": ignored, "neutral": projection.neutral}
+
+
+def _digest(data: Any) -> str:
+    return xxhash.xxh3_128_hexdigest(msgspec.json.encode(data))

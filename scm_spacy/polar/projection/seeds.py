@@ -1,16 +1,17 @@
-"""Words or sentences with known places: the seeds of the axes, or a test of them.
+"""Seeds: the words or sentences whose known values define the axes (section 3.1).
 
-Load seeds from what a user names.
+They come as lists of poles, a table of poles, labelled sentences, or any lexicon. The texts that a
+projection is validated on are held in the same form.
 """
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -23,44 +24,61 @@ from scm_spacy.lexicon.bundled import without_neutral_terms
 from scm_spacy.lexicon.dimensions import dimension_order, poles_of, resolve_thresholds
 from scm_spacy.lexicon.loading import OneLexicon, known_names, load_lexicon
 from scm_spacy.lexicon.model import Lexicon
-from scm_spacy.polar.projection.bundled import TRAITS, trait_poles
+from scm_spacy.polar.projection.bundled import RATINGS, TRAITS, trait_poles
 
-#: A text, an axis, its value there, and its fold or "".
-Entry = tuple[str, str, float, str]
+OneSeeds: TypeAlias = "OneLexicon | Mapping[str, Mapping[str, Sequence[str]]] | Seeds"
+SeedsInput: TypeAlias = "OneSeeds | Sequence[OneSeeds]"
+
+POLE_SIGNS = {"high": 1.0, "low": -1.0}
+#: The labels of Fraser et al. (2022), and the parts of the names of our quadrants.
+_LABELS = {"warm": ("warmth", 1.0), "cold": ("warmth", -1.0)}
+_LABELS |= dict.fromkeys(("comp", "competent"), ("competence", 1.0))
+_LABELS |= dict.fromkeys(("incomp", "incompetent"), ("competence", -1.0))
+#: The columns of each kind of table: terms at poles, pairs of opposites, and labelled sentences.
+_TERMS, _OPPOSITES = {"axis", "pole", "term"}, {"axis", "high", "low"}
+_SENTENCES = {"sentence", "target"}
+#: A row that has one of these is a table's header.
+_HEADER_NAMES = ("axis", "sentence", "term", "word", "originalword")
+
+
+class Seed(NamedTuple):
+    text: str
+    axis: str
+    value: float
+    fold: str = ""
 
 
 @dataclass(frozen=True, eq=False)
 class Seeds:
-    """`values` is (texts, axes), from −1 to 1, and NaN where a text says nothing of an axis."""
-
     name: str
     texts: tuple[str, ...]
     axes: tuple[str, ...]
+    #: (texts, axes), from −1 to 1, and NaN where a text says nothing of an axis.
     values: Array
     #: The cross-validation fold that the file gives each text, or "".
     folds: tuple[str, ...]
 
     @classmethod
-    def from_entries(cls, name: str, entries: Iterable[Entry]) -> Seeds:
+    def from_entries(cls, name: str, entries: Iterable[Seed]) -> Seeds:
         """A text that is listed twice on one axis has the mean of its values."""
-        found: dict[tuple[str, str], dict[str, list[float]]] = {}
+        rows: dict[tuple[str, str], dict[str, list[float]]] = {}
         for text, axis, value, fold in entries:
-            found.setdefault((text, fold), {}).setdefault(axis, []).append(value)
-        if not found:
+            rows.setdefault((text, fold), {}).setdefault(axis, []).append(value)
+        if not rows:
             raise ScmError(f"{name} lists no words.")
         axes = sorted(
-            dict.fromkeys(axis for row in found.values() for axis in row), key=dimension_order
+            dict.fromkeys(axis for row in rows.values() for axis in row), key=dimension_order
         )
         values = [
             [sum(row[axis]) / len(row[axis]) if axis in row else np.nan for axis in axes]
-            for row in found.values()
+            for row in rows.values()
         ]
-        texts, folds = zip(*found, strict=True)
+        texts, folds = zip(*rows, strict=True)
         return cls(name, texts, tuple(axes), np.array(values), folds)
 
     @classmethod
     def from_poles(cls, poles: Mapping[str, Any], name: str = "the given poles") -> Seeds:
-        entries: list[Entry] = []
+        entries: list[Seed] = []
         for axis, pair in poles.items():
             if not isinstance(pair, Mapping) or set(pair) != {"high", "low"}:
                 raise ScmError(f'The seeds of {axis!r} must be {{"high": [...], "low": [...]}}.')
@@ -70,36 +88,41 @@ class Seeds:
             )
             if not high or not low:
                 raise ScmError(f"A pole of {axis} is empty. Give it seeds.")
-            if both := set(high) & set(low):
+            both = set(high) & set(low)
+            if both:
                 raise ScmError(f"Both poles of {axis} list {listing(sorted(both))}.")
-            entries += [(text, axis, 1.0 if text in high else -1.0, "") for text in high + low]
+            entries += [Seed(text, axis, 1.0 if text in high else -1.0) for text in high + low]
         return cls.from_entries(name, entries)
 
     @classmethod
     def from_lexicon(cls, lexicon: Lexicon) -> Seeds:
-        """Trust and sociability are parts of warmth, so beside it they are no axes."""
+        """Trust and sociability are facets of warmth, so beside it they get no axes."""
         lexicon = without_neutral_terms(lexicon)
-        parts = ("trust", "sociability") if "warmth" in lexicon.dimensions else ()
-        axes = tuple(name for name in lexicon.dimensions if name not in parts)
+        facets = ("trust", "sociability") if "warmth" in lexicon.dimensions else ()
+        axes = tuple(name for name in lexicon.dimensions if name not in facets)
         values = np.stack([lexicon.column(name) for name in axes], axis=1)
         whole = cls(lexicon.name, lexicon.terms, axes, values, ("",) * len(lexicon))
         return whole.subset(~np.isnan(values).all(axis=1))
 
     @property
     def poles(self) -> Array:
-        """1 for high and −1 for low, by the lexicons' thresholds; otherwise 0."""
-        limits = resolve_thresholds(self.axes, None).values()
-        return np.stack([*map(poles_of, self.values.T, limits)], axis=1)
+        """(texts, axes): 1 for high and −1 for low, by the lexicons' thresholds; otherwise 0."""
+        thresholds = resolve_thresholds(self.axes, None).values()
+        return np.stack([*map(poles_of, self.values.T, thresholds)], axis=1)
 
     @property
-    def graded(self) -> bool:
-        """Whether these are ratings. Lists of poles are ±1, but for a few words of mixed sense."""
+    def are_ratings(self) -> bool:
+        """Ratings are graded, while lists of poles are ±1 but for a few words of mixed sense."""
         return bool(np.mean(np.abs(self.values[~np.isnan(self.values)]) == 1) < 0.8)
 
-    def entries(self) -> list[Entry]:
+    @property
+    def are_bundled(self) -> bool:
+        return self.name in (RATINGS, TRAITS)
+
+    def entries(self) -> list[Seed]:
         rows, columns = np.nonzero(~np.isnan(self.values))
         return [
-            (self.texts[row], self.axes[column], self.values[row, column], self.folds[row])
+            Seed(self.texts[row], self.axes[column], self.values[row, column], self.folds[row])
             for row, column in zip(rows, columns, strict=True)
         ]
 
@@ -109,66 +132,17 @@ class Seeds:
         return replace(self, texts=texts, values=self.values[rows], folds=folds)
 
 
-def axis_name(written: str) -> str:
-    return re.sub(r"\s+", "_", written.strip().lower())
-
-
-OneSeeds: TypeAlias = "OneLexicon | Mapping[str, Mapping[str, Sequence[str]]] | Seeds"
-SeedsInput: TypeAlias = "OneSeeds | Sequence[OneSeeds]"
-#: A row's cells, by the plain names of their columns.
-Row = dict[str, str]
-Reader = Callable[[Row], Iterator[tuple[str, str, float]]]
-
-_SIGNS = {"high": 1.0, "low": -1.0}
-#: The labels of Fraser et al. (2022), and the names of our quadrants.
-_LABELS = {
-    "warm": ("warmth", 1.0),
-    "cold": ("warmth", -1.0),
-    "comp": ("competence", 1.0),
-    "competent": ("competence", 1.0),
-    "incomp": ("competence", -1.0),
-    "incompetent": ("competence", -1.0),
-}
-
-
-def _by_pole(row: Row) -> Iterator[tuple[str, str, float]]:
-    if row["pole"].lower() not in _SIGNS:
-        raise ScmError(f"the pole {row['pole']!r} must be high or low.")
-    yield row["term"], axis_name(row["axis"]), _SIGNS[row["pole"].lower()]
-
-
-def _by_pair(row: Row) -> Iterator[tuple[str, str, float]]:
-    yield from ((row[pole], axis_name(row["axis"]), _SIGNS[pole]) for pole in _SIGNS if row[pole])
-
-
-def _by_label(row: Row) -> Iterator[tuple[str, str, float]]:
-    for part in row["target"].lower().replace("-", "_").split("_"):
-        if part not in _LABELS:
-            raise ScmError(
-                f"the target {row['target']!r} must be one or two of {listing(_LABELS)}."
-            )
-        yield row["sentence"], *_LABELS[part]
-
-
-_LAYOUTS: dict[tuple[str, ...], Reader] = {
-    ("axis", "pole", "term"): _by_pole,
-    ("axis", "high", "low"): _by_pair,
-    ("sentence", "target"): _by_label,
-}
-_NAMES = ("axis", "sentence", "term", "word", "originalword")
-
-
 def load_seeds(seeds: SeedsInput, *, scale: Any = None) -> Seeds:
-    """Poles as a mapping or a table, labelled sentences, or any lexicon. Several are pooled."""
+    """Load seeds from what a user names. Several are pooled."""
     given: Any = seeds if isinstance(seeds, list | tuple) else [seeds]
-    parts = [_load(one, scale) for one in given]
+    parts = [_load_one(one, scale) for one in given]
     if len(parts) == 1:
         return parts[0]
     name = "+".join(part.name for part in parts) or "An empty list of seeds"
     return Seeds.from_entries(name, (entry for part in parts for entry in part.entries()))
 
 
-def _load(given: Any, scale: Any) -> Seeds:
+def _load_one(given: Any, scale: Any) -> Seeds:
     if isinstance(given, Seeds):
         return given
     if isinstance(given, Mapping):
@@ -180,9 +154,9 @@ def _load(given: Any, scale: Any) -> Seeds:
             names = listing([TRAITS, *known_names()])
             raise ScmError(f"{given} is neither a file nor one of the names {names}.")
     for table in _tables(given):
-        if reader := _reader_for(table.header):
-            name = Path(table.name).stem
-            return Seeds.from_entries(name, _entries(read_whole(table), reader))
+        columns = set(map(plain_name, table.header))
+        if any(needed <= columns for needed in (_TERMS, _OPPOSITES, _SENTENCES)):
+            return Seeds.from_entries(Path(table.name).stem, _read_rows(read_whole(table)))
     return Seeds.from_lexicon(load_lexicon(given, scale=scale))
 
 
@@ -195,22 +169,32 @@ def _tables(given: Any) -> Iterator[Table]:
     elif isinstance(given, str | os.PathLike):
         path = user_path(given)
         if path.is_file() and path.suffix.lower() != ".zip":
-            yield from (open_table(member, _NAMES) for member in open_data_files(path))
+            yield from (open_table(member, _HEADER_NAMES) for member in open_data_files(path))
 
 
-def _reader_for(header: Sequence[str]) -> Reader | None:
-    names = set(map(plain_name, header))
-    return next((reader for needed, reader in _LAYOUTS.items() if names >= set(needed)), None)
-
-
-def _entries(table: WholeTable, reader: Reader) -> Iterator[Entry]:
+def _read_rows(table: WholeTable) -> Iterator[Seed]:
     names = list(map(plain_name, table.header))
     for line, *cells in zip(table.lines, *table.columns, strict=True):
         row = dict(zip(names, cells, strict=True))
         try:
-            for text, axis, value in reader(row):
-                if not text or not axis:
+            for text, axis, value in _read_row(row):
+                if not text or not axis.strip():
                     raise ScmError("a cell is empty. Fill it, or remove the row.")
-                yield text, axis, value, row.get("fold", "")
+                axis_name = re.sub(r"\s+", "_", axis.strip().lower())
+                yield Seed(text, axis_name, value, row.get("fold", ""))
         except ScmError as error:
             raise ScmError(f"{table.name}, line {line}: {error}") from None
+
+
+def _read_row(row: dict[str, str]) -> list[tuple[str, str, float]]:
+    """The text, axis and value of each seed in a row."""
+    if row.keys() >= _TERMS:
+        if row["pole"].lower() not in POLE_SIGNS:
+            raise ScmError(f"the pole {row['pole']!r} must be high or low.")
+        return [(row["term"], row["axis"], POLE_SIGNS[row["pole"].lower()])]
+    if row.keys() >= _OPPOSITES:
+        return [(row[pole], row["axis"], sign) for pole, sign in POLE_SIGNS.items() if row[pole]]
+    labels = row["target"].lower().replace("-", "_").split("_")
+    if not set(labels) <= set(_LABELS):
+        raise ScmError(f"the target {row['target']!r} must be one or two of {listing(_LABELS)}.")
+    return [(row["sentence"], *_LABELS[label]) for label in labels]

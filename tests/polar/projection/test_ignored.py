@@ -86,7 +86,7 @@ def test_the_batch_columns_ignore_the_same_words(nlp):
     pd.testing.assert_frame_equal(scm_spacy.score(pd.Series(texts), polar=True)[COLUMNS], expected)
 
 
-def test_word_vectors_give_names_and_identity_terms_no_place(vectors):
+def test_word_vectors_give_names_and_identity_terms_no_coordinates(vectors):
     for word in (*list(LEANING)[:-1], "lakisha", "zorbek", "Muslims", "muslim-owned", "fair skin"):
         doc = vectors(f"The {word} banker")
         assert doc[1:-1]._.scm_polar == NOWHERE
@@ -94,7 +94,7 @@ def test_word_vectors_give_names_and_identity_terms_no_place(vectors):
     assert vectors("zorbish")._.scm_polar["warmth"] > 0 < vectors("fair")._.scm_polar["warmth"]
 
 
-def test_a_word_that_is_asked_for_keeps_its_place():
+def test_a_word_that_is_asked_for_keeps_its_coordinates():
     asked = ["Lakisha", "muslim", "gay women", "dark", "Lakisha is a banker"]
     table = scm_spacy.polar_words(
         asked, embeddings=with_vectors(VECTORS | LEANING), seeds=POLES, method="paper"
@@ -156,11 +156,11 @@ def test_the_same_words_count_as_traits(nlp):
 
 
 def test_a_neutral_text_has_no_quadrant(nlp):
-    def placed(sentences):
+    def share_with_quadrant(sentences):
         return np.mean([bool(doc._.scm_polar["quadrant"]) for doc in nlp.pipe(split(sentences))])
 
-    assert placed(NEUTRAL) <= 0.05
-    assert placed(JUDGING) >= 0.7
+    assert share_with_quadrant(NEUTRAL) <= 0.05
+    assert share_with_quadrant(JUDGING) >= 0.7
     doc = nlp("The meeting is on Tuesday at noon.")
     assert doc._.scm_polar["warmth"] is not None
     assert doc._.scm_polar["quadrant"] is doc[3:]._.scm_polar["quadrant"] is None

@@ -3,8 +3,7 @@
 import pytest
 from group_vectors import OPTIONS, given, needs_wordnet
 
-from scm_spacy import ScmError, ScmWarning
-from scm_spacy.api.polar import polar_groups
+from scm_spacy import ScmError, ScmWarning, polar_groups
 from scm_spacy.polar.groups.anti_stereotypes import STRATEGIES
 
 pytestmark = needs_wordnet
@@ -67,7 +66,7 @@ def test_means_take_quadrants_from_the_mean_and_antonyms_from_typical_words():
     assert shares.tolist() == ["means", "all", "measured", 2, 50, 50, 0, 0, 0]
 
 
-def test_without_wordnet_groups_are_still_placed(monkeypatch, tmp_path):
+def test_without_wordnet_groups_are_still_located(monkeypatch, tmp_path):
     monkeypatch.delenv("WNSEARCHDIR", raising=False)
     monkeypatch.setattr("scm_spacy.polar.wordnet._USUAL_PLACES", ())
     with pytest.raises(ScmError, match=r"needs WordNet.*wordnet-base"):

@@ -21,7 +21,7 @@ QUADRANTS = {
 
 
 def test_the_bundled_table_fills_the_quadrants():
-    with pytest.warns(ScmWarning, match="No place in polar-v1: 'qqq'"):
+    with pytest.warns(ScmWarning, match="No coordinates in polar-v1: 'qqq'"):
         table = scm_spacy.polar_words([*QUADRANTS, "qqq"])
     assert table["quadrant"].fillna("").tolist() == [*QUADRANTS.values(), ""]
 

@@ -39,10 +39,10 @@ def test_ridge_equals_scikit_learn(write, graded):
 def test_a_text_lies_at_the_mean_of_its_known_content_words():
     projector = load_projector(with_vectors(), POLES, "paper", negation=2)
     texts = ["The KIND #Nurse's qqq @banker", "not kind", "the qqq", ""]
-    places = projector.project(texts)
-    assert places[0] == pytest.approx(np.mean([PLACES["kind"], PLACES["nurse"]], axis=0))
-    assert places[1] == pytest.approx([-1 / 2, 0], abs=1e-6)
-    assert np.isnan(places[2:]).all()
+    coordinates = projector.project(texts)
+    assert coordinates[0] == pytest.approx(np.mean([PLACES["kind"], PLACES["nurse"]], axis=0))
+    assert coordinates[1] == pytest.approx([-1 / 2, 0], abs=1e-6)
+    assert np.isnan(coordinates[2:]).all()
 
 
 def test_a_seed_with_no_vector_is_named():

@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 from group_vectors import OPTIONS, SEEDS, given, needs_wordnet
 
-from scm_spacy import ScmError, ScmWarning, load_embeddings, load_projector
-from scm_spacy.api.polar import polar_groups
+from scm_spacy import ScmError, ScmWarning, load_embeddings, load_projector, polar_groups
 from scm_spacy.report.figures.plane import draw_groups
 from scm_spacy.report.style import render
 
@@ -62,14 +61,14 @@ def test_a_hyphenated_negation_is_kept_only_with_a_vector_of_its_own():
     assert (elf["included"], elf["negated"]) == (["non-violent"], ["less kind", "non-smart"])
 
 
-def test_an_encoder_places_negated_phrases_as_the_projector_does():
+def test_an_encoder_projects_negated_phrases_as_the_projector_does():
     encoder = load_embeddings(OPTIONS["embeddings"])
     encoder.contextual = True
     elf = study(given(elf="not_smart"), embeddings=encoder, method="ridge").iloc[0]
     projector = load_projector(encoder, SEEDS, "ridge")
-    (place,) = projector.project(["not smart"])
-    assert [elf["warmth"], elf["competence"]] == pytest.approx(place)
-    assert place != pytest.approx(projector.project_vectors(encoder(["not smart"]))[0])
+    (point,) = projector.project(["not smart"])
+    assert [elf["warmth"], elf["competence"]] == pytest.approx(point)
+    assert point != pytest.approx(projector.project_vectors(encoder(["not smart"]))[0])
 
 
 def test_a_group_with_few_different_words_is_thin():

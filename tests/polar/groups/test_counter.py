@@ -6,8 +6,7 @@ import pandas as pd
 import pytest
 from group_vectors import OPTIONS, given, needs_wordnet
 
-from scm_spacy import ScmError
-from scm_spacy.api.polar import polar_counter
+from scm_spacy import ScmError, polar_counter
 
 pytestmark = needs_wordnet
 

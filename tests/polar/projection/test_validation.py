@@ -39,7 +39,7 @@ def test_accuracy_leaves_out_seeds_and_neutral_words(chosen):
     )
 
 
-def test_a_held_out_seed_does_not_help_to_place_itself():
+def test_a_held_out_seed_does_not_help_to_project_itself():
     # Nothing but its own label says that `odd` is warm.
     vectors = {f"w{i}": (1, 0, 0) for i in range(10)} | {f"c{i}": (-1, 0.1, 0) for i in range(10)}
     nlp = with_vectors(vectors | {"odd": (-0.2, 0, 1)})
