@@ -43,7 +43,10 @@ from .detector.experiments.tagging import tag_corpus as tag_corpus
 from .errors import ScmError as ScmError
 from .errors import ScmWarning as ScmWarning
 from .lexicon.model import Lexicon as Lexicon
+from .measures.base import Measure as Measure
+from .measures.base import Passages as Passages
 from .polar.projection.projector import Projector as Projector
 from .report.experiment import experiment as experiment
+from .studies.study import Study as Study
 
 __version__: str

@@ -1,7 +1,12 @@
-"""The type of a NumPy array of any shape and kind."""
+"""NumPy arrays: their type, and runs of consecutive rows."""
 
 from typing import Any
 
 import numpy as np
 
 Array = np.ndarray[Any, Any]
+
+
+def ranges(starts: Array, lengths: Array) -> Array:
+    """The integers of several ranges, end to end."""
+    return np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)

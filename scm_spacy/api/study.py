@@ -1,24 +1,32 @@
-"""Run a co-term study, and publish its folder: `scm coterms`."""
-
-from __future__ import annotations
+"""Compare how targets are talked about: `scm coterms`."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
+import pandas as pd
+
+from scm_spacy.corpus.backends import Job
+from scm_spacy.corpus.inputs import Inputs, PostsInput
 from scm_spacy.corpus.options import PostOptions
-from scm_spacy.errors import logged_warnings
-from scm_spacy.keywords import as_list, takes
-from scm_spacy.measures.options import MIN_COVERAGE, ScoringOptions
-from scm_spacy.report.painter import painter
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from scm_spacy.corpus.inputs import PostsInput
-    from scm_spacy.io.files import PathInput
-    from scm_spacy.studies.study import Study
-    from scm_spacy.studies.targets import TargetsInput
+from scm_spacy.corpus.runs import Run
+from scm_spacy.corpus.workspace import output_folder
+from scm_spacy.errors import logged_warnings, warn
+from scm_spacy.io.files import PathInput, user_path
+from scm_spacy.io.outputs import RECORD
+from scm_spacy.keywords import as_list, pick, takes
+from scm_spacy.matching.mentions import TargetFinder
+from scm_spacy.measures.base import Measure
+from scm_spacy.measures.column import ColumnMeasure
+from scm_spacy.measures.language_fit import MIN_COVERAGE
+from scm_spacy.measures.options import ScoringOptions
+from scm_spacy.report.study_folder import FILES, REJECTS, plane_dimensions, write_folder
+from scm_spacy.studies.design import Design
+from scm_spacy.studies.scorer import StudyScorer
+from scm_spacy.studies.study import Study, gather, scores_and_means
+from scm_spacy.studies.targets import TargetsInput, read_targets
 
 
 @takes(ScoringOptions, PostOptions)
@@ -34,66 +42,122 @@ def study(
     examples: int = 0,
     robustness: bool = False,
     mean: str | Sequence[str] | None = None,
+    measures: Measure | Sequence[Measure] = (),
     min_coverage: float = MIN_COVERAGE,
     plane: str | Sequence[str] | None = None,
     **options: Any,
 ) -> Study:
-    """Score the words used with each target, in one pass. The options are those of `scm coterms`.
+    """Score the words used with each target, and test the differences, in one pass.
 
-    `by` names columns, or `year`, `month`, `week` or `day`. With `output`, that folder gets the
-    tables, the figures, `report.html` and `run.json`, and a broken run resumes when called again.
-    With `polar`, as in `score`, and `mean`, which names columns of numbers, the targets are also
-    compared by their posts' means. `plane` names the figures' two dimensions, upward and across.
-    Posts in another language than the lexicon's stop the study, if it matches less than
-    `min_coverage` of their words.
+    This is the co-term analysis of Words of Warmth (Mohammad 2025, section 6). By default, over all
+    the posts that mention a target::
+
+        score = (high matches − low matches) / all matches
+
+    Intervals and tests come from a jackknife that clusters posts by author and by text.
+
+    Args:
+        posts: A file, a folder or a pattern, or a list of them; or a DataFrame or a Series.
+        targets: A dict such as `{"nurse": ["nurse", "nurses"]}`, a string such as
+            `"nurse=nurse,nurses"`, a file, or the name of a bundled list; or a list of these.
+        by: Columns whose values divide the posts into cells. `year`, `month`, `week` and `day`
+            come from the date.
+        output: A folder for the tables, the figures, `report.html` and `run.json`. With it, a
+            broken run resumes when called again.
+        keep_targets: Score the targets' own terms too.
+        window: Score a target on only this many words on each side of its mentions.
+        top: How many terms to list for each score in `words`.
+        examples: How many posts to quote for each top term, with handles and links masked.
+        robustness: Repeat every test under other settings.
+        mean: Columns of numbers by whose means to compare the targets too.
+        measures: Measures of your own by which to compare them too. See `Measure`.
+        min_coverage: Stop if some posts are in another language than the lexicon, and it matches
+            less than this share of their words.
+        plane: The two dimensions that the figures show, upward and across.
+
+    Returns:
+        A `Study`, which has the tables as attributes.
+
+    Raises:
+        ScmError: If an input or an option is at fault. Nothing in `output` is changed.
     """
+    scoring, reading = pick(ScoringOptions, options), pick(PostOptions, options)
+    design = Design(
+        targets=read_targets(targets),
+        by=tuple(dict.fromkeys(as_list(by))),
+        keep_targets=keep_targets,
+        window=window,
+        top=top,
+        examples=examples,
+        robustness=robustness,
+        mean=tuple(dict.fromkeys(as_list(mean))),
+        min_coverage=min_coverage,
+    )
     with ExitStack() as stack:
-        # The painter starts first, so that its imports and those below run side by side.
-        paint = None if output is None else stack.enter_context(painter())
-        from scm_spacy.corpus.inputs import Inputs
-        from scm_spacy.corpus.workspace import output_folder
-        from scm_spacy.io.files import user_path
-        from scm_spacy.io.outputs import RECORD
-        from scm_spacy.measures.options import Settings
-        from scm_spacy.report.study_folder import FILES, plane_dimensions, write_folder
-        from scm_spacy.studies.design import Design
-        from scm_spacy.studies.scorer import CotermScorer
-        from scm_spacy.studies.study import run_study
-        from scm_spacy.studies.targets import read_targets
-
         warnings = stack.enter_context(logged_warnings())
-        settings, cells = Settings(**options), tuple(dict.fromkeys(as_list(by)))
-        means = tuple(dict.fromkeys(as_list(mean)))
-        asked = (keep_targets, window, top, examples, robustness, means, min_coverage)
-        scorer = CotermScorer(settings, Design(read_targets(targets), cells, *asked))
-        dimensions = plane_dimensions(plane, scorer.matcher.lexicon.dimensions)
-        if output is None or paint is None:
-            return run_study(Inputs(posts), scorer, settings, warnings)
-        folder = user_path(output)
-        inputs = Inputs(posts, [folder / name for name in (*FILES, RECORD)])
-        read = [inputs.named, targets, settings.files]
-        space = stack.enter_context(output_folder(folder, "coterms", FILES, read))
-        result = run_study(inputs, scorer, settings, warnings, space)
-        write_folder(result, dimensions, paint, space.drafts)
-        space.add_record(result.record)
+        finder = TargetFinder(design.targets)
+        # Unlisting a target's term also stops its other forms from scoring as its lemma.
+        lexicon = scoring.lexicon_measure(window, unlisted=() if keep_targets else finder.terms)
+        projection = scoring.projection_measure(lexicon)
+        own = list(measures) if isinstance(measures, Sequence) else [measures]
+        others = [projection, ColumnMeasure(design.mean) if design.mean else None]
+        chosen = [lexicon, *filter(None, others), *own]
+        scorer = StudyScorer(design, finder, chosen, own_ids=not reading.ids_are_authors)
+        dimensions = plane_dimensions(plane, lexicon.dimensions)
+        if window and scoring.denominator == "posts":
+            warn(
+                "With --denominator posts, a window has less chance of any match than the whole "
+                "posts of the baseline and of (rest). Compare only targets, or use another "
+                "denominator."
+            )
+        if projection and projection.reads_whole_texts and not keep_targets:
+            warn(
+                "An encoder reads the targets' own terms too, so its own view of them is part of "
+                "any difference in the polar means. Word vectors leave them out."
+            )
+
+        folder, space = None if output is None else user_path(output), None
+        inputs = Inputs(posts, [folder / name for name in (*FILES, RECORD)] if folder else [])
+        if folder:
+            read = [inputs.named, targets, scoring.files]
+            space = stack.enter_context(output_folder(folder, "coterms", FILES, read))
+        request = reading.request(scorer.columns, optional=("author",))
+        run = Run(
+            inputs, request, Job(scorer, reading.filters()), reading.execution(space, REJECTS)
+        )
+        with TemporaryDirectory(dir=space.scratch if space else None) as scratch:
+            evidence = gather(run, scorer, lexicon, Path(scratch))
+
+        described = [{"dimensions": x.dimensions, "settings": x.settings()} for x in own]
+        record = scoring.record(
+            "coterms",
+            run,
+            reading,
+            lexicon,
+            projection,
+            warnings,
+            **vars(design),
+            measures=described,
+        )
+        result = Study(record, evidence)
+        if space:
+            write_folder(result, dimensions, space.drafts)
+            space.add_record(record)
     return result
 
 
 @takes(study)
 def coterms(posts: PostsInput, targets: TargetsInput, **options: Any) -> pd.DataFrame:
-    """The scores of `study`, then any means, with the record of the run in `.attrs["record"]`."""
+    """Run a `study`, and return only its scores.
+
+    Args:
+        posts: A file, a folder or a pattern, or a list of them; or a DataFrame or a Series.
+
+    Returns:
+        The rows of `Study.scores`, and then those of `Study.means`. The record of the run is in
+        `.attrs["record"]`.
+    """
     result = study(posts, targets, **options)
     table = scores_and_means(result)
     table.attrs["record"] = result.record
     return table
-
-
-def scores_and_means(result: Study) -> pd.DataFrame:
-    """As one table, in which `dimension` tells them apart."""
-    import pandas as pd
-
-    if result.means is None:
-        return result.scores
-    parts = [result.scores, result.means]
-    counts = {name: "Int64" for part in parts for name in part.select_dtypes("integer")}
-    return pd.concat(parts, ignore_index=True).astype({**counts, "dimension": "category"})

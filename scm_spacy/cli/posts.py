@@ -1,7 +1,4 @@
-"""`scm score` and `scm coterms`.
-
-`scm targets`.
-"""
+"""`scm score`, `scm coterms` and `scm targets`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -116,7 +113,7 @@ def coterms(
     if not scores["authors"].fillna(0).any():
         say("No authors are known, so only copies are clustered. See --author-column.")
     if as_json:
-        from scm_spacy.api.study import scores_and_means
+        from scm_spacy.studies.study import scores_and_means
 
         show_json(scores_and_means(study))
     else:

@@ -9,7 +9,8 @@ from scm_spacy.corpus.runs import Execution
 from scm_spacy.corpus.workspace import Workspace
 from scm_spacy.errors import ScmError
 from scm_spacy.io.dates import DATE_ORDERS
-from scm_spacy.io.layout import Request
+from scm_spacy.io.layout import FIELDS, Request
+from scm_spacy.io.tables.base import plain_name
 from scm_spacy.keywords import as_list
 
 
@@ -60,6 +61,12 @@ class PostOptions:
     def __post_init__(self) -> None:
         if self.date_order not in (None, *DATE_ORDERS):
             raise ScmError(f"--date-order is {self.date_order!r}. Give dmy or mdy.")
+
+    @property
+    def ids_are_authors(self) -> bool:
+        """Whether the ids are of people and not of posts, as in a survey of several waves."""
+        id_names = [plain_name(self.id_column)] if self.id_column else FIELDS["id"]
+        return plain_name(self.author_column or "") in id_names
 
     def filters(self) -> Filters:
         tags = (tag.strip() for given in as_list(self.language) for tag in given.split(","))

@@ -1,70 +1,63 @@
-"""Read the columns of numbers that `--mean` names, in one way for a whole run."""
+"""The mean of columns of numbers that the posts come with, such as likes or a model's scores."""
 
 import math
 import re
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from scm_spacy.arrays import Array
-from scm_spacy.errors import ScmError
+from scm_spacy.errors import ScmError, warn
 from scm_spacy.io.cells import is_missing, to_boolean, to_number
 from scm_spacy.io.posts import NO_TEXT, Posts
+from scm_spacy.measures.base import LARGEST_VALUE, Measure, Passages, Ratios, in_words, ratios_of
 
-#: These could be read in two ways.
+#: `1,311` and `1.311` could each be read in two ways.
 _THOUSANDS = {mark: rf"^\s*[+−–-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}\s*$" for mark in ",."}
-#: Its square must be a number too.
-_LARGEST = 1e100
-#: How a cell is written: with a decimal comma, with a point that can only be a decimal one, or as
-#: `1.311`. Where commas do not part the cells, `1.311` may be from a spreadsheet that means 1311.
+#: A cell's notation: a decimal comma, a point that can only be a decimal one, or as in `1.311`.
+#: That is doubtful where commas do not separate the cells, since a spreadsheet may mean 1311.
 _COMMA, _POINT, _LIKE_THOUSANDS, _DOUBTFUL = 1, 2, 3, 4
+_FULL_SHARE = 0.95
 
 
-def column_numbers(posts: Posts, name: str) -> tuple[Array, Array]:
-    """The numbers, and how each is written, for `Notations`.
+class ColumnMeasure(Measure):
+    """Its details are the notation of each cell.
 
-    A number is NaN where the cell is empty, or the row has no text and may be one of totals.
+    Notations are judged over the whole run, so that no number's reading depends on its batch.
     """
-    cells, blank = posts.carried[name], posts.flags & NO_TEXT != 0
-    try:
-        numbers = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
-    except pa.ArrowInvalid:
-        numbers = None
-    if numbers is None or (np.abs(numbers) > _LARGEST).any():
-        numbers = _as_typed(posts, name)
 
-    def matching(pattern: str) -> Array:
-        found = pc.match_substring_regex(cells, pattern).fill_null(False)
-        return np.asarray(found.to_numpy(zero_copy_only=False))
+    option = "--mean"
 
-    notations = np.zeros(len(cells), np.uint8)
-    unsure = posts.separator not in (None, ",")
-    if unsure:
-        notations[matching(r"\.\d")] = _POINT
-    notations[matching(_THOUSANDS["."])] = _DOUBTFUL if unsure else _LIKE_THOUSANDS
-    notations[matching(r",\d")] = _COMMA
-    return np.where(blank, np.nan, numbers), notations * ~blank
+    def __init__(self, columns: Sequence[str]) -> None:
+        self.dimensions = self.columns = columns
+        #: For each column, the first number that was seen in each notation.
+        self._examples: list[dict[int, float]] = [{} for _ in columns]
 
+    def measure(self, passages: Passages) -> Ratios:
+        posts = passages.scanned.posts
+        # A row with no text may be one of totals.
+        blank = (posts.flags & NO_TEXT != 0)[:, None]
+        numbers = np.column_stack([_numbers(posts, name) for name in self.columns])
+        notations = np.column_stack([_notations(posts, name) for name in self.columns]) * ~blank
+        first = np.arange(len(passages) + 1) * len(self.columns)
+        ratios = ratios_of(np.where(blank, np.nan, numbers))
+        return ratios._replace(details=(first, notations.ravel()))
 
-class Notations:
-    """Notes how all of a run's numbers are written, so that no reading depends on its batch."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self._examples: dict[str, dict[int, float]] = {name: {} for name in names}
-
-    def add(self, numbers: Array, notations: Array) -> None:
-        """Both have the shape (posts, columns)."""
-        for examples, values, kinds in zip(
-            self._examples.values(), numbers.T, notations.T, strict=True
+    def observe(self, ratios: Ratios) -> None:
+        assert ratios.details is not None
+        notations = ratios.details[1].reshape(ratios.numerators.shape)
+        for examples, numbers, kinds in zip(
+            self._examples, ratios.numerators.T, notations.T, strict=True
         ):
             for kind in np.flatnonzero(np.bincount(kinds)).tolist():
-                examples.setdefault(kind, values[np.argmax(kinds == kind)])
+                examples.setdefault(kind, numbers[np.argmax(kinds == kind)])
 
-    def check(self) -> None:
-        for name, examples in self._examples.items():
+    def check(self, posts: int, counts: Array) -> None:
+        for dimension, name in enumerate(self.columns):
+            examples = self._examples[dimension]
             doubt = examples.get(_DOUBTFUL, examples.get(_LIKE_THOUSANDS))
             unproven = _DOUBTFUL in examples and _POINT not in examples
             if doubt is not None and (unproven or _COMMA in examples):
@@ -73,14 +66,45 @@ class Notations:
                     f"thousands, or a decimal. Write it as {doubt * 1000:.0f} or as {doubt:.4f}, "
                     "and the others alike, or save the table as .xlsx."
                 )
+            (scored,) = self.summarise(counts[None], dimension).evidence
+            if scored < _FULL_SHARE * posts:
+                warn(f"Only {scored:,.0f} of {posts:,} posts have a value for --mean {name}.")
+
+    def settings(self) -> dict[str, Any]:
+        return {"mean": self.columns}
+
+    @property
+    def name(self) -> str:
+        return f"the mean of {in_words(self.columns)}"
+
+    def caution(self) -> str:
+        return (
+            f"The intervals do not cover the errors of any model that gave "
+            f"{' or '.join(self.columns)}, which may answer to a group's name alone."
+        )
+
+    def methods(self) -> str:
+        return f"We also compared {self.name} over their posts."
 
 
-def _as_typed(posts: Posts, name: str) -> Array:
+def _numbers(posts: Posts, name: str) -> Array:
+    """NaN where a cell is empty. Arrow reads plain numbers, and `_number` all the others."""
+    try:
+        numbers: Array = posts.carried[name].cast(pa.float64()).to_numpy(zero_copy_only=False)
+        if not (np.abs(numbers) > LARGEST_VALUE).any():
+            return numbers
+    except pa.ArrowInvalid:
+        pass
     cells = [(cell or "").strip() for cell in posts.carried[name].to_pylist()]
     found = {cell: _number(cell) for cell in dict.fromkeys(cells)}
     for cell, number in found.items():
         if number is None:
-            _refuse(name, cell, posts.texts[cells.index(cell)].as_py() or "")
+            text = posts.texts[cells.index(cell)].as_py() or ""
+            raise ScmError(
+                f"--mean {name}: {cell[:40]!r} is not a plain number, in the post {text[:60]!r}. "
+                "Write numbers as in 1234.5, with no mark for thousands, or true and false, or "
+                "leave it empty."
+            )
     return np.array([found[cell] for cell in cells], float)
 
 
@@ -92,13 +116,20 @@ def _number(cell: str) -> float | None:
     try:
         number = float(cell)
     except ValueError:
-        said = to_boolean(cell)
-        return to_number(cell) if said is None else float(said)
-    return None if abs(number) > _LARGEST else number
+        answer = to_boolean(cell)
+        return to_number(cell) if answer is None else float(answer)
+    return None if abs(number) > LARGEST_VALUE else number
 
 
-def _refuse(name: str, cell: str, text: str) -> NoReturn:
-    raise ScmError(
-        f"--mean {name}: {cell[:40]!r} is not a plain number, in the post {text[:60]!r}. Write "
-        "numbers as in 1234.5, with no mark for thousands, or true and false, or leave it empty."
-    )
+def _notations(posts: Posts, name: str) -> Array:
+    def matching(pattern: str) -> Array:
+        found = pc.match_substring_regex(posts.carried[name], pattern).fill_null(False)
+        return np.asarray(found.to_numpy(zero_copy_only=False))
+
+    notations = np.zeros(len(posts.texts), np.uint8)
+    commas_are_free = posts.separator not in (None, ",")
+    if commas_are_free:
+        notations[matching(r"\.\d")] = _POINT
+    notations[matching(_THOUSANDS["."])] = _DOUBTFUL if commas_are_free else _LIKE_THOUSANDS
+    notations[matching(r",\d")] = _COMMA
+    return notations

@@ -1,28 +1,24 @@
 """Notice posts that are not in their lexicon's language.
 
 Low coverage alone shows nothing, since a lexicon may be small or special. So the lexicon must also
-be English and the posts plainly not, or the other way round.
+be English and the posts plainly not, or the other way round. Throughout, `by_language` holds the
+number of words that are in posts of each language.
 """
-
-from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, warn
 from scm_spacy.lexicon.loading import load_lexicon
 from scm_spacy.lexicon.model import Lexicon
 from scm_spacy.matching.languages import ENGLISH, language_names
 
-if TYPE_CHECKING:
-    from scm_spacy.studies.totals import Totals
-
+#: `open-v1` matches 40% of the words in English tweets, and 10% or less in French or Spanish ones.
+MIN_COVERAGE = 0.2
 #: The fewest words from which to judge all posts, and those of one cell or target.
-_FEWEST_WORDS, _FEWEST_WORDS_IN_PART = 50, 1000
+FEWEST_WORDS, FEWEST_WORDS_IN_PART = 50, 1000
 #: Fewer terms that are not English may well be slang or names, and meant for English posts.
 _FEWEST_FOREIGN_TERMS = 1000
 #: A lexicon of this size is a general one, and matches much of any text in its language.
@@ -30,35 +26,25 @@ _GENERAL_TERMS = 5000
 _MIXED_SHARE = 0.2
 
 
-def check_fit(lexicon: Lexicon, totals: Totals, languages: Array, min_coverage: float) -> None:
-    """Stop a study if its lexicon does not fit all its posts, or those of a cell or a target.
-
-    `languages` holds the words of each group's posts in each language.
-    """
-    if not min_coverage:
+def refuse_misfit(
+    lexicon: Lexicon, posts: str, matched: int, by_language: Sequence[int], min_coverage: float
+) -> None:
+    """Stop a study whose lexicon does not fit some posts. `posts` says which, for the message."""
+    words = sum(by_language)
+    if matched >= min_coverage * words:
         return
-    sums, shape = totals.by_group, (len(totals.cells), totals.slots, 1 + languages.shape[1])
-    counts = np.column_stack([sums.matched.max(axis=0), languages]).reshape(shape)
-    parts = {"the posts": (counts[:, 0].sum(axis=0), _FEWEST_WORDS)}
-    for cell, own in zip(totals.cells if totals.by else (), counts[:, 0], strict=False):
-        values = ", ".join(f"{name} {value}" for name, value in zip(totals.by, cell, strict=True))
-        parts[f"the posts with {values}"] = own, _FEWEST_WORDS_IN_PART
-    for name, own in zip(totals.targets[1:], counts.sum(axis=0)[1:], strict=False):
-        parts[f"the posts on {name}"] = own, _FEWEST_WORDS_IN_PART
-    for posts, ((matched, *spoken), fewest) in parts.items():
-        words = sum(spoken)
-        poor = words >= fewest and matched < min_coverage * words
-        bare = matched < min_coverage / 2 * words
-        if poor and (misfit := _misfit(lexicon, posts, spoken, bare=bare)):
-            raise ScmError(
-                f"{misfit} Its coverage of their words is {matched / words:.0%}, and those matches "
-                "are by accident. Give a lexicon in their language with --lexicon, or leave them "
-                "out, as --language does where posts are tagged. If the lexicon does fit, give "
-                "--min-coverage 0."
-            )
+    misfit = _misfit(lexicon, posts, by_language, very_poor=matched < min_coverage / 2 * words)
+    if misfit:
+        raise ScmError(
+            f"{misfit} Its coverage of their words is {matched / words:.0%}, and those matches "
+            "are by accident. Give a lexicon in their language with --lexicon, or leave them "
+            "out, as --language does where posts are tagged. If the lexicon does fit, give "
+            "--min-coverage 0."
+        )
 
-    _, *spoken = parts["the posts"][0]
-    share = sum(spoken[ENGLISH + 1 :]) / max(sum(spoken), _FEWEST_WORDS_IN_PART)
+
+def warn_of_mixture(lexicon: Lexicon, by_language: Sequence[int]) -> None:
+    share = sum(by_language[ENGLISH + 1 :]) / max(sum(by_language), FEWEST_WORDS_IN_PART)
     if share > _MIXED_SHARE and _is_english(lexicon):
         warn(
             f"About {share:.0%} of the words are in posts that do not seem to be English, as the "
@@ -66,28 +52,29 @@ def check_fit(lexicon: Lexicon, totals: Totals, languages: Array, min_coverage: 
         )
 
 
-def warn_of_misfit(lexicon: Lexicon, spoken: Sequence[int]) -> None:
-    """For rows of scores, which pool nothing and may be sorted by language later.
+def warn_of_misfit(lexicon: Lexicon, by_language: Sequence[int]) -> None:
+    """Rows of scores pool nothing and may be sorted by language later, so they get a warning.
 
-    `spoken` holds the words in each language of the batches that had poor coverage.
+    `by_language` counts only the batches that had poor coverage.
     """
-    if sum(spoken) >= _FEWEST_WORDS and (misfit := _misfit(lexicon, "many posts", spoken)):
+    misfit = sum(by_language) >= FEWEST_WORDS and _misfit(lexicon, "many posts", by_language)
+    if misfit:
         warn(
             f"{misfit} Their scores mean nothing. Give a lexicon in their language with --lexicon."
         )
 
 
 def _misfit(
-    lexicon: Lexicon, posts: str, spoken: Sequence[int], *, bare: bool = False
+    lexicon: Lexicon, posts: str, by_language: Sequence[int], *, very_poor: bool = False
 ) -> str | None:
-    """`bare` says that the coverage is so poor that we need not know the posts' language."""
-    words, english, foreign = sum(spoken), spoken[ENGLISH], spoken[ENGLISH + 1 :]
+    """With `very_poor` coverage, we need not know which language the posts are in."""
+    words, english, foreign = sum(by_language), by_language[ENGLISH], by_language[ENGLISH + 1 :]
     if sum(foreign) > max(2 * english, words / 3) and _is_english(lexicon):
         language = language_names()[ENGLISH + 1 + int(np.argmax(foreign))]
         return f"The lexicon {lexicon.name} is English, but {posts} seem to be in {language}."
-    if bare and len(lexicon) >= _GENERAL_TERMS and english < words / 5 and _is_english(lexicon):
+    general, large = len(lexicon) >= _GENERAL_TERMS, len(lexicon) >= _FEWEST_FOREIGN_TERMS
+    if very_poor and general and english < words / 5 and _is_english(lexicon):
         return f"The lexicon {lexicon.name} is English, but {posts} do not seem to be."
-    large = len(lexicon) >= _FEWEST_FOREIGN_TERMS
     if english > words / 2 and large and _is_english(lexicon) is False:
         return f"The lexicon {lexicon.name} is not English, but {posts} seem to be in English."
     return None

@@ -1,9 +1,4 @@
-"""The options of the commands that read posts. Each is a keyword argument in Python.
-
-This module imports nothing heavy, so that a study can start its painter first.
-
-Turn the options of a command that reads posts into the parts of its run.
-"""
+"""The options that choose the lexicon and the projection, for `score` and for a study."""
 
 from __future__ import annotations
 
@@ -11,28 +6,49 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from scm_spacy.corpus.options import PostOptions
-from scm_spacy.corpus.runs import Run
 from scm_spacy.errors import ScmError
 from scm_spacy.io.outputs import new_record
 from scm_spacy.matching.counts import check_denominator
 from scm_spacy.matching.matcher import Matcher, MatchOptions
+from scm_spacy.measures.lexicon import LexiconMeasure
 
 if TYPE_CHECKING:
+    from scm_spacy.corpus.options import PostOptions
+    from scm_spacy.corpus.runs import Run
     from scm_spacy.embeddings.sources import EmbeddingsInput
     from scm_spacy.lexicon.dimensions import ScaleInput, ThresholdInput
     from scm_spacy.lexicon.loading import LexiconInput
     from scm_spacy.matching.matcher import WordList
+    from scm_spacy.measures.projection import ProjectionMeasure
     from scm_spacy.polar.projection.projector import Projector
     from scm_spacy.polar.projection.seeds import SeedsInput
-
-#: `open-v1` matches 40% of the words in English tweets, and 10% or less in French or Spanish ones.
-MIN_COVERAGE = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
 class ScoringOptions:
-    """How a lexicon scores a text, and with `polar`, how it is projected."""
+    """How a lexicon scores a text, and with `polar`, how it is projected.
+
+    Args:
+        lexicon: The name of a bundled or installed lexicon, a path, a DataFrame or a `Lexicon`, or
+            a list of them to merge. The default is `open-v1`, which is model-labelled.
+        scale: The scale that the lexicon's file is written on, such as `"1:9"`.
+        denominator: What high less low matches is divided by: all matches (`"matched"`), all
+            `"words"`, or the high and low matches (`"polar"`). With `"posts"`, the score is the
+            share of posts with a high match less the share with a low one.
+        threshold: The distance from 0 at which a term becomes high or low: one number, or a dict
+            by dimension. By default they are those of Words of Warmth.
+        phrases: Match the lexicon's phrases as well as its words.
+        lemmas: Match a word that the lexicon lacks by its lemma.
+        negation: Flip a match within this many words after a negator, or never with 0. By default
+            a lexicon counts words as they stand, and a projection reads negation.
+        negators: Your own negators, as a list or a file.
+        stop_words: Words never to score: a list, a file, or `"english"` for function words.
+        polar: Also project each post onto warmth and competence. Give True, or the result of
+            `load_projector` to find the axes only once.
+        embeddings: With `polar=True`, as in `load_projector`.
+        seeds: With `polar=True`, as in `load_projector`.
+        method: With `polar=True`, as in `load_projector`.
+    """
 
     lexicon: LexiconInput | None = None
     scale: ScaleInput | None = None
@@ -40,7 +56,6 @@ class ScoringOptions:
     threshold: ThresholdInput | None = None
     phrases: bool = True
     lemmas: bool = True
-    #: Unless it is given, a lexicon counts words as they stand, and a projection reads negation.
     negation: int | None = None
     negators: WordList | None = None
     stop_words: WordList | None = None
@@ -50,12 +65,8 @@ class ScoringOptions:
     seeds: SeedsInput | None = None
     method: str | None = None
 
-
-@dataclass(frozen=True, kw_only=True)
-class Settings(ScoringOptions, PostOptions):
     def __post_init__(self) -> None:
         check_denominator(self.denominator)
-        PostOptions.__post_init__(self)
         chosen = (self.embeddings, self.seeds, self.method)
         if self.polar is not True and any(one is not None for one in chosen):
             raise ScmError(
@@ -65,15 +76,17 @@ class Settings(ScoringOptions, PostOptions):
 
     @property
     def files(self) -> list[object]:
-        """The options that may name files to read, beside the posts."""
+        """The options that may name files to read."""
         return [self.lexicon, self.negators, self.stop_words, self.embeddings, self.seeds]
 
-    def matcher(self, unlisted: Sequence[str] = ()) -> Matcher:
+    def lexicon_measure(
+        self, window: int | None = None, unlisted: Sequence[str] = ()
+    ) -> LexiconMeasure:
         options = MatchOptions.resolve(
             phrases=self.phrases,
             lemmas=self.lemmas,
             negation=0 if self.negation is None else self.negation,
-            # With no reach given, the negators are those of the projection alone.
+            # Unless `negation` is given, the negators are for the projection alone.
             negators=None if self.negation is None and self.polar is True else self.negators,
             stop_words=self.stop_words,
         )
@@ -81,28 +94,49 @@ class Settings(ScoringOptions, PostOptions):
             self.lexicon, options, scale=self.scale, thresholds=self.threshold, unlisted=unlisted
         )
         matcher.check_denominator(self.denominator)
-        return matcher
+        return LexiconMeasure(matcher, self.denominator, window, unlisted)
+
+    def projection_measure(self, lexicon: LexiconMeasure) -> ProjectionMeasure | None:
+        if not self.polar:
+            return None
+        from scm_spacy.measures.projection import ProjectionMeasure
+        from scm_spacy.polar.projection.projector import Projector, load_projector
+
+        projector = self.polar
+        if projector is True:
+            chosen = (self.embeddings, self.seeds, self.method)
+            projector = load_projector(*chosen, negation=self.negation, negators=self.negators)
+        if not isinstance(projector, Projector):
+            raise ScmError(f"polar is {projector!r}. Give True, or the result of load_projector.")
+        return ProjectionMeasure.beside(lexicon.matcher, projector)
 
     def record(
         self,
         command: str,
         run: Run,
-        matcher: Matcher,
+        options: PostOptions,
+        lexicon: LexiconMeasure,
+        projection: ProjectionMeasure | None,
         warnings: list[str],
-        projection: dict[str, Any] | None,
         **own: Any,
     ) -> dict[str, Any]:
         """What `run.json` holds. `own` are the command's own settings."""
         settings = {
             "denominator": self.denominator,
-            "threshold": matcher.thresholds,
-            **vars(matcher.options),
+            "threshold": lexicon.matcher.thresholds,
+            **vars(lexicon.matcher.options),
             **own,
             "polar": projection is not None,
-            "filters": self.filters(),
-            "strict": self.strict,
+            "filters": options.filters(),
+            "strict": options.strict,
         }
         if self.polar is True:  # Given again, 0 would turn off the projection's negation too.
             settings["negation"] = self.negation
-        measures = {"lexicon": matcher.lexicon.describe(), "projection": projection}
-        return new_record(command, warnings, **measures, settings=settings, **run.record())
+        return new_record(
+            command,
+            warnings,
+            lexicon=lexicon.matcher.lexicon.describe(),
+            projection=projection.description if projection else None,
+            settings=settings,
+            **run.record(),
+        )

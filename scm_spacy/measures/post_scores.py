@@ -1,121 +1,112 @@
-"""Score each post: `scm score`."""
-
-from __future__ import annotations
+"""The lexicon's scores and the projection's coordinates for each post, with no targets."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from scm_spacy.corpus.backends import Job
-from scm_spacy.corpus.inputs import Inputs, PostsInput
+from scm_spacy.corpus.inputs import Inputs
+from scm_spacy.corpus.options import PostOptions
 from scm_spacy.corpus.runs import Execution, Run, Scored
 from scm_spacy.errors import ScmError, listing
-from scm_spacy.io.arrow import number_array
+from scm_spacy.io.arrow import number_array, string_array
 from scm_spacy.io.posts import Posts
-from scm_spacy.keywords import as_list
 from scm_spacy.matching.counts import ratio
 from scm_spacy.matching.languages import guess_languages, language_names
-from scm_spacy.matching.matcher import Matcher
-from scm_spacy.matching.words import find_words
-from scm_spacy.measures.language_fit import warn_of_misfit
-from scm_spacy.measures.options import MIN_COVERAGE, Settings
+from scm_spacy.matching.words import Words, find_words
+from scm_spacy.measures.language_fit import MIN_COVERAGE, warn_of_misfit
+from scm_spacy.measures.options import ScoringOptions
+from scm_spacy.polar.quadrants import PLANE, QUADRANTS, quadrant_numbers
 
-if TYPE_CHECKING:
-    from scm_spacy.measures.projection import PolarColumns
-
-#: On a batch with poor coverage, the key of its words in each language.
-_SPOKEN = b"spoken"
+#: A batch with poor coverage carries its words in each language, under this key of its metadata.
+_LANGUAGES = b"languages"
+_QUADRANT = "polar_quadrant"
 
 
-class _Scoring:
-    def __init__(
-        self,
-        posts: PostsInput,
-        outputs: Sequence[Path],
-        keep: str | Sequence[str] | None,
-        options: dict[str, Any],
-    ) -> None:
-        self.settings, self.inputs = Settings(**options), Inputs(posts, outputs)
-        self.options, self.files = self.settings, self.settings.files
-        self._scorer = PostScorer.create(self.settings, keep)
-        self.schema = self._scorer.schema
-
-    def parts(self, execution: Execution, scratch: Path) -> Iterator[Scored]:
-        request = self.settings.request(dict.fromkeys(self._scorer.keep, "--keep"))
-        self._run = Run(self.inputs, request, Job(self._scorer, self.settings.filters()), execution)
-        spoken = np.zeros(len(language_names()), int)
-        for part in self._run:
-            if noted := (part.scores.schema.metadata or {}).get(_SPOKEN):
-                spoken += np.frombuffer(noted, np.int64)
-            yield replace(part, scores=part.scores.replace_schema_metadata())
-        warn_of_misfit(self._scorer.matcher.lexicon, spoken.tolist())
-
-    def record(self, warnings: list[str]) -> dict[str, Any]:
-        scorer = self._scorer
-        own = scorer.own_settings()
-        return self.settings.record("score", self._run, scorer.matcher, warnings, **own)
-
-
-@dataclass(frozen=True)
 class PostScorer:
-    matcher: Matcher
-    denominator: str
-    keep: tuple[str, ...]
-    polar: PolarColumns | None
+    """Turns a batch of posts into rows of `schema`, on a worker."""
 
-    @classmethod
-    def create(cls, settings: Settings, keep: str | Sequence[str] | None) -> PostScorer:
-        kept = tuple(dict.fromkeys(name for name in as_list(keep) if name != "id"))
-        matcher, columns = settings.matcher(), None
-        if settings.polar:
-            from scm_spacy.measures.projection import PolarColumns
-
-            columns = PolarColumns.create(settings, matcher.options)
-        scorer = cls(matcher, settings.denominator, kept, columns)
-        if clash := [name for name in kept if scorer.schema.names.count(name) > 1]:
+    def __init__(self, scoring: ScoringOptions, keep: Sequence[str]) -> None:
+        self.keep = tuple(dict.fromkeys(name for name in keep if name != "id"))
+        self.lexicon = scoring.lexicon_measure()
+        self.projection = scoring.projection_measure(self.lexicon)
+        self.schema = pa.schema(self._fields())
+        clash = [name for name in self.keep if self.schema.names.count(name) > 1]
+        if clash:
             raise ScmError(f"--keep {listing(clash)} would hide a column of scores. Rename it.")
-        if len(set(scorer.schema.names)) < len(scorer.schema):
+        if len(set(self.schema.names)) < len(self.schema):
             raise ScmError("A dimension of the lexicon has the name of a polar column. Rename it.")
-        return scorer
 
-    @cached_property
-    def schema(self) -> pa.Schema:
-        fields = [pa.field(name, pa.string()) for name in ("id", *self.keep)]
-        fields.append(pa.field("words", pa.int32(), nullable=False))
-        for name in self.matcher.lexicon.dimensions:
-            counts = [
-                pa.field(f"{name}_{count}", pa.int32(), nullable=False)
-                for count in ("high", "low", "matched")
-            ]
-            fields += [(name, pa.float64()), *counts, (f"{name}_mean", pa.float64())]
-        return pa.schema(fields + (self.polar.fields() if self.polar else []))
+    def _fields(self) -> Iterator[pa.Field]:
+        yield from (pa.field(name, pa.string()) for name in ("id", *self.keep))
+        yield pa.field("words", pa.int32(), nullable=False)
+        for name in self.lexicon.dimensions:
+            yield pa.field(name, pa.float64())
+            for count in ("high", "low", "matched"):
+                yield pa.field(f"{name}_{count}", pa.int32(), nullable=False)
+            yield pa.field(f"{name}_mean", pa.float64())
+        if self.projection:
+            yield from (pa.field(name, pa.float64()) for name in self.projection.dimensions)
+            if self.projection.projection.axes[:2] == PLANE:
+                yield pa.field(_QUADRANT, pa.string())
 
     def settings(self) -> dict[str, Any]:
-        return {**self.matcher.settings(), "denominator": self.denominator, **self.own_settings()}
-
-    def own_settings(self) -> dict[str, Any]:
-        return {"keep": self.keep, "projection": self.polar.about if self.polar else None}
+        projection = self.projection.settings() if self.projection else None
+        return self.lexicon.settings() | {"keep": self.keep, "projection": projection}
 
     def __call__(self, posts: Posts) -> pa.RecordBatch:
-        words = find_words(posts.texts)
-        counts, totals = self.matcher.count(words.lengths(), self.matcher.match(words))
-        scores, means = counts.scores(self.denominator), ratio(totals, counts.matched)
+        words, matcher = find_words(posts.texts), self.lexicon.matcher
+        counts, totals = matcher.count(words.lengths(), matcher.match(words))
+        scores, means = counts.scores(self.lexicon.denominator), ratio(totals, counts.matched)
         numbers = [counts.words]
         for columns in zip(scores, counts.high, counts.low, counts.matched, means, strict=True):
             numbers += columns
-        texts = [posts.carried[name] for name in self.keep]
-        arrays = [*texts, *map(number_array, numbers)]
-        if self.polar:
-            arrays += self.polar(posts.texts, words)
+        kept = [posts.carried[name] for name in self.keep]
+        arrays = [*kept, *map(number_array, numbers), *self._projected(posts, words)]
         schema = self.schema
         if counts.matched.sum(axis=1).max() < MIN_COVERAGE * counts.words.sum():
-            spoken = np.bincount(guess_languages(words), counts.words, len(language_names()))
-            schema = schema.with_metadata({_SPOKEN: spoken.astype(np.int64).tobytes()})
+            by_language = np.bincount(guess_languages(words), counts.words, len(language_names()))
+            schema = schema.with_metadata({_LANGUAGES: by_language.astype(np.int64).tobytes()})
         if "id" not in posts.fields:
             return pa.RecordBatch.from_arrays(arrays, schema=schema.remove(0))
         return pa.RecordBatch.from_arrays([posts.fields["id"], *arrays], schema=schema)
+
+    def _projected(self, posts: Posts, words: Words) -> Iterator[pa.Array]:
+        if self.projection:
+            axes = self.projection.coordinates(posts.texts, words).T
+            yield from (number_array(axis.astype(np.float64)) for axis in axes)
+            if self.schema.names[-1] == _QUADRANT:
+                numbers = quadrant_numbers(axes[0], axes[1], self.projection.projection.neutral)
+                yield string_array([*QUADRANTS, None]).take(number_array(numbers))
+
+
+class PostScores:
+    """One run of a `PostScorer`, as `corpus.rows` delivers it."""
+
+    def __init__(
+        self, inputs: Inputs, keep: Sequence[str], scoring: ScoringOptions, options: PostOptions
+    ) -> None:
+        self.inputs, self.options, self.files = inputs, options, scoring.files
+        self._scoring, self._scorer = scoring, PostScorer(scoring, keep)
+        self.schema = self._scorer.schema
+
+    def parts(self, execution: Execution, scratch: Path) -> Iterator[Scored]:
+        request = self.options.request(dict.fromkeys(self._scorer.keep, "--keep"))
+        self._run = Run(self.inputs, request, Job(self._scorer, self.options.filters()), execution)
+        by_language = np.zeros(len(language_names()), int)
+        for part in self._run:
+            if part.scores.schema.metadata:
+                by_language += np.frombuffer(part.scores.schema.metadata[_LANGUAGES], np.int64)
+            yield replace(part, scores=part.scores.replace_schema_metadata())
+        warn_of_misfit(self._scorer.lexicon.matcher.lexicon, by_language.tolist())
+
+    def record(self, warnings: list[str]) -> dict[str, Any]:
+        scorer = self._scorer
+        measures = scorer.lexicon, scorer.projection
+        return self._scoring.record(
+            "score", self._run, self.options, *measures, warnings, keep=scorer.keep
+        )

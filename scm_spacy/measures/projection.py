@@ -1,83 +1,103 @@
-"""What `--polar` finds out about each post."""
+"""The mean of posts' coordinates on projected axes: POLAR (Fraser et al. 2021, section 3)."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-
 from scm_spacy.arrays import Array
-from scm_spacy.errors import ScmError, warn
-from scm_spacy.io.arrow import Strings, number_array, string_array
+from scm_spacy.errors import warn
+from scm_spacy.io.arrow import Strings
 from scm_spacy.matching.matcher import Matcher, MatchOptions
 from scm_spacy.matching.words import Words
-from scm_spacy.measures.options import Settings
-from scm_spacy.polar.projection.projector import (
-    Projector,
-    SentenceProjection,
-    WordProjection,
-    load_projector,
-)
-from scm_spacy.polar.quadrants import PLANE, QUADRANTS, quadrant_numbers
-
-_PROJECTION = ("embeddings", "seeds", "method", "negation", "negators")
+from scm_spacy.measures.base import Measure, Passages, Ratios, ratios_of
+from scm_spacy.measures.lexicon import switched_options
+from scm_spacy.polar.projection.projector import Projector, SentenceProjection, WordProjection
 
 
-@dataclass(frozen=True)
-class PolarColumns:
+@dataclass
+class ProjectionMeasure(Measure):
     projection: WordProjection | SentenceProjection
-    #: What the run records of the projection.
-    about: dict[str, Any]
+    #: What `Projector.describe` says of it.
+    description: dict[str, Any]
+    #: Whether its seeds are the ratings of the lexicon that it is compared with.
+    shares_ratings: bool
+
+    references = (
+        "Fraser, K. C., Nejadgholi, I. and Kiritchenko, S. (2021). Understanding and Countering "
+        "Stereotypes: A Computational Approach to the Stereotype Content Model.",
+    )
+
+    def __post_init__(self) -> None:
+        self.dimensions = [f"polar_{axis}" for axis in self.projection.axes]
 
     @classmethod
-    def create(cls, settings: Settings, options: MatchOptions) -> "PolarColumns":
-        """Word vectors follow the run's `options` for stop words and lemmas."""
-        polar = settings.polar
-        if polar is True:
-            chosen = {name: getattr(settings, name) for name in _PROJECTION}
-            polar = load_projector(**chosen)
-        if not isinstance(polar, Projector):
-            raise ScmError(f"polar is {polar!r}. Give True, or the result of load_projector.")
-        projection = polar.projection
+    def beside(cls, matcher: Matcher, projector: Projector) -> "ProjectionMeasure":
+        """Word vectors follow the stop words and the lemmas of the lexicon's `matcher`."""
+        projection, options = projector.projection, matcher.options
         if isinstance(projection, WordProjection) and (options.stop_words or not options.lemmas):
-            own = projection.matcher
-            stop_words = tuple(sorted({*own.options.stop_words, *options.stop_words}))
-            lemmas = own.options.lemmas and options.lemmas
-            narrowed = replace(own.options, stop_words=stop_words, lemmas=lemmas)
-            matcher = Matcher(own.lexicon, narrowed, own.thresholds, scope=own.scope)
-            projection = replace(projection, matcher=matcher)
+            own = projection.matcher.options
+            stop_words = tuple(sorted({*own.stop_words, *options.stop_words}))
+            narrowed = replace(own, stop_words=stop_words, lemmas=own.lemmas and options.lemmas)
+            projection = _with_options(projection, narrowed)
         elif options.stop_words:
             warn("An encoder reads whole texts, so --stop-words applies to the lexicon alone.")
-        return cls(projection, polar.describe())
+        description = projector.describe()
+        names = (matcher.lexicon.name, description["seeds"])
+        return cls(projection, description, all(name.startswith("open-v1") for name in names))
 
     @property
-    def _on_plane(self) -> bool:
-        return self.projection.axes[:2] == PLANE
-
-    @property
-    def names(self) -> list[str]:
-        return [f"polar_{axis}" for axis in self.projection.axes]
-
-    @property
-    def reads_whole(self) -> bool:
+    def reads_whole_texts(self) -> bool:
+        """An encoder does, so it cannot leave out the targets' own terms."""
         return isinstance(self.projection, SentenceProjection)
 
-    def fields(self) -> list[pa.Field]:
-        fields = [pa.field(name, pa.float64()) for name in self.names]
-        return fields + [pa.field("polar_quadrant", pa.string())] * self._on_plane
-
-    def places(self, texts: Strings, words: Words, left_out: Array | None = None) -> Array:
-        """(posts, axes). An encoder cannot leave words out."""
+    def coordinates(self, texts: Strings, words: Words, left_out: Array | None = None) -> Array:
+        """A row for each text and a column for each axis. NaN where no word is known."""
         if isinstance(self.projection, WordProjection):
             return self.projection.of_words(words, left_out)
         return self.projection([text or "" for text in texts.to_pylist()])
 
-    def __call__(self, texts: Strings, words: Words) -> list[pa.Array]:
-        places = self.places(texts, words)
-        arrays = [number_array(column.astype(np.float64)) for column in places.T]
-        if self._on_plane:
-            numbers = number_array(
-                quadrant_numbers(places[:, 0], places[:, 1], self.projection.neutral)
-            )
-            arrays.append(string_array([*QUADRANTS, None]).take(numbers))
-        return arrays
+    def measure(self, passages: Passages) -> Ratios:
+        scanned = passages.scanned
+        return ratios_of(self.coordinates(scanned.posts.texts, scanned.words, scanned.left_out))
+
+    def variants(self) -> dict[str, Measure]:
+        """Word vectors have no thresholds, and never count function words."""
+        if not isinstance(self.projection, WordProjection):
+            return {}
+        return {
+            name: replace(self, projection=_with_options(self.projection, options))
+            for name, options in switched_options(self.projection.matcher.options).items()
+        }
+
+    def settings(self) -> dict[str, Any]:
+        return self.description
+
+    @property
+    def name(self) -> str:
+        return "the projection"
+
+    def caution(self) -> str:
+        seeds = ", from model-labelled seeds" if self.description["model_labelled"] else ""
+        text = f"The polar means are coordinates on projected axes{seeds}."
+        if self.shares_ratings:
+            text += " Those are the lexicon's own ratings, so the two are not independent."
+        return text
+
+    def methods(self) -> str:
+        about = self.description
+        seeds = "model-labelled seeds" if about["model_labelled"] else "seeds"
+        text = (
+            "We also compared the mean coordinates of each target's posts on axes in an embedding "
+            f"space, after Fraser et al. (2021), from the embeddings {about['embeddings']} and the "
+            f"{seeds} {about['seeds']}, by the method {about['method']}."
+        )
+        if about["negation"]:
+            text += " The projection took negation into account."
+        if about["ignores_identity"]:
+            text += " It left out names and identity terms."
+        return text
+
+
+def _with_options(projection: WordProjection, options: MatchOptions) -> WordProjection:
+    own = projection.matcher
+    matcher = Matcher(own.lexicon, options, own.thresholds, scope=own.scope)
+    return replace(projection, matcher=matcher)

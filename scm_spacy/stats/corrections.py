@@ -5,7 +5,9 @@ import pandas as pd
 
 
 def with_adjusted_p(table: pd.DataFrame) -> pd.DataFrame:
-    """Add `p_adjusted` beside `p`, over all rows that have a `p`.
+    """Add `p_adjusted` beside `p`, over the m rows that have a `p`.
+
+    With the p-values in rising order, the adjusted i-th is the least m · p_j / j for any j ≥ i.
 
     `scipy.stats` has it too, but takes longer to import than a million posts take to score.
     """

@@ -33,7 +33,7 @@ BY_TEXT, BY_BOTH, ALL_BUCKETS = BUCKETS, 2 * BUCKETS, 3 * BUCKETS
 ALPHA = 0.05
 #: With fewer effective clusters than this, a score is thin.
 ENOUGH_CLUSTERS = 30
-#: Anything smaller is rounding. Left in, it would be infinitely many errors of 0 away from 0.
+#: Anything smaller is rounding, which would be significant wherever the standard error is 0.
 NEGLIGIBLE = 1e-12
 
 
@@ -42,20 +42,21 @@ class Fractions(NamedTuple):
 
     first: Array
     buckets: Array
-    above: Array
-    below: Array
-    #: What 1 in `above` stands for. Means are scaled to about 1, for the sake of `NEGLIGIBLE`.
+    numerators: Array
+    denominators: Array
+    #: What 1 in `numerators` stands for. Means are scaled to about 1, for the sake of `NEGLIGIBLE`.
     unit: float = 1.0
-    #: For means: the variance of one post's value in each group's cell. See `_shortfall`.
-    spread: Array | None = None
+    #: For each group, the variance of one post's value in its cell. See `_shortfall`.
+    variances: Array | None = None
 
 
 @dataclass(frozen=True)
 class Side:
-    """For each statistic, the score of a group, less the posts of a group within it if given."""
+    """One term of each statistic: the score of a group, added or subtracted by its `sign`."""
 
     sign: int
     groups: Array
+    #: A group within each whose posts are taken out first, or −1 for none.
     without: Array | None = None
 
     def total(self, by_group: Array) -> Array:
@@ -67,42 +68,45 @@ class Side:
 
 @dataclass(frozen=True)
 class Estimates:
-    """The error is NaN where there is too little to estimate it from."""
+    """An array of statistics. All but `value` are NaN where there is too little evidence."""
 
     value: Array
-    error: Array
-    freedom: Array
-    #: The effective clusters of the side that has fewest, or NaN with the error.
+    standard_error: Array
+    degrees_of_freedom: Array
+    #: The effective number of clusters on the side that has fewest.
     clusters: Array
 
     def interval(self) -> tuple[Array, Array]:
-        reach = special.stdtrit(self.freedom, 1 - ALPHA / 2) * self.error
-        return self.value - reach, self.value + reach
+        margin = special.stdtrit(self.degrees_of_freedom, 1 - ALPHA / 2) * self.standard_error
+        return self.value - margin, self.value + margin
 
     def p_values(self) -> Array:
         """Two-sided, against a true value of 0."""
         with np.errstate(invalid="ignore", divide="ignore"):
-            t = np.where((self.value == 0) & (self.error == 0), 0, np.abs(self.value) / self.error)
-        return np.asarray(2 * special.stdtr(self.freedom, -t))
+            t = np.abs(self.value) / self.standard_error
+        t[(self.value == 0) & (self.standard_error == 0)] = 0
+        return np.asarray(2 * special.stdtr(self.degrees_of_freedom, -t))
 
 
 def estimate(fractions: Fractions, sides: Sequence[Side]) -> Estimates:
-    value, error, freedom, clusters = _by_buckets(fractions, sides)
-    if fractions.spread is not None:
-        error = np.sqrt(error**2 + sum(_shortfall(fractions, fractions.spread, x) for x in sides))
-    return Estimates(value * fractions.unit, error * fractions.unit, freedom, clusters)
+    """Estimate an array of statistics, each the signed sum of its `sides`."""
+    value, standard_error, df, clusters = _by_buckets(fractions, sides)
+    if fractions.variances is not None:
+        shortfall = sum(_shortfall(fractions, fractions.variances, side) for side in sides)
+        standard_error = np.sqrt(standard_error**2 + shortfall)
+    return Estimates(value * fractions.unit, standard_error * fractions.unit, df, clusters)
 
 
-def _shortfall(fractions: Fractions, spread: Array, side: Side) -> Array:
+def _shortfall(fractions: Fractions, variances: Array, side: Side) -> Array:
     """How far a side's variance is below that of as many posts drawn from its cell.
 
     Where a few posts have most of the value, as with likes or a rare label, a side that missed
     them by chance has both a low mean and a low variance, and would seem sure to differ.
     """
-    counted = fractions.below * (fractions.buckets < BY_TEXT)
+    counted = fractions.denominators * (fractions.buckets < BY_TEXT)
     posts = side.total(np.diff(np.append(0, counted.cumsum())[fractions.first]))
     own = _by_buckets(fractions, [side])[1] ** 2
-    return np.asarray(np.maximum(spread[side.groups] / np.maximum(posts, 1) - own, 0))
+    return np.asarray(np.maximum(variances[side.groups] / np.maximum(posts, 1) - own, 0))
 
 
 def _by_buckets(fractions: Fractions, sides: Sequence[Side]) -> Array:
@@ -115,15 +119,16 @@ def _by_buckets(fractions: Fractions, sides: Sequence[Side]) -> Array:
     results = np.full((4, len(groups)), np.nan)
     # One row of `about` and ALL_BUCKETS of `shifts` are spare, for a group less a part of it.
     about = np.empty((len(fractions.first), 3))
-    shifts, scratch = np.empty(len(fractions.above) + ALL_BUCKETS), np.zeros((4, ALL_BUCKETS))
+    shifts, scratch = np.empty(len(fractions.numerators) + ALL_BUCKETS), np.zeros((4, ALL_BUCKETS))
     if len(groups):
         _jackknife(*fractions[:4], groups, without, signs, about, shifts, scratch, results)
     return results
 
 
 def variance_of(buckets: Any, shifts: Any, squares: Any, by_text: Any, by_both: Any) -> Any:
-    """From the number of buckets by author, the sum of their shifts and of the shifts' squares;
-    and from V(text) and V(both).
+    """V(author) + max(V(text) − V(both), 0).
+
+    V(author) comes from G, Σ d_g and Σ d_g², which are `buckets`, `shifts` and `squares`.
     """
     variance = (buckets - 1) / buckets * (squares - shifts**2 / buckets) + max(by_text - by_both, 0)
     return variance * (variance > NEGLIGIBLE**2)
@@ -136,8 +141,8 @@ _variance_of = inline(variance_of)
 def _jackknife(
     first: Array,
     buckets: Array,
-    above: Array,
-    below: Array,
+    numerators: Array,
+    denominators: Array,
     groups: Array,
     without: Array,
     signs: Array,
@@ -146,13 +151,14 @@ def _jackknife(
     scratch: Array,
     results: Array,
 ) -> None:
+    """Fill in a column of `results` for each statistic, with the fields of `Estimates`."""
     less, joint, seen = scratch[:2], scratch[2], scratch[3]
     for group in range(len(first) - 1):
         start, end = first[group], first[group + 1]
         _side(
             buckets[start:end],
-            above[start:end],
-            below[start:end],
+            numerators[start:end],
+            denominators[start:end],
             less,
             shifts[start:],
             about[group],
@@ -164,19 +170,29 @@ def _jackknife(
             start, end = first[group], first[group + 1]
             moves, side = shifts[start:], about[group]
             if part >= 0:
-                moves, side = shifts[len(above) :], about[-1]
+                moves, side = shifts[len(numerators) :], about[-1]
                 for row in range(first[part], first[part + 1]):
-                    less[0, buckets[row]], less[1, buckets[row]] = above[row], below[row]
-                _side(buckets[start:end], above[start:end], below[start:end], less, moves, side)
+                    less[0, buckets[row]], less[1, buckets[row]] = (
+                        numerators[row],
+                        denominators[row],
+                    )
+                _side(
+                    buckets[start:end],
+                    numerators[start:end],
+                    denominators[start:end],
+                    less,
+                    moves,
+                    side,
+                )
                 less[:] = 0
             for row in range(end - start):
                 if moves[row] == moves[row]:
                     joint[at(buckets[at(start + row)])] += signs[k] * moves[row]
                     seen[at(buckets[at(start + row)])] = 1
             copied |= end > start and buckets[end - 1] >= BY_TEXT
-            score, variance, freedom = side[0], side[1], side[2]
+            score, variance, df = side[0], side[1], side[2]
             value, variances = value + signs[k] * score, variances + variance
-            weighted, fewest = weighted + variance**2 / freedom, min(fewest, freedom)
+            weighted, fewest = weighted + variance**2 / df, min(fewest, df)
         count = total = squares = by_text = by_both = 0.0
         for g in range(BUCKETS):
             count, total, squares = count + seen[g], total + joint[g], squares + joint[g] ** 2
@@ -196,19 +212,26 @@ def _jackknife(
 
 @kernel
 def _side(
-    buckets: Array, above: Array, below: Array, less: Array, shifts: Array, about: Array
+    buckets: Array, numerators: Array, denominators: Array, less: Array, shifts: Array, about: Array
 ) -> None:
-    """Fill in each bucket's shift (NaN if it has no evidence), and score, variance and freedom."""
+    """Jackknife one side, which is a group's buckets `less` those of a part of it.
+
+    `shifts` gets each bucket's d_g, or NaN if it has no evidence. `about` gets the score, its
+    variance and its degrees of freedom.
+    """
     a, b, authors = 0.0, 0.0, 0
     while authors < len(buckets) and buckets[authors] < BY_TEXT:
-        a += above[authors] - less[0, buckets[authors]]
-        b += below[authors] - less[1, buckets[authors]]
+        a += numerators[authors] - less[0, buckets[authors]]
+        b += denominators[authors] - less[1, buckets[authors]]
         authors += 1
     score = a / b if b else np.nan
     count, total, squares, weights = 0, 0.0, 0.0, 0.0
     by_text, by_both, copy_weights, one_cluster = 0.0, 0.0, 0.0, False
     for row in range(len(buckets)):
-        own_a, own_b = above[row] - less[0, buckets[row]], below[row] - less[1, buckets[row]]
+        own_a, own_b = (
+            numerators[row] - less[0, buckets[row]],
+            denominators[row] - less[1, buckets[row]],
+        )
         shifts[row], one_cluster = np.nan, one_cluster | (own_b >= b)
         if not 0 < own_b < b:
             continue

@@ -1,4 +1,4 @@
-"""Sparse sums of rows by key."""
+"""Sums of rows by key: in a hash table for sparse keys, and in an array for dense ones."""
 
 from typing import Any
 
@@ -44,13 +44,6 @@ class KeyedSums:
         self._slots = np.zeros(0, np.int32)
         return self._keys[: self._size], self._sums[: self._size]
 
-    @staticmethod
-    def dense(keys: Array, values: Array, size: int) -> Array:
-        """The sums for the keys from 0 to `size`."""
-        sums = np.zeros((size, values.shape[1]), np.promote_types(values.dtype, np.int64))
-        _add_dense(keys, np.ascontiguousarray(values), sums)
-        return sums
-
     def _widen(self, largest: int) -> int:
         """Widen integers until one more value is sure to fit. Return the peak up to which it is."""
         while self._sums.dtype.kind == "i" and self._sums.itemsize < 8:
@@ -67,6 +60,32 @@ class KeyedSums:
         if 3 * needed > 2 * len(self._slots):
             self._slots = np.zeros(1 << (2 * needed).bit_length(), np.int32)
             _index(self._keys[: self._size], self._slots)
+
+
+class DenseSums:
+    """Sums for the keys from 0 to the largest so far."""
+
+    def __init__(self, width: int, dtype: type = np.int64) -> None:
+        self._sums: Array = np.zeros((0, width), dtype)
+
+    def add(self, keys: Array, values: Array, rows: Array) -> None:
+        """Add `values[rows[i]]` to the sum of `keys[i]`."""
+        needed = int(keys.max(initial=-1)) + 1
+        if needed > len(self._sums):
+            self._sums.resize((needed + needed // 16, self._sums.shape[1]), refcheck=False)
+        _add_dense(keys, np.ascontiguousarray(values), rows, self._sums)
+
+    def first(self, size: int) -> Array:
+        """The sums of the keys below `size`. Nothing may be added afterwards."""
+        self._sums.resize((size, self._sums.shape[1]), refcheck=False)
+        return self._sums
+
+
+def sum_by(keys: Array, values: Array, size: int) -> Array:
+    """Add up the rows of `values` by their `keys`, for the keys below `size`."""
+    sums = DenseSums(values.shape[1], np.promote_types(values.dtype, np.int64).type)
+    sums.add(keys, values, np.arange(len(keys)))
+    return sums.first(size)
 
 
 def sorting_order(keys: Array) -> Array:
@@ -136,7 +155,8 @@ def _add(
 
 
 @kernel
-def _add_dense(keys: Array, values: Array, sums: Array) -> None:
-    for row in range(len(keys)):
+def _add_dense(keys: Array, values: Array, rows: Array, sums: Array) -> None:
+    for i in range(len(keys)):
+        key, row = at(keys[i]), at(rows[i])
         for column in range(values.shape[1]):
-            sums[at(keys[row]), column] += values[row, column]
+            sums[key, column] += values[row, column]

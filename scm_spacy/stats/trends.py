@@ -7,8 +7,7 @@ sums over periods, so it can be recomputed without each bucket in turn.
 
 import numpy as np
 
-from scm_spacy.arrays import Array
-from scm_spacy.matching.mentions import ranges
+from scm_spacy.arrays import Array, ranges
 from scm_spacy.stats.jackknife import (
     ALL_BUCKETS,
     BY_TEXT,
@@ -28,6 +27,7 @@ def trends(
     `baselines` are the groups of all posts in each period, and `baselines + target` the target's.
     A target that is not `net` has the slope of its score itself.
     """
+    # As in `jackknife.py`, a and b are the numerator and the denominator of each bucket.
     period, bucket, a, b = _rows(fractions, baselines)
     whole_a, whole_b = (_by_period(period, bucket, part, times) for part in (a, b))
     base = whole_a / np.maximum(whole_b, 1)
@@ -47,6 +47,7 @@ def trends(
         slope = _slope(wholes)
         results[0, i] = 0 if abs(slope) < NEGLIGIBLE else slope
 
+        # Take each bucket out of the five sums, and out of the baselines.
         y -= b * shifts[period, bucket] * net[i]
         own_t = t[period]
         parts = (b, b * own_t, b * own_t**2, y, y * own_t)
@@ -62,24 +63,25 @@ def trends(
         copies = (moved**2).reshape(3, -1)[1:].sum(axis=1)
         variance = variance_of(len(authors), authors.sum(), authors @ authors, *copies)
         if variance > 0 or (variance == 0 and clusters.min() >= ENOUGH_CLUSTERS):
-            freedom = (1 / clusters).sum() ** 2 / (
-                1 / clusters**2 / np.maximum(clusters - 1, 1)
-            ).sum()
-            if fractions.spread is not None:  # As for the sides of a difference.
+            df = (1 / clusters).sum() ** 2 / (1 / clusters**2 / np.maximum(clusters - 1, 1)).sum()
+            if fractions.variances is not None:  # As for the sides of a difference.
                 others = 1 - net[i] * weights / np.maximum(whole_b, 1)
-                floor = (weights * t**2) @ (fractions.spread[baselines] * others) / wholes[2] ** 2
+                floor = (
+                    (weights * t**2) @ (fractions.variances[baselines] * others) / wholes[2] ** 2
+                )
                 variance = max(variance, floor)
-            results[1:, i] = np.sqrt(variance), freedom, clusters.min()
+            results[1:, i] = np.sqrt(variance), df, clusters.min()
     results[:2] *= fractions.unit
     return Estimates(*results)
 
 
 def _rows(fractions: Fractions, groups: Array) -> tuple[Array, Array, Array, Array]:
+    """The period, bucket, numerator and denominator of each row of the groups, one a period."""
     sizes = fractions.first[groups + 1] - fractions.first[groups]
     rows = ranges(fractions.first[groups], sizes)
     periods = np.repeat(np.arange(len(groups)), sizes)
     buckets = fractions.buckets[rows].astype(np.intp)
-    return periods, buckets, fractions.above[rows], fractions.below[rows]
+    return periods, buckets, fractions.numerators[rows], fractions.denominators[rows]
 
 
 def _by_period(period: Array, bucket: Array, values: Array, times: Array) -> Array:
@@ -88,7 +90,7 @@ def _by_period(period: Array, bucket: Array, values: Array, times: Array) -> Arr
 
 
 def _slope(sums: Array) -> Array:
-    """NaN where one period is all that is left."""
+    """From ΣB, ΣBt, ΣBt², ΣBy and ΣBty. NaN where one period is all that is left."""
     weight, time, square, net, product = sums
     spread = weight * square - time**2
     return np.asarray((weight * product - time * net) / np.where(spread > 0.5, spread, np.nan))

@@ -1,43 +1,26 @@
-"""Differences within a cell: between two targets, and between a target and the other posts.
+"""The tests of a study, which are the same for every measure.
 
-Differences between cells and trends over time, in a target's distance from its baseline.
+A *contrast* is within one cell: a target against another, or against the rest of the posts. A
+*change* is of one target between cells: a difference between two, or a trend over time. Each table
+has one or several measures, and its p-values are adjusted together.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from scm_spacy.arrays import Array
 from scm_spacy.stats.corrections import with_adjusted_p
-from scm_spacy.stats.jackknife import ENOUGH_CLUSTERS, Estimates, Fractions, Side, estimate
+from scm_spacy.stats.jackknife import ALPHA, ENOUGH_CLUSTERS, Estimates, Side, estimate
 from scm_spacy.stats.trends import trends
-from scm_spacy.studies.design import MISSING, REST, timeline
-from scm_spacy.studies.totals import Cell, Totals, by_dimension, difference_columns, labels
-
-
-def contrast_table(totals: Totals, denominator: str) -> pd.DataFrame:
-    """A row wherever both sides have posts. The difference is `target` less `versus`."""
-    count = len(totals.targets)
-    posts = totals.by_group.posts.reshape(-1, totals.slots)[:, :count].T
-    # Target 0, all posts, stands for the rest once the target's own posts are taken out.
-    pairs = np.array([(a, b % count) for a in range(1, count) for b in range(a + 1, count + 1)])
-    own, other = posts[pairs[:, 0]], posts[pairs[:, 1]]
-    pair, cell = np.nonzero((own > 0) & (other > own * (pairs[:, 1:] == 0)))
-    target, versus = pairs[pair].T
-    ours, theirs = cell * totals.slots + target, cell * totals.slots + versus
-    sides = [Side(1, ours), Side(-1, theirs, np.where(versus, -1, totals.whole_posts(ours)))]
-    found = (estimate(fractions, sides) for fractions in totals.fractions(denominator))
-    parts = [difference_columns(one, totals.thin(one, d, sides)) for d, one in enumerate(found)]
-    keys = {
-        "target": labels(totals.targets, target),
-        "versus": labels([REST, *totals.targets[1:]], versus),
-        **totals.cell_labels(cell),
-    }
-    return with_adjusted_p(by_dimension(keys, totals.dimensions, parts))
-
+from scm_spacy.studies.design import ALL, MISSING, REST, Cell, timeline
+from scm_spacy.studies.scorer import MAIN
+from scm_spacy.studies.tables import by_dimension, cell_labels, labels
+from scm_spacy.studies.totals import Dimension, Groups, Totals, dimensions_of
 
 #: Up to this many values of a column are compared in every pair.
 ALL_PAIRS_UP_TO = 12
@@ -49,9 +32,102 @@ _WINDOWS_SHARE = 0.1
 _DOMINATED_SHARE_OF_TREND = 0.1
 
 
+def contrast_table(measures: Sequence[Totals]) -> pd.DataFrame:
+    """A row wherever both sides have posts. The difference is `target` less `versus`."""
+    groups = measures[0].groups
+    count = len(groups.targets)
+    posts = groups.by_cell(groups.posts)[:, :count].T
+    # Target 0, all posts, stands for the rest once the target's own posts are taken out.
+    pairs = np.array([(a, b % count) for a in range(1, count) for b in range(a + 1, count + 1)])
+    own, other = posts[pairs[:, 0]], posts[pairs[:, 1]]
+    pair, cell = np.nonzero((own > 0) & (other > own * (pairs[:, 1:] == 0)))
+    target, versus = pairs[pair].T
+    ours, theirs = cell * groups.slots + target, cell * groups.slots + versus
+    sides = [Side(1, ours), Side(-1, theirs, np.where(versus, -1, groups.whole_posts(ours)))]
+    parts, without_baseline = {}, []
+    for dimension in dimensions_of(measures):
+        found = estimate(dimension.fractions, sides)
+        parts[dimension.name] = _test_columns(found, dimension.thin(found, sides))
+        if not dimension.has_baseline:
+            without_baseline.append(dimension.name)
+    keys = {
+        "target": labels(groups.targets, target),
+        "versus": labels([REST, *groups.targets[1:]], versus),
+        **cell_labels(groups, cell),
+    }
+    table = by_dimension(keys, parts)
+    if without_baseline:
+        unread = (table["versus"] == REST) & table["dimension"].isin(without_baseline)
+        table = table[~unread].reset_index(drop=True)
+    return with_adjusted_p(table)
+
+
+def change_table(measures: Sequence[Totals]) -> pd.DataFrame:
+    """A `difference` is the row's cell less the cell that has `versus` in the column `across`.
+
+    A `trend` is the slope for each unit of time, from the period `versus` to the row's. Both are
+    `net_of_baseline`, so that a shift in all posts does not count. Where the measure has no
+    baseline, or the target is nearly all of it, the scores are compared as they are.
+    """
+    groups = measures[0].groups
+    present = groups.by_cell(groups.posts)[:, 1 : len(groups.targets)] > 0
+    # Each has rows of: the column across which cells differ, cell, other cell and target.
+    differences, slopes = [np.empty((0, 4), int)], [np.empty((0, 4), int)]
+    timelines: list[tuple[_Series, Array]] = []
+    for series in _series(groups):
+        pairs = np.array(list(_pairs(series, groups)))
+        pair, target = np.nonzero(present[pairs[:, 0]] & present[pairs[:, 1]])
+        across = np.full_like(pair, series.across)
+        differences.append(np.column_stack([across, pairs[pair], target + 1]))
+        if series.times is not None:
+            seen = present[series.cells]
+            target = np.flatnonzero(seen.sum(axis=0) > 1)
+            first = series.cells[seen[:, target].argmax(axis=0)]
+            last = series.cells[::-1][seen[::-1, target].argmax(axis=0)]
+            across = np.full_like(target, series.across)
+            slopes.append(np.column_stack([across, last, first, target + 1]))
+            timelines.append((series, target + 1))
+
+    _, cell, other, target = np.concatenate(differences).T
+    ours, theirs = cell * groups.slots + target, other * groups.slots + target
+    across, cell, other, target = np.concatenate(differences + slopes).T
+    order = np.lexsort((across, target))
+    parts = {}
+    for dimension in dimensions_of(measures):
+        as_they_are = _without_usable_baseline(dimension)
+        found = [_differences(dimension, ours, theirs, as_they_are)]
+        found += [_trends(dimension, *one, as_they_are) for one in timelines]
+        columns = {name: np.concatenate([x[name] for x in found])[order] for name in found[0]}
+        parts[dimension.name] = columns
+    values = [value for cell_values in groups.cells for value in cell_values]
+    keys = {
+        "target": labels(groups.targets, target[order]),
+        "comparison": labels(["difference", "trend"], (order >= len(ours)).astype(int)),
+        "across": labels(groups.by, across[order]),
+        **cell_labels(groups, cell[order]),
+        "versus": labels(values, (other * len(groups.by) + across)[order]),
+    }
+    return with_adjusted_p(by_dimension(keys, parts))
+
+
+def robustness_table(families: Sequence[Sequence[Mapping[str, Totals]]]) -> pd.DataFrame:
+    """Each test under the main settings, and under each variant of its measure.
+
+    A family is the measures that share their tables, each with its totals by variant.
+    Significance is `p_adjusted` < 0.05. An estimate that is missing has no sign to keep.
+    """
+    table = pd.concat(_under_variants(family) for family in families if family)
+    keys = list(table.columns[: list(table.columns).index("variant")])
+    names = dict.fromkeys(name for family in families for variants in family for name in variants)
+    kinds: dict[str, Any] = dict.fromkeys(keys, "category")
+    return table.astype(kinds | {"variant": pd.CategoricalDtype(list(names))}).reset_index(
+        drop=True
+    )
+
+
 @dataclass(frozen=True)
 class _Series:
-    """The cells that differ only in the `--by` column at `across`."""
+    """The cells that differ only in the `by` column at `across`."""
 
     across: int
     cells: Array
@@ -59,106 +135,20 @@ class _Series:
     times: Array | None
 
 
-def change_table(totals: Totals, denominator: str) -> pd.DataFrame:
-    """A `difference` is the row's cell less the cell that has `versus` in the column `across`.
-
-    A `trend` is the slope for each unit of time, from the period `versus` to the row's.
-    Both are `net_of_baseline`, unless the target is nearly all of its baseline. Taking that away
-    would leave nothing, so the scores are then compared as they are.
-    """
-    present = totals.by_group.posts.reshape(-1, totals.slots)[:, 1 : len(totals.targets)] > 0
-    # Rows of across, cell, other cell and target.
-    compared, sloped = [np.empty((0, 4), int)], [np.empty((0, 4), int)]
-    timed: list[tuple[Array, Array, Array]] = []
-    for series in _series(totals):
-        pairs = np.array(list(_pairs(series, totals)))
-        pair, target = np.nonzero(present[pairs[:, 0]] & present[pairs[:, 1]])
-        compared.append(
-            np.column_stack([np.full_like(pair, series.across), pairs[pair], target + 1])
-        )
-        if series.times is not None:
-            seen = present[series.cells]
-            target = np.flatnonzero(seen.sum(axis=0) > 1)
-            first, last = (
-                cells[flags[:, target].argmax(axis=0)]
-                for cells, flags in ((series.cells, seen), (series.cells[::-1], seen[::-1]))
-            )
-            sloped.append(
-                np.column_stack([np.full_like(target, series.across), last, first, target + 1])
-            )
-            timed.append((series.cells * totals.slots, series.times, target + 1))
-
-    _, cell, other, target = np.concatenate(compared).T
-    ours, theirs = cell * totals.slots + target, other * totals.slots + target
-    across, cell, other, target = np.concatenate(compared + sloped).T
-    order = np.lexsort((across, target))
-    parts = []
-    for d, fractions in enumerate(totals.fractions(denominator)):
-        evidence = totals.by_group.fraction(denominator)[1][d].reshape(-1, totals.slots)
-        dominant = _dominant(totals, evidence)
-        found = [_differences(totals, d, fractions, ours, theirs, dominant)]
-        for baselines, times, targets in timed:
-            weights = evidence.ravel()[baselines[:, None] + targets]
-            dominated = (weights * dominant[baselines[:, None] + targets]).sum(axis=0)
-            net = dominated <= _DOMINATED_SHARE_OF_TREND * weights.sum(axis=0)
-            slopes = trends(fractions, baselines, times, targets, net)
-            # As many matches as two scores need.
-            matches = totals.by_group.matched[d, baselines[:, None] + targets].sum(axis=0)
-            thin = ~(slopes.clusters >= ENOUGH_CLUSTERS) | (matches < 2 * totals.enough_matches)
-            found.append(difference_columns(slopes, thin) | {"net_of_baseline": net})
-        parts.append({name: np.concatenate([x[name] for x in found])[order] for name in found[0]})
-    values = [value for cell_values in totals.cells for value in cell_values]
-    keys = {
-        "target": labels(totals.targets, target[order]),
-        "comparison": labels(["difference", "trend"], (order >= len(ours)).astype(int)),
-        "across": labels(totals.by, across[order]),
-        **totals.cell_labels(cell[order]),
-        "versus": labels(values, (other * len(totals.by) + across)[order]),
-    }
-    return with_adjusted_p(by_dimension(keys, totals.dimensions, parts))
-
-
-def _dominant(totals: Totals, evidence: Array) -> Array:
-    """Which groups are nearly their own baseline. `evidence` is of shape (cells, slots)."""
-    targets, baselines = np.arange(1, len(totals.targets)), evidence[:, :1]
-    whole, scored = evidence[:, totals.whole_posts(targets)], evidence[:, targets]
-    dominant = np.zeros(evidence.shape, np.bool_)
-    dominant[:, targets] = (whole > DOMINANT_SHARE * baselines) & (
-        scored > _WINDOWS_SHARE * baselines
-    )
-    return dominant.ravel()
-
-
-def _differences(
-    totals: Totals, d: int, fractions: Fractions, ours: Array, theirs: Array, dominant: Array
-) -> dict[str, Array]:
-    """Between two groups of one target. `dominant` marks the groups that are most of their cell."""
-    net = ~(dominant[ours] | dominant[theirs])
-    values, thin = np.empty((4, len(net))), np.empty(len(net), np.bool_)
-    for rows in (net, ~net):
-        own, other = ours[rows], theirs[rows]
-        sides = [Side(1, own), Side(-1, other)]
-        if rows is net:
-            sides += [Side(-1, own - own % totals.slots), Side(1, other - other % totals.slots)]
-        found = estimate(fractions, sides)
-        values[:, rows], thin[rows] = list(vars(found).values()), totals.thin(found, d, sides)
-    return difference_columns(Estimates(*values), thin) | {"net_of_baseline": net}
-
-
-def _series(totals: Totals) -> Iterator[_Series]:
-    for across, name in enumerate(totals.by):
-        time = timeline(name, (cell[across] for cell in totals.cells))
+def _series(groups: Groups) -> Iterator[_Series]:
+    for across, name in enumerate(groups.by):
+        time = timeline(name, (cell[across] for cell in groups.cells))
         alike: dict[Cell, list[int]] = {}
-        for number, cell in enumerate(totals.cells):
+        for number, cell in enumerate(groups.cells):
             if cell[across] != MISSING:
                 alike.setdefault(cell[:across] + cell[across + 1 :], []).append(number)
         for cells in alike.values():
-            times = np.array([time[1][totals.cells[n][across]] for n in cells]) if time else None
+            times = np.array([time[1][groups.cells[n][across]] for n in cells]) if time else None
             if len(cells) > 1:
                 yield _Series(across, np.array(cells), times)
 
 
-def _pairs(series: _Series, totals: Totals) -> Iterator[tuple[int, int]]:
+def _pairs(series: _Series, groups: Groups) -> Iterator[tuple[int, int]]:
     """With many values, each period meets the one before, and any other value the largest."""
     cells = series.cells.tolist()
     if series.times is not None:
@@ -166,5 +156,94 @@ def _pairs(series: _Series, totals: Totals) -> Iterator[tuple[int, int]]:
         return ((later, earlier) for earlier, later in pairs)
     if len(cells) <= ALL_PAIRS_UP_TO:
         return combinations(cells, 2)
-    largest = cells[totals.by_group.posts[series.cells * totals.slots].argmax()]
+    largest = cells[groups.posts[series.cells * groups.slots].argmax()]
     return ((cell, largest) for cell in cells if cell != largest)
+
+
+def _without_usable_baseline(dimension: Dimension) -> Array:
+    """Which groups have no baseline, or are so much of it that subtracting it leaves nothing."""
+    groups = dimension.groups
+    if not dimension.has_baseline:
+        return np.ones(len(groups), np.bool_)
+    sizes, targets = groups.by_cell(dimension.denominators), np.arange(1, len(groups.targets))
+    whole, scored, baselines = (
+        sizes[:, groups.whole_posts(targets)],
+        sizes[:, targets],
+        sizes[:, :1],
+    )
+    dominant = np.zeros(sizes.shape, np.bool_)
+    dominant[:, targets] = whole > DOMINANT_SHARE * baselines
+    dominant[:, targets] &= scored > _WINDOWS_SHARE * baselines
+    return dominant.ravel()
+
+
+def _differences(
+    dimension: Dimension, ours: Array, theirs: Array, as_they_are: Array
+) -> dict[str, Array]:
+    """(ours − our baseline) − (theirs − their baseline), or else ours − theirs."""
+    net, slots = ~(as_they_are[ours] | as_they_are[theirs]), dimension.groups.slots
+    values, thin = np.empty((4, len(net))), np.empty(len(net), np.bool_)
+    for rows in (net, ~net):
+        own, other = ours[rows], theirs[rows]
+        sides = [Side(1, own), Side(-1, other)]
+        if rows is net:
+            sides += [Side(-1, own - own % slots), Side(1, other - other % slots)]
+        found = estimate(dimension.fractions, sides)
+        values[:, rows], thin[rows] = list(vars(found).values()), dimension.thin(found, sides)
+    return _test_columns(Estimates(*values), thin) | {"net_of_baseline": net}
+
+
+def _trends(
+    dimension: Dimension, series: _Series, targets: Array, as_they_are: Array
+) -> dict[str, Array]:
+    assert series.times is not None
+    baselines = series.cells * dimension.groups.slots
+    periods = baselines[:, None] + targets
+    weights = dimension.denominators[periods]
+    dominated = (weights * as_they_are[periods]).sum(axis=0)
+    net = (dominated <= _DOMINATED_SHARE_OF_TREND * weights.sum(axis=0)) & dimension.has_baseline
+    found = trends(dimension.fractions, baselines, series.times, targets, net)
+    # A trend needs as much evidence as two scores.
+    little = dimension.summary.evidence[periods].sum(axis=0) < 2 * dimension.measure.enough_evidence
+    thin = ~(found.clusters >= ENOUGH_CLUSTERS) | little
+    return _test_columns(found, thin) | {"net_of_baseline": net}
+
+
+def _test_columns(found: Estimates, thin: Array) -> dict[str, Array]:
+    low, high = found.interval()
+    return {
+        "difference": found.value,
+        "ci_low": low,
+        "ci_high": high,
+        "p": found.p_values(),
+        "thin": thin,
+    }
+
+
+def _under_variants(family: Sequence[Mapping[str, Totals]]) -> pd.DataFrame:
+    """The p-values of a variant are adjusted along with those of the measures that lack it."""
+    tables = []
+    for name in dict.fromkeys(name for variants in family for name in variants):
+        # Which rows exist depends only on where targets have posts, so every variant has the same.
+        table = _all_tests([variants.get(name, variants[MAIN]) for variants in family])
+        main = table if name == MAIN else tables[0]
+        table.insert(list(table.columns).index("difference"), "variant", name)
+        table["same_sign"] = np.sign(table["difference"]) == np.sign(main["difference"])
+        table["same_significance"] = (table["p_adjusted"] < ALPHA) == (main["p_adjusted"] < ALPHA)
+        varied = [d for x in family if name in x for d in x[name].measure.dimensions]
+        tables.append(table[table["dimension"].isin(varied)])
+    return pd.concat(tables).sort_index(kind="stable")
+
+
+def _all_tests(measures: Sequence[Totals]) -> pd.DataFrame:
+    """The contrasts over all cells, those within each, and the changes."""
+    contrasts, by = [contrast_table(measures)], measures[0].groups.by
+    if by:
+        pooled = contrast_table([totals.pooled() for totals in measures])
+        contrasts.insert(0, pooled.assign(**dict.fromkeys(by, ALL)))
+    changes = change_table(measures)
+    keys = list(changes.columns[: list(changes.columns).index("difference")])
+    about: dict[str, Any] = {"comparison": "contrast", "across": None, "net_of_baseline": False}
+    tables = [*(table.assign(**about) for table in contrasts), changes]
+    plain = (table.astype(dict.fromkeys(keys, object)) for table in tables)
+    return pd.concat(plain, ignore_index=True)[changes.columns]

@@ -1,24 +1,34 @@
-"""What the tables call all posts, the posts without a target, and an empty `--by` value.
+"""The design of a study: what it compares, and the cells into which `by` divides the posts.
 
-Tell when the values of a `--by` column are periods of time, and place them on a line.
-
-What a co-term study asks, beyond the settings that it shares with `score`.
+A *cell* is one combination of values of the `by` columns, such as 2021 in Canada. Where a column's
+values are periods of time, they also lie on a line, along which there are trends.
 """
 
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from datetime import date
 
+import numpy as np
+
+from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing
+from scm_spacy.io.cells import is_missing, whole_number
 from scm_spacy.io.dates import CALENDAR_UNITS
 from scm_spacy.io.layout import COLUMN_PREFIX
-from scm_spacy.matching.matcher import Matcher, MatchOptions
-from scm_spacy.measures.options import MIN_COVERAGE
+from scm_spacy.measures.language_fit import MIN_COVERAGE
 
+#: What the tables call all posts, the posts without a target, and an empty value of `by`.
 ALL, REST, MISSING = "(all)", "(rest)", "(missing)"
+#: A value for each `by` column.
+Cell = tuple[str, ...]
 
-
+#: Every column of every table, none of which may be a `--by` name.
+_RESULT_COLUMNS = frozenset(
+    """target dimension posts authors words matched coverage high low score ci_low ci_high baseline
+    thin versus difference p p_adjusted comparison across term pole negated net_of_baseline
+    baseline_matched contribution variant same_sign same_significance scored""".split()  # noqa: SIM905
+)
 _UNITS: dict[str, tuple[str, Callable[[str], int]]] = {
     "month": (r"\d{4}-(0[1-9]|1[0-2])", lambda label: 12 * int(label[:4]) + int(label[5:])),
     "week": (r"\d{4}-W\d\d", lambda label: date.fromisoformat(label).toordinal() // 7),
@@ -26,60 +36,23 @@ _UNITS: dict[str, tuple[str, Callable[[str], int]]] = {
 }
 
 
-def timeline(name: str, values: Iterable[str]) -> tuple[str, dict[str, int]] | None:
-    """The unit of time, and each period's number in that unit. None for any other column."""
-    known, name = set(values) - {MISSING}, name.removeprefix(COLUMN_PREFIX)
-    units = _UNITS | (
-        {name.lower(): (r"\d{1,9}", int)}
-        if name.lower() in CALENDAR_UNITS and all(map(str.isdigit, known))
-        else {}
-    )
-    for unit, (pattern, number) in units.items():
-        if known and all(re.fullmatch(pattern, value, re.ASCII) for value in known):
-            try:
-                return unit, {value: number(value) for value in known}
-            except ValueError:
-                return None
-    return None
-
-
-def month_of(period: str) -> str:
-    """The month of a day, or of the Thursday of a week. Anything else stays as it is."""
-    if re.fullmatch(_UNITS["week"][0], period):
-        return date.fromisoformat(f"{period}-4").isoformat()[:7]
-    return period[:7] if re.fullmatch(_UNITS["day"][0], period) else period
-
-
-#: Every column of every table, none of which may be a `--by` name.
-RESERVED = frozenset(
-    """target dimension posts authors words matched coverage high low score ci_low ci_high baseline
-    thin versus difference p p_adjusted comparison across term pole negated net_of_baseline
-    baseline_matched contribution variant same_sign same_significance scored""".split()  # noqa: SIM905
-)
-
-
-_USUAL_NEGATION = 3
-
-
 @dataclass(frozen=True)
 class Design:
+    """What a study asks. `scm_spacy.study` describes each field."""
+
     targets: dict[str, list[str]]
     by: tuple[str, ...] = ()
     keep_targets: bool = False
-    #: Score only this many words on each side of a target.
     window: int | None = None
-    #: Terms to list for each target, cell and dimension.
     top: int | None = None
-    #: Posts to show for each top term.
     examples: int = 0
     robustness: bool = False
-    #: Columns of numbers by whose means the targets are also compared.
     mean: tuple[str, ...] = ()
-    #: Below this coverage, posts in another language than the lexicon's stop the study.
     min_coverage: float = MIN_COVERAGE
 
     def __post_init__(self) -> None:
-        if clash := [name for name in self.by if name.lower() in RESERVED]:
+        clash = [name for name in self.by if name.lower() in _RESULT_COLUMNS]
+        if clash:
             raise ScmError(
                 f"--by {listing(clash)} has the name of a column of results. "
                 "Rename it in the input."
@@ -94,36 +67,45 @@ class Design:
             raise ScmError(f"--examples is {self.examples}. Give a number from 0 to 20.")
 
 
-def variant_matchers(main: Matcher, unlisted: list[str]) -> dict[str, Matcher]:
-    """The matchers of a robustness check, by name. Each differs from `main` in one setting."""
-    options, thresholds = main.options, main.thresholds
-    stop_words = () if options.stop_words else MatchOptions.resolve(stop_words="english").stop_words
-    changed = _switched(options) | {
-        f"stop words {'english' if stop_words else 'off'}": replace(options, stop_words=stop_words)
-    }
-    variants = {
-        f"thresholds x{factor}": (options, {d: min(at * factor, 1) for d, at in thresholds.items()})
-        for factor in (0.5, 1.5)
-    } | {name: (variant, thresholds) for name, variant in changed.items()}
-    return {
-        name: Matcher(main.lexicon, *variant, unlisted=unlisted)
-        for name, variant in variants.items()
-    }
+def cell_value(column: str, value: str | None) -> str:
+    """`2018.0` is `2018`. `NA` may be Namibia, but it is no year."""
+    value = (value or "").strip()
+    if not value or (column.lower() in CALENDAR_UNITS and is_missing(value)):
+        return MISSING
+    return whole_number(value)
 
 
-def projection_variants(main: Matcher) -> dict[str, Matcher]:
-    """The same for a projection, which has no thresholds and never counts function words."""
-    return {
-        name: Matcher(main.lexicon, options, main.thresholds, scope=main.scope)
-        for name, options in _switched(main.options).items()
-    }
+def ordered_cells(cells: Sequence[Cell]) -> tuple[list[Cell], Array]:
+    """The distinct cells in order, and the position among them of each of `cells`."""
+    ordered = sorted(set(cells), key=lambda cell: [_sort_key(value) for value in cell])
+    positions = {cell: position for position, cell in enumerate(ordered)}
+    return ordered, np.array([positions[cell] for cell in cells], np.int64)
 
 
-def _switched(options: MatchOptions) -> dict[str, MatchOptions]:
-    other = MatchOptions.resolve(negation=0 if options.negation else _USUAL_NEGATION)
-    return {
-        f"lemmas {'off' if options.lemmas else 'on'}": replace(options, lemmas=not options.lemmas),
-        f"negation {other.negation or 'off'}": replace(
-            options, negation=other.negation, negators=other.negators
-        ),
-    }
+def _sort_key(value: str) -> tuple[int, float, str]:
+    """Numbers go by value, and what is missing goes last."""
+    if re.fullmatch(r"-?\d+(\.\d+)?", value):
+        return 0, float(value), value
+    return 2 if value == MISSING else 1, 0, value
+
+
+def timeline(name: str, values: Iterable[str]) -> tuple[str, dict[str, int]] | None:
+    """The unit of time, and each period's number in that unit. None for any other column."""
+    known, name = set(values) - {MISSING}, name.removeprefix(COLUMN_PREFIX)
+    units = dict(_UNITS)
+    if name.lower() in CALENDAR_UNITS and all(map(str.isdigit, known)):
+        units[name.lower()] = r"\d{1,9}", int
+    for unit, (pattern, number) in units.items():
+        if known and all(re.fullmatch(pattern, value, re.ASCII) for value in known):
+            try:
+                return unit, {value: number(value) for value in known}
+            except ValueError:
+                return None
+    return None
+
+
+def month_of(period: str) -> str:
+    """The month of a day, or of the Thursday of a week. Anything else stays as it is."""
+    if re.fullmatch(_UNITS["week"][0], period):
+        return date.fromisoformat(f"{period}-4").isoformat()[:7]
+    return period[:7] if re.fullmatch(_UNITS["day"][0], period) else period

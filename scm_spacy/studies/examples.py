@@ -7,12 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from scm_spacy.arrays import Array
-from scm_spacy.io.arrow import Strings, bytes_of, number_array
-from scm_spacy.matching.characters import characters, fold_into
-from scm_spacy.matching.mentions import ranges
-from scm_spacy.matching.words import Words, find_words
-from scm_spacy.studies.scorer import CotermScorer, Passages
+from scm_spacy.arrays import Array, ranges
+from scm_spacy.io.arrow import Strings, number_array
+from scm_spacy.measures.base import word_offsets
+from scm_spacy.measures.lexicon import LexiconMeasure
+from scm_spacy.studies.scorer import Batch, StudyScorer
 
 #: Examples are given for this many terms of each target and dimension.
 TERMS = 5
@@ -64,19 +63,27 @@ def _around(text: str, start: int, end: int, length: int) -> Span:
 class Examples:
     """Which terms come out on top is known only at the end, so a few posts are kept for each."""
 
-    def __init__(self, scorer: CotermScorer) -> None:
-        self._scorer, self._codes, self._count = scorer, scorer.codes, scorer.design.examples
-        self._targets = 1 + len(scorer.design.targets)
+    def __init__(self, scorer: StudyScorer, lexicon: LexiconMeasure) -> None:
+        self._scorer, self._lexicon, self._codes = scorer, lexicon, lexicon.codes
+        self._count, self._targets = scorer.design.examples, 1 + len(scorer.design.targets)
+        #: By the key `target * len(codes) + code`: whether no more are wanted, and those kept.
         self._full = np.tile(~self._codes.poles.any(axis=1), self._targets if self._count else 0)
         self._texts: dict[int, list[str]] = {}
 
-    def add(self, passages: Passages, texts: Strings) -> None:
-        uses = np.flatnonzero((passages.slots > 0) & (passages.slots < self._targets))
-        sizes = np.diff(passages.first_term)[passages.used[uses]]
-        terms = passages.terms[ranges(passages.first_term[passages.used[uses]], sizes)]
-        keys = np.repeat(passages.slots[uses], sizes) * len(self._codes) + terms
-        posts = np.unique(np.repeat(passages.posts[uses], sizes)[~self._full[keys]])
-        for key, quote in self._quotes(texts.take(number_array(posts))) if len(posts) else ():
+    def add(self, batch: Batch) -> None:
+        if not self._count:
+            return
+        assert batch.ratios[0].details is not None
+        first, terms = batch.ratios[0].details
+        uses = np.flatnonzero(batch.targeted >= 0)
+        passages = batch.passages(self._lexicon)[uses]
+        sizes = np.diff(first)[passages]
+        keys = np.repeat(batch.slots[uses], sizes) * len(self._codes)
+        keys += terms[ranges(first[passages], sizes)]
+        posts = np.unique(np.repeat(batch.posts[uses], sizes)[~self._full[keys]])
+        if not len(posts):
+            return
+        for key, quote in self._quotes(batch.scored.scores["text"].take(number_array(posts))):
             kept = self._texts.setdefault(key, [])
             if quote is not None and quote not in kept:
                 kept.append(quote)
@@ -84,10 +91,9 @@ class Examples:
 
     def _quotes(self, texts: Strings) -> Iterator[tuple[int, str | None]]:
         """Scan posts again, and quote each wanted term where it is nearest its target."""
-        scorer, words = self._scorer, find_words(texts)
-        mentions, offsets = scorer.finder.find(words), _offsets(texts, words)
-        layers = scorer.matcher.match(words, scorer.left_out(mentions))
-        reach = scorer.design.window or len(words.keys)
+        words, mentions, left_out = self._scorer.scan(texts)
+        layers, offsets = self._lexicon.matcher.match(words, left_out), word_offsets(texts, words)
+        reach = self._lexicon.window or len(words.keys)
         places = mentions.places[np.argsort(mentions.places[:, 0], kind="stable")]
         first_place = np.searchsorted(places[:, 0], np.arange(len(mentions.targets) + 1))
         for post, text in enumerate(texts.to_pylist()):
@@ -120,9 +126,8 @@ class Examples:
             top["negated"],
             strict=True,
         ):
-            key = int(number) * len(self._codes) + self._codes.code(
-                entries[term], d, negated=negated
-            )
+            code = self._codes.code(entries[term], d, negated=negated)
+            key = int(number) * len(self._codes) + code
             rows += [(target, dimension, term, negated, text) for text in self._texts.get(key, ())]
         return pd.DataFrame(rows, columns=["target", "dimension", "term", "negated", "text"])
 
@@ -136,12 +141,3 @@ def _nearest(mentions: Array, starts: Array, ends: Array) -> tuple[Array, Array]
     both = np.clip([after - 1, after], 0, len(mentions) - 1)
     gaps = np.maximum(starts - mentions[both, 1], mentions[both, 0] - ends)
     return np.where(gaps[0] <= gaps[1], *both), gaps.min(axis=0)
-
-
-def _offsets(texts: Strings, words: Words) -> Array:
-    """The start and the end of each word in its own text."""
-    bounds, data = bytes_of(texts)
-    size = len(words.units) + len(data) + 64
-    offsets = np.empty(size, np.int32)
-    fold_into(data, bounds, *characters(), np.empty(size, np.uint32), offsets)
-    return np.column_stack([offsets[words.starts], offsets[words.ends]])

@@ -1,188 +1,230 @@
-"""What a worker finds out about each post for a co-term study.
+"""From posts to measured passages, on a worker; and the form in which they travel back.
 
-Unpack what the workers found into passages, and say which group each counts toward.
+A worker returns an Arrow batch with a row for each post, so that it can be saved, sent and
+filtered. `StudyScorer` packs it, and `Batch.unpack` undoes that.
 """
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from scm_spacy.arrays import Array
-from scm_spacy.corpus.copies import identity_columns
-from scm_spacy.errors import ScmError
-from scm_spacy.io.arrow import list_array, number_array, numbers_of
-from scm_spacy.io.layout import FIELDS
+from scm_spacy.corpus.copies import Clusters, identity_columns
+from scm_spacy.corpus.runs import Scored
+from scm_spacy.errors import ScmError, listing
+from scm_spacy.io.arrow import Strings, list_array, number_array, numbers_of
 from scm_spacy.io.posts import Posts
-from scm_spacy.io.tables.base import plain_name
 from scm_spacy.matching.languages import guess_languages
-from scm_spacy.matching.matcher import Matcher
-from scm_spacy.matching.mentions import Mentions, TargetFinder, Windows
-from scm_spacy.matching.scan import Matches
+from scm_spacy.matching.mentions import Mentions, TargetFinder
 from scm_spacy.matching.words import Words, find_words
-from scm_spacy.measures.column import column_numbers
-from scm_spacy.measures.lexicon import TermCodes
-from scm_spacy.measures.options import Settings
-from scm_spacy.studies.design import Design, projection_variants, variant_matchers
+from scm_spacy.measures.base import Measure, Ratios, ScannedPosts, measured
+from scm_spacy.studies.design import Cell, Design, cell_value
+
+#: The name of the variant that has the study's own settings.
+MAIN = "main"
+_TABLES = ("numerators", "denominators", "counts")
 
 
-class CotermScorer:
-    """Gives each post:
+class StudyScorer:
+    """Finds the mentions in a batch of posts, and runs each measure on it.
 
-    - the hashes of `identity_columns`; `by0`, `by1`, …; its `targets`; and its likely `language`;
-    - `counts`: words, matched, high and low, under each matcher in turn;
-    - `terms`: the codes of its matches;
-    - with a window, `window_counts`, `window_terms` and the `window_sizes` of the latter, for
-      each of its targets in turn;
-    - `values`: one for each of `measures`, then again for each of `polar_variants`;
-    - `notations`: how each column of `--mean` is written;
-    - for examples, its `text`, if it mentions a target.
+    The first measure is the main one, which has tables of its own. `own_ids` is as in
+    `identity_columns`.
     """
 
-    def __init__(self, settings: Settings, design: Design) -> None:
-        self.design, self.finder = design, TargetFinder(design.targets)
-        # Unlisting a target's term also stops its other forms from scoring as its lemma.
-        unlisted = [] if design.keep_targets else self.finder.terms
-        self.matcher = settings.matcher(unlisted)
-        self.variants = variant_matchers(self.matcher, unlisted) if design.robustness else {}
-        self.codes = TermCodes(self.matcher)
-        id_names = [plain_name(settings.id_column)] if settings.id_column else FIELDS["id"]
-        self._own_ids = plain_name(settings.author_column or "") not in id_names
-        self.polar, self.polar_variants = None, {}
-        if settings.polar:
-            from scm_spacy.measures.projection import PolarColumns
-            from scm_spacy.polar.projection.projector import WordProjection
-
-            self.polar = PolarColumns.create(settings, self.matcher.options)
-            projection = self.polar.projection
-            if design.robustness and isinstance(projection, WordProjection):
-                self.polar_variants = {
-                    name: replace(self.polar, projection=replace(projection, matcher=matcher))
-                    for name, matcher in projection_variants(projection.matcher).items()
-                }
-        #: The numbers whose means are compared.
-        self.measures = (*(self.polar.names if self.polar else ()), *design.mean)
-        if len(set(self.measures)) < len(self.measures):
-            raise ScmError("--mean names a column that --polar also makes. Give one or the other.")
+    def __init__(
+        self, design: Design, finder: TargetFinder, measures: Sequence[Measure], *, own_ids: bool
+    ) -> None:
+        _check_measures(measures)
+        self.design, self._finder, self._own_ids = design, finder, own_ids
+        #: Each measure under the study's settings, and under any others for the robustness check.
+        self.variants = [
+            {MAIN: measure, **(measure.variants() if design.robustness else {})}
+            for measure in measures
+        ]
+        self.measures = [measure for variants in self.variants for measure in variants.values()]
+        #: The columns to read, each with the option that asks for it.
+        self.columns = dict.fromkeys(design.by, "--by")
+        self.columns |= {name: one.option for one in self.measures for name in one.columns}
+        #: See `Groups`.
+        self.slots = 1 + len(design.targets)
+        if any(measure.reads_posts and measure.reads_targets for measure in self.measures):
+            self.slots += len(design.targets)
 
     def settings(self) -> dict[str, Any]:
-        # It is applied at the end, so a study that it stopped can resume without it.
-        return self.matcher.settings() | self.own_settings() | {"min_coverage": None}
+        """A measure that does not say what it depends on gets a key that no other run has."""
+        measures = []
+        for one in self.measures:
+            settings = uuid4().hex if one.settings() is None else one.settings()
+            reads = one.reads_posts, one.reads_targets, one.columns
+            measures.append((type(one).__qualname__, one.dimensions, reads, settings))
+        # `min_coverage` is applied at the end, so a study that it stopped can resume without it.
+        return vars(self.design) | {"min_coverage": None, "measures": measures}
 
-    def own_settings(self) -> dict[str, Any]:
-        return vars(self.design) | {"projection": self.polar.about if self.polar else None}
-
-    def left_out(self, mentions: Mentions) -> Array | None:
-        return None if self.design.keep_targets else mentions.covered
+    def scan(self, texts: Strings) -> tuple[Words, Mentions, Array | None]:
+        """The words, the mentions, and which words are left out as the targets' own terms."""
+        words = find_words(texts)
+        mentions = self._finder.find(words)
+        return words, mentions, None if self.design.keep_targets else mentions.covered
 
     def __call__(self, posts: Posts) -> pa.RecordBatch:
-        design, words = self.design, find_words(posts.texts)
-        mentions = self.finder.find(words)
-        left_out = self.left_out(mentions)
-        columns = identity_columns(posts, words, design.by, own_ids=self._own_ids)
+        words, mentions, left_out = self.scan(posts.texts)
+        scanned = ScannedPosts(posts, words, mentions, self._finder.names, left_out)
+        columns = identity_columns(posts, words, self.design.by, own_ids=self._own_ids)
         columns["targets"] = list_array(mentions.first, mentions.targets)
         columns["language"] = number_array(guess_languages(words))
-        for i, name in enumerate(design.by):
-            columns[f"by{i}"] = posts.carried[name].dictionary_encode(null_encoding="encode")
-        if design.examples:
+        for i, name in enumerate(self.design.by):
+            columns[f"by {i}"] = posts.carried[name].dictionary_encode(null_encoding="encode")
+        if self.design.examples:
             unwanted = np.diff(mentions.first) == 0
             columns["text"] = posts.texts.take(pa.array(np.arange(len(unwanted)), mask=unwanted))
-        if self.measures:
-            columns |= self._values(posts, words, left_out)
-
-        matchers = [self.matcher, *self.variants.values()]
-        matches = [matcher.match(words, left_out) for matcher in matchers]
-        lengths = words.lengths(left_out)
-        columns["counts"] = _counts(matchers, matches, lengths, np.arange(len(lengths) + 1))
-        columns["terms"] = list_array(*self.codes.of(matches[0]))
-        if design.window:
-            windows = Windows(words, mentions, design.window)
-            near = [[windows.matches(layer) for layer in layers] for layers in matches]
-            first, codes = self.codes.of(near[0])
-            columns["window_counts"] = _counts(
-                matchers, near, windows.lengths(left_out), mentions.first
-            )
-            columns["window_terms"] = list_array(first[mentions.first], codes)
-            columns["window_sizes"] = list_array(mentions.first, np.diff(first))
+        for i, measure in enumerate(self.measures):
+            packed = _pack(measure, measured(measure, scanned), mentions.first)
+            columns |= {f"{i} {name}": column for name, column in packed.items()}
         return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
 
-    def _values(self, posts: Posts, words: Words, left_out: Array | None) -> dict[str, pa.Array]:
-        read, parts = [column_numbers(posts, name) for name in self.design.mean], []
-        for polar in (self.polar, *self.polar_variants.values()):
-            parts += [polar.places(posts.texts, words, left_out)] if polar else []
-            parts += [numbers for numbers, _ in read]
-        tables = {"values": np.column_stack(parts).astype(np.float64)}
-        if read:
-            tables["notations"] = np.column_stack([notations for _, notations in read])
-        rows = np.arange(len(posts.texts) + 1)
-        return {name: list_array(rows * x.shape[1], x.ravel()) for name, x in tables.items()}
 
-
-def _counts(
-    matchers: list[Matcher], matches: list[list[Matches]], lengths: Array, first: Array
-) -> pa.Array:
-    parts = []
-    for matcher, layers in zip(matchers, matches, strict=True):
-        counts, _ = matcher.count(lengths, layers)
-        parts += [counts.words, counts.matched, counts.high, counts.low]
-    rows = np.vstack(parts).T
-    # No count exceeds the words, so a tweet's fit in a byte each, which keeps saved shards small.
-    narrow = rows.astype(np.min_scalar_type(lengths.max(initial=0)), order="C")
-    return list_array(first * rows.shape[1], narrow.ravel())
+def _check_measures(measures: Sequence[Measure]) -> None:
+    for measure in measures:
+        if not isinstance(measure, Measure):
+            raise ScmError(f"{measure!r} is not a measure. Give an instance of a Measure subclass.")
+        kind = type(measure).__name__
+        if isinstance(measure.dimensions, str) or not measure.dimensions:
+            raise ScmError(f'{kind} must list its dimensions, as in dimensions = ["length"].')
+        if isinstance(measure.columns, str):
+            raise ScmError(f"{kind} must list its columns, as in columns = [{measure.columns!r}].")
+        if not (measure.reads_posts or measure.reads_targets):
+            raise ScmError(f"{kind} reads nothing. Set reads_posts or reads_targets to True.")
+    names = Counter(name for measure in measures[1:] for name in measure.dimensions)
+    repeated = [name for name, count in names.items() if count > 1]
+    if repeated:
+        raise ScmError(
+            f"Two measures have the dimension {listing(repeated)}. Give one or the other."
+        )
 
 
 @dataclass(frozen=True)
-class Passages:
-    """A passage is a whole post, or the window around one target in a post."""
+class Batch:
+    """Some posts of a study, back from a worker.
 
-    #: Shape (passages, columns), as `CotermScorer` orders them.
-    counts: Array
-    #: Passage `p` has the term codes `terms[first_term[p]:first_term[p + 1]]`.
-    first_term: Array
-    terms: Array
-    #: Each use of a passage: which passage, of which post, and toward which slot of `Totals`.
-    used: Array
+    A post has several *uses*: one toward the baseline, and one toward each target that it
+    mentions. A repeat has none.
+    """
+
+    scored: Scored
+    clusters: Clusters
+    #: For each use: its post, its slot and its group, as `Groups` numbers them.
     posts: Array
     slots: Array
-    #: How many of the posts mention any target.
-    mentioning: int
+    groups: Array
+    #: For each use toward a target, its number among the passages that have one. Otherwise −1.
+    targeted: Array
+    #: What each of the scorer's `measures` found.
+    ratios: list[Ratios]
 
     @classmethod
-    def of(cls, batch: pa.RecordBatch, targets: int, counted: Array) -> "Passages":
-        """Posts that are not `counted` are put to no use."""
-        every = np.arange(len(batch))
-        mentions = _values(batch["targets"].value_lengths())
-        mentioning = np.repeat(every, mentions)
-        named = _flat(batch["targets"]).astype(np.int64) + 1
-        counts = [_flat(batch["counts"]).reshape(len(batch), -1)]
-        sizes, terms = [_values(batch["terms"].value_lengths())], [_flat(batch["terms"])]
-        # A post counts once toward all posts, and once toward each target that it mentions.
-        uses = [(every, every, np.zeros_like(every)), (mentioning, mentioning, named)]
-        if "window_counts" in batch.schema.names:
-            counts.append(_flat(batch["window_counts"]).reshape(-1, counts[0].shape[1]))
-            sizes.append(_flat(batch["window_sizes"]))
-            terms.append(_flat(batch["window_terms"]))
-            windows = len(batch) + np.arange(len(named))
-            uses[1:] = [(windows, mentioning, named), (mentioning, mentioning, named + targets)]
-        used, posts, slots = (np.concatenate(column) for column in zip(*uses, strict=True))
-        if not counted.all():
-            wanted = counted[posts]
-            used, posts, slots = used[wanted], posts[wanted], slots[wanted]
-        return cls(
-            np.concatenate(counts, dtype=np.int32),
-            np.cumsum(np.concatenate([[0], *sizes])),
-            np.concatenate(terms, dtype=np.int32),
-            used,
-            posts,
-            slots,
-            int(np.count_nonzero(mentions * counted)),
-        )
+    def unpack(
+        cls, scorer: StudyScorer, scored: Scored, clusters: Clusters, cells: dict[Cell, int]
+    ) -> "Batch":
+        """`cells` numbers the cells in the order in which they come, and gains any new ones."""
+        rows, targets = scored.scores, len(scorer.design.targets)
+        every = np.arange(len(rows))
+        mentioning = np.repeat(every, _values(rows["targets"].value_lengths()))
+        named = _values(rows["targets"].flatten()).astype(np.int64) + 1
+        uses = [
+            (every, np.zeros_like(every), np.full_like(every, -1)),
+            (mentioning, named, np.arange(len(named))),
+        ]
+        if scorer.slots > 1 + targets:
+            uses.append((mentioning, named + targets, np.full_like(named, -1)))
+        posts, slots, targeted = (np.concatenate(column) for column in zip(*uses, strict=True))
+        if clusters.repeat.any():
+            kept = ~clusters.repeat[posts]
+            posts, slots, targeted = posts[kept], slots[kept], targeted[kept]
+        groups = _cell_numbers(rows, scorer.design.by, posts, cells) * scorer.slots + slots
+        ratios = [_unpack(measure, rows, i) for i, measure in enumerate(scorer.measures)]
+        return cls(scored, clusters, posts, slots, groups, targeted, ratios)
+
+    def passages(self, measure: Measure) -> Array:
+        """For each use, its row in the measure's ratios, or −1 if the measure did not read it."""
+        if not measure.reads_targets:
+            return self.posts
+        if not measure.reads_posts:
+            return self.targeted
+        return np.where(self.targeted < 0, self.posts, len(self.scored.scores) + self.targeted)
+
+
+def _pack(measure: Measure, ratios: Ratios, first_target: Array) -> dict[str, pa.Array]:
+    """A post's row holds the results of the post itself, and a list of those of its targets."""
+    posts = len(first_target) - 1 if measure.reads_posts else 0
+    tables = {
+        name: table for name, table in zip(_TABLES, ratios, strict=False) if table is not None
+    }
+    columns = {}
+    if ratios.details is not None:
+        first, details = ratios.details
+        if measure.reads_posts:
+            columns["post details"] = list_array(first[: posts + 1], details[: first[posts]])
+        if measure.reads_targets:
+            own = first[posts:] - first[posts]
+            columns["target details"] = list_array(own[first_target], details[first[posts] :])
+            columns["target sizes"] = list_array(first_target, np.diff(own))
+    for name, table in tables.items():
+        width = table.shape[1]
+        if measure.reads_posts:
+            values = number_array(table[:posts].ravel())
+            columns[f"post {name}"] = pa.FixedSizeListArray.from_arrays(values, width)
+        if measure.reads_targets:
+            columns[f"target {name}"] = list_array(first_target * width, table[posts:].ravel())
+    return columns
+
+
+def _unpack(measure: Measure, rows: pa.RecordBatch, number: int) -> Ratios:
+    present = set(rows.schema.names)
+
+    def joined(name: str) -> Array | None:
+        # Whole numbers are widened to one type, so that each kernel is compiled only once.
+        names = (f"{number} {kind} {name}" for kind in ("post", "target"))
+        parts = [_values(rows[name].flatten()) for name in names if name in present]
+        kind = parts[0].dtype.kind if parts else None
+        return np.concatenate(parts, dtype=float if kind == "f" else np.int32) if parts else None
+
+    widths = len(measure.dimensions), len(measure.dimensions), measure.own_counts
+    tables = [joined(name) for name in _TABLES]
+    shaped: Any = [
+        x if x is None else x.reshape(-1, n) for x, n in zip(tables, widths, strict=True)
+    ]
+    details = joined("details")
+    if details is None:
+        return Ratios(*shaped)
+    sizes = [np.zeros(1, np.int64)]
+    if measure.reads_posts:
+        sizes.append(_values(rows[f"{number} post details"].value_lengths()))
+    if measure.reads_targets:
+        sizes.append(_values(rows[f"{number} target sizes"].flatten()))
+    return Ratios(*shaped)._replace(details=(np.cumsum(np.concatenate(sizes)), details))
+
+
+def _cell_numbers(
+    rows: pa.RecordBatch, by: Sequence[str], posts: Array, numbers: dict[Cell, int]
+) -> Array:
+    """The cell of each of `posts`. Only a batch's distinct values pass through Python."""
+    local, cells = np.zeros(len(posts), np.int64), list[Cell]([()])
+    for i, name in enumerate(by):
+        column = rows[f"by {i}"]
+        values = [cell_value(name, value) for value in column.dictionary.to_pylist()]
+        codes = local * len(values) + numbers_of(column.indices, np.int32)[posts]
+        local, distinct = pd.factorize(codes)
+        pairs = (divmod(code, len(values)) for code in distinct.tolist())
+        cells = [(*cells[cell], values[value]) for cell, value in pairs]
+    return np.array([numbers.setdefault(cell, len(numbers)) for cell in cells])[local]
 
 
 def _values(array: pa.Array) -> Array:
     return numbers_of(array, array.type.to_pandas_dtype())
-
-
-def _flat(lists: pa.Array) -> Array:
-    return _values(lists.flatten())

@@ -1,219 +1,238 @@
 """A co-term study: one pass over the posts, and the tables that come of it."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from scm_spacy.corpus.backends import Job
+from scm_spacy.arrays import Array
 from scm_spacy.corpus.copies import clustered
-from scm_spacy.corpus.inputs import Inputs
 from scm_spacy.corpus.runs import Run
-from scm_spacy.corpus.workspace import Workspace
-from scm_spacy.errors import listing, warn
-from scm_spacy.measures.language_fit import check_fit
-from scm_spacy.measures.options import Settings
-from scm_spacy.studies.accumulation import TOP_AUTHORS, Evidence, Totaller
-from scm_spacy.studies.comparisons import change_table, contrast_table
-from scm_spacy.studies.design import Design
-from scm_spacy.studies.robustness import robustness_table
-from scm_spacy.studies.scorer import CotermScorer
-from scm_spacy.studies.scores import SCORED, mean_table, score_table
-from scm_spacy.studies.totals import Totals
-from scm_spacy.studies.word_shifts import words_table
+from scm_spacy.errors import listing
+from scm_spacy.measures.base import Measure
+from scm_spacy.measures.lexicon import LexiconMeasure
+from scm_spacy.studies.census import AuthorCensus, LanguageCensus
+from scm_spacy.studies.comparisons import change_table, contrast_table, robustness_table
+from scm_spacy.studies.design import Cell, Design
+from scm_spacy.studies.examples import Examples
+from scm_spacy.studies.scorer import MAIN, Batch, StudyScorer
+from scm_spacy.studies.tables import score_table
+from scm_spacy.studies.totals import Accumulator, Totals
+from scm_spacy.studies.word_shifts import TermCounter, TermCounts, words_table
 
-REJECTS = "rejects.jsonl"
-# Below this many posts a target is thin in any case, and a few authors always dominate.
-_FEWEST_POSTS_TO_WARN = 20
-# A corpus of some size in which this share of posts mention a target was searched for them.
-_SEARCHED_SHARE, _SEARCHED_POSTS = 0.9, 500
-_FULL_SHARE = 0.95
+_BATCHES_AHEAD = 4
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
+class Evidence:
+    """All that one pass over the posts leaves behind."""
+
+    design: Design
+    #: For each measure, its totals under each variant.
+    totals: list[dict[str, Totals]]
+    terms: TermCounts
+    examples: Examples
+    #: Distinct authors in each group, and in each slot over all cells.
+    authors: Array
+    pooled_authors: Array
+
+
+def gather(run: Run, scorer: StudyScorer, lexicon: LexiconMeasure, scratch: Path) -> Evidence:
+    """Carry out the run of a scorer whose main measure is `lexicon`, and add up its results."""
+    design = scorer.design
+    cells: dict[Cell, int] = {} if design.by else {(): 0}
+    sums, terms = Accumulator(scorer), TermCounter(lexicon, scorer.slots, len(design.targets))
+    authors, languages = AuthorCensus(scorer.slots, scratch), LanguageCensus(lexicon)
+    examples = Examples(scorer, lexicon)
+    # The workers have ended before the first batch comes, so a second thread takes half the work.
+    with ThreadPoolExecutor(1) as other:
+        waiting: deque[Future[None]] = deque()
+        for scored, clusters in clustered(run, scratch):
+            if clusters.repeat.all():
+                continue
+            batch = Batch.unpack(scorer, scored, clusters, cells)
+            waiting.append(other.submit(sums.add, batch))
+            for counter in (terms, authors, languages, examples):
+                counter.add(batch)
+            if len(waiting) > _BATCHES_AHEAD:
+                waiting.popleft().result()
+        for future in waiting:
+            future.result()
+
+    totals, renumbered = sums.finish(list(cells))
+    groups, in_order = totals[0].groups, iter(totals)
+    by_measure = [{name: next(in_order) for name in variants} for variants in scorer.variants]
+    languages.check(totals[0], renumbered, design.min_coverage)
+    counted = authors.finish(groups, renumbered)
+    for main in (variants[MAIN] for variants in by_measure):
+        posts = int(groups.posts[:: groups.slots].sum())
+        main.measure.check(posts, main.counts[:: groups.slots].sum(axis=0))
+    return Evidence(design, by_measure, terms.finish(renumbered), examples, *counted)
+
+
 class Study:
-    """The results of `scm_spacy.study`. Each table is worked out when it is first asked for."""
+    """The result of `study`. Each table is a DataFrame, worked out when it is first asked for.
 
-    #: What `run.json` holds: settings, versions, lexicon, counts and warnings.
-    record: dict[str, Any]
-    _evidence: Evidence
-    _design: Design
+    The lexicon has the tables `scores`, `contrasts` and `changes`. All other measures share
+    `means`, `mean_contrasts` and `mean_changes`, which are None if there are no others. A table
+    whose name starts with `overall_` is as it would be with no `by`.
+
+    Attributes:
+        record: What `run.json` holds: settings, versions, lexicon, counts and warnings.
+        measures: The measures of the study, with the lexicon's first.
+    """
+
+    def __init__(self, record: dict[str, Any], evidence: Evidence) -> None:
+        self.record, self._evidence = record, evidence
+        self._main, *self._others = (variants[MAIN] for variants in evidence.totals)
+        self.measures: list[Measure] = [x.measure for x in (self._main, *self._others)]
 
     def __repr__(self) -> str:
         posts = self.record["counts"]["posts"]
-        return f"<Study of {listing(self._design.targets)} in {posts:,} posts>"
+        return f"<Study of {listing(self._evidence.design.targets)} in {posts:,} posts>"
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        return score_table(self._evidence.totals, self._evidence.authors, self._denominator)
+        """A row for each target, cell and dimension, with the target `(all)` as the baseline.
+
+        Beside the counts, it has the `score`, its 95% interval from `ci_low` to `ci_high`, the
+        `baseline`, and whether it is too `thin` to rely on.
+        """
+        return score_table([self._main], self._evidence.authors)
 
     @cached_property
     def contrasts(self) -> pd.DataFrame:
-        return contrast_table(self._evidence.totals, self._denominator)
+        """Within each cell, each `target` `versus` each other one, and versus `(rest)`.
+
+        A row has the `difference`, its interval, `p`, `p_adjusted` and `thin`.
+        """
+        return contrast_table([self._main])
 
     @cached_property
     def changes(self) -> pd.DataFrame:
-        return change_table(self._evidence.totals, self._denominator)
+        """Each target's differences between cells, and its trends over time.
+
+        A row's cell is compared with the one that has `versus` in the column `across`.
+        `net_of_baseline` says whether the change in all posts was taken out.
+        """
+        return change_table([self._main])
 
     @cached_property
     def words(self) -> pd.DataFrame:
-        evidence = self._evidence
-        if not evidence.terms.by_cell:
+        """Each `term`'s `contribution` to the distance between a score and its baseline."""
+        if not self._evidence.terms.by_cell:
             return self.overall_words
-        return words_table(evidence.totals, evidence.terms, self._denominator, self._design.top)
-
-    @cached_property
-    def overall_scores(self) -> pd.DataFrame:
-        """The scores as they would be with no `by`."""
-        return score_table(self._overall, self._evidence.pooled_authors, self._denominator)
-
-    @cached_property
-    def overall_contrasts(self) -> pd.DataFrame:
-        """The contrasts as they would be with no `by`."""
-        return contrast_table(self._overall, self._denominator)
-
-    @cached_property
-    def overall_words(self) -> pd.DataFrame:
-        """The words as they would be with no `by`."""
-        terms = self._evidence.terms.pooled()
-        return words_table(self._overall, terms, self._denominator, self._design.top)
+        return words_table(self._main, self._evidence.terms, self._evidence.design.top)
 
     @cached_property
     def examples(self) -> pd.DataFrame | None:
-        """None unless the study was run with `examples`."""
-        return self._evidence.examples.table(self.overall_words) if self._design.examples else None
+        """Posts that hold each target's top terms. None unless `examples` was given."""
+        if not self._evidence.design.examples:
+            return None
+        return self._evidence.examples.table(self.overall_words)
 
     @cached_property
     def robustness(self) -> pd.DataFrame | None:
-        """None unless the study was run with `robustness`."""
-        if not self._design.robustness:
+        """Each test under each `variant` of the settings. None unless `robustness` was given."""
+        if not self._evidence.design.robustness:
             return None
-        return robustness_table(self._evidence, self._denominator, self._design.mean)
+        return robustness_table([self._evidence.totals[:1], self._evidence.totals[1:]])
 
     @cached_property
     def means(self) -> pd.DataFrame | None:
-        """None unless the study was run with `polar` or `mean`, as are the four below."""
-        return mean_table(self._evidence.means) if self._evidence.means else None
+        """As `scores`, for the other measures. `scored` counts the posts that have a value."""
+        return _if_any(score_table, self._others)
 
     @cached_property
     def mean_contrasts(self) -> pd.DataFrame | None:
-        return contrast_table(self._evidence.means, SCORED) if self._evidence.means else None
+        """As `contrasts`, for the other measures."""
+        return _if_any(contrast_table, self._others)
 
     @cached_property
     def mean_changes(self) -> pd.DataFrame | None:
-        return change_table(self._evidence.means, SCORED) if self._evidence.means else None
+        """As `changes`, for the other measures."""
+        return _if_any(change_table, self._others)
+
+    @cached_property
+    def overall_scores(self) -> pd.DataFrame:
+        """`scores` over all cells."""
+        return score_table([self._overall_main], self._evidence.pooled_authors)
+
+    @cached_property
+    def overall_contrasts(self) -> pd.DataFrame:
+        """`contrasts` over all cells."""
+        return contrast_table([self._overall_main])
+
+    @cached_property
+    def overall_words(self) -> pd.DataFrame:
+        """`words` over all cells."""
+        terms = self._evidence.terms.pooled()
+        return words_table(self._overall_main, terms, self._evidence.design.top)
 
     @cached_property
     def overall_means(self) -> pd.DataFrame | None:
-        return mean_table(self._overall_means) if self._overall_means else None
+        """`means` over all cells."""
+        return _if_any(score_table, self._overall_others)
 
     @cached_property
     def overall_mean_contrasts(self) -> pd.DataFrame | None:
-        return contrast_table(self._overall_means, SCORED) if self._overall_means else None
+        """`mean_contrasts` over all cells."""
+        return _if_any(contrast_table, self._overall_others)
 
     def values_of(self, column: str) -> list[str]:
-        """The values found in one of the `by` columns."""
-        totals = self._evidence.totals
-        return list(dict.fromkeys(cell[totals.position(column)] for cell in totals.cells))
+        """List the values of a column.
+
+        Args:
+            column: One of the `by` columns.
+
+        Returns:
+            The values that were found in it.
+        """
+        groups = self._main.groups
+        position = groups.position(column)
+        return list(dict.fromkeys(cell[position] for cell in groups.cells))
 
     def scores_by(self, column: str, rename: Callable[[str], str] = str) -> pd.DataFrame:
-        """The scores by one of the `by` columns alone, without the count of authors.
+        """Pool the scores over all `by` columns but one.
 
-        Values that `rename` gives the same name are pooled.
+        Args:
+            column: The one to keep.
+            rename: A function of its values. Those to which it gives the same name are pooled.
+
+        Returns:
+            A table like `scores`, without the count of authors.
         """
-        totals = self._evidence.totals.pooled([column], rename)
-        table = score_table(totals, np.zeros(totals.size, int), self._denominator)
-        return table.drop(columns="authors")
+        return score_table([self._main.pooled([column], rename)])
 
     @cached_property
-    def _overall(self) -> Totals:
-        return self._evidence.totals.pooled([])
+    def _overall_main(self) -> Totals:
+        return self._main.pooled()
 
     @cached_property
-    def _overall_means(self) -> Totals | None:
-        return self._evidence.means.pooled([]) if self._evidence.means else None
-
-    @property
-    def _denominator(self) -> str:
-        return str(self.record["settings"]["denominator"])
+    def _overall_others(self) -> list[Totals]:
+        return [totals.pooled() for totals in self._others]
 
 
-def run_study(
-    inputs: Inputs,
-    scorer: CotermScorer,
-    settings: Settings,
-    warnings: list[str],
-    space: Workspace | None = None,
-) -> Study:
-    """`warnings` is the log that goes into the record of the run."""
-    design = scorer.design
-    if design.window and settings.denominator == "posts":
-        warn(
-            "With --denominator posts, a window has less chance of any match than the whole posts "
-            "of the baseline and of (rest). Compare only targets, or use another denominator."
-        )
-    if scorer.polar and scorer.polar.reads_whole and not design.keep_targets:
-        warn(
-            "An encoder reads the targets' own terms too, so its own view of them is part of any "
-            "difference in the polar means. Word vectors leave them out."
-        )
-    with TemporaryDirectory(dir=space.scratch if space else None) as scratch:
-        carried = dict.fromkeys(design.by, "--by") | dict.fromkeys(design.mean, "--mean")
-        request = settings.request(carried, optional=("author",))
-        run = Run(
-            inputs, request, Job(scorer, settings.filters()), settings.execution(space, REJECTS)
-        )
-        totaller = Totaller(scorer, settings.denominator, Path(scratch))
-        totaller.add_all(clustered(run, Path(scratch)))
-        evidence = totaller.finish()
-        check_fit(scorer.matcher.lexicon, evidence.totals, evidence.languages, design.min_coverage)
-        _warn_of_imbalance(evidence)
-        if evidence.means:
-            _warn_of_gaps(evidence.means, design.mean)
-    record = settings.record("coterms", run, scorer.matcher, warnings, **scorer.own_settings())
-    return Study(record, evidence, design)
+def scores_and_means(study: Study) -> pd.DataFrame:
+    """The scores of all measures as one table, in which `dimension` tells them apart."""
+    if study.means is None:
+        return study.scores
+    parts = [study.scores, study.means]
+    counts = {name: "Int64" for part in parts for name in part.select_dtypes("integer")}
+    return pd.concat(parts, ignore_index=True).astype({**counts, "dimension": "category"})
 
 
-def _warn_of_gaps(means: Totals, columns: tuple[str, ...]) -> None:
-    sums = means.by_group
-    posts, scored = sums.posts[:: means.slots].sum(), sums.matched[:, :: means.slots].sum(axis=1)
-    for name, count in zip(means.dimensions, scored, strict=True):
-        if name in columns and count < _FULL_SHARE * posts:
-            warn(f"Only {count:,.0f} of {posts:,.0f} posts have a value for --mean {name}.")
+def variant_names(study: Study) -> list[tuple[Measure, list[str]]]:
+    """Each measure, and the other settings under which its tests were repeated."""
+    return [(variants[MAIN].measure, list(variants)[1:]) for variants in study._evidence.totals]
 
 
-def _warn_of_imbalance(evidence: Evidence) -> None:
-    totals = evidence.totals
-    posts = totals.by_group.posts.reshape(-1, totals.slots).sum(axis=0)
-
-    def names(chosen: Any) -> str:
-        return listing(
-            name for name, flag in zip(totals.targets[1:], chosen[1:], strict=False) if flag
-        )
-
-    large = posts >= _FEWEST_POSTS_TO_WARN
-    if unmentioned := names(posts == 0):
-        warn(f"No post mentions {unmentioned}. Terms match as listed, so list plurals too.")
-    if retweeted := names(large & (2 * evidence.retweets > posts)):
-        warn(f"Retweets are most of the posts on {retweeted}. Compare with --drop-retweets.")
-    if narrow := names(large & (2 * evidence.top_author_posts > posts)):
-        warn(
-            f"{TOP_AUTHORS} authors or fewer wrote most of the posts on {narrow}, so the scores "
-            "speak mainly of them."
-        )
-    if large[0] and posts[0] < 2 * evidence.anonymous < 2 * posts[0]:
-        warn(
-            f"{evidence.anonymous:,} of {posts[0]:,} posts have no known author. Copies aside, "
-            "they are taken to be independent, so the intervals may be too narrow."
-        )
-    if posts[0] >= _SEARCHED_POSTS and evidence.mentioning > _SEARCHED_SHARE * posts[0]:
-        warn(
-            "Nearly all posts mention a target, so the baseline is made of the targets, and a "
-            "change that they share does not show against it. Add posts that were not chosen by "
-            "these terms, or rely on the contrasts between targets."
-        )
+def _if_any(
+    table: Callable[[Sequence[Totals]], pd.DataFrame], measures: Sequence[Totals]
+) -> pd.DataFrame | None:
+    return table(measures) if measures else None

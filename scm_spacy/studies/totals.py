@@ -1,166 +1,260 @@
-"""The counts of a study, by cell, target and bucket of clusters.
+"""The sums of a study: each measure's numerators and denominators, by group and by bucket.
 
-Columns that the tables of a study have in common.
+They are all that the tests need. Their size depends on the design, and not on the corpus.
 """
 
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
-from scm_spacy.matching.counts import Counts
+from scm_spacy.matching.counts import ratio
+from scm_spacy.measures.base import Measure, Ratios, Summary, value_counts
 from scm_spacy.stats.jackknife import (
     ALL_BUCKETS,
+    BUCKETS,
+    BY_BOTH,
     BY_TEXT,
     ENOUGH_CLUSTERS,
     Estimates,
     Fractions,
     Side,
 )
-from scm_spacy.stats.sums import KeyedSums, sorting_order
-from scm_spacy.studies.design import MISSING
+from scm_spacy.stats.sums import DenseSums, KeyedSums, sorting_order, sum_by
+from scm_spacy.studies.design import ALL, Cell, ordered_cells
+from scm_spacy.studies.scorer import Batch, StudyScorer
 
-#: A value for each `--by` column.
-Cell = tuple[str, ...]
+# A variance that is this small a part of the mean square is lost in rounding.
+_ROUNDING = 1e-10
 
 
 @dataclass(frozen=True)
-class Totals:
-    """Group `cell * slots + target` is one target in one cell. Target 0 is all posts.
+class Groups:
+    """Group `cell * slots + target` is one target in one cell. Target 0 is all posts: the baseline.
 
-    Where only a window around each target is scored, further slots hold the whole posts that
-    mention each target, since the rest of the corpus is all posts less those.
+    A measure may read a post both whole and for its target, as a window does. Further slots then
+    hold the whole posts that mention each target, since the rest is all posts less those.
     """
-
-    #: With fewer matches than this, a score is thin.
-    enough_matches: ClassVar[int] = 100
 
     by: tuple[str, ...]
     cells: list[Cell]
     targets: list[str]
     slots: int
-    dimensions: tuple[str, ...]
-    #: `group * ALL_BUCKETS + bucket` for each row of `sums`.
-    keys: Array
-    #: Posts and words; then matched, high, low and net posts, each for every dimension.
-    sums: Array
+    #: The number of posts in each group.
+    posts: Array
 
-    @property
-    def size(self) -> int:
+    def __len__(self) -> int:
         return len(self.cells) * self.slots
 
-    @property
-    def counts(self) -> Counts:
-        columns = self.sums.T
-        return Counts(columns[0], columns[1], *np.split(columns[2:], 4))
-
-    @cached_property
-    def by_group(self) -> Counts:
-        return replace(self, sums=self.group_sums).counts
-
-    @cached_property
-    def group_sums(self) -> Array:
-        """The buckets by author hold each post once. The others go to a spare row."""
-        by_copies = self.keys % ALL_BUCKETS >= BY_TEXT
-        groups = self.keys // ALL_BUCKETS
-        groups[by_copies] = self.size
-        return KeyedSums.dense(groups, self.sums, self.size + 1)[:-1]
-
-    def thin(self, found: Estimates, d: int, sides: Sequence[Side]) -> Array:
-        """Whether any side has too few effective clusters, or too few matches on dimension `d`."""
-        matches = np.min([side.total(self.by_group.matched[d]) for side in sides], axis=0)
-        return np.asarray(~(found.clusters >= ENOUGH_CLUSTERS) | (matches < self.enough_matches))
+    def by_cell(self, values: Array) -> Array:
+        """Reshape a value for each group to (cells, slots)."""
+        return values.reshape(len(self.cells), self.slots, *values.shape[1:])
 
     def whole_posts(self, groups: Array) -> Array:
         """For targets' groups, the groups of the whole posts that mention them."""
         return groups + self.slots - len(self.targets)
-
-    def fractions(self, denominator: str) -> Iterator[Fractions]:
-        """The parts of the score on each dimension."""
-        order, first, buckets = self._sorted
-        for d in range(len(self.dimensions)):
-            above, below = self.counts.dimension(d).fraction(denominator)
-            if denominator == "posts":  # A group with no words has no score, whatever its posts.
-                below = below * (self.by_group.words > 0)[self.keys // ALL_BUCKETS]
-            above, below = (np.array(part)[order].astype(float) for part in (above, below))
-            yield Fractions(first, buckets, above, below)
-
-    @cached_property
-    def _sorted(self) -> tuple[Array, Array, Array]:
-        order = sorting_order(self.keys)
-        keys = self.keys[order]
-        first = np.searchsorted(keys, np.arange(self.size + 1) * ALL_BUCKETS)
-        keys %= ALL_BUCKETS
-        return order.astype(np.min_scalar_type(len(order))), first, keys.astype(np.int16)
-
-    def cell_labels(self, cells: Array) -> dict[str, pd.Categorical]:
-        return {
-            name: labels([cell[i] for cell in self.cells], cells) for i, name in enumerate(self.by)
-        }
 
     def position(self, column: str) -> int:
         if column not in self.by:
             raise ScmError(f"The study was not run by {column!r}. Add it to `by`.")
         return self.by.index(column)
 
-    def pooled(self, by: Sequence[str], rename: Callable[[str], str] = str) -> "Totals":
-        """Add up the cells that agree on `by`, once their values have been through `rename`."""
-        coarse = [tuple(rename(cell[self.position(name)]) for name in by) for cell in self.cells]
-        cells, numbers = ordered_cells(coarse)
-        span = self.slots * ALL_BUCKETS
-        keys = numbers[self.keys // span] * span + self.keys % span
-        if len(cells) == len(self.cells):
-            return replace(self, by=tuple(by), cells=cells, keys=keys)
-        sums = KeyedSums(self.sums.shape[1], np.promote_types(self.sums.dtype, np.int32).type)
-        sums.add(keys, self.sums, np.arange(len(keys)))
-        keys, summed = sums.items()
-        return replace(self, by=tuple(by), cells=cells, keys=keys, sums=summed)
+    def pooled(self, by: Sequence[str], rename: Callable[[str], str]) -> tuple["Groups", Array]:
+        """Join the cells that agree on `by` after `rename`. Also give each group's new number."""
+        positions = [self.position(name) for name in by]
+        cells, numbers = ordered_cells([tuple(rename(x[i]) for i in positions) for x in self.cells])
+        renumbered = (numbers[:, None] * self.slots + np.arange(self.slots)).ravel()
+        posts = sum_by(renumbered, self.posts[:, None], len(cells) * self.slots)[:, 0]
+        return replace(self, by=tuple(by), cells=cells, posts=posts), renumbered
 
 
-def ordered_cells(cells: Sequence[Cell]) -> tuple[list[Cell], Array]:
-    """The distinct cells in order, and the place among them of each of `cells`."""
-    ordered = sorted(set(cells), key=lambda cell: [_sort_key(value) for value in cell])
-    places = {cell: place for place, cell in enumerate(ordered)}
-    return ordered, np.array([places[cell] for cell in cells], np.int64)
+@dataclass(frozen=True)
+class Dimension:
+    """All that is known of one dimension of one measure. Arrays have a row for each group."""
+
+    name: str
+    measure: Measure
+    groups: Groups
+    fractions: Fractions
+    scores: Array
+    denominators: Array
+    summary: Summary
+
+    @property
+    def has_baseline(self) -> bool:
+        return self.measure.reads_posts
+
+    def thin(self, found: Estimates, sides: Sequence[Side]) -> Array:
+        """Whether any side of a statistic has too few effective clusters or too little evidence."""
+        evidence = np.min([side.total(self.summary.evidence) for side in sides], axis=0)
+        few_clusters = ~(found.clusters >= ENOUGH_CLUSTERS)
+        return np.asarray(few_clusters | (evidence < self.measure.enough_evidence))
 
 
-def _sort_key(value: str) -> tuple[int, float, str]:
-    """Numbers go by value, and what is missing goes last."""
-    if re.fullmatch(r"-?\d+(\.\d+)?", value):
-        return 0, float(value), value
-    return 2 if value == MISSING else 1, 0, value
+@dataclass(frozen=True)
+class Totals:
+    """The sums of one measure."""
+
+    measure: Measure
+    groups: Groups
+    #: `group * ALL_BUCKETS + bucket` for each row of `sums`.
+    keys: Array
+    #: The numerator of each dimension, and then the denominator of each.
+    sums: Array
+    #: The sums of the measure's counts, with a row for each group.
+    counts: Array
+
+    def summary(self, dimension: int) -> Summary:
+        return self.measure.summarise(self.counts, dimension)
+
+    def denominators(self, dimension: int) -> Array:
+        """Each group's denominator, or 0 if it has no score."""
+        column = self._by_group[:, len(self.measure.dimensions) + dimension]
+        return np.asarray(column * self.summary(dimension).has_score)
+
+    def dimensions(self) -> Iterator[Dimension]:
+        """One at a time, since each holds a copy of its sums."""
+        order, first, buckets = self._sorted
+        for d, name in enumerate(self.measure.dimensions):
+            summary, below = self.summary(d), len(self.measure.dimensions) + d
+            numerators, denominators = (np.array(self.sums[:, x])[order] for x in (d, below))
+            if not np.all(summary.has_score):
+                denominators *= np.repeat(summary.has_score, np.diff(first))
+            fractions = Fractions(
+                first, buckets, numerators.astype(float), denominators.astype(float)
+            )
+            if summary.squares is not None:
+                fractions = self._with_variances(fractions, d, summary.evidence, summary.squares)
+            scores = ratio(self._by_group[:, d], self.denominators(d))
+            totals = self._by_group[:, below]
+            yield Dimension(name, self.measure, self.groups, fractions, scores, totals, summary)
+
+    def pooled(self, by: Sequence[str] = (), rename: Callable[[str], str] = str) -> "Totals":
+        """The totals as they would be with fewer `by` columns, or with coarser values in them."""
+        groups, renumbered = self.groups.pooled(by, rename)
+        keys = renumbered[self.keys // ALL_BUCKETS] * ALL_BUCKETS + self.keys % ALL_BUCKETS
+        sums = self.sums
+        if len(groups) < len(self.groups):
+            joined = KeyedSums(sums.shape[1], np.promote_types(sums.dtype, np.int32).type)
+            joined.add(keys, sums, np.arange(len(keys)))
+            keys, sums = joined.items()
+        return Totals(
+            self.measure, groups, keys, sums, sum_by(renumbered, self.counts, len(groups))
+        )
+
+    @cached_property
+    def _by_group(self) -> Array:
+        """The buckets by author hold each passage once. The others go to a spare row."""
+        groups = self.keys // ALL_BUCKETS
+        groups[self.keys % ALL_BUCKETS >= BY_TEXT] = len(self.groups)
+        return sum_by(groups, self.sums, len(self.groups))
+
+    @cached_property
+    def _sorted(self) -> tuple[Array, Array, Array]:
+        order = sorting_order(self.keys)
+        keys = self.keys[order]
+        first = np.searchsorted(keys, np.arange(len(self.groups) + 1) * ALL_BUCKETS)
+        keys %= ALL_BUCKETS
+        return order.astype(np.min_scalar_type(len(order))), first, keys.astype(np.int16)
+
+    def _with_variances(
+        self, fractions: Fractions, d: int, passages: Array, squares: Array
+    ) -> Fractions:
+        """Add the variance in each cell, for each unit of the denominator, and scale to about 1.
+
+        Over the cell's n passages, with θ = Σa / Σb, it is (Σ a²/b − θ² Σb) / n.
+        """
+        parts = passages, squares, *self._by_group[:, d :: len(self.measure.dimensions)].T
+        slots = slice(0, 1) if self.measure.reads_posts else slice(1, None)
+        n, squares, a, b = (self.groups.by_cell(part)[:, slots].sum(axis=1) for part in parts)
+        n = np.maximum(n, 1)
+        mean_square = squares / n
+        variances = mean_square - (a / np.maximum(b, 1)) ** 2 * (b / n)
+        variances[variances <= _ROUNDING * mean_square] = 0
+        # A power of two, so that scaling changes no digit.
+        unit = 2.0 ** (np.frexp(np.sqrt(mean_square.max(initial=0)))[1] + 3)
+        return fractions._replace(
+            numerators=fractions.numerators / unit,
+            unit=unit,
+            variances=np.repeat(variances, self.groups.slots) / unit**2,
+        )
 
 
-def labels(names: Sequence[str], codes: Array) -> pd.Categorical:
-    """`names[code]` for each code, or missing for −1."""
-    which, distinct = pd.factorize(pd.Index(list(names), dtype=str))
-    return pd.Categorical.from_codes(np.append(which, -1)[codes], distinct, validate=False)
+def dimensions_of(measures: Iterable[Totals]) -> Iterator[Dimension]:
+    return (dimension for totals in measures for dimension in totals.dimensions())
 
 
-def by_dimension(
-    keys: Mapping[str, Any], dimensions: Sequence[str], parts: Sequence[dict[str, Array]]
-) -> pd.DataFrame:
-    """A row for each key and dimension, from the columns of each dimension."""
-    size = len(next(iter(keys.values())))
-    columns = {name: column.repeat(len(dimensions)) for name, column in keys.items()}
-    columns["dimension"] = labels(dimensions, np.tile(np.arange(len(dimensions), dtype="i2"), size))
-    for name in list(parts[0]):
-        columns[name] = np.stack([part.pop(name) for part in parts], axis=1).ravel()
-    return pd.DataFrame(columns, copy=False)
+class Accumulator:
+    """Adds up the batches of a study into `Totals` for each of its measures."""
+
+    def __init__(self, scorer: StudyScorer) -> None:
+        self._scorer, self._posts = scorer, DenseSums(1)
+        self._sums, self._counts = [], []
+        for measure in scorer.measures:
+            width, whole = 2 * len(measure.dimensions), measure.own_counts > 0
+            # Most sums stay small, and with many cells there are millions. They widen as needed.
+            self._sums.append(KeyedSums(width, np.int16 if whole else np.float64))
+            self._counts.append(
+                DenseSums(measure.own_counts or width, np.int64 if whole else float)
+            )
+
+    def add(self, batch: Batch) -> None:
+        self._posts.add(batch.groups, np.ones((1, 1), np.int32), np.zeros_like(batch.groups))
+        uses, keys = _bucket_keys(batch)
+        for i, (measure, ratios) in enumerate(
+            zip(self._scorer.measures, batch.ratios, strict=True)
+        ):
+            measure.observe(ratios)
+            rows = batch.passages(measure)
+            fractions = np.hstack([ratios.numerators, ratios.denominators])
+            _add_read(self._sums[i], keys, fractions, rows[uses])
+            _add_read(self._counts[i], batch.groups, _counts(ratios), rows)
+
+    def finish(self, cells: Sequence[Cell]) -> tuple[list[Totals], Array]:
+        """Put the `cells` in order. Return the totals, and the new number of each group."""
+        design, slots = self._scorer.design, self._scorer.slots
+        posts = self._posts.first(len(cells) * slots)[:, 0]
+        unordered = Groups(design.by, list(cells), [ALL, *design.targets], slots, posts)
+        groups, renumbered = unordered.pooled(design.by, str)
+        moves = (renumbered - np.arange(len(groups))) * ALL_BUCKETS
+        totals = []
+        for measure, sums, counts in zip(
+            self._scorer.measures, self._sums, self._counts, strict=True
+        ):
+            keys, summed = sums.items()
+            keys += moves[keys // ALL_BUCKETS]
+            counted = counts.first(len(groups))[np.argsort(renumbered)]
+            totals.append(Totals(measure, groups, keys, summed, counted))
+        return totals, renumbered
 
 
-def difference_columns(estimates: Estimates, thin: Array) -> dict[str, Array]:
-    low, high = estimates.interval()
-    return {
-        "difference": estimates.value,
-        "ci_low": low,
-        "ci_high": high,
-        "p": estimates.p_values(),
-        "thin": thin,
-    }
+def _counts(ratios: Ratios) -> Array:
+    return value_counts(ratios) if ratios.counts is None else ratios.counts
+
+
+def _add_read(sums: KeyedSums | DenseSums, keys: Array, values: Array, rows: Array) -> None:
+    """Skip the uses that the measure did not read, whose row is −1."""
+    read = slice(None) if rows.min(initial=0) == 0 else rows >= 0
+    sums.add(keys[read], values, rows[read])
+
+
+def _bucket_keys(batch: Batch) -> tuple[Array, Array]:
+    """A use adds to a bucket by author, and if its text is shared, to one by text and one by both.
+
+    Return the use and the key of each addition.
+    """
+    posts, clusters = batch.posts, batch.clusters
+    shared = np.flatnonzero((clusters.text != 0)[posts])
+    ways = [
+        (np.arange(len(posts)), 0, clusters.source),
+        (shared, BY_TEXT, clusters.text),
+        (shared, BY_BOTH, clusters.both),
+    ]
+    keys = []
+    for uses, start, hashes in ways:
+        buckets = start + (hashes & (BUCKETS - 1)).view(np.int64)
+        keys.append(batch.groups[uses] * ALL_BUCKETS + buckets[posts[uses]])
+    return np.concatenate([uses for uses, _, _ in ways]), np.concatenate(keys)

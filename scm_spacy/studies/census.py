@@ -1,0 +1,133 @@
+"""Who wrote a study's posts, and in what language; and the warnings that follow from it."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from scm_spacy.arrays import Array
+from scm_spacy.corpus.spill import Spill
+from scm_spacy.errors import listing, warn
+from scm_spacy.io.arrow import numbers_of
+from scm_spacy.io.posts import RETWEET
+from scm_spacy.matching.languages import language_names
+from scm_spacy.measures.language_fit import (
+    FEWEST_WORDS,
+    FEWEST_WORDS_IN_PART,
+    refuse_misfit,
+    warn_of_mixture,
+)
+from scm_spacy.measures.lexicon import LexiconMeasure
+from scm_spacy.stats.sums import KeyedSums, sum_by
+from scm_spacy.studies.scorer import Batch
+from scm_spacy.studies.totals import Groups, Totals
+
+_TOP_AUTHORS = 5
+# Below this many posts a target is thin in any case, and a few authors always dominate.
+_FEWEST_POSTS_TO_WARN = 20
+# A corpus of some size in which this share of posts mention a target was searched for them.
+_SEARCHED_SHARE, _SEARCHED_POSTS = 0.9, 500
+_AUTHORSHIP = np.dtype([("author", "<u8"), ("group", "<u4")])
+
+
+class AuthorCensus:
+    """Counts distinct authors exactly. They wait on disk, so that memory stays flat."""
+
+    def __init__(self, slots: int, folder: Path) -> None:
+        self._records = Spill(folder / "authors", _AUTHORSHIP, "author")
+        self._retweets = np.zeros(slots, np.int64)
+        self._anonymous = self._mentioning = 0
+
+    def add(self, batch: Batch) -> None:
+        posts, slots = batch.posts, batch.slots
+        authors = numbers_of(batch.scored.scores["author"], np.uint64)[posts]
+        known = authors != 0
+        self._records.add(author=authors[known], group=batch.groups[known])
+        np.add.at(self._retweets, slots[batch.scored.flags[posts] & RETWEET != 0], 1)
+        self._anonymous += int(np.count_nonzero(~known & (slots == 0)))
+        self._mentioning += int(np.count_nonzero(np.bincount(posts[slots > 0])))
+
+    def finish(self, groups: Groups, renumbered: Array) -> tuple[Array, Array]:
+        """Warn of any imbalance. Return the authors of each group, and of each slot in any cell."""
+        slots = groups.slots
+        by_group, by_slot = np.zeros(len(groups), np.int64), np.zeros(slots, np.int64)
+        # For each target, the number of posts by each of its most active authors.
+        most = np.zeros((slots, _TOP_AUTHORS), np.int64)
+        # All the records of one author are in one part.
+        for records in self._records.parts():
+            authors, distinct = pd.factorize(records["author"])
+            group = renumbered[records["group"]]
+            np.add.at(by_group, pd.unique(authors * len(groups) + group) % len(groups), 1)
+            by_slot[0] += len(distinct)
+            named = np.flatnonzero(group % slots)
+            pairs = authors[named] * slots + group[named] % slots
+            pairs, posts = np.unique(pairs, return_counts=True)
+            targets = pairs % slots
+            np.add.at(by_slot, targets, 1)
+            rising = posts > most[targets, 0]
+            for target in np.unique(targets[rising]):
+                candidates = np.append(most[target], posts[rising & (targets == target)])
+                most[target] = np.sort(candidates)[-_TOP_AUTHORS:]
+        self._warn(groups, most.sum(axis=1))
+        return by_group, by_slot
+
+    def _warn(self, groups: Groups, by_top_authors: Array) -> None:
+        posts = groups.by_cell(groups.posts).sum(axis=0)
+        large = posts >= _FEWEST_POSTS_TO_WARN
+        warnings = {
+            "No post mentions {}. Terms match as listed, so list plurals too.": posts == 0,
+            "Retweets are most of the posts on {}. Compare with --drop-retweets.": (
+                large & (2 * self._retweets > posts)
+            ),
+            f"{_TOP_AUTHORS} authors or fewer wrote most of the posts on {{}}, so the scores speak "
+            "mainly of them.": large & (2 * by_top_authors > posts),
+        }
+        for message, applies in warnings.items():
+            names = [name for slot, name in enumerate(groups.targets) if slot and applies[slot]]
+            if names:
+                warn(message.format(listing(names)))
+        if large[0] and posts[0] < 2 * self._anonymous < 2 * posts[0]:
+            warn(
+                f"{self._anonymous:,} of {posts[0]:,} posts have no known author. Copies aside, "
+                "they are taken to be independent, so the intervals may be too narrow."
+            )
+        if posts[0] >= _SEARCHED_POSTS and self._mentioning > _SEARCHED_SHARE * posts[0]:
+            warn(
+                "Nearly all posts mention a target, so the baseline is made of the targets, and a "
+                "change that they share does not show against it. Add posts that were not chosen "
+                "by these terms, or rely on the contrasts between targets."
+            )
+
+
+class LanguageCensus:
+    """Counts each group's words by the language of their post, to check that the lexicon fits."""
+
+    def __init__(self, lexicon: LexiconMeasure) -> None:
+        self._measure, self._words = lexicon, KeyedSums(1)
+
+    def add(self, batch: Batch) -> None:
+        languages = numbers_of(batch.scored.scores["language"], np.uint8)[batch.posts]
+        words = self._measure.words(batch.ratios[0])
+        keys = batch.groups * len(language_names()) + languages
+        self._words.add(keys, words[:, None], batch.passages(self._measure))
+
+    def check(self, totals: Totals, renumbered: Array, min_coverage: float) -> None:
+        """Stop if the lexicon does not fit all the posts, or those of a cell or of a target."""
+        if not min_coverage:
+            return
+        groups, lexicon = totals.groups, self._measure.matcher.lexicon
+        words = sum_by(*self._words.items(), len(groups) * len(language_names()))
+        words = words.reshape(len(groups), len(language_names()))[np.argsort(renumbered)]
+        matched = [totals.summary(d).evidence for d in range(len(lexicon.dimensions))]
+        counts = groups.by_cell(np.column_stack([np.max(matched, axis=0), words]))
+
+        parts = {"the posts": counts[:, 0].sum(axis=0)}
+        for cell, own in zip(groups.cells if groups.by else (), counts[:, 0], strict=False):
+            values = ", ".join(map(" ".join, zip(groups.by, cell, strict=True)))
+            parts[f"the posts with {values}"] = own
+        for name, own in zip(groups.targets[1:], counts.sum(axis=0)[1:], strict=False):
+            parts[f"the posts on {name}"] = own
+        for posts, (matches, *by_language) in parts.items():
+            if sum(by_language) >= (FEWEST_WORDS if posts == "the posts" else FEWEST_WORDS_IN_PART):
+                refuse_misfit(lexicon, posts, matches, by_language, min_coverage)
+        warn_of_mixture(lexicon, parts["the posts"][1:].tolist())

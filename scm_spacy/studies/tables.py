@@ -1,0 +1,62 @@
+"""The table of scores, and the shape that all of a study's tables share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from scm_spacy.arrays import Array
+from scm_spacy.stats.jackknife import Side, estimate
+from scm_spacy.studies.totals import Groups, Totals, dimensions_of
+
+
+def score_table(measures: Sequence[Totals], authors: Array | None = None) -> pd.DataFrame:
+    """A row for each target, cell and dimension. `authors` is their number in each group."""
+    groups = measures[0].groups
+    target, cell = np.indices((len(groups.targets), len(groups.cells))).reshape(2, -1)
+    rows = cell * groups.slots + target
+    counts = {"posts": groups.posts[rows]}
+    if authors is not None:
+        counts["authors"] = authors[rows]
+    sides, parts = [Side(1, rows)], {}
+    for dimension in dimensions_of(measures):
+        found = estimate(dimension.fractions, sides)
+        low, high = np.clip(found.interval(), *dimension.measure.limits)
+        parts[dimension.name] = {
+            **counts,
+            **{name: column[rows] for name, column in dimension.summary.columns.items()},
+            "score": dimension.scores[rows],
+            "ci_low": low,
+            "ci_high": high,
+            "baseline": dimension.scores[rows - target],
+            "thin": dimension.thin(found, sides),
+        }
+    keys = {"target": labels(groups.targets, target), **cell_labels(groups, cell)}
+    table = by_dimension(keys, parts)
+    if authors is not None:
+        # Posts with no known author have no count of authors, which is not a count of 0.
+        unknown = (table["authors"] == 0) & ((table["posts"] > 0) | (not authors.any()))
+        table["authors"] = table["authors"].astype("Int64").mask(unknown)
+    return table
+
+
+def by_dimension(keys: Mapping[str, Any], parts: Mapping[str, dict[str, Array]]) -> pd.DataFrame:
+    """A row for each key and dimension. `parts` has the columns of each, and is emptied."""
+    size = len(next(iter(keys.values())))
+    columns = {name: column.repeat(len(parts)) for name, column in keys.items()}
+    columns["dimension"] = labels(list(parts), np.tile(np.arange(len(parts), dtype="i2"), size))
+    for name in list(next(iter(parts.values()))):
+        columns[name] = np.stack([part.pop(name) for part in parts.values()], axis=1).ravel()
+    return pd.DataFrame(columns, copy=False)
+
+
+def labels(names: Sequence[str], codes: Array) -> pd.Categorical:
+    """`names[code]` for each code, or missing for −1."""
+    which, distinct = pd.factorize(pd.Index(list(names), dtype=str))
+    return pd.Categorical.from_codes(np.append(which, -1)[codes], distinct, validate=False)
+
+
+def cell_labels(groups: Groups, cells: Array) -> dict[str, pd.Categorical]:
+    """The `by` columns of some rows, from the number of each row's cell."""
+    return {name: labels([x[i] for x in groups.cells], cells) for i, name in enumerate(groups.by)}
