@@ -1,11 +1,10 @@
-"""Hash the authors, ids and texts by which posts are clustered.
-
-A hash decides its cluster's bucket, so changing one moves intervals.
-
-Find the repeats and the copies among all the posts of a study, in flat memory.
+"""Find the repeats and the copies among all the posts of a study, in flat memory.
 
 A *repeat* is a second record of one post: it has the same id and text. It is left out. A *copy* is
 another post with the same text, such as a retweet. It counts, and is clustered with its original.
+
+Workers hash each post's author, id and text. The hashes are then compared on disk, a part at a
+time. A hash also decides its cluster's bucket in the jackknife, so changing one moves intervals.
 """
 
 import pickle
@@ -42,120 +41,10 @@ COPY_WORDS, _COPY_WORDS_IN_ALL = 6, 10
 #: A retweet that was cut to 140 characters still has this many of its original's.
 _OPENING_CHARACTERS = 90
 _NOBODY = (*MISSING_NAME, "[deleted]")
-
-
-class TextHashes(NamedTuple):
-    """Of a text's words alone: not its case, punctuation, links, handles or a leading RT."""
-
-    whole: Array
-    opening: Array
-    #: Whether the text is too long to equal another by chance.
-    long: Array
-
-
-def name_hashes(names: Strings) -> Array:
-    """A 64-bit hash of each name, or 0 where there is none.
-
-    Outer spaces are ignored, and `101.0`, as pandas writes a column with gaps, is `101`.
-    """
-    hashes, nobody = np.empty(len(names), np.uint64), np.empty(len(_NOBODY), np.uint64)
-    _hash_names(*bytes_of(names), hashes)
-    _hash_names(*bytes_of(string_array(_NOBODY)), nobody)
-    _clear(hashes, nobody)
-    return hashes
-
-
-def text_hashes(words: Words) -> TextHashes:
-    size = len(words.first) - 1
-    hashes = TextHashes(np.empty(size, np.uint64), np.empty(size, np.uint64), np.empty(size, "?"))
-    _hash_texts(words.first, words.keys, words.starts, words.ends, read_terms(["rt"]).keys, *hashes)
-    return hashes
-
-
-def joint_hashes(first: Array, second: Array) -> Array:
-    hashes = np.empty(len(first), np.uint64)
-    _hash_pairs(np.array(first, np.uint64), np.array(second, np.uint64), hashes)
-    return hashes
-
-
-@inline
-def _mixed(value: Any) -> Any:
-    """The finaliser of SplitMix64, after which every bit is usable."""
-    value = (value ^ value >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    value = (value ^ value >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return value ^ value >> np.uint64(31)
-
-
-@kernel
-def _hash_names(offsets: Array, data: Array, hashes: Array) -> None:
-    """By FNV-1a."""
-    for row in range(len(hashes)):
-        start, end = wide(offsets[row]), wide(offsets[row + 1])
-        while start < end and data[start] == 32:
-            start += 1
-        while start < end and data[end - 1] == 32:
-            end -= 1
-        point = end - 1
-        while point > max(start, end - 3) and data[point] == 48:  # 0
-            point -= 1
-        if start < point < end - 1 and data[point] in (44, 46):  # A comma or a point
-            digit = start + (data[start] == 45)  # A minus
-            while digit < point and 48 <= data[digit] <= 57:
-                digit += 1
-            end = point if digit == point else end
-        value = np.uint64(0xCBF29CE484222325)
-        for i in range(start, end):
-            value = (value ^ np.uint64(data[at(i)])) * np.uint64(0x100000001B3)
-        hashes[row] = _mixed(value)
-
-
-@kernel
-def _clear(hashes: Array, unwanted: Array) -> None:
-    for value in unwanted:
-        for row in range(len(hashes)):
-            hashes[row] = np.uint64(0) if hashes[row] == value else hashes[row]
-
-
-@kernel
-def _hash_texts(
-    first: Array,
-    keys: Array,
-    starts: Array,
-    ends: Array,
-    prefix: Array,
-    whole: Array,
-    opening: Array,
-    long: Array,
-) -> None:
-    for text in range(len(whole)):
-        start, end = wide(first[text]), wide(first[text + 1])
-        while start < end and keys[at(start)] == prefix[0]:
-            start += 1
-        key = early = SEED
-        for word in range(start, end):
-            key = chain_keys(key, keys[at(word)])
-            near = ends[at(word)] - starts[at(start)] <= _OPENING_CHARACTERS
-            early = key if near | (word - start < COPY_WORDS) else early
-        whole[text], opening[text] = _mixed(key), _mixed(early)
-        different = end - start
-        for word in range(start + 1, end if different < _COPY_WORDS_IN_ALL else start):
-            again = False
-            for earlier in range(start, word):
-                again |= keys[at(earlier)] == keys[at(word)]
-            different -= again
-        long[text] = different >= COPY_WORDS
-
-
-@kernel
-def _hash_pairs(first: Array, second: Array, hashes: Array) -> None:
-    for row in range(len(hashes)):
-        hashes[row] = _mixed(chain_keys(first[row], second[row]))
-
-
 _HASHES = ("opening", "words", "post", "origin", "source")
 _POST = np.dtype([("position", "i8"), *((name, "u8") for name in _HASHES), ("flags", "u1")])
 _FINDING = np.dtype([("position", "i8"), ("text", "u8"), ("rank", "u4"), ("repeat", "?")])
-_SPENT = ["opening", "post", "origin"]
+_UNNEEDED_LATER = ["opening", "post", "origin"]
 _LONG, _AUTHORED = np.uint8(128), np.uint8(64)  # Beside the bits of `Posts.flags`.
 _POSITION_BITS = 18
 # So many short repeats may be respondents' answers in a survey of several waves.
@@ -173,6 +62,7 @@ def identity_columns(
     authors, ids = (name_hashes(posts.fields.get(name, nobody)) for name in ("author", "id"))
     texts = text_hashes(words)
     post = joint_hashes(joint_hashes(ids, texts.whole), posts.flags & RETWEET)
+    # Without an id that is its own, a record is no repeat of any other.
     post[(ids == 0) | _rounded(posts.fields.get("id", nobody)) | (not own_ids)] = 0
     # Ids may start again in each file or group, where two people may give one short answer.
     cell = np.zeros(len(ids), np.uint64)
@@ -221,7 +111,9 @@ def clustered(run: Run, folder: Path) -> Iterator[tuple[Scored, Clusters]]:
         for scored in run:
             log.note(scored.scores, scored.flags)
             pickle.dump(
-                replace(scored, scores=scored.scores.drop_columns(_SPENT)), rows, protocol=5
+                replace(scored, scores=scored.scores.drop_columns(_UNNEEDED_LATER)),
+                rows,
+                protocol=5,
             )
             batches += 1
         run.ledger.add_note("copies", log.compare())
@@ -264,14 +156,14 @@ class _CopyLog:
         """Return the number of copies, not counting their originals."""
         total = 0
         for posts in self._posts.parts():
-            openings = _numbers(posts["opening"])
+            openings = _numbered(posts["opening"])
             posts = records_at(posts, np.flatnonzero(np.bincount(openings)[openings] > 1))
             repeat = _repeats(posts)
             text, rank = np.zeros(len(posts), np.uint64), np.zeros(len(posts), np.uint32)
             text[~repeat], copies = _shared_texts(records_at(posts, np.flatnonzero(~repeat)))
             total += copies
             unsourced = np.flatnonzero(posts["source"] == 0)
-            rank[unsourced] = _ranks(_numbers(posts["words"][unsourced]))
+            rank[unsourced] = _ranks(_numbered(posts["words"][unsourced]))
             found = np.flatnonzero(repeat | (text != 0) | (rank != 0))
             self._findings.add(
                 position=posts["position"][found],
@@ -308,9 +200,9 @@ class _CopyLog:
 
 def _repeats(posts: Array) -> Array:
     """Records of different origins are different posts, but one record may lack its author."""
-    same, authored = _numbers(posts["post"]), posts["flags"] & _AUTHORED != 0
+    same, authored = _numbered(posts["post"]), posts["flags"] & _AUTHORED != 0
     rows = np.flatnonzero((np.bincount(same)[same] > 1) & (posts["post"] != 0))
-    again = _ranks(_numbers(joint_hashes(posts["post"][rows], posts["origin"][rows]))) > 0
+    again = _ranks(_numbered(joint_hashes(posts["post"][rows], posts["origin"][rows]))) > 0
     repeat = np.zeros(len(posts), np.bool_)
     repeat[rows] = again | (~authored[rows] & _any_in(same, authored)[rows])
     return repeat
@@ -321,8 +213,8 @@ def _shared_texts(posts: Array) -> tuple[Array, int]:
     flags, texts = posts["flags"], posts["words"]
     marked = flags & RETWEET != 0
     if marked.any():  # A retweet may be cut short.
-        texts = np.where(_any_in(_numbers(posts["opening"]), marked), posts["opening"], texts)
-    same, member = _numbers(texts), marked | (flags & _LONG != 0)
+        texts = np.where(_any_in(_numbered(posts["opening"]), marked), posts["opening"], texts)
+    same, member = _numbered(texts), marked | (flags & _LONG != 0)
     # Of the equal short texts that are not marked, one is the original of those that are.
     rows = np.flatnonzero(~member & _any_in(same, marked))
     rows = rows[np.argsort(posts["source"][rows], kind="stable")]
@@ -337,7 +229,7 @@ def _shared_texts(posts: Array) -> tuple[Array, int]:
     return texts * shared, len(same) - int(np.count_nonzero(sizes))
 
 
-def _numbers(hashes: Array) -> Array:
+def _numbered(hashes: Array) -> Array:
     """Equal hashes get the same number, counted from 0."""
     return np.asarray(pd.factorize(np.ascontiguousarray(hashes))[0])
 
@@ -361,3 +253,111 @@ def _count_before(groups: Array, seen: Array, ranks: Array) -> None:
     for row in range(len(groups)):
         ranks[row] = seen[at(groups[row])]
         seen[at(groups[row])] += 1
+
+
+class TextHashes(NamedTuple):
+    """Of a text's words alone: not its case, punctuation, links, handles or a leading RT."""
+
+    whole: Array
+    opening: Array
+    #: Whether the text is too long to equal another by chance.
+    long: Array
+
+
+def name_hashes(names: Strings) -> Array:
+    """A 64-bit hash of each name, or 0 where there is none.
+
+    Outer spaces are ignored, and `101.0`, as pandas writes a column with gaps, is `101`.
+    """
+    hashes, nobody = np.empty(len(names), np.uint64), np.empty(len(_NOBODY), np.uint64)
+    _hash_names(*bytes_of(names), hashes)
+    _hash_names(*bytes_of(string_array(_NOBODY)), nobody)
+    _clear(hashes, nobody)
+    return hashes
+
+
+def text_hashes(words: Words) -> TextHashes:
+    size = len(words.first) - 1
+    hashes = TextHashes(np.empty(size, np.uint64), np.empty(size, np.uint64), np.empty(size, "?"))
+    _hash_texts(words.first, words.keys, words.starts, words.ends, read_terms(["rt"]).keys, *hashes)
+    return hashes
+
+
+def joint_hashes(first: Array, second: Array) -> Array:
+    hashes = np.empty(len(first), np.uint64)
+    _hash_pairs(np.array(first, np.uint64), np.array(second, np.uint64), hashes)
+    return hashes
+
+
+@inline
+def _finalise(value: Any) -> Any:
+    """The finaliser of SplitMix64, after which every bit is usable."""
+    value = (value ^ value >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ value >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return value ^ value >> np.uint64(31)
+
+
+@kernel
+def _hash_names(offsets: Array, data: Array, hashes: Array) -> None:
+    """By FNV-1a."""
+    for row in range(len(hashes)):
+        start, end = wide(offsets[row]), wide(offsets[row + 1])
+        while start < end and data[start] == 32:
+            start += 1
+        while start < end and data[end - 1] == 32:
+            end -= 1
+        point = end - 1
+        while point > max(start, end - 3) and data[point] == 48:  # 0
+            point -= 1
+        if start < point < end - 1 and data[point] in (44, 46):  # A comma or a point
+            digit = start + (data[start] == 45)  # A minus
+            while digit < point and 48 <= data[digit] <= 57:
+                digit += 1
+            end = point if digit == point else end
+        value = np.uint64(0xCBF29CE484222325)
+        for i in range(start, end):
+            value = (value ^ np.uint64(data[at(i)])) * np.uint64(0x100000001B3)
+        hashes[row] = _finalise(value)
+
+
+@kernel
+def _clear(hashes: Array, unwanted: Array) -> None:
+    for value in unwanted:
+        for row in range(len(hashes)):
+            hashes[row] = np.uint64(0) if hashes[row] == value else hashes[row]
+
+
+@kernel
+def _hash_texts(
+    first: Array,
+    keys: Array,
+    starts: Array,
+    ends: Array,
+    prefix: Array,
+    whole: Array,
+    opening: Array,
+    long: Array,
+) -> None:
+    for text in range(len(whole)):
+        start, end = wide(first[text]), wide(first[text + 1])
+        while start < end and keys[at(start)] == prefix[0]:
+            start += 1
+        key = early = SEED
+        for word in range(start, end):
+            key = chain_keys(key, keys[at(word)])
+            near = ends[at(word)] - starts[at(start)] <= _OPENING_CHARACTERS
+            early = key if near | (word - start < COPY_WORDS) else early
+        whole[text], opening[text] = _finalise(key), _finalise(early)
+        different = end - start
+        for word in range(start + 1, end if different < _COPY_WORDS_IN_ALL else start):
+            again = False
+            for earlier in range(start, word):
+                again |= keys[at(earlier)] == keys[at(word)]
+            different -= again
+        long[text] = different >= COPY_WORDS
+
+
+@kernel
+def _hash_pairs(first: Array, second: Array, hashes: Array) -> None:
+    for row in range(len(hashes)):
+        hashes[row] = _finalise(chain_keys(first[row], second[row]))

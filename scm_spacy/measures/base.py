@@ -244,24 +244,28 @@ def measured(measure: Measure, scanned: ScannedPosts) -> Ratios:
     result = measure.measure(passages) if len(passages) else (np.empty(shape), 1)
     if isinstance(result, Ratios):
         return result
+    kind = type(measure).__name__
     if not isinstance(result, tuple) or len(result) != 2:
-        raise ScmError(f"The measure of {measure.name} must return (numerators, denominators).")
-    numerators, denominators = (np.asarray(part, np.float64) for part in result)
+        raise ScmError(f"{kind}.measure must return (numerators, denominators).")
+    try:
+        numerators, denominators = (np.asarray(part, np.float64) for part in result)
+    except (TypeError, ValueError) as error:
+        raise ScmError(f"{kind}.measure must return lists of numbers ({error}).") from None
     if denominators.shape in ((), shape[:1]):
         denominators = np.broadcast_to(denominators.reshape(-1, 1), shape)
     if numerators.ndim == 1:
         numerators = numerators[:, None]
     if numerators.shape != shape or denominators.shape != shape:
         raise ScmError(
-            f"The measure of {measure.name} was given {shape[0]:,} passages, so its numerators and "
+            f"{kind}.measure was given {shape[0]:,} passages, so its numerators and "
             f"denominators must have the shape {shape}, not {numerators.shape} and "
             f"{denominators.shape}."
         )
     if (np.abs(numerators) > LARGEST_VALUE).any():
-        raise ScmError(f"The measure of {measure.name} gave a numerator that is infinite or huge.")
+        raise ScmError(f"{kind}.measure gave a numerator that is infinite or huge.")
     if not ((denominators >= 0) & (denominators < 2**31) & (denominators % 1 == 0)).all():
         raise ScmError(
-            f"The measure of {measure.name} gave a denominator that is not a count. Give whole "
+            f"{kind}.measure gave a denominator that is not a count. Give whole "
             "numbers from 0, or 1 for a plain mean."
         )
     return ratios_of(numerators, denominators.astype(np.uint32))

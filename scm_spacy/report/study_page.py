@@ -252,4 +252,4 @@ def _references(study: Study) -> list[str]:
 
 def _authors(study: Study) -> int:
     """The number of distinct authors, or 0 if none is known."""
-    return int(study.overall_scores["authors"].fillna(0).iloc[0])
+    return int(study.overall_scores["authors"].head(1).sum())

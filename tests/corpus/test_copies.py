@@ -111,13 +111,13 @@ def test_the_variance_is_that_by_author_and_by_text_less_that_by_both():
         for _, out in side[side["shared"]].groupby(way):
             shift = pooled(side.drop(out.index)) - pooled(side)
             variance += shift**2
-            squares += out["below"].sum() ** 2
+            squares += out["denominator"].sum() ** 2
         return np.array([variance, squares])
 
     excess, squares = summed("by_text") - summed("by_both")
     assert excess > 0
-    squares += (side.groupby("bucket")["below"].sum() ** 2).sum()
-    quantile = stats.t.ppf(0.975, side["below"].sum() ** 2 / squares - 1)
+    squares += (side.groupby("bucket")["denominator"].sum() ** 2).sum()
+    quantile = stats.t.ppf(0.975, side["denominator"].sum() ** 2 / squares - 1)
     row = one_row(study(posts).scores, target="nurse", dimension="warmth")
     reach = quantile * np.sqrt(jackknife_error(pooled, side) ** 2 + excess)
     assert row["ci_high"] - row["score"] == pytest.approx(reach)

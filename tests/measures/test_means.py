@@ -22,7 +22,9 @@ from scm_spacy import ScmError, ScmWarning
 
 POSTS = corpus().assign(risk=np.random.default_rng(1).normal(2, 5, 400))
 POSTS.loc[::25, "risk"] = np.nan
-PARTS = with_parts(POSTS).assign(above=POSTS["risk"].fillna(0), below=POSTS["risk"].notna() * 1)
+PARTS = with_parts(POSTS).assign(
+    numerator=POSTS["risk"].fillna(0), denominator=POSTS["risk"].notna() * 1
+)
 
 
 def shortfall(side, cell):

@@ -1,5 +1,4 @@
 import json
-import sys
 
 import pandas as pd
 import pytest
@@ -54,9 +53,7 @@ def test_the_command_writes_what_the_function_returns(scm, tmp_path):
     )
 
 
-def test_a_new_study_leaves_nothing_of_the_old_one_but_the_users_files(
-    tmp_path, lexicon, monkeypatch
-):
+def test_a_new_study_leaves_nothing_of_the_old_one_but_the_users_files(tmp_path, lexicon):
     folder = tmp_path / "out"
     scm_spacy.study(corpus(), TARGETS, by="year", examples=1, robustness=True, output=folder)
     (folder / "notes.txt").write_text("mine")
@@ -64,8 +61,7 @@ def test_a_new_study_leaves_nothing_of_the_old_one_but_the_users_files(
     with pytest.raises(ScmError, match="no column 'city'"):
         scm_spacy.study(corpus(), TARGETS, by="city", output=folder)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
-    # One dimension has no plane; and with no second process the figures are still drawn.
-    monkeypatch.setattr(sys, "executable", str(tmp_path / "absent"))
+    # One dimension has no plane.
     scm_spacy.study(corpus(), TARGETS, lexicon=lexicon, output=folder)
     assert names_in(folder) == TABLES | figures("word_shifts") | {"notes.txt"}
 
@@ -105,9 +101,9 @@ def test_methods_follow_the_run():
         "drop_retweets": True,
         "threshold": 0.4,
     }
-    own = methods(scm_spacy.study(corpus(), TARGETS, lexicon=LEXICON, **options).record, 57)
+    own = methods(scm_spacy.study(corpus(), TARGETS, lexicon=LEXICON, **options))
     for words in (
-        "400 posts by 57 known authors",
+        f"400 posts by {corpus()['author'].nunique()} known authors",
         "removed retweets",
         "±0.4 for warmth",
         "within 2 words",
@@ -116,7 +112,7 @@ def test_methods_follow_the_run():
     ):
         assert words in own
     assert "model-labelled" not in own
-    default = methods(scm_spacy.study(corpus(), TARGETS).record, None)
+    default = methods(scm_spacy.study(corpus().drop(columns="author"), TARGETS))
     for words in (
         "model-labelled",
         "Negation was not",

@@ -101,7 +101,7 @@ def test_a_difference_between_cells_is_net_of_the_baseline(study):
 def test_a_trend_is_the_weighted_slope_against_the_baseline(study):
     def slope(posts):
         years, own = posts.groupby("year"), posts[posts["nurse"]].groupby("year")
-        net, weights = own.apply(pooled) - years.apply(pooled), own["below"].sum()
+        net, weights = own.apply(pooled) - years.apply(pooled), own["denominator"].sum()
         return np.polyfit(net.index, net, 1, w=np.sqrt(weights))[0]
 
     row = one_row(

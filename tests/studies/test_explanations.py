@@ -9,7 +9,7 @@ from study_corpus import LEXICON, TARGETS, corpus, one_row
 
 import scm_spacy
 from scm_spacy import ScmWarning
-from scm_spacy.studies import word_shifts as term_counts
+from scm_spacy.studies import word_shifts
 from scm_spacy.studies.examples import masked
 
 # Competence rates other terms than warmth does, so the two are matched apart.
@@ -64,7 +64,7 @@ def test_the_listed_terms_are_the_largest():
 
 def test_too_many_cells_are_pooled_with_a_warning(monkeypatch):
     expected = scm_spacy.study(corpus(), TARGETS, lexicon=LEXICON).words
-    monkeypatch.setattr(term_counts, "MAX_ENTRIES", 30)
+    monkeypatch.setattr(word_shifts, "MAX_ENTRIES", 30)
     monkeypatch.setattr("scm_spacy.io.tables.frames.BATCH_ROWS", 100)
     with pytest.warns(ScmWarning, match="pools them"):
         study = scm_spacy.study(corpus(), TARGETS, by="year", lexicon=LEXICON)

@@ -71,4 +71,6 @@ def test_the_tests_of_a_projection_are_repeated_too(tmp_path):
     expected = one_row(alone, versus="doctor", dimension="polar_warmth")["difference"]
     assert rows["difference"].iloc[2] == pytest.approx(expected)
     assert rows["difference"].iloc[0] < expected - 1
-    assert "Those of the projection were repeated" in (tmp_path / "report.html").read_text("utf-8")
+    assert "We repeated the tests of the projection" in (tmp_path / "report.html").read_text(
+        "utf-8"
+    )

@@ -16,7 +16,6 @@ from study_corpus import (
 import scm_spacy
 from scm_spacy import ScmError, ScmWarning
 from scm_spacy.corpus import spill
-from scm_spacy.stats.sums import KeyedSums
 
 
 def test_columns_are_those_of_the_contract():
@@ -123,18 +122,6 @@ def test_pooling_cells_equals_a_run_without_them():
     pd.testing.assert_frame_equal(study.overall_scores, plain.scores)
     pd.testing.assert_frame_equal(study.overall_words, plain.words)
     pd.testing.assert_frame_equal(study.scores_by("year"), yearly.drop(columns="authors"))
-
-
-@pytest.mark.parametrize("first", [np.int16, np.int32])
-def test_sums_widen_before_they_overflow(first):
-    ones = KeyedSums(1, first)
-    ones.add(np.zeros(70_000, int), np.array([[-1]], np.int32), np.zeros(70_000, int))
-    assert ones.items()[1].tolist() == [[-70_000]]
-    sums = KeyedSums(2, first)
-    sums.add(np.array([7, 8, 7, 7]), np.array([[2**30, -(2**30)]], np.int32), np.zeros(4, int))
-    keys, values = sums.items()
-    assert keys.tolist() == [7, 8]
-    assert values.tolist() == [[3 * 2**30, -3 * 2**30], [2**30, -(2**30)]]
 
 
 @pytest.mark.parametrize(

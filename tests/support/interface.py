@@ -23,6 +23,9 @@ from scm_spacy.cli.main import app
 
 #: Other members of these classes serve the package itself.
 MEMBERS = {
+    "scm_spacy.measures.base.Measure": "dimensions reads_posts reads_targets slow columns limits "
+    "measure settings methods variants",
+    "scm_spacy.measures.base.Passages": "texts targets mentions column",
     "scm_spacy.lexicon.model.Lexicon": "name terms dimensions values hash is_predicted rated "
     "to_frame classes",
     "scm_spacy.polar.projection.projector.Projector": "axes project project_vectors",

@@ -52,8 +52,10 @@ def with_parts(posts, denominator="matched"):
         )
     )
     return posts.assign(
-        above=np.sign(high) - np.sign(low) if denominator == "posts" else high - low,
-        below={"matched": matched, "words": total, "polar": high + low, "posts": 1}[denominator],
+        numerator=np.sign(high) - np.sign(low) if denominator == "posts" else high - low,
+        denominator={"matched": matched, "words": total, "polar": high + low, "posts": 1}[
+            denominator
+        ],
         bucket=name_hashes(string_array(posts["author"].tolist())) % 1024,
         year=posts["date"].str[:4].astype(int),
         **{target: words.map(lambda found, target=target: target in found) for target in TARGETS},
@@ -61,17 +63,17 @@ def with_parts(posts, denominator="matched"):
 
 
 def pooled(posts):
-    return posts["above"].sum() / posts["below"].sum()
+    return posts["numerator"].sum() / posts["denominator"].sum()
 
 
 def jackknife_error(statistic, posts):
-    buckets = posts.loc[posts["below"] > 0, "bucket"].unique()
+    buckets = posts.loc[posts["denominator"] > 0, "bucket"].unique()
     left = np.array([statistic(posts[posts["bucket"] != bucket]) for bucket in buckets])
     return np.sqrt((len(left) - 1) * left.var())
 
 
 def kish(posts):
-    weights = posts.groupby("bucket")["below"].sum()
+    weights = posts.groupby("bucket")["denominator"].sum()
     return weights.sum() ** 2 / (weights**2).sum() - 1
 
 
