@@ -66,8 +66,10 @@ def study(
             broken run resumes when called again.
         keep_targets: Score the targets' own terms too.
         window: Score a target on only this many words on each side of its mentions.
-        top: How many terms to list for each score in `words`.
-        examples: How many posts to quote for each top term, with handles and links masked.
+        top: How many terms to list for each score in `words`. By default, as many as fit in about
+            200,000 rows, and at least 5.
+        examples: How many posts to quote for each top term, up to 20. Handles and links are masked,
+            and a long post is cut to about 320 characters.
         robustness: Repeat every test under other settings.
         mean: Columns of numbers by whose means to compare the targets too.
         measures: Measures of your own by which to compare them too. See `Measure`.
@@ -117,7 +119,8 @@ def study(
             )
 
         folder, space = None if output is None else user_path(output), None
-        inputs = Inputs(posts, [folder / name for name in (*FILES, RECORD)] if folder else [])
+        outputs = [folder / name for name in (*FILES, RECORD)] if folder else []
+        inputs = Inputs(posts, outputs, slow=any(measure.slow for measure in chosen))
         if folder:
             read = [inputs.named, targets, scoring.files]
             space = stack.enter_context(output_folder(folder, "coterms", FILES, read))

@@ -107,10 +107,6 @@ def prepare_plot(output: Path | None, *inputs: object) -> Callable[[Figure], Non
     return save
 
 
-def save_plot(figure: Figure, output: Path) -> None:
-    say(f"Wrote {', '.join(map(str, scm_spacy.save_figure(figure, output)))}.")
-
-
 def _escape_controls(text: str) -> str:
     """Users' text must not send commands to the terminal."""
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)

@@ -8,27 +8,41 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
+
 from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.io.arrow import number_array
 from scm_spacy.io.files import STDIN, FileChooser, PathInput, open_file, user_path, without_folders
 from scm_spacy.io.layout import Request
+from scm_spacy.io.posts import ColumnShard
 from scm_spacy.io.shards import Shard, file_shards, table_shards
 from scm_spacy.io.streams import unpack
+from scm_spacy.io.tally import Tally
 
 if TYPE_CHECKING:
     import pandas as pd
 
 #: Files, folders, patterns or `-` for standard input; or a DataFrame; or a Series of texts.
 PostsInput: TypeAlias = "PathInput | Iterable[PathInput] | pd.DataFrame | pd.Series"
+#: In slow work a whole shard would take minutes, with no progress shown and nothing saved.
+SLOW_SHARD_POSTS = 512
 
 
 class Inputs:
-    """Finds the files that `given` means. The run's own `outputs` are never among them."""
+    """Finds the files that `given` means. The run's own `outputs` are never among them.
 
-    def __init__(self, given: PostsInput, outputs: Iterable[Path] = ()) -> None:
+    For `slow` work, such as a transformer's, shards are cut small.
+    """
+
+    def __init__(
+        self, given: PostsInput, outputs: Iterable[Path] = (), *, slow: bool = False
+    ) -> None:
+        self._slow = slow
         self._chooser = FileChooser(tuple(path.resolve() for path in outputs))
         #: The DataFrame that was given, if any.
         self.frame: Any = None
@@ -63,7 +77,7 @@ class Inputs:
             shards = self._file_shards(request, on_cut_short)
         else:
             shards = self._frame_shards(request)
-        for shard in shards:
+        for shard in self._cut_small(shards) if self._slow else shards:
             if shard.file != file:
                 file = shard.file
                 self._note_layout(shard)
@@ -111,6 +125,16 @@ class Inputs:
                     on_cut_short(stream.name)
             done += size
 
+    def _cut_small(self, shards: Iterable[Shard]) -> Iterator[Shard]:
+        done = 0.0
+        for shard in shards:
+            parts, read = list(_parts_of(shard.to_columns())), self.share_read
+            for number, part in enumerate(parts):
+                if read is not None:
+                    self.share_read = done + (read - done) * number / len(parts)
+                yield part
+            done = read or 0.0
+
     def _note_layout(self, shard: Shard) -> None:
         layout = shard.layout
         columns = {name: used for name, used in layout.fields.items() if name != "cut_short"}
@@ -120,3 +144,18 @@ class Inputs:
                 known["files"].append(self.shown(shard.file))
                 return
         self.layouts.append({**about, "files": [self.shown(shard.file)]})
+
+
+def _parts_of(shard: ColumnShard) -> Iterator[ColumnShard]:
+    """Each rejected record goes with the part that it lies in, so that rows keep their numbers."""
+    size = SLOW_SHARD_POSTS
+    starts = range(0, max(len(shard.lines), 1), size)
+    tallies = [replace(shard.tally, rejects=[]), *(Tally() for _ in starts[1:])]
+    for reject in shard.tally.rejects:
+        part = np.searchsorted(shard.lines[size::size], reject.line, side="right")
+        tallies[part].rejects.append(reject)
+    for start, tally in zip(starts, tallies, strict=True):
+        rows = np.arange(start, min(start + size, len(shard.lines)))
+        # Copied, since a slice would take the whole column's buffer with it to a worker.
+        columns = {name: column.take(number_array(rows)) for name, column in shard.columns.items()}
+        yield replace(shard, lines=shard.lines[rows], columns=columns, tally=tally)

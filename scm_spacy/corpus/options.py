@@ -33,9 +33,10 @@ class PostOptions:
         drop_duplicate_ids: Keep only the first post with each id.
         drop_duplicate_texts: Keep only the first post with each text.
         strict: Stop at the first record that cannot be read. By default it is counted and kept.
-        workers: How many shards to work on at once.
+        workers: How many shards to work on at once. The default is one for each core, up to 4, and
+            on a cluster twice its threads, from 8 to 64.
         scheduler: The address of a Dask scheduler, to run on a cluster.
-        progress: Show progress on standard error.
+        progress: Show progress on standard error: a bar in a terminal, and else a line every 30 s.
     """
 
     text_column: str | None = None

@@ -26,7 +26,7 @@ from scm_spacy.lexicon.bundled import BUNDLED, DEFAULT
 from scm_spacy.lexicon.dimensions import Scale, ScaleInput
 from scm_spacy.lexicon.formats.liwc import is_dic, read_dic, read_marks
 from scm_spacy.lexicon.formats.nicolas import read_nicolas
-from scm_spacy.lexicon.formats.tables import TERM_NAMES, read_ratings
+from scm_spacy.lexicon.formats.tables import TERM_NAMES, TRANSLATED, read_ratings
 from scm_spacy.lexicon.model import Lexicon, merge
 
 if TYPE_CHECKING:
@@ -68,7 +68,12 @@ def load_lexicon(
     if not isinstance(given, list | tuple):
         given = [given]
     ends = None if scale is None else Scale.parse(scale)
-    return merge([part for one in given or [DEFAULT] for part in _load(one, ends, language)])
+    merged = merge([part for one in given or [DEFAULT] for part in _load(one, ends, language)])
+    if language and not any(source.layout == TRANSLATED for source in merged.sources):
+        raise ScmError(
+            f"--language is for the translated NRC VAD file, which {merged.name} is not."
+        )
+    return merged
 
 
 def known_names() -> list[str]:

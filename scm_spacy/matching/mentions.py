@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scm_spacy.arrays import Array
+from scm_spacy.arrays import Array, ranges
 from scm_spacy.compiled import at, empty, inline, kernel, wide
 from scm_spacy.errors import ScmError
 from scm_spacy.matching import terms as t
@@ -193,8 +193,3 @@ class Windows:
         first = np.searchsorted(starts[kept], self._first).astype(np.int32)
         rows = rows[kept]
         return Matches(first, found.entries[rows], found.negated[rows], starts[kept], ends[kept])
-
-
-def ranges(starts: Array, lengths: Array) -> Array:
-    """The integers of several ranges, end to end."""
-    return np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)

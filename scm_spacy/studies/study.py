@@ -80,7 +80,7 @@ class Study:
 
     The lexicon has the tables `scores`, `contrasts` and `changes`. All other measures share
     `means`, `mean_contrasts` and `mean_changes`, which are None if there are no others. A table
-    whose name starts with `overall_` is as it would be with no `by`.
+    whose name starts with `overall_` is as it would be with no `by`. Labels are categoricals.
 
     Attributes:
         record: What `run.json` holds: settings, versions, lexicon, counts and warnings.
@@ -100,8 +100,9 @@ class Study:
     def scores(self) -> pd.DataFrame:
         """A row for each target, cell and dimension, with the target `(all)` as the baseline.
 
-        Beside the counts, it has the `score`, its 95% interval from `ci_low` to `ci_high`, the
-        `baseline`, and whether it is too `thin` to rely on.
+        It counts `posts`, `authors`, `words`, and the `matched`, `high` and `low` terms, with
+        `coverage` as matches per word. Then come the `score`, its 95% interval from `ci_low` to
+        `ci_high`, the `baseline`, and whether it is too `thin` to rely on.
         """
         return score_table([self._main], self._evidence.authors)
 
@@ -124,21 +125,28 @@ class Study:
 
     @cached_property
     def words(self) -> pd.DataFrame:
-        """Each `term`'s `contribution` to the distance between a score and its baseline."""
+        """Each `term`'s `contribution` to the distance between a score and its baseline.
+
+        A row also has the term's `pole`, whether it was `negated`, and how often it was `matched`
+        with the target and in all posts (`baseline_matched`).
+        """
         if not self._evidence.terms.by_cell:
             return self.overall_words
         return words_table(self._main, self._evidence.terms, self._evidence.design.top)
 
     @cached_property
     def examples(self) -> pd.DataFrame | None:
-        """Posts that hold each target's top terms. None unless `examples` was given."""
+        """The `text` of some posts for each top `term`. None unless `examples` was given."""
         if not self._evidence.design.examples:
             return None
         return self._evidence.examples.table(self.overall_words)
 
     @cached_property
     def robustness(self) -> pd.DataFrame | None:
-        """Each test under each `variant` of the settings. None unless `robustness` was given."""
+        """Each test under each `variant` of the settings. None unless `robustness` was given.
+
+        `same_sign` and `same_significance` compare a row with that of the variant `main`.
+        """
         if not self._evidence.design.robustness:
             return None
         return robustness_table([self._evidence.totals[:1], self._evidence.totals[1:]])

@@ -152,3 +152,8 @@ def test_a_plot_does_not_replace_the_lexicon(scm, write):
     done = scm("lookup", "sly", "--lexicon", path, "-o", "own", status=1)
     assert "both an input and the output" in done.stderr
     assert path.read_text().startswith("term")
+
+
+def test_a_language_is_refused_where_it_would_change_nothing():
+    with pytest.raises(ScmError, match="which open-v1 is not"):
+        scm_spacy.load_lexicon("open-v1", language="French")

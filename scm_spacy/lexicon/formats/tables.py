@@ -32,7 +32,7 @@ TERM_NAMES = (
 #: What people call the row of totals or means that they add below a table.
 SUMMARY_LABELS = ("total", "totals", "grand total", "sum", "mean", "average")
 
-_OWN_TABLE, _EXTENDED, _TRANSLATED = "own table", "extended table", "nrc-vad-translated"
+_OWN_TABLE, _EXTENDED, TRANSLATED = "own table", "extended table", "nrc-vad-translated"
 # In an extended table, this column marks each term as rated or predicted.
 _ORIGIN = "origin"
 _VAD = ["valence", "arousal", "dominance"]
@@ -81,7 +81,7 @@ def read_ratings(table: WholeTable, scale: Scale | None, language: str | None) -
     blank_summary_row(table, terms, values)
     scale = _check_scale(table, layout, values, scale)
     values = scale.to_unit(values)
-    if layout.name == _TRANSLATED:
+    if layout.name == TRANSLATED:
         values[[term in ("", "NO TRANSLATION") for term in terms]] = np.nan
         terms, values = average_by_term(terms, values)
     elif language:
@@ -141,7 +141,7 @@ def _find_layout(table: WholeTable, file: str, language: str | None) -> _Layout:
     if "v2" in file or (table.header_line and has_negative and not translated):
         return _Layout("nrc-vad", term, dimensions, UNIT, _CITE_VAD_2)
     scale = UNIT if has_negative or "bipolarscale" in table.name.lower() else Scale(0, 1)
-    name = _TRANSLATED if translated and language else "nrc-vad-v1"
+    name = TRANSLATED if translated and language else "nrc-vad-v1"
     return _Layout(name, term, dimensions, scale, _CITE_VAD_1)
 
 
