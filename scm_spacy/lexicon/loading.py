@@ -70,9 +70,7 @@ def load_lexicon(
     ends = None if scale is None else Scale.parse(scale)
     merged = merge([part for one in given or [DEFAULT] for part in _load(one, ends, language)])
     if language and not any(source.layout == TRANSLATED for source in merged.sources):
-        raise ScmError(
-            f"--language is for the translated NRC VAD file, which {merged.name} is not."
-        )
+        raise ScmError(f"--language is for the translated NRC VAD file, and not for {merged.name}.")
     return merged
 
 

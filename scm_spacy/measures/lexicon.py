@@ -65,8 +65,12 @@ class LexiconMeasure(Measure):
         # No count exceeds the words, so a tweet's fit in a byte each, which keeps shards small.
         narrow = np.min_scalar_type(-1 - counts.words.max(initial=0))
         table = np.vstack([counts.words, counts.matched, counts.high, counts.low])
-        parts = (part.T.astype(narrow, order="C") for part in (numerators, denominators, table))
-        return Ratios(*parts)._replace(details=self.codes.of(matches) if self.lists_terms else None)
+        return Ratios(
+            numerators=numerators.T.astype(narrow, order="C"),
+            denominators=denominators.T.astype(narrow, order="C"),
+            counts=table.T.astype(narrow, order="C"),
+            details=self.codes.of(matches) if self.lists_terms else None,
+        )
 
     def _scan(self, scanned: ScannedPosts) -> tuple[Counts, list[list[Matches]]]:
         """The counts of all passages, and the matches of the whole posts and of any windows."""

@@ -222,7 +222,7 @@ def _test_columns(found: Estimates, thin: Array) -> dict[str, Array]:
 
 def _under_variants(family: Sequence[Mapping[str, Totals]]) -> pd.DataFrame:
     """The p-values of a variant are adjusted along with those of the measures that lack it."""
-    tables = []
+    tables: list[pd.DataFrame] = []
     for name in dict.fromkeys(name for variants in family for name in variants):
         # Which rows exist depends only on where targets have posts, so every variant has the same.
         table = _all_tests([variants.get(name, variants[MAIN]) for variants in family])

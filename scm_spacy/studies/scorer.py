@@ -163,9 +163,6 @@ class Batch:
 def _pack(measure: Measure, ratios: Ratios, first_target: Array) -> dict[str, pa.Array]:
     """A post's row holds the results of the post itself, and a list of those of its targets."""
     posts = len(first_target) - 1 if measure.reads_posts else 0
-    tables = {
-        name: table for name, table in zip(_TABLES, ratios, strict=False) if table is not None
-    }
     columns = {}
     if ratios.details is not None:
         first, details = ratios.details
@@ -175,7 +172,10 @@ def _pack(measure: Measure, ratios: Ratios, first_target: Array) -> dict[str, pa
             own = first[posts:] - first[posts]
             columns["target details"] = list_array(own[first_target], details[first[posts] :])
             columns["target sizes"] = list_array(first_target, np.diff(own))
-    for name, table in tables.items():
+    for name in _TABLES:
+        table = getattr(ratios, name)
+        if table is None:
+            continue
         width = table.shape[1]
         if measure.reads_posts:
             values = number_array(table[:posts].ravel())

@@ -155,5 +155,5 @@ def test_a_plot_does_not_replace_the_lexicon(scm, write):
 
 
 def test_a_language_is_refused_where_it_would_change_nothing():
-    with pytest.raises(ScmError, match="which open-v1 is not"):
-        scm_spacy.load_lexicon("open-v1", language="French")
+    with pytest.raises(ScmError, match="not for open-v1"):
+        load_lexicon("open-v1", language="French")
