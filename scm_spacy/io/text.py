@@ -155,7 +155,7 @@ class _Decoder:
         ranking = _ranking(sample, _LEGACY)
         # On a word or two, chardet's first choice is chance: it takes `It’s` for Mac Roman and
         # `naïve` for Baltic. So Windows-1252 may trail it, by less as the evidence grows.
-        margin = 0.02 / len(_BEYOND_ASCII.findall(sample))
+        margin = 0.01 / len(_BEYOND_ASCII.findall(sample))
         close = [one for one in ranking if one["confidence"] >= ranking[0]["confidence"] - margin]
         readings = [sample.decode(one["encoding"] or "cp1252", "ignore") for one in close]
         name, likeliest = self._stream.name, ranking[0]["encoding"]
