@@ -1,6 +1,14 @@
 # The public names. `__init__.py` reads this file, and loads each on first use.
+from .api.data import audit_split as audit_split
+from .api.data import augment_corpus as augment_corpus
+from .api.data import convert_corpus as convert_corpus
+from .api.data import expand_terms as expand_terms
+from .api.data import split_corpus as split_corpus
+from .api.data import translate_terms as translate_terms
 from .api.detector import detect as detect
 from .api.detector import detect_to_file as detect_to_file
+from .api.detector import experiment as experiment
+from .api.detector import tag_corpus as tag_corpus
 from .api.figures import plot_acquisition as plot_acquisition
 from .api.figures import plot_cooccurrence as plot_cooccurrence
 from .api.figures import plot_experiment as plot_experiment
@@ -33,20 +41,12 @@ from .api.scores import score as score
 from .api.scores import score_to_file as score_to_file
 from .api.study import coterms as coterms
 from .api.study import study as study
-from .detector.data.augmentation import augment_corpus as augment_corpus
-from .detector.data.conversion import convert_corpus as convert_corpus
-from .detector.data.splitting import audit_split as audit_split
-from .detector.data.splitting import split_corpus as split_corpus
-from .detector.data.terms import expand_terms as expand_terms
-from .detector.data.terms import translate_terms as translate_terms
-from .detector.experiments.tagging import tag_corpus as tag_corpus
 from .errors import ScmError as ScmError
 from .errors import ScmWarning as ScmWarning
 from .lexicon.model import Lexicon as Lexicon
 from .measures.base import Measure as Measure
 from .measures.base import Passages as Passages
 from .polar.projection.projector import Projector as Projector
-from .report.experiment import experiment as experiment
 from .studies.study import Study as Study
 
 __version__: str

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The two experiments of docs/experiments.md: run.sh EDOS.csv THREADS.csv
+# The two experiments of docs/methods/detector.md: run.sh EDOS.csv THREADS.csv
 # gender_terms.csv is model-labelled. It needs WordNet and en_core_web_sm.
 set -euo pipefail
 python "$(dirname "$0")/prepare.py" "$1" "$2"

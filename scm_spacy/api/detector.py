@@ -1,38 +1,173 @@
-"""Classify each post with a trained pipeline."""
+"""Public functions that run and compare trained detectors.
 
-from __future__ import annotations
+Experiments and tagging import spaCy and Matplotlib, so each function imports what it needs.
+"""
 
-from typing import TYPE_CHECKING, Any
+import shutil
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
 
 from scm_spacy.corpus.inputs import PostsInput
 from scm_spacy.corpus.options import PostOptions
 from scm_spacy.corpus.rows import rows_as_frame, rows_to_file
-from scm_spacy.detector.prediction import Detection
-from scm_spacy.io.files import PathInput
+from scm_spacy.corpus.workspace import output_folder, workspace
+from scm_spacy.detector.data import docbins
+from scm_spacy.detector.experiments import Experiment, Tagging
+from scm_spacy.detector.pipelines import on_gpu
+from scm_spacy.detector.prediction import Detection, DetectionOptions
+from scm_spacy.errors import ScmError, logged_warnings
+from scm_spacy.io.files import PathInput, user_path
+from scm_spacy.io.outputs import check_folder, new_record, refuse_to_replace
 from scm_spacy.keywords import takes
 
-if TYPE_CHECKING:
-    import pandas as pd
 
-
-@takes(Detection, PostOptions)
+@takes(DetectionOptions, PostOptions)
 def detect(posts: PostsInput, model: PathInput, **options: Any) -> pd.DataFrame:
-    """Return a row for each post, in input order: `id`, and the probability of each label.
+    """Classify each post with a trained detector.
 
-    `model` is the folder of a trained pipeline. `context` is "parent", "root", both or "none".
-    `gpu_id` is the GPU to run on, or -1 for the CPU. Rows of a DataFrame keep their index. The
-    record of the run is in `.attrs["record"]`.
+    Args:
+        posts: Files, folders or patterns of posts, or a DataFrame or Series, as for `score`.
+        model: The folder of a pipeline that `spacy train` wrote, such as `model/model-best`.
+
+    Returns:
+        A row for each post, in input order: its `id`, the kept columns, and the probability of
+        each label. Rows of a DataFrame keep their index. The record of the run, with the model's
+        thresholds, is in `.attrs["record"]`.
     """
     return rows_as_frame(lambda outputs: Detection(posts, model, outputs, **options))
 
 
-@takes(Detection, PostOptions)
+@takes(DetectionOptions, PostOptions)
 def detect_to_file(
     posts: PostsInput, model: PathInput, output: PathInput, **options: Any
 ) -> dict[str, Any]:
-    """Write the rows of `detect` to a .csv, .jsonl or .parquet file, without holding them all.
+    """Write the rows of `detect` to a file without holding them all. A broken run resumes.
 
-    A broken run resumes when called again. Returns the record of the run, which is also saved
-    as `OUTPUT.run.json`; unreadable records go to `OUTPUT.rejects.jsonl`.
+    Args:
+        posts: Files, folders or patterns of posts, or a DataFrame or Series, as for `score`.
+        model: The folder of a pipeline that `spacy train` wrote, such as `model/model-best`.
+        output: A .csv, .jsonl or .parquet file. Unreadable records go to `OUTPUT.rejects.jsonl`.
+
+    Returns:
+        The record of the run, which is also saved as `OUTPUT.run.json`.
     """
     return rows_to_file(lambda outputs: Detection(posts, model, outputs, **options), output)
+
+
+def experiment(
+    plan: PathInput | Mapping[str, Any],
+    output: PathInput,
+    *,
+    runs: int = 5,
+    split: str = "test",
+    keep_models: bool = False,
+    scheduler: str | None = None,
+    gpu_id: int = -1,
+    progress: bool = True,
+) -> Experiment:
+    """Train variants of a detector over several seeds, and compare each with the first.
+
+    The comparison is that of Pastells et al. (2024, section 4).
+
+    Args:
+        plan: A TOML file with a table for each variant, or a dict of the same shape.
+        output: The folder for the tables, the figure and `report.html`. It keeps the finished
+            runs, so a later call trains only those that are missing or whose inputs have changed.
+        runs: How many seeds to train each variant with.
+        split: Score on `"test"`, or on `"dev"` while choosing settings.
+        keep_models: Save the model of each run.
+        scheduler: The address of a Dask scheduler, to train on a cluster.
+        gpu_id: The GPU to train on, or -1 for the CPU.
+        progress: Show progress on standard error.
+
+    Returns:
+        The `summary` of the scores with their tests, further tables, and the `record`.
+    """
+    from scm_spacy.detector.experiments.comparison import compare
+    from scm_spacy.detector.experiments.plan import read_plan
+    from scm_spacy.report.experiment import FILES, write_experiment
+
+    if runs < 2:
+        raise ScmError(f"--runs is {runs}. A comparison needs 2 or more.")
+    if split not in ("test", "dev"):
+        raise ScmError(f"--split is {split!r}. Give test or dev.")
+    variants = read_plan(plan)
+    with output_folder(output, "experiment", FILES, variants.inputs) as space:
+        folder = user_path(output)
+        result = compare(variants, folder, runs, split, keep_models, scheduler, gpu_id, progress)
+        write_experiment(result, space.drafts)
+        space.add_record(result.record)
+    return result
+
+
+def tag_corpus(
+    data: PathInput,
+    output: PathInput,
+    *,
+    model: PathInput | None = None,
+    config: PathInput | None = None,
+    head: str | None = None,
+    override: Mapping[str, Any] | None = None,
+    folds: int = 5,
+    seed: int = 0,
+    gpu_id: int = -1,
+    progress: bool = True,
+) -> Tagging:
+    """Give each text another detector's label, as Chiril et al. (2021, section 5.1) do.
+
+    Give either `model` or `config`. With `config`, each training text is tagged by a model that
+    was trained on the other folds, and dev and test by one that was trained on all of train.
+
+    Args:
+        data: A folder that `convert_corpus` wrote.
+        output: The folder for the tagged copy of `data`, and for the `tagger`.
+        model: A detector that was trained on another corpus.
+        config: A config, or its name in `scm configs`, to train the tagger on this corpus.
+        head: The head that gives the tag, if there are several.
+        override: Settings of the config, such as `{"training.max_steps": 600}`.
+        folds: How many folds of whole threads to cut train into.
+        seed: The seed of the folds and of the training.
+        gpu_id: The GPU to run on, or -1 for the CPU.
+        progress: Show progress on standard error.
+
+    Returns:
+        The counts of the `tags` in each split, and the `record` of the run.
+    """
+    from scm_spacy.detector.experiments import tagging
+
+    if (model is None) == (config is None) or (model and override):
+        raise ScmError("Give --model, trained on another corpus, or --config to train on this one.")
+    if folds < 2 or seed < 0:
+        raise ScmError("--folds must be 2 or more, and --seed 0 or more.")
+    source = docbins.read_folder(data).with_tags({})
+    read: list[object] = [source.files, model, config]
+    if config is not None:
+        training = tagging.TaggerTraining(source, config, head, override or {}, seed)
+        read += training.files
+    folder = check_folder(output, "data tag", [*docbins.DOCBINS, "rows.csv", "tagger"], read)
+    refuse_to_replace((folder / "tagger").rglob("*"), read)
+    work = workspace(folder / ".scm-work", folder)
+    with on_gpu(gpu_id), logged_warnings() as warnings, work as space:
+        if model is None:
+            tagger, train_tags = training.run(folds, space.scratch, gpu_id, progress)
+        else:
+            tagger = tagging.load_tagger(model, head, source)
+            train_tags = tagger.tags(source.sides["train"])
+        tags = {"train": train_tags}
+        tags |= {x: tagger.tags(source.sides[x]) for x in source.sides if x != "train"}
+        table = tagging.count_tags(tags)
+        tagger.to_disk(space.drafts / "tagger")
+        settings: dict[str, Any] = {"model": model, "config": config, "override": override}
+        settings |= {"head": tagger.head, "folds": folds if config else None, "seed": seed}
+        settings |= {"language": source.language, **docbins.context_options(source.folder)}
+        written = [*docbins.output_names(source.sides, "rows"), "tagger"]
+        record = new_record(
+            "data tag", warnings, data=source.folder, settings=settings, outputs=written
+        )
+        tagged = source.with_tags(tags).sides
+        docbins.write_folder(folder, tagged, {"rows": source.rows}, record, source.language)
+        shutil.rmtree(folder / "tagger", ignore_errors=True)
+        (space.drafts / "tagger").replace(folder / "tagger")
+    return Tagging(table, record)

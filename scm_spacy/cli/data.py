@@ -1,8 +1,6 @@
-"""`scm data convert`.
+"""`scm data`: the commands that prepare a detector's training data.
 
-`scm data split` and `scm data audit`.
-
-`scm data augment`, `tag`, `expand` and `translate`.
+Each command follows the signature of its options, which it hands on as keywords.
 """
 
 import json
@@ -17,21 +15,36 @@ import scm_spacy
 from scm_spacy.cli.options import Encoding, Folder, Gpu, Json, Progress, column, option
 from scm_spacy.cli.printing import say, say_outputs, show_json, show_table
 from scm_spacy.errors import ScmError, listing
+from scm_spacy.keywords import takes
 
 app = Typer(no_args_is_help=True, help="Turn labelled texts into training data.")
+Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="Tables of texts, or a folder.")]
+Groups = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="The column of threads. Repeatable. Default: follow reply links."),
+]
+Authors = Annotated[str | None, Option(metavar="NAME", help="The column of authors, to audit.")]
+Texts = Annotated[str | None, Option(metavar="NAME", help="The column of texts.")]
+Data = Annotated[Path, Argument(help="A folder that `scm data convert` wrote.")]
+Terms = Annotated[Path, Argument(help="A table with the columns term and category.")]
+Table = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The .csv file to write.")]
+Embeddings = Annotated[
+    str | None,
+    Option(metavar="NAME", help="An encoder or vectors. Default: a multilingual MiniLM."),
+]
+Labelled = Annotated[
+    list[str], Argument(metavar="INPUT...", help="Tables, or exports of Label Studio or Prodigy.")
+]
+Splits = Annotated[str | None, Option(metavar="NAME", help="The column of splits.")]
+Pool = Annotated[list[str], Argument(metavar="POOL...", help="Posts with no labels.")]
 
 
 def _labels(text: str, metavar: str) -> Any:
     return option("Labels", f"{text} Repeatable.", metavar=metavar)
 
 
-@app.command()
-def convert(
-    inputs: Annotated[
-        list[str],
-        Argument(metavar="INPUT...", help="Tables, or exports of Label Studio or Prodigy."),
-    ],
-    output: Folder,
+def _convert_options(
+    *,
     label_column: Annotated[
         list[str] | None, _labels("A column with one label for each text.", "[HEAD=]NAME")
     ] = None,
@@ -79,33 +92,15 @@ def convert(
         str, Option(metavar="CODE", help="The language of spaCy's tokenizer.")
     ] = "en",
     encoding: Encoding = None,
-    as_json: Json = False,
 ) -> None:
+    """Only its signature is used."""
+
+
+@app.command()
+@takes(_convert_options)
+def convert(inputs: Labelled, output: Folder, as_json: Json = False, **options: Any) -> None:
     """Make the train.spacy and dev.spacy that `spacy train` reads from labelled texts."""
-    result = scm_spacy.convert_corpus(
-        inputs,
-        output,
-        context=context or None,
-        fill=fill,
-        titles=titles,
-        soft=soft,
-        dev_share=dev_share,
-        seed=seed,
-        language=language,
-        text_column=text_column,
-        id_column=id_column,
-        parent_column=parent_column,
-        rater_column=rater_column,
-        split_column=split_column,
-        group_column=group_column,
-        context_column=context_column,
-        label_column=label_column,
-        multi_label=multi_label,
-        positive=positive,
-        missing=missing,
-        ignore_split=ignore_split,
-        encoding=encoding,
-    )
+    result = scm_spacy.convert_corpus(inputs, output, **options)
     _say_read(result.record)
     (show_json if as_json else show_table)(result.labels)
     say_outputs(result.record, output)
@@ -138,19 +133,9 @@ def _say_read(record: Mapping[str, Any]) -> None:
         say(f"  {level}, taken from: {', '.join(f'{s} {n:,}' for s, n in sources.items())}.")
 
 
-Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="Tables of texts, or a folder.")]
-Groups = Annotated[
-    list[str] | None,
-    Option(metavar="NAME", help="The column of threads. Repeatable. Default: follow reply links."),
-]
-Authors = Annotated[str | None, Option(metavar="NAME", help="The column of authors, to audit.")]
-Texts = Annotated[str | None, Option(metavar="NAME", help="The column of texts.")]
-
-
-def split(
-    inputs: Inputs,
-    output: Folder,
-    label_column: Annotated[list[str], Option(metavar="NAME", help="To stratify by. Repeatable.")],
+def _split_options(
+    *,
+    label_column: Annotated[list[str], Option(metavar="NAME", help="Stratify by it. Repeatable.")],
     group_column: Groups = None,
     test_share: Annotated[float, Option(help="The share of all rows for test.")] = 0.2,
     dev_share: Annotated[float, Option(help="The share of the rest for dev.")] = 0.1,
@@ -160,23 +145,14 @@ def split(
     text_column: Texts = None,
     author_column: Authors = None,
     encoding: Encoding = None,
-    as_json: Json = False,
 ) -> None:
+    """Only its signature is used."""
+
+
+@takes(_split_options)
+def split(inputs: Inputs, output: Folder, as_json: Json = False, **options: Any) -> None:
     """Split a corpus into train, dev and test: stratified, and with each thread on one side."""
-    result = scm_spacy.split_corpus(
-        inputs,
-        output,
-        label_column=label_column,
-        group_column=group_column or None,
-        test_share=test_share,
-        dev_share=dev_share,
-        repeats=repeats,
-        size_weight=size_weight,
-        seed=seed,
-        text_column=text_column,
-        encoding=encoding,
-        author_column=author_column,
-    )
+    result = scm_spacy.split_corpus(inputs, output, **options)
     (show_json if as_json else show_table)(result.labels)
     rows, groups = result.record["counts"]["rows"], result.record["counts"]["groups"]
     parts = (f"{count:,} {name} ({groups[name]:,} groups)" for name, count in rows.items())
@@ -189,45 +165,29 @@ def split(
     say_outputs(result.record, output)
 
 
-def audit(
-    inputs: Inputs,
+def _audit_options(
+    *,
     group_column: Groups = None,
     author_column: Authors = None,
-    split_column: Annotated[
-        str | None, Option(metavar="NAME", help="The column of splits.")
-    ] = None,
+    split_column: Splits = None,
     text_column: Texts = None,
     encoding: Encoding = None,
-    as_json: Json = False,
 ) -> None:
+    """Only its signature is used."""
+
+
+@takes(_audit_options)
+def audit(inputs: Inputs, as_json: Json = False, **options: Any) -> None:
     """Count the threads, authors and texts that the splits of a corpus share."""
-    table = scm_spacy.audit_split(
-        inputs,
-        group_column=group_column or None,
-        author_column=author_column,
-        split_column=split_column,
-        text_column=text_column,
-        encoding=encoding,
-    )
+    table = scm_spacy.audit_split(inputs, **options)
     (show_json if as_json else show_table)(table)
     for kind, flag in (("threads", "--group-column"), ("authors", "--author-column")):
         if kind not in set(table["kind"]):
             say(f"No {kind} were found, so none were checked. Name them with {flag}.")
 
 
-Data = Annotated[Path, Argument(help="A folder that `scm data convert` wrote.")]
-Terms = Annotated[Path, Argument(help="A table with the columns term and category.")]
-Table = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The .csv file to write.")]
-Embeddings = Annotated[
-    str | None,
-    Option(metavar="NAME", help="An encoder or vectors. Default: a multilingual MiniLM."),
-]
-
-
-def augment(
-    data: Data,
-    pool: Annotated[list[str], Argument(metavar="POOL...", help="Posts with no labels.")],
-    output: Folder,
+def _augment_options(
+    *,
     label: Annotated[
         list[str] | None, Option(metavar="CAT", help="A class to add texts to. Repeatable.")
     ] = None,
@@ -242,21 +202,13 @@ def augment(
     encoding: Encoding = None,
     progress: Progress = True,
 ) -> None:
+    """Only its signature is used."""
+
+
+@takes(_augment_options)
+def augment(data: Data, pool: Pool, output: Folder, **options: Any) -> None:
     """Add to train the posts of a pool that resemble the examples of a class."""
-    record = scm_spacy.augment_corpus(
-        data,
-        pool,
-        output,
-        label=label,
-        min_similarity=min_similarity,
-        near=near,
-        limit=limit,
-        text_column=text_column,
-        id_column=id_column,
-        encoding=encoding,
-        progress=progress,
-        **({"embeddings": embeddings} if embeddings else {}),
-    ).record
+    record = scm_spacy.augment_corpus(data, pool, output, **_given(options)).record
     counts = record["pool"]["counts"]
     parts = [f"{count:,} added to {cat}" for cat, count in record["added"].items()]
     reasons = record["left_out"] | counts["skipped"] | counts["rejected"]
@@ -265,9 +217,8 @@ def augment(
     say(f"Wrote {output}. The new labels are guesses: read some in added.csv.")
 
 
-def tag(
-    data: Data,
-    output: Folder,
+def _tag_options(
+    *,
     model: Annotated[
         Path | None, Option(metavar="DIR", help="A detector trained on another corpus.")
     ] = None,
@@ -276,28 +227,21 @@ def tag(
     ] = None,
     head: Annotated[str | None, Option(metavar="NAME", help="The head that gives the tag.")] = None,
     override: Annotated[
-        list[str] | None,
-        Option(metavar="KEY=VALUE", help="A setting of the config. Repeatable."),
+        list[str] | None, Option(metavar="KEY=VALUE", help="A setting of the config. Repeatable.")
     ] = None,
     folds: Annotated[int, Option(help="The number of folds.")] = 5,
     seed: Annotated[int, Option(help="The seed of the folds and the training.")] = 0,
     gpu_id: Gpu = -1,
     progress: Progress = True,
-    as_json: Json = False,
 ) -> None:
+    """Only its signature is used."""
+
+
+@takes(_tag_options)
+def tag(data: Data, output: Folder, as_json: Json = False, **options: Any) -> None:
     """Give each text another detector's predicted label, for a detector to read after it."""
-    result = scm_spacy.tag_corpus(
-        data,
-        output,
-        model=model,
-        config=config,
-        head=head,
-        override=dict(map(_setting, override or ())),
-        folds=folds,
-        seed=seed,
-        gpu_id=gpu_id,
-        progress=progress,
-    )
+    options["override"] = dict(map(_setting, options["override"] or ()))
+    result = scm_spacy.tag_corpus(data, output, **options)
     (show_json if as_json else show_table)(result.tags)
     tagger = quote(str(output / "tagger"))
     say(f"Wrote {output}. Train with --initialize.components.scm_detector.tagger {tagger}")
@@ -313,9 +257,8 @@ def _setting(given: str) -> tuple[str, Any]:
         return key, value
 
 
-def expand(
-    terms: Terms,
-    output: Table,
+def _expand_options(
+    *,
     conceptnet: Annotated[
         Path | None, Option(metavar="FILE", help="ConceptNet's assertions. Default: use WordNet.")
     ] = None,
@@ -327,24 +270,19 @@ def expand(
     senses: Annotated[int, Option(help="How many of a term's senses in WordNet to take.")] = 1,
     encoding: Encoding = None,
 ) -> None:
+    """Only its signature is used."""
+
+
+@takes(_expand_options)
+def expand(terms: Terms, output: Table, **options: Any) -> None:
     """Add the synonyms of each term to a table of terms and categories."""
-    table = scm_spacy.expand_terms(
-        terms,
-        output,
-        conceptnet=conceptnet,
-        language=language,
-        into=into,
-        wordnet=wordnet,
-        senses=senses,
-        encoding=encoding,
-    )
+    table = scm_spacy.expand_terms(terms, output, **options)
     added = int((table["source"] != "").sum())
     say(f"Wrote {len(table) - added:,} given terms and {added:,} new ones to {output}.")
 
 
-def translate(
-    terms: Terms,
-    output: Table,
+def _translate_options(
+    *,
     vocabulary: Annotated[
         Path | None, Option(metavar="FILE", help="The words to translate into, one on each line.")
     ] = None,
@@ -355,14 +293,16 @@ def translate(
     min_similarity: Annotated[float, Option(help="The least cosine of a translation.")] = 0.0,
     encoding: Encoding = None,
 ) -> None:
+    """Only its signature is used."""
+
+
+@takes(_translate_options)
+def translate(terms: Terms, output: Table, **options: Any) -> None:
     """Translate a table of terms and categories by each term's nearest neighbour."""
-    table = scm_spacy.translate_terms(
-        terms,
-        output,
-        vocabulary=vocabulary,
-        into_embeddings=into_embeddings,
-        encoding=encoding,
-        min_similarity=min_similarity,
-        **({"embeddings": embeddings} if embeddings else {}),
-    )
+    table = scm_spacy.translate_terms(terms, output, **_given(options))
     say(f"Wrote {len(table):,} terms to {output}. Check them: a neighbour may be an antonym.")
+
+
+def _given(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out the options that were not given, so that the function's own defaults hold."""
+    return {name: value for name, value in options.items() if value is not None}

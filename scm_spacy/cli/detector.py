@@ -1,9 +1,4 @@
-"""`scm detect`.
-
-`scm experiment`.
-
-`scm configs`.
-"""
+"""`scm detect`, `scm experiment` and `scm configs`."""
 
 import json
 from pathlib import Path
@@ -24,7 +19,7 @@ from scm_spacy.cli.options import (
     post_options,
 )
 from scm_spacy.cli.printing import say, say_counts, show_json, show_table
-from scm_spacy.detector.pipelines import shipped_configs
+from scm_spacy.detector import shipped_configs
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.keywords import takes
 
@@ -74,23 +69,17 @@ def experiment(
     as_json: Json = False,
 ) -> None:
     """Train variants of a detector over several seeds, and test them against a baseline."""
-    result = scm_spacy.experiment(
-        plan,
-        output,
-        runs=runs,
-        split=split,
-        keep_models=keep_models,
-        scheduler=scheduler,
-        gpu_id=gpu_id,
-        progress=progress,
-    )
+    options: dict[str, Any] = {"runs": runs, "split": split, "keep_models": keep_models}
+    options |= {"scheduler": scheduler, "gpu_id": gpu_id, "progress": progress}
+    result = scm_spacy.experiment(plan, output, **options)
     if as_json:
         show_json(result.summary)
     else:
         columns = ["variant", "label", "median", "q1", "q3", "difference", "p", "p_adjusted"]
         say(f"F1 on {result.record['counts']['texts']:,} {split} texts, over {runs} seeds:")
         show_table(result.summary.query("metric == 'f1'")[columns])
-    if resumed := result.record["counts"]["resumed"]:
+    resumed = result.record["counts"]["resumed"]
+    if resumed:
         say(f"Resumed: {resumed:,} of {len(result.record['runs']):,} runs were already done.")
     say(f"Wrote {output / 'report.html'}, with its tables and figure.")
 
@@ -103,17 +92,12 @@ def configs(
     paths = shipped_configs()
     folder = paths["detector"].parent
     if name is not None:
-        if (name := name.removesuffix(".cfg")) not in paths:
+        name = name.removesuffix(".cfg")
+        if name not in paths:
             raise ScmError(f"There is no config {name!r}, only {listing(sorted(paths), 20)}.")
         paths = {name: paths[name]}
-    rows = [
-        {
-            "name": key,
-            "about": path.read_text("utf-8").splitlines()[0].strip("# :"),
-            "path": str(path),
-        }
-        for key, path in sorted(paths.items())
-    ]
+    about = {key: paths[key].read_text("utf-8").splitlines()[0].strip("# :") for key in paths}
+    rows = [{"name": key, "about": about[key], "path": str(paths[key])} for key in sorted(paths)]
     if as_json:
         print(json.dumps(rows, indent=2))
     elif name is not None:

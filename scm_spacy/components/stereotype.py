@@ -1,4 +1,8 @@
-"""`._.scm_stereotype`. A Doc has it in its cats; a Span is classified when it is asked."""
+"""The extension `._.scm_stereotype`, and the component that gives it to a stock text categoriser.
+
+A Doc has the probability in its cats. A Span is classified when it is asked, by the classifier
+that read its Doc: the Doc holds that classifier's identity, as plain data.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -21,18 +25,6 @@ VERSION = 1
 _LOADED: WeakValueDictionary[str, Any] = WeakValueDictionary()
 
 
-def enrol(classifier: Any) -> str:
-    """Let Spans reach `classifier.classify(text)`, through the identity that is returned."""
-    _LOADED[identity := uuid4().hex] = classifier
-    return identity
-
-
-def sign(doc: Doc, identity: str, classifier: Any) -> None:
-    # One that was unpickled has its identity from another process.
-    _LOADED.setdefault(identity, classifier)
-    doc.user_data[KEY] = {"version": VERSION, "classifier": identity}
-
-
 def stereotype(text: Doc | Span) -> float | None:
     """The probability of a stereotype. None for a blank text."""
     if not text.text.strip():
@@ -47,7 +39,8 @@ def stereotype(text: Doc | Span) -> float | None:
         return float(text.cats[LABEL])
     signature = text.doc.user_data.get(KEY, {"version": VERSION, "classifier": ""})
     check_versions([signature], VERSION)
-    if (classifier := _LOADED.get(signature["classifier"])) is None:
+    classifier = _LOADED.get(signature["classifier"])
+    if classifier is None:
         raise ScmError(
             "A Span is classified by the pipeline that read its Doc, which must have scm_detector "
             "or scm_stereotype. Keep that pipeline in a variable, or run the Doc through it again."
@@ -55,12 +48,31 @@ def stereotype(text: Doc | Span) -> float | None:
     return float(classifier.classify(text.text)[LABEL])
 
 
+def register_classifier(classifier: Any) -> str:
+    """Let Spans reach `classifier.classify(text)`, through the identity that is returned."""
+    identity = uuid4().hex
+    _LOADED[identity] = classifier
+    return identity
+
+
+def note_classifier(doc: Doc, identity: str, classifier: Any) -> None:
+    """Note on the Doc which classifier read it."""
+    # A classifier that was unpickled has its identity from another process.
+    _LOADED.setdefault(identity, classifier)
+    doc.user_data[KEY] = {"version": VERSION, "classifier": identity}
+
+
 class TextcatLink(Annotator):
-    """The `scm_stereotype` component: it lets Spans be classified by a stock textcat."""
+    """The `scm_stereotype` component, which lets a stock `textcat` classify Spans.
+
+    Args:
+        nlp: The pipeline that holds the categoriser.
+        pipes: The name of the categoriser. The encoders that it listens to are run as well.
+    """
 
     def __init__(self, nlp: Language, pipes: Sequence[str]) -> None:
         self.name, self._nlp, self._pipes = KEY, nlp, pipes
-        self._identity = enrol(self)
+        self._identity = register_classifier(self)
         allow_further_training(nlp)
 
     def predict(self, docs: Sequence[Doc]) -> list[str]:
@@ -68,15 +80,13 @@ class TextcatLink(Annotator):
 
     def set_annotations(self, docs: Sequence[Doc], identities: Sequence[str]) -> None:
         for doc, identity in zip(docs, identities, strict=True):
-            sign(doc, identity, self)
+            note_classifier(doc, identity, self)
 
     def score(self, examples: Sequence[Example], **settings: Any) -> dict[str, Any]:
-        """Adds no score, only the warning that stock textcat lacks."""
+        """Add no score, but warn if one class is always predicted, which stock textcat does not."""
         predictions = [example.predicted.cats for example in examples if example.predicted.cats]
-        if (
-            len(predictions) > 1
-            and len({max(cats, key=cats.__getitem__) for cats in predictions}) == 1
-        ):
+        classes = {max(cats, key=cats.__getitem__) for cats in predictions}
+        if len(predictions) > 1 and len(classes) == 1:
             warn(
                 f"The text categoriser predicts one class for all {len(predictions):,} texts. "
                 "That is usual only in the first steps of training."

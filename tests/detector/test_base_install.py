@@ -10,7 +10,7 @@ import pytest
 import spacy
 from tiny_encoders import posts, save_docs
 
-from scm_spacy.detector.pipelines import shipped_configs
+from scm_spacy.detector import shipped_configs
 
 EXTRA = ("torch", "functorch", "transformers", "spacy_transformers", "sentence_transformers")
 # Each line is run, and leaves its error or None.
@@ -20,7 +20,7 @@ site.addsitedir("packages")
 assert importlib.util.find_spec("torch") is None
 import pandas as pd, scm_spacy, spacy
 from spacy.cli.train import train
-from scm_spacy.detector.pipelines import shipped_configs
+from scm_spacy.detector import shipped_configs
 
 STEPS = {"training.max_steps": 2, "training.eval_frequency": 2}
 

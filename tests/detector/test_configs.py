@@ -104,7 +104,7 @@ def test_a_loaded_model_learns_from_further_updates(models, name, examples):
 
 
 def test_a_pipeline_of_the_first_release_learns_from_further_updates(examples, monkeypatch):
-    monkeypatch.chdir(CONFIGS.parent / "tests" / "project" / "stored" / "0.1.0")
+    monkeypatch.chdir(Path(__file__).parents[1] / "project" / "stored" / "0.1.0")
     nlp = spacy.load("pipeline", exclude=["scm_lexicon", "vectors", "encoder"])
     before = nlp("so true")._.scm_stereotype
     nlp.update(examples(nlp, [("so true", None, binary(before < 0.5))]))

@@ -1,4 +1,8 @@
-"""Read labelled files into examples, each with its labels and its place in a conversation."""
+"""Read labelled files into examples, each with its labels and its place in a conversation.
+
+Rows are votes on one example if they agree in id, text, links, context and split. Without ids or
+raters, nothing says that two equal texts are one post, so each row is an example of its own.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
@@ -9,20 +13,24 @@ from typing import Any
 import pandas as pd
 
 from scm_spacy.detector.data.annotations import Answer, Column, find_label_columns, read_answers
-from scm_spacy.detector.data.labels import Cats, Head, Verdict, decide, make_heads
+from scm_spacy.detector.data.labels import AggregatedLabel, Cats, LabelScheme, aggregate, make_heads
 from scm_spacy.detector.data.sheets import (
-    Reading,
+    CorpusOptions,
     Sheet,
     given_contexts,
     open_sheets,
-    read_ids,
     read_posts,
     read_splits,
-    read_texts,
     read_titles,
     require,
 )
-from scm_spacy.detector.data.threads import Message, Post, connect, link, thread_keys
+from scm_spacy.detector.data.threads import (
+    Message,
+    Post,
+    connected_groups,
+    link_replies,
+    thread_keys,
+)
 from scm_spacy.io.files import PathInput
 from scm_spacy.io.tables.sources import TablesInput
 from scm_spacy.keywords import as_list
@@ -45,18 +53,22 @@ class Example:
     post: Post
     split: str
     #: The cells of the context columns.
-    given: tuple[str, ...]
+    given_contexts: tuple[str, ...]
     #: The value in the user's group column.
     group: str
     rows: list[int] = field(default_factory=list)
-    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    labels: dict[str, AggregatedLabel] = field(default_factory=dict)
     message: Message = field(init=False)
     #: The same for all examples of one conversation, or of one group.
     thread: int = field(init=False)
 
     def cats(self, *, soft: bool = False) -> Cats:
-        parts = (verdict.soft if soft else verdict.hard for verdict in self.verdicts.values())
+        parts = (label.soft if soft else label.hard for label in self.labels.values())
         return {cat: value for part in parts for cat, value in part.items()}
+
+    def targets(self, soft: bool) -> Cats:
+        """The cats to write. Dev and test always have hard labels."""
+        return self.cats(soft=soft and self.split == "train")
 
 
 @dataclass
@@ -65,37 +77,39 @@ class Corpus:
     rows: list[Post]
     #: Also those with no label or no text, since they hold a conversation together.
     examples: list[Example]
-    heads: list[Head]
+    heads: list[LabelScheme]
     #: The rows in which a rater answers on a text again. The first answer counts.
     repeats: list[int]
     has_raters: bool
     files: list[dict[str, Any]]
 
 
-def read_corpus(inputs: TablesInput, reading: Reading, titles: PathInput | None = None) -> Corpus:
-    multi_label = [given.rpartition("=")[2] for given in as_list(reading.multi_label)]
-    sheets = open_sheets(inputs, reading.encoding, reading.text_column, multi_label)
+def read_corpus(
+    inputs: TablesInput, options: CorpusOptions, titles: PathInput | None = None
+) -> Corpus:
+    multi_label = [given.rpartition("=")[2] for given in as_list(options.multi_label)]
+    sheets = open_sheets(inputs, options.encoding, options.text_column, multi_label)
     for role in ("id", "parent", "rater", "split", "group", "context"):
-        for name in as_list(getattr(reading, f"{role}_column")):
+        for name in as_list(getattr(options, f"{role}_column")):
             require(sheets, f"--{role}-column", name)
-    known = read_titles(titles, reading.encoding) if titles else None
+    title_texts = read_titles(titles, options.encoding) if titles else None
     rows: list[Post] = []
     raters: list[str] = []
     examples: dict[Hashable, Example] = {}
-    read = [list(_rows(sheet, reading, known, several=len(sheets) > 1)) for sheet in sheets]
-    columns = find_label_columns(sheets, reading)
+    read = [list(_rows(sheet, options, title_texts, several=len(sheets) > 1)) for sheet in sheets]
+    columns = find_label_columns(sheets, options)
     contexts = _other_contexts(sheets, columns, read)
     for (key, rater, example), context in zip(chain(*read), contexts, strict=True):
         examples.setdefault((key, context) if key else len(rows), example).rows.append(len(rows))
         rows.append(example.post)
         raters.append(rater)
-    # A row with no text is never an example, so its labels have no say in what the classes are.
+    # A row with no text is never an example, so its labels do not make a class.
     answers = {
         head: [answer for answer in given if rows[answer.row].text]
-        for head, given in read_answers(sheets, columns, as_list(reading.missing)).items()
+        for head, given in read_answers(sheets, columns, as_list(options.missing)).items()
     }
-    multi = {column.head for own in columns for column in own if column.multi}
-    heads = make_heads(answers, multi, as_list(reading.positive), lambda row: rows[row].place)
+    multi = {column.head for column in chain(*columns) if column.multi}
+    heads = make_heads(answers, multi, as_list(options.positive), lambda row: rows[row].place)
     found = list(examples.values())
     repeats = {row for key in heads for row in _vote(found, heads[key], answers[key], raters)}
     _find_threads(found)
@@ -104,23 +118,21 @@ def read_corpus(inputs: TablesInput, reading: Reading, titles: PathInput | None 
 
 
 def _rows(
-    sheet: Sheet, reading: Reading, titles: dict[str, str] | None, *, several: bool
+    sheet: Sheet, options: CorpusOptions, titles: dict[str, str] | None, *, several: bool
 ) -> Iterator[tuple[Hashable, str, Example]]:
-    """Each row, after its rater and the key that it shares with other rows of the same text."""
-    posts = read_posts(sheet, reading, titles)
+    """For each row: the key that it shares with other votes on its text, its rater, and itself."""
+    posts = read_posts(sheet, options, titles)
     texts = [post.text for post in posts]
-    found = map(sheet.find, as_list(reading.context_column) or ["context"])
-    contexts = [given_contexts(read_texts(sheet, at, "context"), texts) for at in found]
-    rater_at = sheet.find(*as_list(reading.rater_column) or _RATERS)
-    raters = read_ids(sheet, rater_at, "rater")
-    groups = read_ids(sheet, sheet.find(*as_list(reading.group_column)), "group")
-    splits = read_splits(sheet, reading, by_name=several)
-    for post, rater, group, split, *given in zip(
-        posts, raters, groups, splits, *contexts, strict=True
-    ):
+    found = map(sheet.find, as_list(options.context_column) or ["context"])
+    contexts = [given_contexts(sheet.texts(at, "context"), texts) for at in found]
+    rater_at = sheet.find(*as_list(options.rater_column) or _RATERS)
+    raters = sheet.ids(rater_at, "rater")
+    groups = sheet.ids(sheet.find(*as_list(options.group_column)), "group")
+    splits = read_splits(sheet, options, by_name=several)
+    rows = zip(posts, raters, groups, splits, *contexts, strict=True)
+    for post, rater, group, split, *given in rows:
         links = (post.id, post.position, post.thread, post.parent_id)
         key = (links, tidy(post.text), split, *given, post.parent_text, post.root_text, post.title)
-        # With neither ids nor raters, nothing says that two equal texts are one post.
         pooled = post.id or rater_at is not None
         yield key if pooled else None, rater, Example(post, split, tuple(given), group)
 
@@ -134,13 +146,10 @@ def _other_contexts(
     """
     parts: list[FileAnswers] = []
     numbers: dict[Hashable, int] = {}
-    for sheet, own, rows in zip(sheets, labels, read, strict=True):
-        table, taken = sheet.table, {*sheet.roles, *(column.at for column in own)}
-        fields = {
-            snake(name): table.columns[at]
-            for at, name in enumerate(table.header)
-            if at not in taken
-        }
+    for sheet, columns, rows in zip(sheets, labels, read, strict=True):
+        table, taken = sheet.table, {*sheet.roles, *(column.at for column in columns)}
+        unread = [at for at in range(len(table.header)) if at not in taken]
+        fields = {snake(table.header[at]): table.columns[at] for at in unread}
         keys = [str(numbers.setdefault(key or example, len(numbers))) for key, _, example in rows]
         raters = [rater for _, rater, _ in rows]
         tasks = bool(sheet.questions)
@@ -152,9 +161,9 @@ def _other_contexts(
 
 
 def _vote(
-    examples: list[Example], head: Head, answers: list[Answer], raters: list[str]
+    examples: list[Example], head: LabelScheme, answers: list[Answer], raters: list[str]
 ) -> list[int]:
-    """Give each example its verdict, and return the rows that repeat a rater's answer."""
+    """Give each example its label, and return the rows that repeat a rater's answer."""
     by_row = defaultdict(list)
     for answer in answers:
         by_row[answer.row].append(answer)
@@ -168,15 +177,15 @@ def _vote(
                 seen.add(raters[row])
                 counted += by_row[row]
         if counted:
-            example.verdicts[head.name] = decide(head, counted)
+            example.labels[head.name] = aggregate(head, counted)
     return repeats
 
 
 def _find_threads(examples: list[Example]) -> None:
-    keys = []
-    for example, message in zip(examples, link([one.post for one in examples]), strict=True):
+    keys, messages = [], link_replies([example.post for example in examples])
+    for example, message in zip(examples, messages, strict=True):
         example.message = message
         given = [("group", example.group)] if example.group else []
         keys.append([*thread_keys(example.post, message), *given])
-    for example, thread in zip(examples, connect(keys), strict=True):
+    for example, thread in zip(examples, connected_groups(keys), strict=True):
         example.thread = thread

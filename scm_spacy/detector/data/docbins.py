@@ -1,19 +1,17 @@
-"""The folder of DocBins that `spacy train` reads.
+"""The folder of DocBins that `spacy train` reads: writing it, and reading it back.
 
-Reads DocBins as `spacy.Corpus.v1` does, but keeps the context and the tag.
+It holds `train.spacy`, `dev.spacy` and perhaps `test.spacy`, with `rows.csv` and `run.json`. A Doc
+has its labels in `cats`, and its context and tag in `user_data`. spaCy is imported only on use.
 """
 
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
-from spacy.language import Language
-from spacy.tokens import Doc
-from spacy.training import Corpus, Example
 
 from scm_spacy.detector.data.labels import Cats
 from scm_spacy.detector.data.sheets import SPLITS
@@ -22,27 +20,41 @@ from scm_spacy.io.files import PathInput, user_path
 from scm_spacy.io.outputs import RECORD, read_record, write_atomically, write_record
 from scm_spacy.io.tables.frames import write_csv
 
+if TYPE_CHECKING:
+    from spacy.language import Language
+    from spacy.tokens import Doc
+    from spacy.training import Example
+
+
 DOCBINS = tuple(f"{split}.spacy" for split in SPLITS)
 #: Where spaCy keeps `doc._.scm_context`.
 CONTEXT: Any = ("._.", "scm_context", None, None)
 #: Where a Doc keeps the tag that another detector gave it.
 TAG = "scm_tag"
+#: Marks a reference as development data. Thresholds are tuned on no other.
+TUNING = "scm_tune_thresholds"
+#: Where a reference has the `context_options` of its file.
+_OPTIONS = "scm_context_options"
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledText:
     text: str
     context: str
     cats: Cats
     tag: str = ""
 
+    def class_among(self, labels: Iterable[str]) -> str:
+        """The one of `labels` that has the majority, or "" if none has."""
+        return next((label for label in labels if self.cats.get(label, 0) > 0.5), "")
+
 
 @dataclass(frozen=True)
-class Data:
-    """What a folder holds."""
+class DataFolder:
+    """What a folder holds. `sides` has the texts of each split."""
 
     folder: Path
-    sides: dict[str, list[Labelled]]
+    sides: dict[str, list[LabelledText]]
     language: str
     #: `rows.csv`, which is empty if the folder has none.
     rows: pd.DataFrame
@@ -51,10 +63,60 @@ class Data:
     def files(self) -> list[Path]:
         return [self.folder / f"{split}.spacy" for split in self.sides]
 
+    def with_tags(self, tags: Mapping[str, Sequence[str]]) -> Self:
+        """A copy with these tags on the texts. A split that is not in `tags` has none."""
+        sides = {}
+        for split, examples in self.sides.items():
+            pairs = zip(examples, tags.get(split, [""] * len(examples)), strict=True)
+            sides[split] = [replace(example, tag=tag) for example, tag in pairs]
+        return replace(self, sides=sides)
 
-def read_folder(given: PathInput) -> Data:
+    def threads(self, split: str) -> set[str]:
+        return set(self.rows["thread"][self.rows["split"] == split])
+
+
+def write_folder(
+    folder: Path,
+    splits: Mapping[str, Sequence[LabelledText]],
+    tables: Mapping[str, pd.DataFrame],
+    record: dict[str, Any],
+    language: str,
+) -> None:
+    """Write the splits, the tables and the record. All the files are replaced, or none."""
+    nlp = blank_pipeline(language)
+    with ExitStack() as stack:
+        for split, examples in splits.items():
+            draft = stack.enter_context(write_atomically(folder / f"{split}.spacy"))
+            write_docs(examples, draft, nlp)
+        for name, table in tables.items():
+            write_csv(table, stack.enter_context(write_atomically(folder / f"{name}.csv")))
+        write_record(record, stack.enter_context(write_atomically(folder / RECORD)))
+    if "test" not in splits:
+        # An earlier run's test texts may be in this run's train.
+        (folder / "test.spacy").unlink(missing_ok=True)
+
+
+def write_docs(examples: Sequence[LabelledText], path: Path, nlp: "Language") -> None:
+    from spacy.tokens import DocBin
+
+    # Packing user data takes most of the time, even if it is empty, and so does unpacking it.
+    docs = DocBin(attrs=["ORTH"], store_user_data=any(x.context or x.tag for x in examples))
+    for example in examples:
+        doc = make_doc(nlp, example.text, example.context, example.tag)
+        doc.cats = example.cats
+        docs.add(doc)
+    docs.to_disk(path)
+
+
+def output_names(splits: Iterable[str], *tables: str) -> list[str]:
+    """The files written, for the record: a later run may replace these and no others."""
+    return [*(f"{split}.spacy" for split in splits), *(f"{name}.csv" for name in tables)]
+
+
+def read_folder(given: PathInput) -> DataFolder:
     folder = user_path(given)
-    paths = {split: path for split in SPLITS if (path := folder / f"{split}.spacy").is_file()}
+    paths = {split: folder / f"{split}.spacy" for split in SPLITS}
+    paths = {split: path for split, path in paths.items() if path.is_file()}
     if not paths.keys() >= {"train", "dev"}:
         raise ScmError(
             f"{given} does not hold train.spacy and dev.spacy. Give a folder that `scm data "
@@ -64,7 +126,21 @@ def read_folder(given: PathInput) -> Data:
     rows = pd.DataFrame(columns=["thread", "split", "doc"])
     if (folder / "rows.csv").is_file():
         rows = pd.read_csv(folder / "rows.csv", dtype=str, keep_default_na=False)
-    return Data(folder, {split: read_docs(path) for split, path in paths.items()}, language, rows)
+    return DataFolder(folder, {split: read_docs(paths[split]) for split in paths}, language, rows)
+
+
+def read_docs(path: Path) -> list[LabelledText]:
+    from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
+
+    try:
+        docs = DocBin().from_disk(path).get_docs(Vocab())
+    except (ValueError, KeyError, zlib.error) as error:
+        raise ScmError(f"{path} is not a whole DocBin. Convert the corpus again.") from error
+    return [
+        LabelledText(x.text, x.user_data.get(CONTEXT) or "", x.cats, x.user_data.get(TAG, ""))
+        for x in docs
+    ]
 
 
 def context_options(folder: Path) -> dict[str, Any]:
@@ -75,99 +151,16 @@ def context_options(folder: Path) -> dict[str, Any]:
     return {"context": levels, "fill": settings.get("fill", True)} if levels else {}
 
 
-def read_docs(path: Path) -> list[Labelled]:
-    from spacy.tokens import DocBin
-    from spacy.vocab import Vocab
-
-    try:
-        docs = DocBin().from_disk(path).get_docs(Vocab())
-    except (ValueError, KeyError, zlib.error) as error:
-        raise ScmError(f"{path} is not a whole DocBin. Convert the corpus again.") from error
-    return [
-        Labelled(doc.text, doc.user_data.get(CONTEXT) or "", doc.cats, doc.user_data.get(TAG, ""))
-        for doc in docs
-    ]
-
-
-def write_docs(examples: Sequence[Labelled], path: Path, nlp: Any) -> None:
-    from spacy.tokens import DocBin
-
-    # Packing even empty user data takes most of the time, here and in each reading.
-    docs = DocBin(attrs=["ORTH"], store_user_data=any(x.context or x.tag for x in examples))
-    for example in examples:
-        doc = nlp.tokenizer(example.text)
-        doc.cats = example.cats
-        for key, value in ((CONTEXT, example.context), (TAG, example.tag)):
-            if value:
-                doc.user_data[key] = value
-        docs.add(doc)
-    docs.to_disk(path)
-
-
-def blank(language: str) -> Any:
-    import spacy
-
-    try:
-        return spacy.blank(language)
-    except ImportError as error:
-        raise ScmError(
-            f"spaCy cannot load the --language {language!r}. Give a code such as es, or xx for "
-            f"any language. ({str(error).splitlines()[0]})"
-        ) from None
-
-
-def outputs(sides: Iterable[str], *tables: str) -> list[str]:
-    """For the record, so that a later run takes no file of the user's for its own."""
-    return [*(f"{split}.spacy" for split in sides), *(f"{name}.csv" for name in tables)]
-
-
-def write_folder(
-    folder: Path,
-    sides: Mapping[str, Sequence[Labelled]],
-    tables: Mapping[str, pd.DataFrame],
-    record: dict[str, Any],
-    language: str,
-) -> None:
-    """All the files are replaced, or none."""
-    nlp = blank(language)
-    with ExitStack() as stack:
-        for split, examples in sides.items():
-            write_docs(
-                examples, stack.enter_context(write_atomically(folder / f"{split}.spacy")), nlp
-            )
-        for name, table in tables.items():
-            write_csv(table, stack.enter_context(write_atomically(folder / f"{name}.csv")))
-        write_record(record, stack.enter_context(write_atomically(folder / RECORD)))
-    if "test" not in sides:
-        # An earlier run's test texts may now be in train.
-        (folder / "test.spacy").unlink(missing_ok=True)
-
-
-#: Marks a reference as development data. Thresholds are tuned on no other.
-TUNING = "scm_tune_thresholds"
-#: Where a reference has the `context_options` of its file.
-_OPTIONS = "scm_context_options"
-
-
-def doc_context(doc: Doc) -> str | None:
-    context = doc.user_data.get(CONTEXT)
-    if not isinstance(context, str | None):
-        raise ScmError(f"doc._.scm_context must be a string or None, not {context!r}.")
-    return context if context and not context.isspace() else None
-
-
-def shared_context_options(examples: Sequence[Example]) -> dict[str, Any] | None:
-    """Those of all the examples that have a context. None if they differ, or are not known."""
-    found = [eg.reference.user_data.get(_OPTIONS) for eg in examples if doc_context(eg.reference)]
-    return found[0] if found and found[0] and found.count(found[0]) == len(found) else None
-
-
 class ContextCorpus:
+    """`scm_spacy.Corpus.v1`: it reads DocBins as spaCy does, but keeps the context and the tag."""
+
     def __init__(self, path: str | Sequence[str] | None, limit: int, tune: bool) -> None:
         self._paths = [path] if isinstance(path, str | Path) else list(path or ())
         self._limit, self._tune = limit, tune
 
-    def __call__(self, nlp: Language) -> Iterator[Example]:
+    def __call__(self, nlp: "Language") -> Iterator["Example"]:
+        from spacy.training import Corpus
+
         if not self._paths:
             raise ScmError("Give the data, as --paths.train train.spacy --paths.dev dev.spacy.")
         for path in map(user_path, self._paths):
@@ -180,13 +173,45 @@ class ContextCorpus:
             found = False
             for example in Corpus(path, limit=self._limit)(nlp):
                 found = True
-                if context := doc_context(example.reference):
+                context = doc_context(example.reference)
+                if context:
                     example.predicted.user_data[CONTEXT] = context
                     example.reference.user_data[_OPTIONS] = options
-                if tag := example.reference.user_data.get(TAG):
-                    example.predicted.user_data[TAG] = tag
+                if example.reference.user_data.get(TAG):
+                    example.predicted.user_data[TAG] = example.reference.user_data[TAG]
                 if self._tune:
                     example.reference.user_data[TUNING] = True
                 yield example
             if not found:
                 raise ScmError(f"There are no texts in {path}. Check the path.")
+
+
+def shared_context_options(examples: Sequence["Example"]) -> dict[str, Any] | None:
+    """The `context_options` of the examples with a context. None if they differ, or are unknown."""
+    found = [eg.reference.user_data.get(_OPTIONS) for eg in examples if doc_context(eg.reference)]
+    return found[0] if found and found[0] and found.count(found[0]) == len(found) else None
+
+
+def doc_context(doc: "Doc") -> str | None:
+    context = doc.user_data.get(CONTEXT)
+    if not isinstance(context, str | None):
+        raise ScmError(f"doc._.scm_context must be a string or None, not {context!r}.")
+    return context if context and not context.isspace() else None
+
+
+def make_doc(nlp: "Language", text: str, context: str | None, tag: str = "") -> "Doc":
+    doc = nlp.tokenizer(text)
+    doc.user_data |= {key: value for key, value in ((CONTEXT, context), (TAG, tag)) if value}
+    return doc
+
+
+def blank_pipeline(language: str) -> "Language":
+    import spacy
+
+    try:
+        return spacy.blank(language)
+    except ImportError as error:
+        raise ScmError(
+            f"spaCy cannot load the --language {language!r}. Give a code such as es, or xx for "
+            f"any language. ({str(error).splitlines()[0]})"
+        ) from None

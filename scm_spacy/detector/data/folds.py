@@ -1,4 +1,12 @@
-"""Stratified draws of whole groups: folds, the best of many folds, and a share to hold out."""
+"""Stratified draws of whole groups, such as threads: folds, the best fold, and a share to hold out.
+
+The best fold is that of StereoHoax, section 6.1. Many sets of stratified, grouped folds are drawn.
+For each fold, x is the distance of its share of the rows from the share wanted, and y is the
+Wasserstein distance between the sizes of its groups and those of the rest. With both scaled to run
+from 0 to 1 over all the folds, the best one has the least
+
+    √((size_weight · x)² + y²)
+"""
 
 import hashlib
 from collections import Counter, defaultdict
@@ -11,19 +19,19 @@ from scm_spacy.arrays import Array
 
 
 @dataclass(frozen=True)
-class Choice:
+class BestFold:
     #: Whether each group is held out.
     held: Array
     #: The share of the rows that those groups hold.
     share: float
-    #: The Wasserstein distance between the sizes of the groups on the two sides.
+    #: The Wasserstein distance between the sizes of the groups held out and the rest.
     distance: float
     candidates: int
 
 
 def class_counts(groups: Sequence[int], classes: Sequence[object]) -> Array:
     """The rows of each class in each group, of the shape (groups, classes)."""
-    names = {name: at for at, name in enumerate(sorted(set(classes), key=str))}
+    names = {name: index for index, name in enumerate(sorted(set(classes), key=str))}
     counts = np.zeros((max(groups) + 1, len(names)))
     np.add.at(counts, (groups, [names[name] for name in classes]), 1)
     return counts
@@ -49,26 +57,21 @@ def assign_folds(counts: Array, shares: Sequence[float], repeats: int, seed: int
     return folds
 
 
-def best_fold(
-    counts: Array, share: float, *, repeats: int, size_weight: float, seed: int
-) -> Choice:
-    """The fold nearest to `share` of the rows, whose groups are sized most like the others.
-
-    As in StereoHoax, section 6.1, both distances are scaled to run from 0 to 1 over the candidates,
-    and the least norm wins. There must be at least two groups.
-    """
+def best_fold(counts: Array, share: float, repeats: int, size_weight: float, seed: int) -> BestFold:
+    """The best of the folds of `repeats` draws. There must be at least two groups."""
     from scipy.stats import wasserstein_distance
 
     whole, sizes = int(1 / share + 1e-9), counts.sum(axis=1)
     rest = 1 - whole * share
-    folds = assign_folds(counts, [share] * whole + [rest] * (rest > 1e-9), repeats, seed)
+    shares_of_folds = [share] * whole + ([rest] if rest > 1e-9 else [])
+    folds = assign_folds(counts, shares_of_folds, repeats, seed)
     drawn = (repeat == fold for repeat in folds for fold in range(whole))
     candidates = [held for held in drawn if held.any() and not held.all()]
     candidates = candidates or [np.arange(len(sizes)) == sizes.argmin()]
     shares = np.array([sizes[held].sum() / sizes.sum() for held in candidates])
     distances = np.array([wasserstein_distance(sizes[held], sizes[~held]) for held in candidates])
     best = int(np.hypot(size_weight * _scaled(abs(shares - share)), _scaled(distances)).argmin())
-    return Choice(candidates[best], float(shares[best]), float(distances[best]), len(candidates))
+    return BestFold(candidates[best], float(shares[best]), float(distances[best]), len(candidates))
 
 
 def _scaled(values: Array) -> Array:

@@ -1,10 +1,7 @@
-"""How a labelled corpus is read, where its files do not show it.
+"""The files of a labelled corpus, as tables: their texts, ids, reply links and splits.
 
-Open labelled files as tables, with a row per annotation for the exports of annotation tools.
-
-Read the texts of a table, with their ids, reply links and given contexts.
-
-Read a corpus's own split, and find the groups that any split must keep whole.
+Columns are found by their usual names, which include those of StereoHoax, DETESTS and DETESTS-Dis.
+An export of Label Studio or Prodigy becomes a table with a row for each annotation.
 """
 
 import re
@@ -13,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
-from scm_spacy.detector.data.threads import Post
+from scm_spacy.detector.data.threads import Post, unix_lines
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.cells import MISSING_NAME, bare_id, is_rounded_id, to_number
 from scm_spacy.io.files import PathInput
@@ -22,37 +19,69 @@ from scm_spacy.io.repair import repair_text
 from scm_spacy.io.tables.base import find_column, plain_name
 from scm_spacy.io.tables.reading import WholeTable
 from scm_spacy.io.tables.sources import Records, TablesInput, open_sources
+from scm_spacy.keywords import as_list
 from scm_spacy.ratings.answers import Answers
 from scm_spacy.ratings.labels import read_labels
 from scm_spacy.ratings.readers import names
 from scm_spacy.ratings.readers.exports import read_export, task_fields
 from scm_spacy.ratings.readers.sheet import ReadOptions, without_summary_rows
 
+_TASK = "(task)"
+_TEXT_COLUMNS = ("full_text", *FIELDS["text"])
+_ID_COLUMNS = (
+    *FIELDS["id"],
+    *("rewire_id", "text_id", "item_id", "sentence_id", "doc_id"),
+    *("instance_id", "example_id", "stimulus_id", "utterance_id"),
+)
+_THREAD_COLUMNS = (*FIELDS["conversation"], "conv_id", "thread")
+_CONTEXT_COLUMNS = {
+    "parent_text": ("txt_father", "parent_text"),
+    "root_text": ("txt_head", "root_text"),
+    "title": ("rh_text", "hoax", "news_title", "title"),
+}
+#: What Reddit leaves of a text or an author.
+REMOVED = ("[deleted]", "[removed]")
+_NO_CONTEXT = (MISSING_NAME - {"None"}) | {"0", "0.0", "[]", "{}", "_"}
+SPLITS = ("train", "dev", "test")
+#: The column in which `scm data split` overrules a corpus's own split.
+NEW_SPLIT = "scm_split"
+_SPLIT_NAMES = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+_SPLIT_NAMES |= dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation"), "dev")
+
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class CorpusOptions:
+    """How a labelled corpus is read. A column with a usual name need not be named.
+
+    Args:
+        text_column: The column of texts.
+        id_column: The column of ids. Rows with the same id and text are votes on one example.
+        parent_column: The column with the id of the post that each one replies to.
+        rater_column: The column of raters.
+        split_column: The column that says train, dev or test.
+        group_column: Rows that agree in it stay in one split, as those of a thread do.
+        context_column: The columns that hold the context itself, nearest first.
+        label_column: The columns of binary and exclusive heads, as `COLUMN` or `HEAD=COLUMN`.
+        multi_label: The same for multi-label heads: lists of labels, or a prefix of 0/1 columns.
+        positive: The labels that mean yes and make a head binary, as `LABEL` or `HEAD=LABEL`.
+        missing: The labels that mean that a text has no label.
+        ignore_split: Ignore the corpus's own split, in its columns and its file names.
+        encoding: The encoding of text files that are not in UTF-8.
+    """
+
     text_column: str | None = None
     id_column: str | None = None
     parent_column: str | None = None
     rater_column: str | None = None
     split_column: str | None = None
-    #: Rows that agree in it stay on one side of a split, as those of a thread do.
     group_column: str | None = None
-    #: Columns that hold the context itself.
     context_column: str | Sequence[str] | None = None
-    #: Binary and exclusive heads, each as `COLUMN` or `HEAD=COLUMN`.
     label_column: str | Sequence[str] | None = None
     multi_label: str | Sequence[str] | None = None
-    #: The labels that make a head binary and mean yes, each as `LABEL` or `HEAD=LABEL`.
     positive: str | Sequence[str] | None = None
-    #: Labels that mean that there is none.
     missing: str | Sequence[str] | None = None
     ignore_split: bool = False
-    #: Of text files that are not UTF-8.
     encoding: str | None = None
-
-
-_TASK = "(task)"
 
 
 @dataclass
@@ -65,18 +94,38 @@ class Sheet:
     roles: dict[int, str] = field(default_factory=dict)
 
     def find(self, *usual: str) -> int | None:
-        """The column with the first of these names."""
+        """The index of the first column that has one of these names."""
         found = (find_column(self.table.name, self.table.header, name) for name in usual)
         return next((at for at in found if at is not None), None)
 
     def take(self, at: int | None, role: str) -> list[str]:
-        """The cells of a column, or empty ones if there is no such column."""
+        """The cells of a column, whose role is noted. They are empty if there is no column."""
         if at is None:
             return [""] * len(self.table.lines)
         self.roles.setdefault(at, role)
         return self.table.columns[at]
 
+    def ids(self, at: int | None, role: str) -> list[str]:
+        return [bare_id(cell) for cell in self.take(at, role)]
+
+    def texts(self, at: int | None, role: str) -> list[str]:
+        """Repaired as in `scm detect`, so that a model is trained on what it will see."""
+        cells = self.take(at, role)
+        texts = [repair_text(cell) for cell in cells]
+        if None in texts:
+            warn(
+                f"{self.place(texts.index(None))}: Python bytes that are not UTF-8 are read as "
+                f"they are written ({texts.count(None):,} in this column). Decode them, and save "
+                "the file again."
+            )
+        pairs = zip(cells, texts, strict=True)
+        return [cell if text is None else text.strip() for cell, text in pairs]
+
+    def place(self, row: int) -> str:
+        return f"{self.table.name}, line {self.table.lines[row]}"
+
     def account(self) -> dict[str, Any]:
+        """What was read, for the record of the run."""
         header = self.table.header
         return {
             "file": self.table.name,
@@ -86,24 +135,19 @@ class Sheet:
         }
 
 
-def text_names(text_column: str | None) -> Sequence[str]:
-    """The plain names by which a header is found."""
-    return [plain_name(text_column)] if text_column else FIELDS["text"]
-
-
 def open_sheets(
     inputs: TablesInput,
     encoding: str | None,
     text_column: str | None = None,
     multi_label: Sequence[str] = (),
 ) -> list[Sheet]:
-    """An export's question that is in `multi_label` gets a no to all where it was left empty."""
+    """Open the inputs. In an export, an unanswered `multi_label` question means no to all."""
     sheets: list[Sheet] = []
     for source in open_sources(inputs, text_names(text_column), encoding=encoding, has_option=True):
         if not source.lines:
             raise ScmError(f"{source.name} has no rows. Give a table of texts with a header.")
         if isinstance(source, Records):
-            sheet = _from_records(source, multi_label)
+            sheet = _from_export(source, multi_label)
         else:
             sheet = Sheet(without_summary_rows(source))
         for earlier in sheets:
@@ -117,7 +161,25 @@ def open_sheets(
     return sheets
 
 
-def _from_records(source: Records, multi_label: Sequence[str]) -> Sheet:
+def text_names(text_column: str | None) -> Sequence[str]:
+    """The plain names by which a header is found."""
+    return [plain_name(text_column)] if text_column else FIELDS["text"]
+
+
+def require(sheets: list[Sheet], option: str, name: str | None) -> None:
+    """Refuse a column that the user named, unless at least one of the files has it."""
+    if name and all(sheet.find(name) is None for sheet in sheets):
+        raise no_such_column(sheets, option, name)
+
+
+def no_such_column(sheets: list[Sheet], option: str, name: str) -> ScmError:
+    table = sheets[0].table
+    return ScmError(
+        f"{option} names {name!r}, but the columns of {table.name} are {listing(table.header, 40)}."
+    )
+
+
+def _from_export(source: Records, multi_label: Sequence[str]) -> Sheet:
     # A whole export may be on one line, so answers find their way back to tasks by number.
     tasks = [_numbered(record, number) for number, record in enumerate(source.records, 1)]
     part = read_export(Records(source.name, source.lines, tasks), ReadOptions(item_column=_TASK))
@@ -129,11 +191,8 @@ def _from_records(source: Records, multi_label: Sequence[str]) -> Sheet:
     several = [name for name in multi_label if names.spelled(name) in answers.dimensions]
     read_labels(answers, None, several, six_forms=False)
     questions = list(answers.counted["dimension"].unique())
-    table = Records(source.name, [], [])
-    for line, record in _annotations(source, answers, questions):
-        table.lines.append(line)
-        table.records.append(record)
-    return Sheet(table.as_table(), questions)
+    lines, records = zip(*_annotations(source, answers, questions), strict=True)
+    return Sheet(Records(source.name, list(lines), list(records)).as_table(), questions)
 
 
 def _numbered(record: dict[str, Any], number: int) -> dict[str, Any]:
@@ -161,56 +220,88 @@ def _annotations(
             yield line, fields | dict.fromkeys(questions, "") | labels | {"annotator": rater}
 
 
-def require(sheets: list[Sheet], option: str, name: str | None) -> None:
-    """A column that the user named has to be in at least one of the files."""
-    if name and all(sheet.find(name) is None for sheet in sheets):
-        raise no_such_column(sheets, option, name)
-
-
-def no_such_column(sheets: list[Sheet], option: str, name: str) -> ScmError:
-    table = sheets[0].table
-    return ScmError(
-        f"{option} names {name!r}, but the columns of {table.name} are {listing(table.header, 40)}."
-    )
-
-
-_TEXT_COLUMNS = ("full_text", *FIELDS["text"])
-_IDS = (
-    *FIELDS["id"],
-    *("rewire_id", "text_id", "item_id", "sentence_id", "doc_id"),
-    *("instance_id", "example_id", "stimulus_id", "utterance_id"),
-)
-_THREADS = (*FIELDS["conversation"], "conv_id", "thread")
-_GIVEN = {
-    "parent_text": ("txt_father", "parent_text"),
-    "root_text": ("txt_head", "root_text"),
-    "title": ("rh_text", "hoax", "news_title", "title"),
-}
-#: What Reddit leaves of a text or an author.
-REMOVED = ("[deleted]", "[removed]")
-_NO_CONTEXT = (MISSING_NAME - {"None"}) | {"0", "0.0", "[]", "{}", "_"}
-
-
-def read_posts(sheet: Sheet, reading: Reading, titles: Mapping[str, str] | None) -> list[Post]:
+def read_posts(
+    sheet: Sheet, options: CorpusOptions, titles: Mapping[str, str] | None
+) -> list[Post]:
     """A post for each row. `titles` are the texts that the `level4` of DETESTS-Dis points to."""
     table = sheet.table
-    at = sheet.find(reading.text_column) if reading.text_column else sheet.find(*_TEXT_COLUMNS)
-    if at is None and reading.text_column:
-        raise no_such_column([sheet], "--text-column", reading.text_column)
+    at = sheet.find(options.text_column) if options.text_column else sheet.find(*_TEXT_COLUMNS)
+    if at is None and options.text_column:
+        raise no_such_column([sheet], "--text-column", options.text_column)
     if at is None:
         raise ScmError(
             f"It is not clear which column of {table.name} holds the texts: "
             f"{listing(table.header, 40)}. Name it with --text-column."
         )
-    texts = [_text(cell) for cell in read_texts(sheet, at, "text")]
-    pointers = all(sheet.find(n) is not None for n in ("id", "comment_id", "level1", "level2"))
-    fields = _pointer_links(sheet, titles) if pointers else _reply_links(sheet, reading)
-    for role, headers in _GIVEN.items():
-        if (at := sheet.find(*headers)) is not None and at not in sheet.roles:
-            fields[role] = given_contexts(read_texts(sheet, at, role), texts)
+    texts = [_text(cell) for cell in sheet.texts(at, "text")]
+    has_levels = all(sheet.find(n) is not None for n in ("id", "comment_id", "level1", "level2"))
+    fields = _detests_dis_links(sheet, titles) if has_levels else _reply_links(sheet, options)
+    for role, headers in _CONTEXT_COLUMNS.items():
+        at = sheet.find(*headers)
+        if at is not None and at not in sheet.roles:
+            fields[role] = given_contexts(sheet.texts(at, role), texts)
     fields |= {"text": texts, "line": table.lines}
     rows = zip(*fields.values(), strict=True)
     return [Post(file=table.name, **dict(zip(fields, row, strict=True))) for row in rows]
+
+
+def _reply_links(sheet: Sheet, options: CorpusOptions) -> dict[str, list]:
+    position = sheet.find("sentence_pos", "sentence_position")
+    usual = _ID_COLUMNS if position is None else ("comment_id", *_ID_COLUMNS)
+    id_at = sheet.find(options.id_column) if options.id_column else sheet.find(*usual)
+    parent_at = sheet.find(*as_list(options.parent_column or FIELDS["reply_to"]))
+    ids = sheet.ids(id_at, "id")
+    no_parent = {"0", "-1"} - set(ids)
+    fields: dict[str, list] = {
+        "id": ids,
+        "parent_id": ["" if one in no_parent else one for one in sheet.ids(parent_at, "parent_id")],
+        "thread": sheet.ids(sheet.find(*_THREAD_COLUMNS), "thread"),
+    }
+    if position is not None:
+        cells = sheet.take(position, "position")
+        fields["position"] = [to_number(cell) for cell in cells]
+        if None in fields["position"]:
+            row = fields["position"].index(None)
+            raise ScmError(
+                f"{sheet.place(row)}: the position of the sentence is {cells[row]!r}. Give a "
+                "number."
+            )
+    return fields
+
+
+def _detests_dis_links(sheet: Sheet, titles: Mapping[str, str] | None) -> dict[str, list]:
+    """In DETESTS-Dis, level 1 points to a sentence, 2 and 3 to a comment, and 4 to a title."""
+
+    def pointers(name: str, role: str) -> list[str]:
+        return ["" if one == "0" else one for one in sheet.ids(sheet.find(name), role)]
+
+    sentences = sheet.ids(sheet.find("id"), "sentence_id")
+    previous = dict(zip(sentences, pointers("level1", "previous_id"), strict=True))
+    positions = []
+    for row, sentence in enumerate(sentences):
+        chain = {sentence}
+        earlier = previous[sentence]
+        while earlier and earlier in previous and earlier not in chain:
+            chain.add(earlier)
+            earlier = previous[earlier]
+        # After a sentence that the file lacks, only the order of the rows is left to go by.
+        positions.append(len(sentences) + row if earlier else len(chain) - 1)
+    fields: dict[str, list] = {
+        "id": sheet.ids(sheet.find("comment_id"), "id"),
+        "position": positions,
+        "parent_id": pointers("level2", "parent_id"),
+        "root_id": pointers("level3", "root_id"),
+    }
+    if titles is not None:
+        keys = pointers("level4", "title_id")
+        for row, key in enumerate(keys):
+            if key and key not in titles:
+                raise ScmError(
+                    f"{sheet.place(row)}: --titles has no id {key!r}. Give the level4.csv that "
+                    "came with this file."
+                )
+        fields["title"] = [titles.get(key, "") for key in keys]
+    return fields
 
 
 def given_contexts(cells: list[str], texts: list[str]) -> list[str]:
@@ -219,32 +310,19 @@ def given_contexts(cells: list[str], texts: list[str]) -> list[str]:
     return ["" if cell in _NO_CONTEXT or cell == text else cell for cell, text in pairs]
 
 
+def _text(cell: str) -> str:
+    return "" if cell in REMOVED else unix_lines(cell)
+
+
 def read_titles(path: PathInput, encoding: str | None) -> dict[str, str]:
     titles: dict[str, str] = {}
     for sheet in open_sheets(path, encoding):
-        keys, texts = sheet.find("id"), sheet.find(*_TEXT_COLUMNS, *_GIVEN["title"])
+        keys, texts = sheet.find("id"), sheet.find(*_TEXT_COLUMNS, *_CONTEXT_COLUMNS["title"])
         if keys is None or texts is None:
             raise ScmError(f"--titles: {sheet.table.name} needs the columns 'id' and 'text'.")
-        cells = map(_text, read_texts(sheet, texts, ""))
-        titles |= zip(read_ids(sheet, keys, "id"), cells, strict=True)
+        cells = map(_text, sheet.texts(texts, ""))
+        titles |= zip(sheet.ids(keys, "id"), cells, strict=True)
     return titles
-
-
-def read_texts(sheet: Sheet, at: int | None, role: str) -> list[str]:
-    """Repaired as the texts of `scm detect` are, so that a model is trained on what it will see."""
-    cells = sheet.take(at, role)
-    texts = [repair_text(cell) for cell in cells]
-    if None in texts:
-        warn(
-            f"{sheet.table.name}, line {sheet.table.lines[texts.index(None)]}: Python bytes that "
-            f"are not UTF-8 are read as they are written ({texts.count(None):,} in this column). "
-            "Decode them, and save the file again."
-        )
-    return [cell if text is None else text.strip() for cell, text in zip(cells, texts, strict=True)]
-
-
-def read_ids(sheet: Sheet, at: int | None, role: str) -> list[str]:
-    return [bare_id(cell) for cell in sheet.take(at, role)]
 
 
 def rounded_id_message(posts: Iterable[Post]) -> str | None:
@@ -257,98 +335,33 @@ def rounded_id_message(posts: Iterable[Post]) -> str | None:
     return None
 
 
-def _text(cell: str) -> str:
-    return "" if cell in REMOVED else re.sub(r"\r\n?", "\n", cell)
-
-
-def _reply_links(sheet: Sheet, reading: Reading) -> dict[str, list]:
-    position = sheet.find("sentence_pos", "sentence_position")
-    usual = _IDS if position is None else ("comment_id", *_IDS)
-    own = sheet.find(reading.id_column) if reading.id_column else sheet.find(*usual)
-    names = [reading.parent_column] if reading.parent_column else FIELDS["reply_to"]
-    ids = read_ids(sheet, own, "id")
-    nobody = {"0", "-1"} - set(ids)
-    fields: dict[str, list] = {"id": ids}
-    for role, at in ("parent_id", sheet.find(*names)), ("thread", sheet.find(*_THREADS)):
-        fields[role] = read_ids(sheet, at, role)
-    fields["parent_id"] = ["" if one in nobody else one for one in fields["parent_id"]]
-    if position is not None:
-        cells = sheet.take(position, "position")
-        fields["position"] = [to_number(cell) for cell in cells]
-        if None in fields["position"]:
-            row = fields["position"].index(None)
-            raise ScmError(
-                f"{sheet.table.name}, line {sheet.table.lines[row]}: the position of the sentence "
-                f"is {cells[row]!r}. Give a number."
-            )
-    return fields
-
-
-def _pointer_links(sheet: Sheet, titles: Mapping[str, str] | None) -> dict[str, list]:
-    """DETESTS-Dis: level 1 points to a sentence, 2 and 3 to a comment, and 4 to a title."""
-
-    def pointers(name: str, role: str) -> list[str]:
-        return ["" if one == "0" else one for one in read_ids(sheet, sheet.find(name), role)]
-
-    sentences = read_ids(sheet, sheet.find("id"), "sentence_id")
-    previous = dict(zip(sentences, pointers("level1", "previous_id"), strict=True))
-    positions = []
-    for row, sentence in enumerate(sentences):
-        chain = {sentence}
-        while (sentence := previous[sentence]) in previous and sentence and sentence not in chain:
-            chain.add(sentence)
-        # After a sentence that the file lacks, only the order of the rows is left to go by.
-        positions.append(len(sentences) + row if sentence else len(chain) - 1)
-    fields: dict[str, list] = {
-        "id": read_ids(sheet, sheet.find("comment_id"), "id"),
-        "position": positions,
-        "parent_id": pointers("level2", "parent_id"),
-        "root_id": pointers("level3", "root_id"),
-    }
-    if titles is not None:
-        keys = pointers("level4", "title_id")
-        for line, key in zip(sheet.table.lines, keys, strict=True):
-            if key and key not in titles:
-                raise ScmError(
-                    f"{sheet.table.name}, line {line}: --titles has no id {key!r}. Give the "
-                    "level4.csv that came with this file."
-                )
-        fields["title"] = [titles.get(key, "") for key in keys]
-    return fields
-
-
-SPLITS = ("train", "dev", "test")
-#: The column in which `scm data split` overrules a corpus's own split.
-NEW_SPLIT = "scm_split"
-_NAMES = {"train": "train", "training": "train", "test": "test", "testing": "test"}
-_NAMES |= dict.fromkeys(("dev", "devel", "development", "val", "valid", "validation"), "dev")
-
-
-def read_splits(sheet: Sheet, reading: Reading, *, by_name: bool, guess: bool = True) -> list[str]:
+def read_splits(
+    sheet: Sheet, options: CorpusOptions, *, by_name: bool, guess: bool = True
+) -> list[str]:
     """The split of each row: by its column, or else, if `by_name`, by the name of the file.
 
     With `guess`, a file that shows no split is for train.
     """
-    table, cure = sheet.table, " Or give --ignore-split." if guess else ""
-    if reading.ignore_split:
+    table, advice = sheet.table, " Or give --ignore-split." if guess else ""
+    if options.ignore_split:
         return ["train"] * len(table.lines)
-    at = sheet.find(reading.split_column) if reading.split_column else split_column(sheet)
+    at = sheet.find(options.split_column) if options.split_column else split_column(sheet)
     named = _splits_in(table.name) if by_name else []
     if at is None:
         if len(named) > 1 or not (named or guess):
             meant = f"could mean {listing(named)}" if named else "is not train, dev or test"
             raise ScmError(
-                f"The name of {table.name} {meant}. Rename it, or add a column 'split'.{cure}"
+                f"The name of {table.name} {meant}. Rename it, or add a column 'split'.{advice}"
             )
         return (named or ["train"]) * len(table.lines)
     cells = sheet.take(at, "split")
-    for line, cell in zip(table.lines, cells, strict=True):
-        if cell.lower() not in _NAMES:
+    for row, cell in enumerate(cells):
+        if cell.lower() not in _SPLIT_NAMES:
             raise ScmError(
-                f"{table.name}, line {line}: the split is {listing([cell])}. Write train, dev or "
-                f"test.{cure}"
+                f"{sheet.place(row)}: the split is {listing([cell])}. Write train, dev or test."
+                f"{advice}"
             )
-    splits = [_NAMES[cell.lower()] for cell in cells]
+    splits = [_SPLIT_NAMES[cell.lower()] for cell in cells]
     if len(named) == 1 and set(splits) != set(named):
         warn(
             f"{table.name} is named for {named[0]}, but its column {table.header[at]!r} says "
@@ -358,11 +371,12 @@ def read_splits(sheet: Sheet, reading: Reading, *, by_name: bool, guess: bool = 
 
 
 def split_column(sheet: Sheet) -> int | None:
-    if (at := sheet.find(NEW_SPLIT, "split", "data_split", "partition")) is not None:
+    at = sheet.find(NEW_SPLIT, "split", "data_split", "partition")
+    if at is not None:
         return at
     # These names are also used for other things.
     for at in map(sheet.find, ("set", "subset", "fold", "dataset")):
-        if at is not None and any(cell.lower() in _NAMES for cell in sheet.table.columns[at]):
+        if at is not None and any(cell.lower() in _SPLIT_NAMES for cell in sheet.table.columns[at]):
             return at
     return None
 
@@ -371,5 +385,6 @@ def _splits_in(file: str) -> list[str]:
     """`test.csv`, `corpus_test.csv` and `test/part1.csv` are test data."""
     path = PurePath(file)
     words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", path.name).lower())
-    named = {_NAMES[word] for word in words if word in _NAMES}
-    return sorted(named or {_NAMES[x] for x in [path.parent.name.lower()] if x in _NAMES})
+    named = {_SPLIT_NAMES[word] for word in words if word in _SPLIT_NAMES}
+    of_folder = _SPLIT_NAMES.get(path.parent.name.lower())
+    return [of_folder] if of_folder and not named else sorted(named)

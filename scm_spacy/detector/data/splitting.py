@@ -1,8 +1,8 @@
-"""The rows of a corpus as they were given, for commands that sort them and change none.
+"""Split a corpus into train, dev and test with each thread on one side, and audit any split.
 
-What the splits of a corpus share: threads, authors and texts.
-
-Split a corpus into train, dev and test, with each conversation on one side.
+If a thread is in two splits, a model can score well just by knowing the thread. Test is the best
+fold of whole threads, as `folds` defines it, and dev is the best fold of the rest. The rows are
+written as they were given, with all their columns.
 """
 
 import json
@@ -24,10 +24,9 @@ from scm_spacy.detector.data.sheets import (
     NEW_SPLIT,
     REMOVED,
     SPLITS,
-    Reading,
+    CorpusOptions,
     Sheet,
     no_such_column,
-    read_ids,
     read_posts,
     read_splits,
     require,
@@ -35,72 +34,142 @@ from scm_spacy.detector.data.sheets import (
     split_column,
     text_names,
 )
-from scm_spacy.detector.data.threads import Post, connect, link, text_key, thread_keys
-from scm_spacy.errors import ScmError, listing, logged_warnings, warn
-from scm_spacy.io.files import PathInput
-from scm_spacy.io.layout import FIELDS
-from scm_spacy.io.outputs import (
-    RECORD,
-    check_outputs,
-    new_record,
-    recorded,
-    write_atomically,
-    write_record,
+from scm_spacy.detector.data.threads import (
+    Post,
+    connected_groups,
+    link_replies,
+    text_key,
+    thread_keys,
 )
+from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.io.layout import FIELDS
+from scm_spacy.io.outputs import RECORD, write_atomically, write_record
 from scm_spacy.io.tables.reading import WholeTable
 from scm_spacy.io.tables.sources import Records, TablesInput, open_sources
 from scm_spacy.keywords import as_list
 from scm_spacy.ratings.readers.sheet import without_summary_rows
 
+_NOBODY = ("", *REMOVED)
+SPLIT_FILES = [f"{split}.jsonl" for split in SPLITS]
+_MOST_CLASSES = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class SplitOptions:
+    """How a corpus is split.
+
+    Args:
+        label_column: The labels to stratify by. With several columns, each combination is a class.
+        group_column: Rows that agree in any of these columns stay together. By default, threads
+            are found by their reply links, and copies of a text in no thread stay together too.
+        test_share: The share of all the rows for test.
+        dev_share: The share of the remaining rows for dev.
+        repeats: How many sets of folds to draw.
+        size_weight: How much the share counts against the sizes of the groups.
+        seed: The seed of the draws.
+        text_column: The column of texts, if its name is unusual.
+        author_column: The column of authors, for the audit.
+        encoding: The encoding of text files that are not in UTF-8.
+    """
+
+    label_column: str | Sequence[str]
+    group_column: str | Sequence[str] | None = None
+    test_share: float = 0.2
+    dev_share: float = 0.1
+    repeats: int = 20
+    size_weight: float = 1.0
+    seed: int = 0
+    text_column: str | None = None
+    author_column: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        for option, share in (("--test-share", self.test_share), ("--dev-share", self.dev_share)):
+            if not 0.005 <= share <= 0.9:
+                raise ScmError(f"{option} is {share}. Give a share from 0.005 to 0.9.")
+        if self.repeats < 1 or self.seed < 0 or not self.size_weight >= 0:
+            raise ScmError("--repeats must be 1 or more, and --seed and --size-weight 0 or more.")
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The result of `split_corpus`.
+
+    Attributes:
+        labels: A row for each `label`, with its rows in `train`, `dev` and `test`.
+        audit: What the splits still share, as `audit_split` gives it.
+        record: What `run.json` holds: the settings, counts, chosen folds and warnings.
+    """
+
+    labels: pd.DataFrame
+    audit: pd.DataFrame
+    record: dict[str, Any]
+
 
 @dataclass(frozen=True)
 class WholeRows:
+    """The rows of a corpus as they were given, each also read as a post."""
+
     sheets: list[Sheet]
     records: list[dict[str, Any]]
     posts: list[Post]
 
     def cells(self, option: str, name: str, role: str) -> list[str]:
         """A column that every file must have."""
-        return [cell for sheet, at in self._places(option, name) for cell in sheet.take(at, role)]
+        return [cell for sheet, at in self._columns(option, name) for cell in sheet.take(at, role)]
 
     def unlabelled(self, name: str) -> list[Post]:
         """The rows in which the −1 of a column of labels means that they have none."""
         found, start = [], 0
-        columns = self._places("--label-column", name)
+        columns = self._columns("--label-column", name)
         for sheet, rows in zip(self.sheets, unlabelled_rows(columns), strict=True):
             found += [self.posts[start + row] for row in sorted(rows)]
             start += len(sheet.table.lines)
         return found
 
     def ids(self, option: str, name: str, role: str) -> list[str]:
-        return [
-            one for sheet, at in self._places(option, name) for one in read_ids(sheet, at, role)
-        ]
+        return [one for sheet, at in self._columns(option, name) for one in sheet.ids(at, role)]
 
     def groups(self, columns: Sequence[str]) -> list[int]:
         """A number for each row's group: by the named columns, or else by its conversation."""
-        messages = link(self.posts)
+        messages = link_replies(self.posts)
         keys: list[list[Hashable]] = [
             [message] if columns else thread_keys(post, message)
             for post, message in zip(self.posts, messages, strict=True)
         ]
         for name in columns:
             ids = self.ids("--group-column", name, "group")
-            if empty := ids.count(""):
+            empty = ids.count("")
+            if empty:
                 warn(f"{empty:,} rows have nothing in {name!r}, so it joins them to no other row.")
-            for own, one in zip(keys, ids, strict=True):
-                own += [(name, one)] if one else []
-        return connect(keys)
+            for row_keys, value in zip(keys, ids, strict=True):
+                if value:
+                    row_keys.append((name, value))
+        return connected_groups(keys)
+
+    def splits(self, column: str | None) -> list[str]:
+        """The corpus's own split of each row, by a column or by the names of the files."""
+        require(self.sheets, "--split-column", column)
+        options, splits = CorpusOptions(split_column=column), []
+        for sheet in self.sheets:
+            splits += read_splits(sheet, options, by_name=True, guess=False)
+        if len(set(splits)) < 2:
+            raise ScmError(
+                f"All the rows are in {splits[0]}. Give files named train, dev and test, or name "
+                "the column of splits with --split-column."
+            )
+        return splits
 
     def joins_texts(self, groups: Sequence[int]) -> bool:
         """Whether any group is more than the rows of one text."""
         texts = (post.text for post in self.posts)
         return len(set(zip(groups, texts, strict=True))) > len(set(groups))
 
-    def _places(self, option: str, name: str) -> list[tuple[Sheet, int]]:
+    def _columns(self, option: str, name: str) -> list[tuple[Sheet, int]]:
         places = []
         for sheet in self.sheets:
-            if (at := sheet.find(name)) is None:
+            at = sheet.find(name)
+            if at is None:
                 raise no_such_column([sheet], option, name)
             places.append((sheet, at))
         return places
@@ -121,187 +190,48 @@ def read_whole_rows(
         if records:
             rows.sheets.append(sheet)
             rows.records.extend(records)
-            rows.posts.extend(read_posts(sheet, Reading(text_column=text_column), None))
+            rows.posts.extend(read_posts(sheet, CorpusOptions(text_column=text_column), None))
     if not rows.records:
         raise ScmError("The input has no rows. Give a table of texts with a header.")
-    if message := rounded_id_message(rows.posts):
+    message = rounded_id_message(rows.posts)
+    if message:
         warn(message)
     return rows
 
 
 def _records(table: WholeTable) -> list[dict[str, Any]]:
-    used = [
-        pair for pair in zip(table.header, table.columns, strict=True) if pair[0] or any(pair[1])
-    ]
+    columns = zip(table.header, table.columns, strict=True)
+    used = [(name, cells) for name, cells in columns if name or any(cells)]
     header = [name for name, _ in used]
-    if twice := sorted({name for name in header if header.count(name) > 1}):
+    twice = sorted({name for name in header if header.count(name) > 1})
+    if twice:
         raise ScmError(f"{table.name} has several columns called {listing(twice)}. Rename them.")
     rows = zip(*(cells for _, cells in used), strict=True)
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
-_NOBODY = ("", *REMOVED)
-
-
-@recorded("data audit")
-def audit_split(
-    corpus: TablesInput,
-    *,
-    group_column: str | Sequence[str] | None = None,
-    author_column: str | None = None,
-    split_column: str | None = None,
-    text_column: str | None = None,
-    encoding: str | None = None,
-) -> pd.DataFrame:
-    """Count the threads, authors and texts that each pair of splits shares.
-
-    The splits are told by a column, or by the names of the files. A row has the `kind`, the two
-    splits, how many are `shared` of the `total` in the two, and the `rows` of the second that
-    this touches, also as a `share` of it. A kind that the corpus does not show has no rows.
-    """
-    rows = read_whole_rows(corpus, text_column, encoding)
-    require(rows.sheets, "--split-column", split_column)
-    reading = Reading(split_column=split_column)
-    splits = [
-        name
-        for sheet in rows.sheets
-        for name in read_splits(sheet, reading, by_name=True, guess=False)
-    ]
-    if len(set(splits)) < 2:
-        raise ScmError(
-            f"All the rows are in {splits[0]}. Give files named train, dev and test, or name the "
-            "column of splits with --split-column."
-        )
-    table = overlaps(rows, splits, rows.groups(as_list(group_column)), author_column)
-    table.attrs["inputs"] = [sheet.account() for sheet in rows.sheets]
-    table.attrs["settings"] = {
-        "group_column": as_list(group_column),
-        "author_column": author_column,
-        "split_column": split_column,
-        "text_column": text_column,
-        "encoding": encoding,
-    }
-    return table
-
-
-def overlaps(
-    rows: WholeRows, splits: Sequence[str], groups: Sequence[int], author_column: str | None
-) -> pd.DataFrame:
-    kinds: dict[str, Sequence[Hashable]] = {
-        "threads": groups if rows.joins_texts(groups) else [],
-        "authors": [None if one in _NOBODY else one for one in _authors(rows, author_column)],
-        "texts": [text_key(post.text) or None for post in rows.posts],
-    }
-    table = []
-    for kind, keys in kinds.items():
-        if all(key is None for key in keys):
-            continue
-        sides: dict[str, list[Hashable]] = {split: [] for split in SPLITS if split in splits}
-        for split, key in zip(splits, keys, strict=True):
-            sides[split].append(key)
-        for first, second in combinations(sides, 2):
-            ours, theirs = set(sides[first]) - {None}, set(sides[second]) - {None}
-            touched = sum(key in ours for key in sides[second])
-            counts = len(ours & theirs), len(ours | theirs), touched, touched / len(sides[second])
-            table.append((kind, first, second, *counts))
-    columns = ["kind", "first", "second", "shared", "total", "rows", "share"]
-    return pd.DataFrame(table, columns=columns)
-
-
-def _authors(rows: WholeRows, column: str | None) -> list[str]:
-    if column:
-        return rows.ids("--author-column", column, "author")
-    authors = []
-    for sheet in rows.sheets:
-        at = sheet.find(*FIELDS["author"])
-        # In a dialogue, the column `user` may be what the user wrote.
-        is_text = at is not None and sheet.roles.get(at) == "text"
-        authors += read_ids(sheet, None if is_text else at, "author")
-    return authors
-
-
-COMMAND = "data split"
-_OUTPUTS = [f"{split}.jsonl" for split in SPLITS]
-_MOST_CLASSES = 200
-
-
-@dataclass(frozen=True, eq=False)
-class Split:
-    """The result of `split_corpus`."""
-
-    #: A row per label, with its rows in each split.
-    labels: pd.DataFrame
-    #: What the splits still share, as `audit_split` gives it.
-    audit: pd.DataFrame
-    record: dict[str, Any]
-
-
-def split_corpus(
-    corpus: TablesInput,
-    output: PathInput,
-    *,
-    label_column: str | Sequence[str],
-    group_column: str | Sequence[str] | None = None,
-    test_share: float = 0.2,
-    dev_share: float = 0.1,
-    repeats: int = 20,
-    size_weight: float = 1.0,
-    seed: int = 0,
-    text_column: str | None = None,
-    author_column: str | None = None,
-    encoding: str | None = None,
-) -> Split:
-    """Write every row, with its columns, to `train.jsonl`, `dev.jsonl` or `test.jsonl`.
-
-    Rows that agree in a `group_column` stay together. With none, conversations are found by their
-    links. Test is the best fold of `repeats` stratified draws, and dev the best of the rest.
-    """
-    for option, share in (("--test-share", test_share), ("--dev-share", dev_share)):
-        if not 0.005 <= share <= 0.9:
-            raise ScmError(f"{option} is {share}. Give a share from 0.005 to 0.9.")
-    if repeats < 1 or seed < 0 or not size_weight >= 0:
-        raise ScmError("--repeats must be 1 or more, and --seed and --size-weight 0 or more.")
-    search: dict[str, Any] = {"repeats": repeats, "size_weight": size_weight, "seed": seed}
-    folder = check_outputs(output, COMMAND, _OUTPUTS, corpus)
-    with logged_warnings() as warnings:
-        rows = read_whole_rows(corpus, text_column, encoding)
-        classes = _classes(rows, as_list(label_column))
-        threads = rows.groups(as_list(group_column))
-        groups = _in_order(rows, threads if group_column else _with_copies(rows, threads))
-        places, chosen = _assign(class_counts(groups, classes), test_share, dev_share, search)
-        splits = [places[group] for group in groups]
-        labels = _count_labels(classes, splits)
-        # The groups may be authors, who leave threads shared.
-        linked = rows.groups([])
-        audit = overlaps(
-            rows, splits, linked if rows.joins_texts(linked) else threads, author_column
-        )
-    settings = {
-        "label_column": as_list(label_column),
-        "group_column": as_list(group_column),
-        "test_share": test_share,
-        "dev_share": dev_share,
-        **search,
-        "text_column": text_column,
-        "author_column": author_column,
-        "encoding": encoding,
-    }
-    record = new_record(
-        COMMAND,
-        warnings,
-        inputs=[sheet.account() for sheet in rows.sheets],
-        settings=settings,
-        counts={
+def draw_splits(rows: WholeRows, options: SplitOptions) -> tuple[list[str], Split]:
+    """The split of each row, and the result. Its record holds only what the draw found."""
+    classes = _classes(rows, as_list(options.label_column))
+    threads = rows.groups(as_list(options.group_column))
+    groups = _in_order(rows, threads if options.group_column else _with_copies(rows, threads))
+    split_of_group, chosen = _assign(class_counts(groups, classes), options)
+    splits = [split_of_group[group] for group in groups]
+    labels = _count_labels(classes, splits)
+    # The groups may be authors, so the audit follows the reply links where there are any.
+    linked = rows.groups([])
+    audited = linked if rows.joins_texts(linked) else threads
+    audit = overlaps(rows, splits, audited, options.author_column)
+    found = {
+        "counts": {
             "rows": {split: splits.count(split) for split in SPLITS},
-            "groups": {split: places.count(split) for split in SPLITS},
+            "groups": {split: split_of_group.count(split) for split in SPLITS},
         },
-        chosen=chosen,
-        overruled=any(split_column(sheet) is not None for sheet in rows.sheets),
-        audit=audit.to_dict("records"),
-        outputs=_OUTPUTS,
-    )
-    _write(folder, rows, splits, record)
-    return Split(labels, audit, record)
+        "chosen": chosen,
+        "overruled": any(split_column(sheet) is not None for sheet in rows.sheets),
+        "audit": audit.to_dict("records"),
+    }
+    return splits, Split(labels, audit, found)
 
 
 def _classes(rows: WholeRows, columns: Sequence[str]) -> list[str]:
@@ -309,7 +239,8 @@ def _classes(rows: WholeRows, columns: Sequence[str]) -> list[str]:
         raise ScmError("Name the labels to stratify by, with --label-column.")
     for name in columns:
         # Once they are spread over the new splits, nothing shows that −1 is no class.
-        if unlabelled := rows.unlabelled(name):
+        unlabelled = rows.unlabelled(name)
+        if unlabelled:
             raise ScmError(
                 f"{unlabelled[0].place}: {name!r} is -1 in {len(unlabelled):,} rows that have no "
                 "label. Leave those rows or their file out of the input, or empty those cells."
@@ -325,14 +256,14 @@ def _classes(rows: WholeRows, columns: Sequence[str]) -> list[str]:
 
 
 def _with_copies(rows: WholeRows, threads: list[int]) -> list[int]:
-    """Copies of a text stay together too, except in threads, which every "Yes" would chain up."""
+    """Join the copies of a text too, but not in threads: a common "Yes" would join them all."""
     pairs = [(n, text_key(post.text)) for n, post in zip(threads, rows.posts, strict=True)]
     wordings = Counter(thread for thread, _ in set(pairs))
-    return connect([[n, text] if text and wordings[n] == 1 else [n] for n, text in pairs])
+    return connected_groups([[n, text] if text and wordings[n] == 1 else [n] for n, text in pairs])
 
 
 def _in_order(rows: WholeRows, groups: list[int]) -> list[int]:
-    """Number the groups from 0 by their texts, so that the order of the rows has no say."""
+    """Number the groups from 0 by their texts, so that the order of the rows does not matter."""
     members = defaultdict(list)
     for group, post in zip(groups, rows.posts, strict=True):
         members[group].append((text_key(post.text), post.id, post.thread))
@@ -340,24 +271,22 @@ def _in_order(rows: WholeRows, groups: list[int]) -> list[int]:
     return [numbers[group] for group in groups]
 
 
-def _assign(
-    counts: Array, test_share: float, dev_share: float, search: dict[str, Any]
-) -> tuple[list[str], dict[str, Any]]:
+def _assign(counts: Array, options: SplitOptions) -> tuple[list[str], dict[str, Any]]:
     """The split of each group, and how well test and dev fit."""
-    places, chosen = np.array(["train"] * len(counts)), {}
-    for split, share in (("test", test_share), ("dev", dev_share)):
-        left = np.flatnonzero(places == "train")
+    splits, chosen = np.array(["train"] * len(counts)), {}
+    for split, share in (("test", options.test_share), ("dev", options.dev_share)):
+        left = np.flatnonzero(splits == "train")
         if len(left) < 2:
             raise ScmError(
                 f"The rows fall into {len(counts):,} groups, too few to make three splits. Check "
                 "--group-column."
             )
-        choice = best_fold(counts[left], share, **search)
-        places[left[choice.held]] = split
-        chosen[split] = {key: getattr(choice, key) for key in ("share", "distance", "candidates")}
-        if abs(choice.share - share) > share / 4:
-            warn(f"{split} takes {choice.share:.0%} for {share:.0%}: the groups allow no nearer.")
-    return places.tolist(), chosen
+        fold = best_fold(counts[left], share, options.repeats, options.size_weight, options.seed)
+        splits[left[fold.held]] = split
+        chosen[split] = {key: getattr(fold, key) for key in ("share", "distance", "candidates")}
+        if abs(fold.share - share) > share / 4:
+            warn(f"{split} takes {fold.share:.0%} for {share:.0%}: the groups allow no nearer.")
+    return splits.tolist(), chosen
 
 
 def _count_labels(classes: list[str], splits: list[str]) -> pd.DataFrame:
@@ -365,23 +294,61 @@ def _count_labels(classes: list[str], splits: list[str]) -> pd.DataFrame:
     rows = [(name, *(counts[name, split] for split in SPLITS)) for name in sorted(set(classes))]
     table = pd.DataFrame(rows, columns=["label", *SPLITS])
     for split in SPLITS:
-        if absent := [name for name in table["label"][table[split] == 0] if name]:
+        absent = [name for name in table["label"][table[split] == 0] if name]
+        if absent:
             warn(f"{split} has no row of {listing(absent)}.")
     return table
 
 
-def _write(folder: Path, rows: WholeRows, splits: list[str], record: dict[str, Any]) -> None:
+def write_splits(folder: Path, rows: WholeRows, splits: list[str], record: dict[str, Any]) -> None:
     with ExitStack() as stack:
         for split in SPLITS:
-            # Or `scm data convert` would go by the split that the corpus came with.
+            # Without this, `scm data convert` would follow the split that the corpus came with.
             mark = {NEW_SPLIT: split} if record["overruled"] else {}
             lines = (
                 json.dumps(row | mark, ensure_ascii=False) + "\n"
-                for row, own in zip(rows.records, splits, strict=True)
-                if own == split
+                for row, assigned in zip(rows.records, splits, strict=True)
+                if assigned == split
             )
             draft = stack.enter_context(write_atomically(folder / f"{split}.jsonl"))
             # Half an emoji is written as the JSON escape that it came as.
             with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
                 file.writelines(lines)
         write_record(record, stack.enter_context(write_atomically(folder / RECORD)))
+
+
+def overlaps(
+    rows: WholeRows, splits: Sequence[str], groups: Sequence[int], author_column: str | None
+) -> pd.DataFrame:
+    """Count the threads, authors and texts that each two splits share."""
+    kinds: dict[str, Sequence[Hashable]] = {
+        "threads": groups if rows.joins_texts(groups) else [],
+        "authors": [None if one in _NOBODY else one for one in _authors(rows, author_column)],
+        "texts": [text_key(post.text) or None for post in rows.posts],
+    }
+    table = []
+    for kind, keys in kinds.items():
+        if all(key is None for key in keys):
+            continue
+        keys_of: dict[str, list[Hashable]] = {split: [] for split in SPLITS if split in splits}
+        for split, key in zip(splits, keys, strict=True):
+            keys_of[split].append(key)
+        for first, second in combinations(keys_of, 2):
+            in_first, in_second = set(keys_of[first]) - {None}, set(keys_of[second]) - {None}
+            touched = sum(key in in_first for key in keys_of[second])
+            counts = len(in_first & in_second), len(in_first | in_second), touched
+            table.append((kind, first, second, *counts, touched / len(keys_of[second])))
+    columns = ["kind", "first", "second", "shared", "total", "rows", "share"]
+    return pd.DataFrame(table, columns=columns)
+
+
+def _authors(rows: WholeRows, column: str | None) -> list[str]:
+    if column:
+        return rows.ids("--author-column", column, "author")
+    authors = []
+    for sheet in rows.sheets:
+        at = sheet.find(*FIELDS["author"])
+        # In a dialogue, the column `user` may be what the user wrote.
+        is_text = at is not None and sheet.roles.get(at) == "text"
+        authors += sheet.ids(None if is_text else at, "author")
+    return authors

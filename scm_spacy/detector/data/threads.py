@@ -1,6 +1,8 @@
-"""Follow the reply links between posts. Nothing here knows of labels or files' layouts.
+"""Conversations: the reply links between posts, and the context that they give each post.
 
-The context of a post, at the four levels of Pastells et al., section 3.1.
+The four levels of context are those of Pastells et al., section 3.1: the `previous` sentences of
+the same comment, the `parent` that it replies to, the `root` of its thread, and the `title` of the
+news story or hoax. As in their section 3.2, a missing level is filled from the next one up.
 """
 
 import re
@@ -11,15 +13,14 @@ from dataclasses import dataclass, field
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.ratings.answers import tidy
 
-
-def text_key(text: str) -> str:
-    """The same for texts that differ only in case, spaces or the way accents were typed."""
-    return tidy(text).casefold()
+#: From the nearest to the widest.
+LEVELS = ("previous", "parent", "root", "title")
+_ALIASES = {"hoax": "title", "head": "root"} | {str(n): name for n, name in enumerate(LEVELS, 1)}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Post:
-    """A post, or one sentence of it. What is not known is empty."""
+    """One row of a corpus: a post, or one sentence of it. What is not known is empty."""
 
     text: str
     id: str = ""
@@ -42,7 +43,7 @@ class Post:
 
 @dataclass(eq=False)
 class Message:
-    """A whole post, in its tree."""
+    """A whole post, with all its sentences, at its place in the tree of replies."""
 
     first: Post
     sentences: dict[float, str] = field(default_factory=dict)
@@ -57,12 +58,12 @@ class Message:
         return self.before(float("inf"))
 
     def before(self, position: float) -> str:
-        earlier = (text for at, text in sorted(self.sentences.items()) if at < position)
+        earlier = (text for place, text in sorted(self.sentences.items()) if place < position)
         return " ".join(filter(None, earlier))
 
 
-def link(posts: Sequence[Post]) -> list[Message]:
-    """The message that each post is, or is a sentence of."""
+def link_replies(posts: Sequence[Post]) -> list[Message]:
+    """Build the trees of replies, and return the message that each post belongs to."""
     known: dict[tuple[object, ...], Message] = {}
     messages = []
     for number, post in enumerate(posts):
@@ -75,8 +76,8 @@ def link(posts: Sequence[Post]) -> list[Message]:
     for message in known.values():
         by_id[message.first.id].append(message)
     for message in known.values():
-        if _replies(message):
-            found = _meant(by_id.get(message.first.parent_id, []), message.first)
+        if _is_reply(message):
+            found = _narrowed(by_id.get(message.first.parent_id, []), message.first)
             if len(found) == 1:
                 message.parent = found[0]
             else:
@@ -87,26 +88,13 @@ def link(posts: Sequence[Post]) -> list[Message]:
     return messages
 
 
-def thread_keys(post: Post, message: Message) -> list[Hashable]:
-    """Posts are of one conversation if a chain of these joins them."""
-    own: list[Hashable] = [message, message.parent, message.root]
-    named = {"thread": post.thread}
-    if not post.thread:
-        # Replies to one absent post belong together, and so do the posts of a cycle.
-        named["root"] = post.root_id
-        named["root_text"] = post.root_text
-        named["parent"] = post.parent_id if message.fault else ""
-        own += [("parent", post.id)] if message.fault and post.id else []
-    return [*filter(None, own), *(pair for pair in named.items() if pair[1])]
-
-
-def _replies(message: Message) -> bool:
+def _is_reply(message: Message) -> bool:
     # In DETESTS, a root replies to itself.
     return message.first.parent_id not in ("", message.first.id)
 
 
-def _meant(candidates: list[Message], post: Post) -> list[Message]:
-    """Ids may start again in each thread, under each title or in each file."""
+def _narrowed(candidates: list[Message], post: Post) -> list[Message]:
+    """The candidates that an id can mean, since ids may restart in each thread, title or file."""
     found = [m for m in candidates if not post.thread or m.first.thread in ("", post.thread)]
     for name in ("title", "file"):
         found = [m for m in found if getattr(m.first, name) == getattr(post, name)] or found
@@ -118,16 +106,16 @@ def _find_roots(messages: list[Message]) -> None:
     done: set[Message] = set()
     for start in messages:
         path: dict[Message, int] = {}
-        at: Message | None = start
-        while at and at not in done and at not in path:
-            path[at] = len(path)
-            at = at.parent
-        if at in path:
-            for member in list(path)[path[at] :]:
+        current: Message | None = start
+        while current and current not in done and current not in path:
+            path[current] = len(path)
+            current = current.parent
+        if current in path:
+            for member in list(path)[path[current] :]:
                 member.parent, member.fault = None, "cycle"
         for message in reversed(path):
-            own = None if message.fault else message
-            message.root = message.parent.root if message.parent else own
+            itself = None if message.fault else message
+            message.root = message.parent.root if message.parent else itself
         done.update(path)
 
 
@@ -135,50 +123,16 @@ def _take_named_root(message: Message, by_id: dict[str, list[Message]]) -> None:
     """A post that names its root keeps it, even where the chain of replies is broken."""
     post = message.first
     if post.root_id:
-        found = _meant(by_id.get(post.root_id, []), post)
+        found = _narrowed(by_id.get(post.root_id, []), post)
         message.root = found[0] if len(found) == 1 else None
         if message.root is None:
             message.fault = message.fault or "missing_root"
     elif post.thread and (message.root is None or message.root is message):
         # Twitter and Reddit call a thread by the id of its root. Elsewhere, a post of another
         # thread may have that id by chance.
-        found = _meant(by_id.get(post.thread, []), post)
-        if len(found) == 1 and not _replies(found[0]):
+        found = _narrowed(by_id.get(post.thread, []), post)
+        if len(found) == 1 and not _is_reply(found[0]):
             message.root = found[0]
-
-
-def connect(keys: Sequence[Iterable[Hashable]]) -> list[int]:
-    """A group for each item, the same for all that are joined by a chain of shared keys."""
-    leaders = list(range(len(keys)))
-
-    def leader(item: int) -> int:
-        while leaders[item] != item:
-            leaders[item] = leaders[leaders[item]]
-            item = leaders[item]
-        return item
-
-    first: dict[Hashable, int] = {}
-    for item, own in enumerate(keys):
-        for key in own:
-            leaders[leader(item)] = leader(first.setdefault(key, item))
-    return [leader(item) for item in range(len(keys))]
-
-
-#: From the nearest to the widest.
-LEVELS = ("previous", "parent", "root", "title")
-_ALIASES = {"hoax": "title", "head": "root"} | {str(n): name for n, name in enumerate(LEVELS, 1)}
-
-
-def parse_levels(given: str | Sequence[str]) -> list[str]:
-    """The levels in `parent,root` or `["parent", "root"]`. There are none in `none`."""
-    words = re.findall(r"[^\s,+]+", (given if isinstance(given, str) else ",".join(given)).lower())
-    levels = [] if words == ["none"] else [_ALIASES.get(word, word) for word in words]
-    if unknown := [level for level in levels if level not in LEVELS]:
-        raise ScmError(
-            f"--context names {listing(unknown)}. Give 'none', or some of {listing(LEVELS)}. For "
-            "a column that holds the context, give --context-column."
-        )
-    return list(dict.fromkeys(levels))
 
 
 def context_of(
@@ -203,5 +157,56 @@ def context_of(
     return joined(list(dict.fromkeys(texts.get(name, "") for name in sources))), sources
 
 
+def parse_levels(given: str | Sequence[str]) -> list[str]:
+    """The levels in `parent,root` or `["parent", "root"]`. There are none in `none`."""
+    words = re.findall(r"[^\s,+]+", (given if isinstance(given, str) else ",".join(given)).lower())
+    levels = [] if words == ["none"] else [_ALIASES.get(word, word) for word in words]
+    unknown = [level for level in levels if level not in LEVELS]
+    if unknown:
+        raise ScmError(
+            f"--context names {listing(unknown)}. Give 'none', or some of {listing(LEVELS)}. For "
+            "a column that holds the context, give --context-column."
+        )
+    return list(dict.fromkeys(levels))
+
+
 def joined(texts: Sequence[str]) -> str:
     return "\n".join(filter(None, texts))
+
+
+def thread_keys(post: Post, message: Message) -> list[Hashable]:
+    """The keys by which `connected_groups` joins posts into threads."""
+    relatives = [one for one in (message, message.parent, message.root) if one]
+    if post.thread:
+        return [*relatives, ("thread", post.thread)]
+    named = [("root", post.root_id), ("root_text", post.root_text)]
+    if message.fault:
+        # Replies to one absent post belong together, and so do the posts of a cycle.
+        named = [("parent", post.id), *named, ("parent", post.parent_id)]
+    return [*relatives, *((kind, value) for kind, value in named if value)]
+
+
+def connected_groups(keys: Sequence[Iterable[Hashable]]) -> list[int]:
+    """Number the items so that all that a chain of shared keys joins have the same number."""
+    leaders = list(range(len(keys)))
+
+    def leader(item: int) -> int:
+        while leaders[item] != item:
+            leaders[item] = leaders[leaders[item]]
+            item = leaders[item]
+        return item
+
+    first: dict[Hashable, int] = {}
+    for item, own in enumerate(keys):
+        for key in own:
+            leaders[leader(item)] = leader(first.setdefault(key, item))
+    return [leader(item) for item in range(len(keys))]
+
+
+def text_key(text: str) -> str:
+    """A key that is equal for texts that differ only in case, spaces or the coding of accents."""
+    return tidy(text).casefold()
+
+
+def unix_lines(text: str) -> str:
+    return re.sub(r"\r\n?", "\n", text)

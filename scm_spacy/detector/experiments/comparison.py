@@ -1,8 +1,11 @@
-"""Train each variant of a plan over several seeds, and compare them on the same texts."""
+"""Train each variant of a plan over several seeds, and compare them on the same texts.
+
+A comparison is fair only if all the variants are scored on the same texts and labels, none of
+which they were trained on. That is checked before any training.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,37 +13,20 @@ import numpy as np
 import pandas as pd
 
 from scm_spacy.arrays import Array
-from scm_spacy.detector.data.docbins import Data, Labelled, read_folder
+from scm_spacy.detector.data.docbins import DataFolder, LabelledText, read_folder
 from scm_spacy.detector.data.threads import text_key
-from scm_spacy.detector.experiments import statistics
+from scm_spacy.detector.experiments import Experiment, statistics
 from scm_spacy.detector.experiments.plan import Plan
-from scm_spacy.detector.experiments.runs import Outcome, Trial, digest_of, run_trials
-from scm_spacy.detector.model.heads import Head, infer_heads, majority
+from scm_spacy.detector.experiments.runs import Outcome, Trial, run_trials, variant_digest
+from scm_spacy.detector.model.heads import Head, infer_heads
 from scm_spacy.errors import ScmError, listing, logged_warnings, warn
 from scm_spacy.io.outputs import new_record
 from scm_spacy.versions import model_versions, versions
-
-COMMAND = "experiment"
-TABLES = ("summary", "mcnemar", "changes", "texts", "scores", "predictions")
-
-
-@dataclass(frozen=True, eq=False)
-class Experiment:
-    """The result of `experiment`. Each table is also a CSV file of its name."""
-
-    summary: pd.DataFrame
-    mcnemar: pd.DataFrame
-    changes: pd.DataFrame
-    texts: pd.DataFrame
-    scores: pd.DataFrame
-    predictions: pd.DataFrame
-    record: dict[str, Any]
 
 
 def compare(
     plan: Plan,
     folder: Path,
-    *,
     runs: int,
     split: str,
     keep_models: bool,
@@ -52,10 +38,11 @@ def compare(
         folders = {path: read_folder(path) for path in {x.data for x in plan.variants}}
         data = {variant.name: folders[variant.data] for variant in plan.variants}
         head, examples, gold = _gold(data, plan.head, split)
-        digests = {variant.name: digest_of(variant, split) for variant in plan.variants}
-        if twins := [x for x, own in digests.items() if Counter(digests.values())[own] > 1]:
-            raise ScmError(f"The variants {listing(twins)} have the same settings and data.")
-        # Seed by seed, so that a broken run can be summed up with fewer seeds.
+        digests = {variant.name: variant_digest(variant, split) for variant in plan.variants}
+        same = [x for x in digests if Counter(digests.values())[digests[x]] > 1]
+        if same:
+            raise ScmError(f"The variants {listing(same)} have the same settings and data.")
+        # Seed by seed, so that an experiment that was stopped can be summed up with fewer seeds.
         trials, models = [], folder.absolute() / "models"
         for seed in range(runs):
             for variant in plan.variants:
@@ -69,75 +56,80 @@ def compare(
         _warn_of_doubts(predictions)
         _pass_on_warnings(trials, outcomes)
     record = new_record(
-        COMMAND,
+        "experiment",
         warnings,
         versions=versions() | model_versions(),
         settings={"head": head.name, "runs": runs, "split": split},
         variants={variant.name: variant.given for variant in plan.variants},
         counts={"texts": len(docs), "unlabelled": len(gold) - len(docs), "resumed": resumed},
-        runs=list(map(_about, trials, outcomes)),
+        runs=list(map(_run_record, trials, outcomes)),
     )
     return _tables(predictions, gold[docs], docs, head, examples, record)
 
 
 def _gold(
-    data: dict[str, Data], name: str | None, split: str
-) -> tuple[Head, list[Labelled], Array]:
+    data: dict[str, DataFolder], name: str | None, split: str
+) -> tuple[Head, list[LabelledText], Array]:
     """The head, the texts to score, and the class of each: −1 if it has none."""
-    for own in data.values():
-        if split not in own.sides:
-            raise ScmError(f"{own.folder} has no test.spacy. Make one with `scm data split`.")
+    for folder in data.values():
+        if split not in folder.sides:
+            raise ScmError(f"{folder.folder} has no test.spacy. Make one with `scm data split`.")
     (first, baseline), *_ = data.items()
     head, examples = _head(baseline, name), baseline.sides[split]
     gold = _classes(head, examples)
     if not (gold >= 0).any():
         raise ScmError(f"No text of {baseline.folder / split}.spacy has a label for {head.name!r}.")
-    if unlabelled := int((gold < 0).sum()):
+    unlabelled = int((gold < 0).sum())
+    if unlabelled:
         warn(f"{unlabelled:,} texts of {split} have no label for {head.name!r}, and are left out.")
-    for variant, own in data.items():
-        theirs = own.sides[split]
+    for variant, folder in data.items():
+        theirs = folder.sides[split]
         same = [x.text for x in theirs] == [x.text for x in examples]
         if not (same and np.array_equal(_classes(head, theirs), gold)):
             raise ScmError(
                 f"{variant!r} and {first!r} differ in the texts or labels of {split}, so cannot be "
                 "compared. Convert the same files for both."
             )
-        if _head(own, head.name).labels != head.labels:
+        if _head(folder, head.name).labels != head.labels:
             raise ScmError(f"{variant!r} and {first!r} differ in the classes of {head.name!r}.")
-        ours, scored = (set(own.rows["thread"][own.rows["split"] == x]) for x in ("train", split))
-        if ours & scored:
+        threads = folder.threads("train") & folder.threads(split)
+        if threads:
             warn(
-                f"train and {split} share {len(ours & scored):,} threads, so the scores may be too "
+                f"train and {split} share {len(threads):,} threads, so the scores may be too "
                 "high. `scm data split` keeps them apart."
             )
-        seen = {text_key(example.text) for example in own.sides["train"]}
-        if shared := sum(text_key(example.text) in seen for example in examples):
+        seen = {text_key(example.text) for example in folder.sides["train"]}
+        shared = sum(text_key(example.text) in seen for example in examples)
+        if shared:
             warn(f"{shared:,} texts of {split} are also in train, so the scores may be too high.")
     return head, examples, gold
 
 
-def _head(data: Data, name: str | None) -> Head:
-    """Each label of a multi-label head counts as a binary head."""
+def _head(data: DataFolder, name: str | None) -> Head:
+    """The head to compare on. Each label of a multi-label head counts as a binary head."""
     heads = []
     for head in infer_heads([example.cats for example in data.sides["train"]]):
         labels = [Head(label, "binary", (label, f"not_{label}")) for label in head.labels]
         heads += labels if head.kind == "multilabel" else [head]
-    if len(found := [head for head in heads if name in (None, head.name)]) != 1:
+    found = [head for head in heads if name in (None, head.name)]
+    if len(found) != 1:
         raise ScmError(f"Set `head` in the plan to one of {listing((x.name for x in heads), 30)}.")
     return found[0]
 
 
-def _classes(head: Head, examples: Sequence[Labelled]) -> Array:
-    hard = majority(head, head.targets([example.cats for example in examples]))
+def _classes(head: Head, examples: Sequence[LabelledText]) -> Array:
+    hard = head.hard_labels(head.targets([example.cats for example in examples]))
     return np.where(np.isnan(hard).any(axis=1), -1, np.nan_to_num(hard).argmax(axis=1))
 
 
 def _warn_of_doubts(predictions: statistics.Predictions) -> None:
     (_, baseline), *others = predictions.items()
     for name, runs in predictions.items():
-        if constant := int((np.ptp(runs, axis=1) == 0).sum()):
+        constant = int((np.ptp(runs, axis=1) == 0).sum())
+        if constant:
             warn(f"{name!r} predicts one class for every text with {constant} of its seeds.")
-    if same := [name for name, runs in others if np.array_equal(runs, baseline)]:
+    same = [name for name, runs in others if np.array_equal(runs, baseline)]
+    if same:
         warn(f"{listing(same)} made the baseline's predictions with every seed. Check the plan.")
 
 
@@ -150,7 +142,7 @@ def _pass_on_warnings(trials: Sequence[Trial], outcomes: Sequence[Outcome]) -> N
         warn(f"In {listing(names)}: {message}")
 
 
-def _about(trial: Trial, outcome: Outcome) -> dict[str, Any]:
+def _run_record(trial: Trial, outcome: Outcome) -> dict[str, Any]:
     return {
         "variant": trial.variant.name,
         "seed": trial.seed,
@@ -166,7 +158,7 @@ def _tables(
     gold: Array,
     docs: Array,
     head: Head,
-    examples: Sequence[Labelled],
+    examples: Sequence[LabelledText],
     record: dict[str, Any],
 ) -> Experiment:
     seeds, labels = range(record["settings"]["runs"]), np.array(head.labels)
@@ -175,21 +167,12 @@ def _tables(
     changes, texts = statistics.changes(predictions, gold, positives)
     texts["doc"] = docs[texts["doc"].to_numpy(int)]
     texts["text"] = [examples[doc].text for doc in texts["doc"]]
-    every = pd.concat(
-        [
-            pd.DataFrame(
-                {
-                    "variant": name,
-                    "seed": seed,
-                    "doc": docs,
-                    "gold": labels[gold],
-                    "predicted": labels[run],
-                }
-            )
-            for name, runs in predictions.items()
-            for seed, run in enumerate(runs)
-        ],
-        ignore_index=True,
-    )
-    tests = statistics.summarise(scores), statistics.mcnemar(predictions, gold)
-    return Experiment(*tests, changes, texts, scores, every, record)
+    scored = {"doc": docs, "gold": labels[gold]}
+    by_run = [
+        pd.DataFrame({"variant": name, "seed": seed, **scored, "predicted": labels[run]})
+        for name, runs in predictions.items()
+        for seed, run in enumerate(runs)
+    ]
+    summary, mcnemar = statistics.summarise(scores), statistics.mcnemar(predictions, gold)
+    predicted = pd.concat(by_run, ignore_index=True)
+    return Experiment(summary, mcnemar, changes, texts, scores, predicted, record)

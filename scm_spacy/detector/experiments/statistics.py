@@ -1,7 +1,11 @@
 """Compare variants over seeds, as Pastells et al. (section 4) do.
 
-Predictions are arrays of class numbers, of the shape (seeds, texts). The first variant is the
-baseline.
+- Precision, recall and F1 have their medians and quartiles, and Welch's t-test against the
+  baseline, as in Figures 1 and 2.
+- Texts that change with over 65% of the seeds are counted, as in Tables 3 and 4.
+- Beyond the paper, McNemar's test compares the majority votes, and p-values are adjusted.
+
+Predictions are class numbers, of the shape (seeds, texts). The first variant is the baseline.
 """
 
 import warnings
@@ -17,9 +21,10 @@ from scm_spacy.stats.corrections import with_adjusted_p
 METRICS = ("precision", "recall", "f1")
 MACRO = "(macro)"
 #: A prediction is consistent if more than this share of the seeds make it.
-AGREEMENT = 0.65
-
+_AGREEMENT = 0.65
 Predictions = Mapping[str, Array]
+#: The cells of a confusion matrix: whether the model says yes, and whether the gold label does.
+_CATEGORIES = (("TP", True, True), ("TN", False, False), ("FP", True, False), ("FN", False, True))
 
 
 def score_runs(
@@ -33,14 +38,14 @@ def score_runs(
     rows = []
     for variant, runs in predictions.items():
         for seed, run in zip(seeds, runs, strict=True):
-            own: dict[str, tuple[float, ...]] = {}
+            by_class: dict[str, tuple[float, ...]] = {}
             for number in np.unique(gold).tolist():
                 chosen, true = run == number, gold == number
                 hits, predicted, support = (chosen & true).sum(), chosen.sum(), true.sum()
                 ratios = hits / max(predicted, 1), hits / support, 2 * hits / (predicted + support)
-                own[classes[number]] = (*ratios, support)
-            own[MACRO] = (*np.mean(list(own.values()), axis=0)[:3], len(gold))
-            rows += [(variant, seed, name, *values) for name, values in own.items()]
+                by_class[classes[number]] = (*ratios, support)
+            by_class[MACRO] = (*np.mean(list(by_class.values()), axis=0)[:3], len(gold))
+            rows += [(variant, seed, name, *values) for name, values in by_class.items()]
     return pd.DataFrame(rows, columns=["variant", "seed", "label", *METRICS, "texts"])
 
 
@@ -75,7 +80,7 @@ def mcnemar(predictions: Predictions, gold: Array) -> pd.DataFrame:
 
     A text on which either vote is tied is left out, and counted.
     """
-    (_, baseline), *others = ((name, majority(runs)) for name, runs in predictions.items())
+    (_, baseline), *others = ((name, _majority(runs)) for name, runs in predictions.items())
     rows = []
     for variant, votes in others:
         decided = (votes >= 0) & (baseline >= 0)
@@ -87,7 +92,7 @@ def mcnemar(predictions: Predictions, gold: Array) -> pd.DataFrame:
     return with_adjusted_p(pd.DataFrame(rows, columns=columns))
 
 
-def majority(runs: Array) -> Array:
+def _majority(runs: Array) -> Array:
     """The class that most seeds give each text, or −1 for a tie."""
     votes = np.stack([(runs == number).sum(axis=0) for number in range(runs.max() + 1)])
     return np.where((votes == votes.max(axis=0)).sum(axis=0) == 1, votes.argmax(axis=0), -1)
@@ -96,7 +101,7 @@ def majority(runs: Array) -> Array:
 def changes(
     predictions: Predictions, gold: Array, positives: Mapping[int, str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Tables 3 and 4 of the paper, with each of `positives` against the rest; and their texts.
+    """The counts of texts that change, with each of `positives` against the rest, and those texts.
 
     A text changes to TP if the baseline consistently misses it and the variant consistently finds
     it, and so on. `baseline` counts the texts that the baseline consistently has in that category.
@@ -105,12 +110,11 @@ def changes(
     counts, texts = [], []
     for variant, runs in others:
         for number, name in positives.items():
-            for category, says, true in _CATEGORIES:
-                before, after = (((own == number) == says).mean(axis=0) for own in (baseline, runs))
+            for category, predicted, true in _CATEGORIES:
                 fits = (gold == number) == true
-                against = ((baseline == number) != says).mean(axis=0)
-                docs = np.flatnonzero(fits & (against > AGREEMENT) & (after > AGREEMENT)).tolist()
-                had = int((fits & (before > AGREEMENT)).sum())
+                before, after = (baseline == number) == predicted, (runs == number) == predicted
+                docs = np.flatnonzero(fits & _consistent(~before) & _consistent(after)).tolist()
+                had = int((fits & _consistent(before)).sum())
                 share = len(docs) / had if had else np.nan
                 counts.append((variant, name, category, had, len(docs), share))
                 texts += [(variant, name, category, doc) for doc in docs]
@@ -121,5 +125,5 @@ def changes(
     )
 
 
-#: Each with whether the model says yes, and whether the gold label does.
-_CATEGORIES = (("TP", True, True), ("TN", False, False), ("FP", True, False), ("FN", False, True))
+def _consistent(by_seed: Array) -> Array:
+    return by_seed.mean(axis=0) > _AGREEMENT

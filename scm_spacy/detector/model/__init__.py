@@ -1,1 +1,1 @@
-"""To be described."""
+"""The detector's model. Only `network` and `architecture` import torch."""

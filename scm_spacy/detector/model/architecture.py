@@ -1,13 +1,7 @@
-"""The keywords from which label embeddings start.
+"""The architecture `scm_spacy.Detector.v1`: the torch network as a Thinc model, for spaCy.
 
-Thinc's Adam, in torch's fused kernel.
-
-Thinc makes about ten passes over the weights on one core, which on a CPU takes as long as the rest
-of a small encoder's training step.
-
-Holds the network, its tokenizer and its rewriter for Thinc, and loads and saves them.
-
-The Thinc model of the detector: wordpieces of pairs in, a logit for each label out.
+The model holds its own encoder, where stock spaCy has a `transformer` component and listeners. So
+it can encode true sentence pairs, sort them by length, and leave no tensors on a Doc.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -24,76 +18,122 @@ from spacy_transformers.layers.transformer_model import huggingface_from_pretrai
 from thinc.api import ArgsKwargs, Model, Optimizer, PyTorchShim
 
 from scm_spacy.arrays import Array
-from scm_spacy.detector.model.heads import Cats, Head, by_head
-from scm_spacy.detector.model.inputs import Cut, Pair, PairEncoder, Pieces, sub_batches
+from scm_spacy.detector.model.heads import Head, by_head
+from scm_spacy.detector.model.inputs import Cut, Pair, PairEncoder, Wordpieces, sub_batches
 from scm_spacy.detector.model.network import Network, has_quick_bfloat16
-from scm_spacy.detector.model.rewriting import Rewriter, Views, make_views
+from scm_spacy.detector.model.rewriting import Rewriter
 from scm_spacy.embeddings.encoder import quietly
 from scm_spacy.errors import ScmError, listing, too_new
 from scm_spacy.io.files import user_path, without_folders
 
-
-def read_keywords(keywords: Mapping[str, str | Sequence[str]]) -> dict[str, list[str]]:
-    """Each label has a list of keywords, or the path of a file with one on each line."""
-    found = {}
-    for label, words in keywords.items():
-        if isinstance(words, str):
-            try:
-                words = user_path(words).read_text("utf-8-sig").splitlines()
-            except (OSError, UnicodeError) as error:
-                raise ScmError(
-                    f"The keywords of {label!r} must be a list, or a UTF-8 file: {error}"
-                ) from error
-        found[label] = [word.strip() for word in words if word.strip()]
-        if not found[label]:
-            raise ScmError(f"There are no keywords for {label!r}. Give some, or leave it out.")
-    return found
-
-
-def is_plain_adam(optimizer: Optimizer) -> bool:
-    return (
-        type(optimizer) is Optimizer
-        and not optimizer.use_radam
-        and min(optimizer.b1, optimizer.b2) > 0
-        and (optimizer.L2_is_weight_decay or not optimizer.L2)
-    )
-
-
-class FusedAdam:
-    """Takes the steps that `optimizer` would, with its settings as they stand at each step.
-
-    It keeps no averages, since Thinc never puts those of a torch model to use.
-    """
-
-    def __init__(self, optimizer: Optimizer, parameters: Iterable[torch.nn.Parameter]) -> None:
-        self.optimizer, self._parameters = optimizer, list(parameters)
-        self._fused = torch.optim.AdamW(self._parameters, fused=True)
-        self._steps = 0
-
-    def step(self) -> None:
-        given = self.optimizer
-        self._steps += 1
-        self._fused.param_groups[0].update(
-            lr=given.learn_rate,
-            betas=(given.b1, given.b2),
-            # Thinc adds epsilon before it corrects the bias, and torch after.
-            eps=given.eps / (1 - given.b2**self._steps) ** 0.5,
-            weight_decay=given.L2,
-        )
-        for parameter in self._parameters if given.grad_clip else ():
-            # Thinc clips each tensor on its own.
-            if parameter.grad is not None and (norm := parameter.grad.norm()) > given.grad_clip:
-                parameter.grad *= given.grad_clip / norm
-        self._fused.step()
-        self._fused.zero_grad(set_to_none=False)
-
-
-#: Of all that a detector saves, the component's `cfg` included.
+#: The version of all that a detector saves, the component's `cfg` included.
 FORMAT_VERSION = 1
+_POOLINGS = ("mean", "first", "labels")
+_SPLIT_AT_ONCE = 1024
+#: A list of keywords, or the path of a file with one on each line.
+Keywords = str | Sequence[str]
+
+
+class DetectorModel(Model[Sequence[Wordpieces | Doc], Array]):
+    """Wordpieces in, and a logit for each label of each head out."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        max_length: int,
+        lowercase: bool,
+        pooling: str,
+        private_width: int,
+        max_batch_pieces: int,
+        max_batch_padding: int,
+        mixed_precision: bool,
+    ) -> None:
+        if pooling not in _POOLINGS:
+            raise ScmError(f"pooling must be one of {listing(_POOLINGS)}, not {pooling!r}.")
+        if private_width < 0:
+            raise ScmError("private_width must be 0, for no private encoders, or more.")
+        self.shim = NetworkShim(max_length, lowercase)
+        super().__init__("scm_detector", _forward, shims=[self.shim], attrs={"dropout_rate": 0.0})
+        # Not in `attrs`, where saved values would silently win over the config.
+        self.encoder_name, self.pooling, self.private_width = name, pooling, private_width
+        self.batch_limits = max_batch_pieces, max_batch_padding
+        self.mixed_precision = mixed_precision
+
+    def load_encoder(self, heads: Sequence[Head], keywords: Mapping[str, Keywords]) -> None:
+        """Load the pretrained encoder, and put new heads on it."""
+        listed = {label: _read_keywords(label, words) for label, words in keywords.items()}
+        if listed and self.pooling != "labels":
+            raise ScmError('Keywords have no effect unless the model has pooling = "labels".')
+        sizes = [len(head.labels) for head in heads]
+        self.shim.load_pretrained(self.encoder_name, sizes, self.pooling, self.private_width)
+        for head_index, head in enumerate(heads):
+            for label_index, label in enumerate(head.labels):
+                if label in listed:
+                    pieces = self.split([Pair(word) for word in listed[label]])
+                    self.shim.network.initialize_label(head_index, label_index, pieces)
+
+    def split(self, pairs: Sequence[Pair]) -> list[Wordpieces]:
+        return self.shim.pairs(pairs)
+
+    @property
+    def rewriter(self) -> Rewriter:
+        return self.shim.rewriter
+
+    def classify(self, heads: Sequence[Head], pairs: Sequence[Pair]) -> tuple[Array, list[Cut]]:
+        """The probabilities, of the shape (texts, labels), and the cut of each text."""
+        views = self.rewriter.views(heads, pairs)
+        pieces = self.split(views.pairs)
+        logits = views.gather(self.predict(pieces))
+        if not np.isfinite(logits).all():
+            raise ScmError("The detector has diverged. Train it with a lower learning rate.")
+        columns = list(map(Head.probabilities, heads, by_head(heads, logits)))
+        return np.hstack(columns), [text.cut for text in pieces[: len(pairs)]]
+
+    def cuts(self, heads: Sequence[Head], pairs: Sequence[Pair]) -> list[Cut]:
+        """What `classify` would cut of each text, without running the encoder."""
+        cuts = []
+        for start in range(0, len(pairs), _SPLIT_AT_ONCE):
+            part = pairs[start : start + _SPLIT_AT_ONCE]
+            first_views = self.rewriter.views(heads, part).pairs[: len(part)]
+            cuts += [text.cut for text in self.split(first_views)]
+        return cuts
+
+
+def _forward(
+    model: DetectorModel, given: Sequence[Wordpieces | Doc], is_train: bool
+) -> tuple[Array, Callable[[Array], Any]]:
+    # `spacy debug model` gives Docs. Their text is read as it stands, with no context.
+    texts = [model.split([Pair(x.text)])[0] if isinstance(x, Doc) else x for x in given]
+    groups = sub_batches([len(text.ids) for text in texts], *model.batch_limits)
+    device = model.shim.network.encoder.device
+    bfloat16 = is_train and model.mixed_precision and has_quick_bfloat16(device)
+    inputs = ArgsKwargs((texts, groups, model.attrs["dropout_rate"]), {"bfloat16": bfloat16})
+    logits = model.shim.begin_update(inputs)[0] if is_train else model.shim.predict(inputs)
+
+    def backprop(d_logits: Array) -> list[Any]:
+        logits.backward(torch.as_tensor(d_logits, dtype=logits.dtype, device=logits.device))
+        return []
+
+    return logits.detach().cpu().numpy().astype(np.float64), backprop
+
+
+def _read_keywords(label: str, words: Keywords) -> list[str]:
+    if isinstance(words, str):
+        try:
+            words = user_path(words).read_text("utf-8-sig").splitlines()
+        except (OSError, UnicodeError) as error:
+            raise ScmError(
+                f"The keywords of {label!r} must be a list, or a UTF-8 file: {error}"
+            ) from error
+    keywords = [word.strip() for word in words if word.strip()]
+    if not keywords:
+        raise ScmError(f"There are no keywords for {label!r}. Give some, or leave it out.")
+    return keywords
 
 
 class NetworkShim(PyTorchShim):
-    """Empty until it is given a pretrained encoder, or a saved network."""
+    """Holds the network, its tokenizer and its rewriter for Thinc, and loads and saves them."""
 
     network: Network
     pairs: PairEncoder
@@ -116,12 +156,13 @@ class NetworkShim(PyTorchShim):
             ) from error
         # Some checkpoints are stored in half precision, in which Adam's steps are lost.
         pretrained.transformer.float().config.dtype = torch.float32
-        # It is saved with the weights, which users share.
+        # The name is saved with the weights, which users share, so it must show no folders.
         pretrained.transformer.config.name_or_path = without_folders(name)
         self._adopt(pretrained, Network(pretrained.transformer, head_sizes, pooling, private_width))
 
     def _adopt(self, pretrained: HFObjects, network: Network) -> None:
-        if (longest := network.longest_input) and self._max_length > longest:
+        longest = network.longest_input
+        if longest and self._max_length > longest:
             raise ScmError(
                 f"max_length is {self._max_length}, but the encoder reads at most {longest} "
                 "wordpieces. Lower it."
@@ -132,7 +173,7 @@ class NetworkShim(PyTorchShim):
         self.pairs = PairEncoder(pretrained.tokenizer, self._max_length, lowercase=self._lowercase)
 
     def predict(self, inputs: ArgsKwargs) -> Any:
-        # Thinc's own turns dropout on again afterwards, under any other thread that is predicting.
+        # Thinc's `predict` turns dropout on again afterwards, while other threads still predict.
         self.network.eval()
         with torch.inference_mode():
             return self.network(*inputs.args, **inputs.kwargs)
@@ -169,90 +210,43 @@ class NetworkShim(PyTorchShim):
         return self
 
 
-POOLINGS = ("mean", "first", "labels")
-_SPLIT_AT_ONCE = 1024
+class FusedAdam:
+    """Takes the steps of a Thinc `optimizer` in torch's fused kernel.
+
+    Thinc makes about ten passes over the weights on one core, which on a CPU takes as long as the
+    rest of a small encoder's training step. No averages are kept: Thinc never uses a torch model's.
+    """
+
+    def __init__(self, optimizer: Optimizer, parameters: Iterable[torch.nn.Parameter]) -> None:
+        self.optimizer, self._parameters = optimizer, list(parameters)
+        self._fused = torch.optim.AdamW(self._parameters, fused=True)
+        self._steps = 0
+
+    def step(self) -> None:
+        thinc = self.optimizer
+        self._steps += 1
+        self._fused.param_groups[0].update(
+            lr=thinc.learn_rate,
+            betas=(thinc.b1, thinc.b2),
+            # Thinc adds epsilon before it corrects the bias, and torch after.
+            eps=thinc.eps / (1 - thinc.b2**self._steps) ** 0.5,
+            weight_decay=thinc.L2,
+        )
+        for parameter in self._parameters:
+            # Thinc clips each tensor on its own.
+            if thinc.grad_clip and parameter.grad is not None:
+                norm = parameter.grad.norm()
+                if norm > thinc.grad_clip:
+                    parameter.grad *= thinc.grad_clip / norm
+        self._fused.step()
+        self._fused.zero_grad(set_to_none=False)
 
 
-class DetectorModel(Model[Sequence[Pieces | Doc], Array]):
-    def __init__(
-        self,
-        name: str,
-        *,
-        max_length: int,
-        lowercase: bool,
-        pooling: str,
-        private_width: int,
-        max_batch_pieces: int,
-        max_batch_padding: int,
-        mixed_precision: bool,
-    ) -> None:
-        if pooling not in POOLINGS:
-            raise ScmError(f"pooling must be one of {listing(POOLINGS)}, not {pooling!r}.")
-        if private_width < 0:
-            raise ScmError("private_width must be 0, for no private encoders, or more.")
-        self.shim = NetworkShim(max_length, lowercase)
-        super().__init__("scm_detector", _forward, shims=[self.shim], attrs={"dropout_rate": 0.0})
-        # Not in `attrs`, where saved values would silently win over the config.
-        self.encoder_name, self.pooling, self.private_width = name, pooling, private_width
-        self.batch_limits = max_batch_pieces, max_batch_padding
-        self.mixed_precision = mixed_precision
-
-    def start(self, heads: Sequence[Head], keywords: Mapping[str, Sequence[str]]) -> None:
-        """Load the pretrained encoder, and put new heads on it."""
-        if keywords and self.pooling != "labels":
-            raise ScmError('Keywords have no effect unless the model has pooling = "labels".')
-        sizes = [len(head.labels) for head in heads]
-        self.shim.load_pretrained(self.encoder_name, sizes, self.pooling, self.private_width)
-        for h, head in enumerate(heads):
-            for i, label in enumerate(head.labels):
-                if label in keywords:
-                    words = self.split([Pair(word) for word in keywords[label]])
-                    self.shim.network.start_label(h, i, words)
-
-    def split(self, pairs: Sequence[Pair]) -> list[Pieces]:
-        return self.shim.pairs(pairs)
-
-    def views(
-        self, heads: Sequence[Head], pairs: Sequence[Pair], golds: Sequence[Cats] | None = None
-    ) -> Views:
-        return make_views(self.shim.rewriter, heads, pairs, golds)
-
-    def classify(self, heads: Sequence[Head], pairs: Sequence[Pair]) -> tuple[Array, list[Cut]]:
-        """The probabilities, of the shape (texts, labels), and the cut of each text."""
-        views = self.views(heads, pairs)
-        pieces = self.split(views.pairs)
-        logits = views.gather(self.predict(pieces))
-        if not np.isfinite(logits).all():
-            raise ScmError("The detector has diverged. Train it with a lower learning rate.")
-        columns = list(map(Head.probabilities, heads, by_head(heads, logits)))
-        return np.hstack(columns), _cuts(pieces[: len(pairs)])
-
-    def cuts(self, heads: Sequence[Head], pairs: Sequence[Pair]) -> list[Cut]:
-        """Those that `classify` would give: of each text's first view."""
-        cuts = []
-        for start in range(0, len(pairs), _SPLIT_AT_ONCE):
-            part = pairs[start : start + _SPLIT_AT_ONCE]
-            cuts += _cuts(self.split(self.views(heads, part).pairs[: len(part)]))
-        return cuts
-
-
-def _cuts(texts: Sequence[Pieces]) -> list[Cut]:
-    return [(text.text_cut, text.context_cut) for text in texts]
-
-
-def _forward(
-    model: DetectorModel, given: Sequence[Pieces | Doc], is_train: bool
-) -> tuple[Array, Callable[[Array], Any]]:
-    # `spacy debug model` gives Docs. Their text is read as it stands, with no context.
-    texts = [model.split([Pair(x.text)])[0] if isinstance(x, Doc) else x for x in given]
-    groups = sub_batches([len(text.ids) for text in texts], *model.batch_limits)
-    device = model.shim.network.encoder.device
-    halved = is_train and model.mixed_precision and has_quick_bfloat16(device)
-    inputs = ArgsKwargs((texts, groups, model.attrs["dropout_rate"]), {"bfloat16": halved})
-    logits = model.shim.begin_update(inputs)[0] if is_train else model.shim.predict(inputs)
-
-    def backprop(d_logits: Array) -> list[Any]:
-        logits.backward(torch.as_tensor(d_logits, dtype=logits.dtype, device=logits.device))
-        return []
-
-    return logits.detach().cpu().numpy().astype(np.float64), backprop
+def is_plain_adam(optimizer: Optimizer) -> bool:
+    """Whether `FusedAdam` can stand in for the optimizer."""
+    return (
+        type(optimizer) is Optimizer
+        and not optimizer.use_radam
+        and min(optimizer.b1, optimizer.b2) > 0
+        and (optimizer.L2_is_weight_decay or not optimizer.L2)
+    )

@@ -1,25 +1,32 @@
-"""Heads, as the names of `doc.cats` give them, and their targets.
+"""The detector's heads: their labels and targets, their decisions, and their scores.
 
-From probabilities to labels, and the thresholds between them.
+A head is one classification task on the shared encoder. The names in `doc.cats` give its kind:
+
+    binary        NAME and not_NAME    a softmax, with a threshold on NAME
+    exclusive     HEAD=CLASS           a softmax, and the most probable class wins
+    multilabel    HEAD:LABEL           a sigmoid and a threshold for each label
+
+A target may be a share of votes. It is NaN where a text lacks the label, and then adds nothing to
+the loss or the scores, so corpora with different labels can train one model.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
 from scm_spacy.arrays import Array
-from scm_spacy.errors import ScmError, listing
+from scm_spacy.errors import ScmError, listing, warn
 
 Cats = Mapping[str, float]
 Kind = Literal["binary", "exclusive", "multilabel"]
-
 #: The head of labels that name none, as in data made for stock textcat.
-UNNAMED = "label"
+_UNNAMED = "label"
 #: Shares of votes are often rounded: 0.33 three times.
 _ROUNDING = 0.021
+DEFAULT_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,7 @@ class Head:
     labels: tuple[str, ...]
 
     def targets(self, golds: Sequence[Cats]) -> Array:
-        """Shape (texts, labels), with NaN where a label is missing."""
+        """The gold labels, of the shape (texts, labels), with NaN where one is missing."""
         rows = [[cats.get(label, np.nan) for label in self.labels] for cats in golds]
         targets = np.array(rows, float).reshape(len(golds), len(self.labels))
         self._refuse(((targets < 0) | (targets > 1)).any(axis=1), golds, "be from 0 to 1")
@@ -50,6 +57,25 @@ class Head:
             return np.exp(-np.logaddexp(0, -logits))
         return np.exp(log_softmax(logits))
 
+    @property
+    def thresholded_labels(self) -> tuple[str, ...]:
+        return {"binary": self.labels[:1], "exclusive": (), "multilabel": self.labels}[self.kind]
+
+    def decide(self, probabilities: Array, thresholds: Mapping[str, float]) -> Array:
+        """Whether each text gets each label. Both arrays have the shape (texts, labels)."""
+        if self.kind == "exclusive":
+            return np.eye(len(self.labels), dtype=bool)[probabilities.argmax(axis=1)]
+        bounds = [thresholds.get(label, DEFAULT_THRESHOLD) for label in self.thresholded_labels]
+        chosen = probabilities[:, : len(bounds)] >= np.array(bounds)
+        return np.hstack([chosen, ~chosen]) if self.kind == "binary" else chosen
+
+    def hard_labels(self, targets: Array) -> Array:
+        """The majority of soft targets as 1 and 0, with NaN where they are missing or tied."""
+        if self.kind == "multilabel":
+            return np.where(np.isnan(targets) | np.isclose(targets, 0.5), np.nan, targets > 0.5)
+        top = np.isclose(targets, targets.max(axis=1, keepdims=True))
+        return np.where(top.sum(axis=1, keepdims=True) == 1, top, np.nan)
+
     def _refuse(self, wrong: Any, golds: Sequence[Cats], rule: str) -> None:
         if wrong.any():
             raise ScmError(
@@ -58,40 +84,35 @@ class Head:
             )
 
 
-def log_softmax(logits: Array) -> Array:
-    return logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True)
-
-
-def by_head(heads: Sequence[Head], columns: Array) -> list[Array]:
-    """Split an array with a column for each label of each head."""
-    return np.split(columns, np.cumsum([len(head.labels) for head in heads])[:-1], axis=1)
-
-
 def infer_heads(golds: Sequence[Cats], wanted: Sequence[str] | None = None) -> list[Head]:
-    """`NAME` with `not_NAME` is binary, `HEAD=CLASS` exclusive, and `HEAD:LABEL` multi-label."""
+    """The heads that the gold labels make, or the `wanted` ones of them, in order of name."""
     labels = {label for cats in golds for label in cats}
     groups: dict[tuple[str, Kind], list[str]] = {}
     unnamed = []
     for label in sorted(labels):
+        named = re.match(r"([^=:]+)([=:])", label)
         if f"not_{label}" in labels:
             groups[label, "binary"] = [label, f"not_{label}"]
-        elif label.startswith("not_") and label[4:] in labels:
+        elif is_negation(label, labels):
             continue
-        elif match := re.match(r"([^=:]+)([=:])", label):
-            kind: Kind = "exclusive" if match[2] == "=" else "multilabel"
-            groups.setdefault((match[1], kind), []).append(label)
+        elif named:
+            kind: Kind = "exclusive" if named[2] == "=" else "multilabel"
+            groups.setdefault((named[1], kind), []).append(label)
         else:
             unnamed.append(label)
-    heads = [Head(name, kind, tuple(own)) for (name, kind), own in groups.items()]
+    heads = [Head(name, kind, tuple(members)) for (name, kind), members in groups.items()]
     if unnamed:
         heads.append(_unnamed_head(unnamed, golds))
     names = [head.name for head in heads]
-    if twice := sorted({name for name in names if names.count(name) > 1}):
+    twice = sorted({name for name in names if names.count(name) > 1})
+    if twice:
         raise ScmError(f"The cats give {listing(twice)} as heads of two kinds. Rename one.")
-    if unknown := [name for name in wanted or () if name not in names]:
+    unknown = [name for name in wanted or () if name not in names]
+    if unknown:
         raise ScmError(f"The training data has no head {listing(unknown)}, only {listing(names)}.")
     heads = [head for head in heads if not wanted or head.name in wanted]
-    if lone := [head.name for head in heads if head.kind == "exclusive" and len(head.labels) < 2]:
+    lone = [head.name for head in heads if head.kind == "exclusive" and len(head.labels) < 2]
+    if lone:
         raise ScmError(f"The head {listing(lone)} has one class. It needs at least two.")
     return sorted(heads, key=lambda head: head.name)
 
@@ -101,38 +122,61 @@ def _unnamed_head(labels: list[str], golds: Sequence[Cats]) -> Head:
         return Head(labels[0], "binary", (labels[0], f"not_{labels[0]}"))
     given = ([cats[label] for label in labels if label in cats] for cats in golds)
     exclusive = all(abs(sum(values) - 1) <= _ROUNDING for values in given if values)
-    return Head(UNNAMED, "exclusive" if exclusive else "multilabel", tuple(labels))
+    return Head(_UNNAMED, "exclusive" if exclusive else "multilabel", tuple(labels))
 
 
-DEFAULT_THRESHOLD = 0.5
+def is_negation(label: str, labels: Collection[str]) -> bool:
+    return label.startswith("not_") and label.removeprefix("not_") in labels
 
 
-def thresholded_labels(head: Head) -> tuple[str, ...]:
-    return {"binary": head.labels[:1], "exclusive": (), "multilabel": head.labels}[head.kind]
+def labels_of(heads: Sequence[Head]) -> list[str]:
+    """The labels of all the heads, in the order of the logits."""
+    return [label for head in heads for label in head.labels]
 
 
-def decide(head: Head, probabilities: Array, thresholds: Mapping[str, float]) -> Array:
-    """Whether each text gets each label. Both arrays have the shape (texts, labels)."""
-    if head.kind == "exclusive":
-        return np.eye(len(head.labels), dtype=bool)[probabilities.argmax(axis=1)]
-    bounds = [thresholds.get(label, DEFAULT_THRESHOLD) for label in thresholded_labels(head)]
-    chosen = probabilities[:, : len(bounds)] >= np.array(bounds)
-    return np.hstack([chosen, ~chosen]) if head.kind == "binary" else chosen
+def by_head(heads: Sequence[Head], columns: Array) -> list[Array]:
+    """Split an array with a column for each label of each head."""
+    return np.split(columns, np.cumsum([len(head.labels) for head in heads])[:-1], axis=1)
 
 
-def majority(head: Head, targets: Array) -> Array:
-    """Soft targets as 1 and 0, with NaN where they are missing or tied."""
-    if head.kind == "multilabel":
-        unknown = np.isnan(targets) | np.isclose(targets, 0.5)
-        return np.where(unknown, np.nan, targets > 0.5)
-    top = np.isclose(targets, targets.max(axis=1, keepdims=True))
-    return np.where(top.sum(axis=1, keepdims=True) == 1, top, np.nan)
+def log_softmax(logits: Array) -> Array:
+    return logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True)
 
 
-def tune_thresholds(head: Head, probabilities: Array, targets: Array) -> dict[str, float]:
+def evaluate(
+    heads: Sequence[Head],
+    predictions: Sequence[Cats],
+    golds: Sequence[Cats],
+    thresholds: Mapping[str, float] | None,
+    *,
+    quiet: bool = False,
+) -> tuple[dict[str, Any], dict[str, float]]:
+    """Precision, recall and F1, and the thresholds used. With none given, they are tuned."""
+    used, scores = dict(thresholds or {}), {}
+    for head in heads:
+        targets = head.targets(golds)
+        rows = [[cats[label] for label in head.labels] for cats in predictions]
+        probabilities = np.array(rows, float).reshape(targets.shape)
+        if thresholds is None:
+            used |= _tune_thresholds(head, probabilities, head.hard_labels(targets))
+        result = _score_head(head, probabilities, targets, used, quiet)
+        if result:
+            scores[head.name] = result
+    prefixes = tuple(f"{head.name}:" for head in heads if head.kind == "multilabel")
+    given = {label for cats in golds for label in cats if label.startswith(prefixes)}
+    unknown = sorted(given.difference(labels_of(heads)))
+    if unknown:
+        warn(f"The model was not trained on {listing(unknown)}, which its scores leave out.")
+    unscored = [head.name for head in heads if head.name not in scores]
+    if unscored:
+        warn(f"The scored texts have no gold label for {listing(unscored)}, which has no score.")
+    return _spacy_scores(scores), used
+
+
+def _tune_thresholds(head: Head, probabilities: Array, gold: Array) -> dict[str, float]:
     """The thresholds that give the head its best macro-F1 on these texts."""
-    gold, tuned = majority(head, targets), {}
-    for column, label in enumerate(thresholded_labels(head)):
+    tuned = {}
+    for column, label in enumerate(head.thresholded_labels):
         known = ~np.isnan(gold[:, column])
         scores, truth = probabilities[known, column], gold[known, column] == 1
         if truth.any() and not truth.all():
@@ -141,13 +185,75 @@ def tune_thresholds(head: Head, probabilities: Array, targets: Array) -> dict[st
 
 
 def _best_threshold(scores: Array, truth: Array, *, both_classes: bool) -> float:
+    """Try every midpoint between two scores. Of equally good ones, take the nearest to 0.5."""
     distinct = np.unique(scores)
-    bounds = np.append((distinct[1:] + distinct[:-1]) / 2, DEFAULT_THRESHOLD)
-    missed = np.searchsorted(np.sort(scores[truth]), bounds)
-    rejected = np.searchsorted(np.sort(scores[~truth]), bounds)
-    found, errors = truth.sum() - missed, missed + (~truth).sum() - rejected
-    quality = 2 * found / (2 * found + errors)
+    candidates = np.append((distinct[1:] + distinct[:-1]) / 2, DEFAULT_THRESHOLD)
+    false_negatives = np.searchsorted(np.sort(scores[truth]), candidates)
+    true_negatives = np.searchsorted(np.sort(scores[~truth]), candidates)
+    true_positives = truth.sum() - false_negatives
+    errors = false_negatives + (~truth).sum() - true_negatives
+    f1 = 2 * true_positives / (2 * true_positives + errors)
     if both_classes:
-        quality += 2 * rejected / (2 * rejected + errors)
-    best = bounds[quality >= quality.max() - 1e-12]
+        f1 += 2 * true_negatives / (2 * true_negatives + errors)
+    best = candidates[f1 >= f1.max() - 1e-12]
     return float(best[abs(best - DEFAULT_THRESHOLD).argmin()])
+
+
+def _score_head(
+    head: Head, probabilities: Array, targets: Array, thresholds: Mapping[str, float], quiet: bool
+) -> dict[str, Any] | None:
+    """The `p`, `r` and `f` of each class, and their macro means. None if there is no gold label.
+
+    As in scikit-learn, a ratio over nothing is 0, and a class that is neither in the gold labels
+    nor predicted is left out of the macro mean.
+    """
+    gold = head.hard_labels(targets)
+    known = ~np.isnan(gold)
+    chosen, truth = head.decide(probabilities, thresholds) & known, gold == 1
+    hits, predicted, support = (kind.sum(axis=0) for kind in (chosen & truth, chosen, truth))
+    classes = {
+        label: {
+            "p": float(hits[i] / max(predicted[i], 1)),
+            "r": float(hits[i] / max(support[i], 1)),
+            "f": float(2 * hits[i] / (predicted[i] + support[i])),
+            "support": int(support[i]),
+        }
+        for i, label in enumerate(head.labels)
+        if predicted[i] + support[i]
+    }
+    if not classes:
+        return None
+    texts = int(known.any(axis=1).sum())
+    ties = int((~known & ~np.isnan(targets)).any(axis=1).sum())
+    constant = ((predicted == 0) | (predicted == known.sum(axis=0))).all()
+    if constant and texts > 1 and not quiet:
+        warn(
+            f"The head {head.name!r} predicts one class for all {texts:,} texts. Train for "
+            'longer, lower the learning rate, or set class_weights = "balanced".'
+        )
+    if ties and not quiet:
+        warn(f"The scores of {head.name!r} leave out the tied gold labels of {ties:,} texts.")
+    return {**_mean(list(classes.values())), "classes": classes, "texts": texts, "ties": ties}
+
+
+def _spacy_scores(heads: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
+    """The scores of the heads, under the names that `spacy train` and `spacy evaluate` show."""
+    if not heads:
+        # Not even a `cats_score` of None, which would hide that of an earlier categoriser.
+        return {}
+    rows: dict[str, Any] = {}
+    for name, scores in heads.items():
+        rows |= scores["classes"]
+        rows[f"{name} (macro)"] = {key: scores[key] for key in ("p", "r", "f", "texts", "ties")}
+    overall = _mean(list(heads.values()))
+    return {
+        "cats_score": overall["f"],
+        "cats_score_desc": "macro F",
+        **{f"cats_macro_{key}": value for key, value in overall.items()},
+        **{f"{name}_macro_{key}": scores[key] for name, scores in heads.items() for key in "prf"},
+        "cats_f_per_type": rows,
+    }
+
+
+def _mean(scores: Sequence[Mapping[str, Any]]) -> dict[str, float]:
+    return {key: float(np.mean([score[key] for score in scores])) for key in "prf"}

@@ -1,8 +1,7 @@
-"""A text and its context as one sentence pair of wordpieces.
+"""What the encoder reads: a text and its context as one sequence of wordpieces.
 
-Counts what was cut to fit the encoder.
-
-Sub-batches of like length, so that the encoder reads little padding.
+As in Pastells et al. (section 3.2), the sequence is `text [SEP] context`, in the layout of the
+encoder's own sentence pairs. What does not fit in `max_length` is cut from the context first.
 """
 
 from collections import Counter
@@ -13,6 +12,9 @@ from typing import Any, NamedTuple
 
 from scm_spacy.errors import ScmError, warn
 
+#: Whether a text was cut, and whether its context was.
+Cut = tuple[bool, bool]
+
 
 class Pair(NamedTuple):
     text: str
@@ -22,13 +24,12 @@ class Pair(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Pieces:
+class Wordpieces:
     ids: list[int]
     segments: list[int]
     #: How many pieces come before the context.
     text_end: int
-    text_cut: bool
-    context_cut: bool
+    cut: Cut
 
 
 class PairEncoder:
@@ -40,10 +41,11 @@ class PairEncoder:
     def __init__(self, tokenizer: Any, max_length: int, *, lowercase: bool = False) -> None:
         self._tokenizer, self._max_length, self._lowercase = tokenizer, max_length, lowercase
         self._single, self._pair = self._template("a"), self._template("a", "b")
-        if max_length <= (special := tokenizer.num_special_tokens_to_add(pair=True)) + 1:
-            raise ScmError(f"max_length must be more than {special + 1} wordpieces.")
+        too_few = tokenizer.num_special_tokens_to_add(pair=True) + 1
+        if max_length <= too_few:
+            raise ScmError(f"max_length must be more than {too_few} wordpieces.")
 
-    def __call__(self, pairs: Sequence[Pair]) -> list[Pieces]:
+    def __call__(self, pairs: Sequence[Pair]) -> list[Wordpieces]:
         # Replies often share a context, which is then split once.
         rows = [(text, context or "", tag and f" {tag}") for text, context, tag in pairs]
         strings = list({string: None for row in rows for string in row})
@@ -54,7 +56,7 @@ class PairEncoder:
         if not texts:
             return []
         # A "[SEP]" or "</s>" that someone typed is text, and must not end the segment.
-        found = self._tokenizer(
+        encoded = self._tokenizer(
             [text.lower() for text in texts] if self._lowercase else texts,
             add_special_tokens=False,
             split_special_tokens=True,
@@ -62,24 +64,27 @@ class PairEncoder:
             return_token_type_ids=False,
             verbose=False,
         )
-        return list(found["input_ids"])
+        return list(encoded["input_ids"])
 
     def _template(self, *texts: str) -> list[tuple[int | None, int]]:
         """The id and segment of each special piece, with an id of None for each whole text."""
-        found = self._tokenizer(*texts, return_special_tokens_mask=True, return_token_type_ids=True)
+        sample = self._tokenizer(
+            *texts, return_special_tokens_mask=True, return_token_type_ids=True
+        )
         lengths = (len(ids) for ids in self._split(list(texts)))
         template, place = [], 0
-        while place < len(found["input_ids"]):
-            special = found["special_tokens_mask"][place]
-            piece = found["input_ids"][place] if special else None
-            template.append((piece, found["token_type_ids"][place]))
+        while place < len(sample["input_ids"]):
+            special = sample["special_tokens_mask"][place]
+            piece = sample["input_ids"][place] if special else None
+            template.append((piece, sample["token_type_ids"][place]))
             place += 1 if special else next(lengths)
         return template
 
-    def _join(self, text: list[int], context: list[int], tag: list[int]) -> Pieces:
+    def _join(self, text: list[int], context: list[int], tag: list[int]) -> Wordpieces:
         room = self._max_length - (len(self._single) - 1)
-        kept_text, text = (text[: max(0, room - len(tag))] + tag)[:room], text + tag
-        kept_context = context[: max(0, self._max_length - (len(self._pair) - 2) - len(text))]
+        kept_text = (text[: max(0, room - len(tag))] + tag)[:room]
+        room_for_context = self._max_length - (len(self._pair) - 2) - len(text) - len(tag)
+        kept_context = context[: max(0, room_for_context)]
         parts = iter([kept_text, kept_context])
         ids: list[int] = []
         segments: list[int] = []
@@ -91,11 +96,61 @@ class PairEncoder:
             ids += part
             segments += [segment] * len(part)
         text_end = starts[1] if kept_context else len(ids)
-        return Pieces(ids, segments, text_end, kept_text != text, kept_context != context)
+        return Wordpieces(
+            ids, segments, text_end, (kept_text != text + tag, kept_context != context)
+        )
 
 
-#: Whether a text was cut, and whether its context was.
-Cut = tuple[bool, bool]
+def sub_batches(lengths: Sequence[int], max_pieces: int, max_padding: int) -> list[list[int]]:
+    """Group the indices of texts of similar length, so that the encoder reads little padding.
+
+    A group holds at most `max_pieces` wordpieces once padded (or one text), of which at most
+    `max_padding` are padding: past that, another call of the encoder is the cheaper choice.
+    """
+    groups: list[list[int]] = []
+    longest = padding = 0
+    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
+        padding += longest - lengths[index]
+        if groups and padding <= max_padding and (len(groups[-1]) + 1) * longest <= max_pieces:
+            groups[-1].append(index)
+        else:
+            groups.append([index])
+            longest, padding = lengths[index], 0
+    return groups
+
+
+class CutLog:
+    """Counts the texts and contexts that the detector `name` has cut while predicting."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self.counts: Counter[str] = Counter()
+        #: The list that `recording_cuts` is filling, if any.
+        self.recorded: list[Cut] | None = None
+
+    def add(self, cuts: Sequence[Cut]) -> None:
+        counts = count_cuts(cuts)
+        if self.recorded is not None:
+            self.recorded += cuts
+        elif counts["texts"] and not self.counts["texts"]:
+            warn(
+                f"{self._name} reads only the start of a text that is longer than max_length. "
+                f"nlp.get_pipe({self._name!r}).truncated counts them."
+            )
+        self.counts.update(counts)
+
+
+@contextmanager
+def recording_cuts(detectors: Iterable[Any]) -> Iterator[list[list[Cut]]]:
+    """Collect, for each detector, the cut of each text. The caller then gives the warning."""
+    logs: dict[CutLog, list[Cut]] = {detector.cut_log: [] for detector in detectors}
+    for log, recorded in logs.items():
+        log.recorded = recorded
+    try:
+        yield list(logs.values())
+    finally:
+        for log in logs:
+            log.recorded = None
 
 
 def count_cuts(cuts: Sequence[Cut]) -> Counter[str]:
@@ -113,55 +168,3 @@ def warn_of_cuts(cuts: Sequence[Cut], what: str) -> None:
             f"Of {counts['read']:,} {what}, {counts['contexts']:,} had their context cut and "
             f"{counts['texts']:,} were cut themselves. Raise max_length to read more."
         )
-
-
-class CutLog:
-    """What the detector `name` has cut while predicting, in this process."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self.counts: Counter[str] = Counter()
-        #: Set by `noting_cuts`.
-        self.noted: list[Cut] | None = None
-
-    def add(self, cuts: Sequence[Cut]) -> None:
-        counts = count_cuts(cuts)
-        if self.noted is not None:
-            self.noted += cuts
-        elif counts["texts"] and not self.counts["texts"]:
-            warn(
-                f"{self._name} reads only the start of a text that is longer than max_length. "
-                f"nlp.get_pipe({self._name!r}).truncated counts them."
-            )
-        self.counts.update(counts)
-
-
-@contextmanager
-def noting_cuts(detectors: Iterable[Any]) -> Iterator[list[list[Cut]]]:
-    """For each detector, the cut of each text that it classifies. Warning is left to the caller."""
-    logs: dict[CutLog, list[Cut]] = {detector.cut_log: [] for detector in detectors}
-    for log, noted in logs.items():
-        log.noted = noted
-    try:
-        yield list(logs.values())
-    finally:
-        for log in logs:
-            log.noted = None
-
-
-def sub_batches(lengths: Sequence[int], max_pieces: int, max_padding: int) -> list[list[int]]:
-    """Group the indices of `lengths`, longest first.
-
-    A group holds at most `max_pieces` wordpieces once padded (or one text), of which at most
-    `max_padding` are padding: past that, another call of the encoder is the cheaper choice.
-    """
-    groups: list[list[int]] = []
-    longest = padding = 0
-    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
-        padding += longest - lengths[index]
-        if groups and padding <= max_padding and (len(groups[-1]) + 1) * longest <= max_pieces:
-            groups[-1].append(index)
-        else:
-            groups.append([index])
-            longest, padding = lengths[index], 0
-    return groups

@@ -1,6 +1,11 @@
-"""The loss of each head and its gradient, as plain functions of the logits.
+"""What training minimises: the weighted sum of the heads' losses.
 
-What training minimises: the weighted sum of the heads' losses.
+Each is the focal loss of Lin et al. (2017), which Chiril et al. (section 4.1) use against class
+imbalance. For a text with the targets y, the probabilities p and the class weights w,
+
+    loss = −Σ w · y · (1 − p)^γ · log p
+
+which is cross-entropy where γ is 0. The loss and its gradient are NumPy functions of the logits.
 """
 
 import math
@@ -10,19 +15,69 @@ from dataclasses import dataclass
 import numpy as np
 
 from scm_spacy.arrays import Array
-from scm_spacy.detector.model.heads import Cats, Head, by_head, log_softmax
+from scm_spacy.detector.model.heads import Cats, Head, by_head, labels_of, log_softmax
 from scm_spacy.errors import ScmError, listing, warn
 
 
-def focal_loss(logits: Array, targets: Array, weights: Array, gamma: float) -> tuple[float, Array]:
-    """The sum of −w·y·(1 − p)^γ·log p, where p is the softmax of the last axis, and its gradient.
+@dataclass(frozen=True)
+class Objective:
+    focal_gamma: float
+    class_weights: str | Mapping[str, float] | None
+    head_weights: Mapping[str, float]
 
-    This is the focal loss of Lin et al. (2017), and cross-entropy where γ is 0. The targets y may
-    be soft. A NaN target adds nothing to either result.
-    """
+    def __post_init__(self) -> None:
+        if isinstance(self.class_weights, str) and self.class_weights != "balanced":
+            raise ScmError('class_weights must be null, "balanced", or a weight for each label.')
+        for value in (self.focal_gamma, *self.head_weights.values(), *self._by_label.values()):
+            if not 0 <= value < math.inf:
+                raise ScmError(f"focal_gamma and all weights must be 0 or more, not {value}.")
+        untrained = [name for name, weight in self.head_weights.items() if not weight]
+        if untrained:
+            raise ScmError(
+                f"With a weight of 0, the head {listing(untrained)} would predict at random. "
+                "To leave it out, list the others in `heads`."
+            )
+
+    @property
+    def _by_label(self) -> Mapping[str, float]:
+        return self.class_weights if isinstance(self.class_weights, Mapping) else {}
+
+    def fit(self, heads: Sequence[Head], golds: Sequence[Cats]) -> dict[str, list[float]]:
+        """Check the settings against the training data, and give each head's class weights."""
+        check_names("head_weights", self.head_weights, [head.name for head in heads])
+        check_names("class_weights", self._by_label, labels_of(heads))
+        weights = {}
+        for head in heads:
+            targets = head.targets(golds)
+            unseen = np.array(head.labels)[np.nansum(targets, axis=0) == 0].tolist()
+            if unseen:
+                warn(f"The training data has no example of {listing(unseen)}.")
+            weights[head.name] = class_weights(head, targets, self.class_weights).tolist()
+        return weights
+
+    def __call__(
+        self,
+        heads: Sequence[Head],
+        weights: Mapping[str, list[float]],
+        logits: Array,
+        golds: Sequence[Cats],
+    ) -> tuple[float, Array]:
+        """The loss, and its gradient with respect to `logits`. `weights` come from `fit`."""
+        total, gradients = 0.0, []
+        for head, columns in zip(heads, by_head(heads, logits), strict=True):
+            targets, by_class = head.targets(golds), np.array(weights[head.name])
+            loss, gradient = head_loss(head, columns, targets, by_class, self.focal_gamma)
+            head_weight = self.head_weights.get(head.name, 1.0)
+            total += head_weight * loss
+            gradients.append(head_weight * gradient)
+        return total, np.hstack(gradients)
+
+
+def focal_loss(logits: Array, targets: Array, weights: Array, gamma: float) -> tuple[float, Array]:
+    """The loss summed over all rows, and its gradient. p is the softmax of the last axis."""
     log_p = log_softmax(logits.astype(float))
     p = np.exp(log_p)
-    # Kept above 0, since it is raised to γ − 1.
+    # This is 1 − p. It is kept above 0, since the gradient divides by it.
     rest = np.maximum(-np.expm1(log_p), 1e-30)
     scale = -weights * np.nan_to_num(targets) * rest**gamma
     d_log_p = scale * (1 - gamma * p * log_p / rest)
@@ -32,7 +87,7 @@ def focal_loss(logits: Array, targets: Array, weights: Array, gamma: float) -> t
 def head_loss(
     head: Head, logits: Array, targets: Array, weights: Array, gamma: float
 ) -> tuple[float, Array]:
-    """The mean over texts, and over the labels of a multi-label head, and its gradient.
+    """The mean loss over texts, and over the labels of a multi-label head, and its gradient.
 
     `logits` and `targets` have the shape (texts, labels); `weights` come from `class_weights`.
     """
@@ -63,60 +118,10 @@ def _yes_and_no(targets: Array) -> Array:
     return np.stack([targets, 1 - targets], axis=-1)
 
 
-@dataclass(frozen=True)
-class Objective:
-    focal_gamma: float
-    class_weights: str | Mapping[str, float] | None
-    head_weights: Mapping[str, float]
-
-    def __post_init__(self) -> None:
-        if isinstance(self.class_weights, str) and self.class_weights != "balanced":
-            raise ScmError('class_weights must be null, "balanced", or a weight for each label.')
-        for value in (self.focal_gamma, *self.head_weights.values(), *self._by_label.values()):
-            if not 0 <= value < math.inf:
-                raise ScmError(f"focal_gamma and all weights must be 0 or more, not {value}.")
-        if untrained := [name for name, weight in self.head_weights.items() if not weight]:
-            raise ScmError(
-                f"With a weight of 0, the head {listing(untrained)} would predict at random. "
-                "To leave it out, list the others in `heads`."
-            )
-
-    @property
-    def _by_label(self) -> Mapping[str, float]:
-        return self.class_weights if isinstance(self.class_weights, Mapping) else {}
-
-    def fit(self, heads: Sequence[Head], golds: Sequence[Cats]) -> dict[str, list[float]]:
-        """Check the settings against the training data, and give each head's class weights."""
-        check_names("head_weights", self.head_weights, [head.name for head in heads])
-        check_names("class_weights", self._by_label, [x for head in heads for x in head.labels])
-        weights = {}
-        for head in heads:
-            targets = head.targets(golds)
-            if unseen := np.array(head.labels)[np.nansum(targets, axis=0) == 0].tolist():
-                warn(f"The training data has no example of {listing(unseen)}.")
-            weights[head.name] = class_weights(head, targets, self.class_weights).tolist()
-        return weights
-
-    def __call__(
-        self,
-        heads: Sequence[Head],
-        weights: Mapping[str, list[float]],
-        logits: Array,
-        golds: Sequence[Cats],
-    ) -> tuple[float, Array]:
-        """The loss, and its gradient with respect to `logits`. `weights` come from `fit`."""
-        total, gradients = 0.0, []
-        for head, own in zip(heads, by_head(heads, logits), strict=True):
-            given = head.targets(golds), np.array(weights[head.name]), self.focal_gamma
-            loss, gradient = head_loss(head, own, *given)
-            share = self.head_weights.get(head.name, 1.0)
-            total += share * loss
-            gradients.append(share * gradient)
-        return total, np.hstack(gradients)
-
-
 def check_names(setting: str, names: Iterable[str], known: Sequence[str]) -> None:
-    if unknown := [name for name in names if name not in known]:
+    """Refuse a setting that names a head or a label that the detector lacks."""
+    unknown = [name for name in names if name not in known]
+    if unknown:
         raise ScmError(
             f"{setting} names {listing(unknown)}, but the detector has only {listing(known, 30)}."
         )

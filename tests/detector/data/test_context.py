@@ -2,7 +2,7 @@
 
 import pytest
 
-from scm_spacy.detector.data.threads import Post, context_of, link
+from scm_spacy.detector.data.threads import Post, context_of, link_replies
 from scm_spacy.errors import ScmError
 
 REDDIT = """id,link_id,parent_id,body,label,split
@@ -116,7 +116,7 @@ def test_rounded_ids_are_not_followed(convert):
 
 
 def contexts(posts, level):
-    pairs = zip(posts, link(posts), strict=True)
+    pairs = zip(posts, link_replies(posts), strict=True)
     return [context_of(post, message, [level], fill=False)[0] for post, message in pairs]
 
 
@@ -133,7 +133,7 @@ def test_ids_that_start_again_in_each_thread():
 def test_a_parent_is_not_guessed_among_several():
     posts = [Post(text="a", id="1"), Post(text="b", id="1"), Post(text="c", id="2", parent_id="1")]
     assert contexts(posts, "parent") == ["", "", ""]
-    assert link(posts)[2].fault == "ambiguous_parent"
+    assert link_replies(posts)[2].fault == "ambiguous_parent"
 
 
 def test_the_top_of_a_broken_chain_is_no_root():

@@ -149,7 +149,7 @@ def test_stock_textcat_learns_from_the_command_s_output(write, tmp_path):
 
 
 def test_the_sample_in_the_docs(write, tmp_path, monkeypatch):
-    page = (Path(__file__).parents[3] / "docs" / "training-data.md").read_text("utf-8")
+    page = (Path(__file__).parents[3] / "docs/guides/training-data.md").read_text("utf-8")
     sample, commands, printed = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)[:3]
     write("labelled.csv", sample)
     monkeypatch.chdir(tmp_path)

@@ -1,7 +1,6 @@
-"""Tables of terms: reading, expanding, translating, and replacing them in texts."""
+"""Tables of terms: reading, expanding and translating."""
 
 import gzip
-import sys
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,6 @@ import pytest
 
 from scm_spacy import ScmError, ScmWarning, expand_terms, translate_terms
 from scm_spacy.detector.data.terms import read_categories
-from scm_spacy.detector.model.rewriting import TermFinder, preprocess, replaced
 from scm_spacy.embeddings.vectors import unit
 from scm_spacy.polar.wordnet import find_wordnet
 
@@ -39,54 +37,6 @@ def assertions(write):
         for r, a, b in EDGES
     )
     return write("assertions.csv.gz", gzip.compress("".join(lines).encode()))
-
-
-@pytest.mark.parametrize(
-    ("text", "language", "expected"),
-    [
-        (
-            "@ann @bo@social.example so true😂😂",
-            "en",
-            "so true :face_with_tears_of_joy: :face_with_tears_of_joy:",
-        ),
-        (
-            "See https://example.org/@a?b=1, www.example.org. #TooTrue",
-            "en",
-            "See [URL], [URL]. #TooTrue",
-        ),
-        ("ask u/ann or /u/bo, not ann@example.org", "en", "ask or , not ann@example.org"),
-        ("qué 🐈", "es", "qué :gato:"),
-        ("🐈", "xx", ":cat:"),
-        ("@ann", "en", ""),
-    ],
-)
-def test_preprocessing(text, language, expected):
-    assert preprocess(text, language) == expected
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("Such a DRAMA QUEEN 😂 doing the dishes.", "Such a behaviour 😂 doing the activity."),
-        ("cookies for the drama club", "cookies for the drama club"),
-        ("#TalkativeCook #SoTalkativeNow", "#behaviour activity #So behaviour Now"),
-        ("é 😂 cook http://example.org/cook", "é 😂 activity http://example.org/cook"),
-        ("", ""),
-    ],
-)
-def test_terms_give_way_to_their_category(text, expected):
-    [found] = TermFinder.load(TERMS, lemmas=True)([text])
-    assert replaced(text, found) == expected
-
-
-def test_preprocessing_names_its_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "emoji", None)
-    with pytest.raises(ScmError, match=r"scm_spacy\[transformers\]"):
-        preprocess("hello")
-
-
-def test_of_overlapping_replacements_the_longer_is_made():
-    assert replaced("Cook Islands tea", [(0, 4, "activity"), (0, 12, "place")]) == "place tea"
 
 
 def test_a_table_as_excel_saves_it_reads_as_a_clean_one(write):

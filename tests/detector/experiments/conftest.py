@@ -20,11 +20,11 @@ def tiny(tmp_path_factory):
 @pytest.fixture(scope="session")
 def save_data():
     """Write a folder from the (text, context, cats) of each split."""
-    from scm_spacy.detector.data.docbins import Labelled, write_folder
+    from scm_spacy.detector.data.docbins import LabelledText, write_folder
 
     def save_data(folder, tables=None, **sides):
         sides = {
-            split: [Labelled(text, context or "", cats) for text, context, cats in rows]
+            split: [LabelledText(text, context or "", cats) for text, context, cats in rows]
             for split, rows in sides.items()
         }
         write_folder(folder, sides, tables or {}, {}, "xx")

@@ -12,9 +12,9 @@ from tiny_encoders import binary, posts, replies
 
 import scm_spacy
 from scm_spacy import ScmError
-from scm_spacy.detector.experiments.comparison import TABLES
+from scm_spacy.detector.experiments import TABLES
 from scm_spacy.detector.experiments.plan import read_plan
-from scm_spacy.detector.experiments.runs import digest_of, read_runs
+from scm_spacy.detector.experiments.runs import read_runs, variant_digest
 
 HOSTILE = "=so <img src=x onerror=alert(1)> true"
 pytestmark = pytest.mark.filterwarnings("ignore::scm_spacy.errors.ScmWarning")
@@ -202,9 +202,9 @@ def test_the_content_of_a_file_in_the_working_directory_counts(plan, write, monk
     monkeypatch.chdir(write("given", "one").parent)
     content = f'config = "detector-cpu"\ndata = "{plan.parent / "data"}"\n[variants.a]\n'
     [variant] = read_plan(write("plans/plan.toml", f'{content}{setting} = "given"')).variants
-    before = digest_of(variant, "test")
+    before = variant_digest(variant, "test")
     write("given", "two")
-    assert digest_of(variant, "test") != before
+    assert variant_digest(variant, "test") != before
 
 
 def test_what_is_kept_names_no_folder_above_the_inputs(finished, plan, tmp_path_factory):

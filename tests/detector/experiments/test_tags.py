@@ -11,7 +11,8 @@ import scm_spacy
 from scm_spacy import ScmError
 from scm_spacy.detector.data.docbins import context_options, read_folder
 from scm_spacy.detector.experiments import tagging
-from scm_spacy.detector.experiments.training import load_config, train_pipeline, with_settings
+from scm_spacy.detector.experiments.plan import load_config, with_settings
+from scm_spacy.detector.experiments.runs import train_pipeline
 from scm_spacy.detector.model.heads import infer_heads
 from scm_spacy.detector.model.tags import detector_of, hashes_of, share_seen
 from scm_spacy.io.outputs import write_record
@@ -43,15 +44,15 @@ def test_tags_do_not_give_away_labels_that_can_only_be_learnt_by_heart(
         {"thread": np.arange(len(rows)) // 3, "split": "train", "doc": range(len(rows))}
     )
     data = save_data(tmp_path / "data", {"rows": threads}, train=rows, dev=rows)
-    calls, predict = [], tagging._tags
+    calls, predict = [], tagging.Tagger.tags
 
-    def watched(tagger, head, examples):
+    def watched(tagger, examples):
         words = {example.text.split()[0] for example in examples}
         thread = [text for text, _, _ in rows if text.split()[0] in words]
-        calls.append((len(examples), share_seen(thread, detector_of(tagger).cfg["trained_on"])))
-        return predict(tagger, head, examples)
+        calls.append((len(examples), share_seen(thread, detector_of(tagger.nlp).cfg["trained_on"])))
+        return predict(tagger, examples)
 
-    monkeypatch.setattr(tagging, "_tags", watched)
+    monkeypatch.setattr(tagging.Tagger, "tags", watched)
     tag(data, tmp_path / "out", tiny | {"training.max_steps": 90})
     sides = read_folder(tmp_path / "out").sides
     assert agreement(sides["dev"]) > 0.95

@@ -5,7 +5,7 @@ from spacy.util import fix_random_seed
 from thinc.api import Adam, RAdam, warmup_linear
 from tiny_encoders import posts
 
-from scm_spacy.detector.model import architecture as shim
+from scm_spacy.detector.model import architecture
 
 
 @pytest.mark.parametrize(
@@ -29,6 +29,6 @@ def test_steps_are_those_of_thinc(encoders, examples, monkeypatch, make):
         return torch.nn.utils.parameters_to_vector(detector.model.shim.network.parameters())
 
     ours = weights(5)
-    monkeypatch.setattr(shim, "is_plain_adam", lambda optimizer: False)
+    monkeypatch.setattr(architecture, "is_plain_adam", lambda optimizer: False)
     assert (ours - weights(5)).abs().max() < 2e-5
     assert (ours - weights(0)).abs().max() > 1e-3

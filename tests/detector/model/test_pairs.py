@@ -23,15 +23,15 @@ def test_every_length_gives_the_pair_of_the_tokenizer_with_the_context_cut_first
         texts, cut = ([text, CONTEXT], "only_second") if text == TEXT else ([text], True)
         expected = tokenizer(*texts, truncation=cut, max_length=length, return_token_type_ids=True)
         assert (found.ids, found.segments) == (expected.input_ids, expected.token_type_ids)
-        assert (found.text_cut, found.context_cut) == (text != TEXT, length < both)
+        assert found.cut == (text != TEXT, length < both)
         assert found.text_end == [*expected.sequence_ids(), 1].index(1)
 
 
 def test_a_text_that_just_fits_loses_only_its_context(tokenizer):
     ids = tokenizer(TEXT).input_ids
     found, alone = PairEncoder(tokenizer, len(ids))([Pair(TEXT, CONTEXT), Pair(TEXT)])
-    assert (found.ids, found.text_cut, found.context_cut) == (ids, False, True)
-    assert (alone.ids, alone.text_cut, alone.context_cut) == (ids, False, False)
+    assert (found.ids, found.cut) == (ids, (False, True))
+    assert (alone.ids, alone.cut) == (ids, (False, False))
 
 
 def test_a_typed_separator_is_text(tokenizer):
@@ -59,7 +59,7 @@ def test_texts_of_like_length_share_a_sub_batch():
 def test_a_tag_follows_the_text_and_outlasts_its_end(tokenizer):
     [whole] = PairEncoder(tokenizer, 64)([Pair(TEXT, CONTEXT, "rude")])
     assert whole.ids == tokenizer(f"{TEXT} rude", CONTEXT).input_ids
-    assert not whole.text_cut
+    assert not whole.cut[0]
     ids = tokenizer("elves are all rude").input_ids
     [cut] = PairEncoder(tokenizer, len(ids))([Pair(TEXT, CONTEXT, "rude")])
-    assert (cut.ids, cut.text_cut) == (ids, True)
+    assert (cut.ids, cut.cut[0]) == (ids, True)

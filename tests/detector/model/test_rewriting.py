@@ -1,7 +1,8 @@
-"""Preprocessing and generalisation, as parts of the saved pipeline."""
+"""Preprocessing and generalisation, alone and as parts of the saved pipeline."""
 
 import pickle
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from tiny_encoders import binary, posts
 from scm_spacy import ScmError, ScmWarning
 from scm_spacy.detector.model.heads import infer_heads
 from scm_spacy.detector.model.inputs import Pair
-from scm_spacy.detector.model.rewriting import Rewriter, make_views
+from scm_spacy.detector.model.rewriting import Rewriter, TermFinder, preprocess, replaced
 
 TERMS = {"rude": ["lazy", "greedy"]}
 
@@ -65,7 +66,7 @@ def test_each_task_trains_on_its_own_view_of_a_text():
     options = dict.fromkeys(("entities", "hypernyms", "tagger"))
     rewriter = Rewriter.load("en", preprocess=False, terms=TERMS, heads=["calm"], **options)
     golds = [binary(1), binary(1, "calm"), binary(1) | binary(0, "calm")]
-    views = make_views(rewriter, infer_heads(golds), [Pair("lazy")] * 3, golds)
+    views = rewriter.views(infer_heads(golds), [Pair("lazy")] * 3, golds)
     assert [pair.text for pair in views.pairs] == ["lazy", "rude", "lazy", "rude"]
     assert views.rows[2].tolist() == [3, 3, 2, 2]
     random = np.random.default_rng(0)
@@ -96,3 +97,52 @@ def test_mistakes_are_named(train, start, message):
 def test_terms_that_never_occur_are_reported(train):
     with pytest.warns(ScmWarning, match="changes no training text"):
         train(posts(8), start={"terms": {"looks": ["jupe"]}})
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "expected"),
+    [
+        (
+            "@ann @bo@social.example so true😂😂",
+            "en",
+            "so true :face_with_tears_of_joy: :face_with_tears_of_joy:",
+        ),
+        (
+            "See https://example.org/@a?b=1, www.example.org. #TooTrue",
+            "en",
+            "See [URL], [URL]. #TooTrue",
+        ),
+        ("ask u/ann or /u/bo, not ann@example.org", "en", "ask or , not ann@example.org"),
+        ("qué 🐈", "es", "qué :gato:"),
+        ("🐈", "xx", ":cat:"),
+        ("@ann", "en", ""),
+    ],
+)
+def test_preprocessing(text, language, expected):
+    assert preprocess(text, language) == expected
+
+
+def test_preprocessing_names_its_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "emoji", None)
+    with pytest.raises(ScmError, match=r"scm_spacy\[transformers\]"):
+        preprocess("hello")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Such a DRAMA QUEEN 😂 doing the dishes.", "Such a behaviour 😂 doing the activity."),
+        ("cookies for the drama club", "cookies for the drama club"),
+        ("#TalkativeCook #SoTalkativeNow", "#behaviour activity #So behaviour Now"),
+        ("é 😂 cook http://example.org/cook", "é 😂 activity http://example.org/cook"),
+        ("", ""),
+    ],
+)
+def test_terms_give_way_to_their_category(text, expected):
+    terms = {"behaviour": ["talkative", "drama queen"], "activity": ["cook", "dish"]}
+    [found] = TermFinder.load(terms, lemmas=True)([text])
+    assert replaced(text, found) == expected
+
+
+def test_of_overlapping_replacements_the_longer_is_made():
+    assert replaced("Cook Islands tea", [(0, 4, "activity"), (0, 12, "place")]) == "place tea"

@@ -3,8 +3,7 @@ import pytest
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 from tiny_encoders import binary
 
-from scm_spacy.detector.model.heads import infer_heads
-from scm_spacy.detector.model.scoring import evaluate
+from scm_spacy.detector.model.heads import evaluate, infer_heads
 from scm_spacy.errors import ScmWarning
 
 
