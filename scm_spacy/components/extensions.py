@@ -56,7 +56,8 @@ class LexiconMatches(NamedTuple):
 
     dimensions: list[str]
     denominator: str
-    word_count: int
+    #: The ranges of all the words in the Doc.
+    words: Array
     terms: list[str]
     #: (matches, 2): the start and the end, in the Doc's characters.
     ranges: Array
@@ -76,7 +77,7 @@ def wcts(text: Doc | Span | Token, component: str | None = None) -> dict[str, fl
         scores = np.nansum(found.values, axis=0) / np.where(rated, rated, np.nan)
     else:
         high, low = (found.poles > 0).sum(axis=0), (found.poles < 0).sum(axis=0)
-        words = np.array([found.word_count])
+        words = _belonging_to(text, found.words).sum(keepdims=True)
         counts = Counts.of_posts(words, rated[:, None], high[:, None], low[:, None])
         scores = counts.scores(found.denominator)[:, 0]
     return dict.fromkeys(_WCTS) | _by_name(found.dimensions, scores)
@@ -89,7 +90,7 @@ def matches(text: Doc | Span, component: str | None = None) -> list[Span]:
         return []
     # Dimensions that rate different terms are matched apart, and may find the same term.
     distinct = sorted(set(zip(*found.ranges.T.tolist(), found.terms, strict=True)))
-    spans = (text.doc.char_span(*match, alignment_mode="expand") for match in distinct)
+    spans = (text.doc.char_span(a, b, term, alignment_mode="expand") for a, b, term in distinct)
     return [span for span in spans if span is not None]
 
 
@@ -108,15 +109,14 @@ def lexicon_matches(text: Doc | Span | Token, component: str | None) -> LexiconM
     annotation = _annotation(text.doc, LEXICON_KEY, LEXICON_VERSION, component)
     if annotation is None:
         return None
-    dimensions, length = list(annotation["dimensions"]), annotation["length"]
+    dimensions, denominator = list(annotation["dimensions"]), annotation["denominator"]
     width = len(dimensions)
     words = np.frombuffer(annotation["words"], "<i4").reshape(-1, 2)
     rows = np.frombuffer(annotation["matches"], "<f8").reshape(-1, 2 + 2 * width)
-    own = _belonging_to(text, rows, length)
-    ranges, values, poles = rows[own, :2], rows[own, 2 : 2 + width], rows[own, 2 + width :]
-    terms = list(compress(annotation["terms"], own.tolist()))
-    count, denominator = _belonging_to(text, words, length).sum(), annotation["denominator"]
-    return LexiconMatches(dimensions, denominator, count, terms, ranges.astype(int), values, poles)
+    own = _belonging_to(text, rows)
+    rows, terms = rows[own], list(compress(annotation["terms"], own.tolist()))
+    ranges, values, poles = rows[:, :2].astype(int), rows[:, 2 : 2 + width], rows[:, 2 + width :]
+    return LexiconMatches(dimensions, denominator, words, terms, ranges, values, poles)
 
 
 def check_versions(annotations: Iterable[Mapping[str, Any]], version: int) -> None:
@@ -144,9 +144,9 @@ def _annotation(doc: Doc, factory: str, version: int, component: str | None) -> 
 def _coordinates(text: Doc | Span | Token, annotation: ProjectorAnnotation) -> Any:
     rows = np.frombuffer(annotation["rows"], "<f8").reshape(-1, 2 + len(annotation["axes"]))
     if annotation["encoder"] is None:
-        words = rows[_belonging_to(text, rows, annotation["length"]), 2:]
+        words = rows[_belonging_to(text, rows), 2:]
         return words.mean(axis=0) if len(words) else np.full(words.shape[1], np.nan)
-    start, end = _character_range(text, annotation["length"])
+    start, end = (0, annotation["length"]) if isinstance(text, Doc) else _character_range(text)
     stored = rows[(rows[:, 0] == start) & (rows[:, 1] == end), 2:]
     if len(stored):
         return stored[0]
@@ -159,18 +159,20 @@ def _coordinates(text: Doc | Span | Token, annotation: ProjectorAnnotation) -> A
     )
 
 
-def _belonging_to(text: Doc | Span | Token, ranges: Array, length: int) -> Array:
-    """Which ranges of characters overlap a Token, or lie wholly inside a Doc or Span."""
-    start, end = _character_range(text, length)
+def _belonging_to(text: Doc | Span | Token, ranges: Array) -> Array:
+    """Which ranges of characters overlap a Token, or lie wholly inside a Span or Doc."""
+    if isinstance(text, Doc):
+        return np.ones(len(ranges), bool)
+    start, end = _character_range(text)
     if isinstance(text, Token):
-        return np.asarray((ranges[:, 0] < end) & (ranges[:, 1] > start))
-    return np.asarray((ranges[:, 0] >= start) & (ranges[:, 1] <= end))
+        return (ranges[:, 0] < end) & (ranges[:, 1] > start)
+    return (ranges[:, 0] >= start) & (ranges[:, 1] <= end)
 
 
-def _character_range(text: Doc | Span | Token, length: int) -> tuple[int, int]:
+def _character_range(text: Span | Token) -> tuple[int, int]:
     if isinstance(text, Token):
         return text.idx, text.idx + len(text)
-    return (text.start_char, text.end_char) if isinstance(text, Span) else (0, length)
+    return text.start_char, text.end_char
 
 
 def _by_name(names: Iterable[str], values: Array) -> dict[str, float | None]:

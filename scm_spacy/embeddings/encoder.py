@@ -126,7 +126,7 @@ def quietly(name: str) -> Iterator[None]:
     logger = logging.getLogger("transformers.modeling_utils")
     # Older versions of transformers have no such hook.
     set_hook = getattr(their_logging, "set_tqdm_hook", lambda hook: None)
-    earlier = set_hook(_without_bar)
+    earlier = set_hook(lambda tqdm, args, options: tqdm(*args, **options | {"disable": True}))
     logger.addFilter(keep)
     try:
         yield
@@ -135,7 +135,3 @@ def quietly(name: str) -> Iterator[None]:
         set_hook(earlier)
     if missing:
         warn(f"{name} lacks weights, which are left random: {listing(missing, 3)}. Check it.")
-
-
-def _without_bar(tqdm: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
-    return tqdm(*arguments, **options | {"disable": True})

@@ -107,7 +107,7 @@ def extend(rated: Lexicon, new: list[str], embeddings: Embeddings, lemmas: bool)
     """Add the `new` words. One that scoring already matches to a rated term takes its ratings."""
     values, matchable = _matched_ratings(new, rated, lemmas), read_terms(new).lengths > 0
     values[~matchable] = np.nan
-    inherited = ~np.isnan(values).all(axis=1)
+    inherited: Any = ~np.isnan(values).all(axis=1)
     rows = np.flatnonzero(matchable & ~inherited)
     # A term with a wildcard is no word, and has no vector of its own.
     wildcards = np.array(["*" in term for term in rated.terms])[:, None]
@@ -116,7 +116,7 @@ def extend(rated: Lexicon, new: list[str], embeddings: Embeddings, lemmas: bool)
     predictions, held_out, accuracy = _predict(training, unrated, embeddings)
     values[rows] = predictions.round(2) + 0.0  # Adding zero turns −0 into 0.
 
-    kept = ~np.isnan(values).all(axis=1)
+    kept: Any = ~np.isnan(values).all(axis=1)
     missing = tuple(compress(new, ~kept))
     if missing:
         message = f"have no vector in {embeddings.name}, or hold punctuation: {listing(missing)}."

@@ -103,14 +103,13 @@ class GroupStudy:
         self.words = words[[*first, *words.columns.drop(first)]].reset_index(drop=True)
 
     def has(self, need: str) -> bool:
-        match need:
-            case "vectors":
-                return self._vectors is not None
-            case "surveys":
-                return bool(self.groups["expected"].notna().any())
-            case "anti":
-                return not self._antis.empty
-        return self._found_wordnet is not None
+        checks = {
+            "vectors": lambda: self._vectors is not None,
+            "surveys": lambda: self.groups["expected"].notna().any(),
+            "anti": lambda: not self._antis.empty,
+            "wordnet": lambda: self._found_wordnet is not None,
+        }
+        return bool(checks[need]())
 
     def require(self, table: str) -> None:
         for need in TABLES[table]:
