@@ -110,9 +110,8 @@ def _refuse_inputs(outputs: Iterable[PathInput], inputs: object, own: Collection
 
 
 def _paths(given: object) -> Iterator[PathInput]:
-    if isinstance(given, str | os.PathLike):
-        if os.fspath(given):
-            yield given
+    if isinstance(given, str | os.PathLike) and os.fspath(given):
+        yield given
     elif isinstance(given, list | tuple | set):
         for one in given:
             yield from _paths(one)

@@ -123,9 +123,7 @@ def _not_utf8(column: Strings) -> list[int]:
         column.validate(full=True)
     except pa.ArrowInvalid:
         cells = enumerate(column.view(pa.binary()).to_pylist())
-        return [
-            row for row, cell in cells if cell and cell.decode(errors="ignore").encode() != cell
-        ]
+        return [i for i, cell in cells if cell and cell.decode(errors="ignore").encode() != cell]
     return []
 
 

@@ -75,8 +75,7 @@ def list_of(item: Any) -> Any:
 def is_in_schema(kind: Any, path: tuple[str, ...]) -> bool:
     """Whether a schema has the nested keys of `path`."""
     for key in path:
-        keys: dict[str, Any]
-        keys = next((one.__annotations__ for one in get_args(kind) if is_typeddict(one)), {})
+        keys: Any = next((one.__annotations__ for one in get_args(kind) if is_typeddict(one)), {})
         if key not in keys:
             return False
         kind = keys[key]

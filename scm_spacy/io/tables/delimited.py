@@ -169,7 +169,9 @@ class _Parser:
                     if damaged and any(map(is_damaged, lines[at:end])):
                         tally.reject(self.name, first + at, "bad_encoding", DAMAGED, lines[at])
                     elif self.width == 1 and len(row) != 1:
-                        rows.append((first + at, [self._only_cell(row, lines[at])]))
+                        # With one column, a separator outside quotes is part of the text.
+                        cell = lines[at].rstrip("\r") if any(row[1:]) else "".join(row[:1])
+                        rows.append((first + at, [cell]))
                     else:
                         rows.append((first + at, row))
                     at = end
@@ -185,10 +187,6 @@ class _Parser:
                     tally.reject(self.name, first + at, "bad_quotes", _BAD_QUOTES, lines[at])
                 at += 1
         return rows, at
-
-    def _only_cell(self, row: list[str], line: str) -> str:
-        """In a file of one column, a separator outside quotes is part of the text."""
-        return line.rstrip("\r") if any(row[1:]) else "".join(row[:1])
 
     def _check_is_one_row(self, row: list[str], lines: list[str], first: int) -> None:
         """What parsed as one row may be several, of which the first has a stray quote."""
@@ -265,11 +263,8 @@ def _likeness(own: str, other: str) -> int:
     if bool(_NUMBER.fullmatch(own)) != bool(_NUMBER.fullmatch(other)):
         return -2
     numbered = re.search(r"\d", own) and re.search(r"\d", other)
-    if numbered and _shape(own) == _shape(other) and abs(len(own) - len(other)) <= 1:
+    # Ids or dates of one kind share their punctuation.
+    shapes = {re.sub(r"[^\W_]+", "a", cell) for cell in (own, other)}
+    if numbered and len(shapes) == 1 and abs(len(own) - len(other)) <= 1:
         return _ENOUGH_EVIDENCE
     return int((" " in own) == (" " in other))
-
-
-def _shape(cell: str) -> str:
-    """What ids or dates of one kind share: their punctuation."""
-    return re.sub(r"[^\W_]+", "a", cell)

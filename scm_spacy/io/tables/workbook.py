@@ -139,12 +139,12 @@ class _Budget:
         self._cells += cells
         self._characters += characters
         if self._cells > self._most_cells:
-            raise self._refusal(f"{self._most_cells:,} cells, empty ones included")
-        if self._characters > self._most_characters:
-            raise self._refusal(f"{self._most_characters:,} characters")
-
-    def _refusal(self, limit: str) -> ScmError:
-        return ScmError(
+            limit = f"{self._most_cells:,} cells, empty ones included"
+        elif self._characters > self._most_characters:
+            limit = f"{self._most_characters:,} characters"
+        else:
+            return
+        raise ScmError(
             f"{self._name} is over the limit for its size of {limit}. "
             "Copy its data to a new workbook, or save it as CSV."
         )
