@@ -17,7 +17,7 @@ import numpy as np
 
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.arrow import number_array
-from scm_spacy.io.files import STDIN, FileChooser, PathInput, open_file, user_path, without_folders
+from scm_spacy.io.files import STDIN, FileChooser, PathInput, open_file, path_from_input, user_path
 from scm_spacy.io.layout import Request
 from scm_spacy.io.posts import ColumnShard
 from scm_spacy.io.shards import Shard, file_shards, table_shards
@@ -89,9 +89,7 @@ class Inputs:
     def shown(self, file: str) -> str:
         """A file's name for what users share: without the folders above the input that holds it."""
         if file not in self._shown:
-            holder = next((p for p in Path(file).parents if p in self._absolute_folders), None)
-            below = Path(file).relative_to(holder.parent).as_posix() if holder else file
-            self._shown[file] = without_folders(below)
+            self._shown[file] = path_from_input(file, self._absolute_folders)
         return self._shown[file]
 
     @cached_property

@@ -18,7 +18,7 @@ import msgspec
 import platformdirs
 
 from scm_spacy.errors import ScmError, listing
-from scm_spacy.io.files import open_data_files, user_path
+from scm_spacy.io.files import open_data_files, path_from_input, user_path
 from scm_spacy.io.outputs import write_atomically
 from scm_spacy.io.streams import Stream
 from scm_spacy.io.tables.reading import WholeTable, open_table, read_whole
@@ -192,6 +192,5 @@ def _without_folders_above(path: Path, file: str, lexicon: Lexicon) -> Lexicon:
     """Name the lexicon's file from the last part of `path` down."""
     if not file.startswith(str(path)):
         return lexicon
-    if path.name:
-        file = path.name + file.removeprefix(str(path))
+    file = path_from_input(file, {path})
     return replace(lexicon, sources=tuple(replace(one, file=file) for one in lexicon.sources))

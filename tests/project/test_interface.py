@@ -1,4 +1,6 @@
+import inspect
 import re
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
@@ -6,8 +8,10 @@ from group_vectors import needs_wordnet
 from interface import current, listed
 
 import scm_spacy
+from scm_spacy.keywords import documented_arguments
 
 LISTING = Path(__file__).with_name("interface.txt")
+REGISTERED = [x for x in distribution("scm_spacy").entry_points if x.group.startswith("spacy_")]
 PAGE = Path(__file__).parents[2] / "docs" / "reference" / "python.md"
 
 
@@ -40,4 +44,18 @@ def test_the_reference_names_every_function():
 
 @pytest.mark.parametrize("name", scm_spacy.__all__)
 def test_public_names_load_and_are_documented(name):
-    assert getattr(scm_spacy, name).__doc__
+    public = getattr(scm_spacy, name)
+    assert public.__doc__
+    if inspect.isfunction(public):
+        assert public.__module__.startswith("scm_spacy.api.")
+        assert undocumented(public) == set()
+        assert "Returns:" in public.__doc__
+
+
+@pytest.mark.parametrize("point", REGISTERED, ids=lambda point: point.name)
+def test_factories_document_their_settings(point):
+    assert undocumented(point.load()) - {"nlp", "name"} == set()
+
+
+def undocumented(function):
+    return set(inspect.signature(function).parameters) - set(documented_arguments(function))
