@@ -18,7 +18,6 @@ lexers["csv"] = TextLexer()  # Pygments has none for CSV.
 
 myst_enable_extensions = ["deflist", "dollarmath"]
 myst_heading_anchors = 4
-smartquotes = False  # It would turn the two hyphens of an option into a dash.
 
 default_role = "code"
 add_module_names = False

@@ -2,22 +2,32 @@
 
 import inspect
 import re
+import textwrap
 from collections.abc import Iterator
-from importlib.metadata import distribution
+from importlib.metadata import EntryPoint, distribution
 from typing import Any
 
 import typer
 from spacy.language import Language
 from sphinx.application import Sphinx
+from sphinx.ext.napoleon import GoogleDocstring
 
 import scm_spacy
 from scm_spacy.cli.main import app as scm
+from scm_spacy.components.detector import Detector
+from scm_spacy.polar.extension import Extension
 
-#: The members that users can rely on. Other members of these classes serve the package itself.
-PUBLIC_MEMBERS = {
+#: The members that users can rely on, for the classes whose other members serve the package itself.
+_PUBLIC_MEMBERS = {
     "Lexicon": "is_predicted, rated, to_frame, classes",
     "Projector": "project, project_vectors",
+    "Measure": "measure, settings, methods, variants",
+    "Passages": "texts, targets, mentions, column",
+    "Detector": "labels, thresholds, truncated, decide, cuts, reads, initialize",
+    "Embeddings": "",
 }
+#: Classes of results that the functions' modules import only for the type checker.
+_LAZY_RESULTS = {"Extension": Extension}
 
 
 def with_contents(page: str) -> str:
@@ -48,20 +58,13 @@ def with_functions(page: str) -> str:
 
 
 def with_components(page: str) -> str:
-    """Add the defaults and the docstring of everything that spaCy finds by an entry point."""
+    """Add everything that spaCy finds by an entry point, in the order of the source."""
+    entries = [x for x in distribution("scm_spacy").entry_points if x.group.startswith("spacy_")]
     parts = [page]
-    for entry in distribution("scm_spacy").entry_points:
-        if entry.group.startswith("spacy_"):
-            settings = inspect.signature(entry.load()).parameters
-            defaults = {name: setting.default for name, setting in settings.items()}
-            if entry.group == "spacy_factories":
-                defaults = Language.get_factory_meta(entry.name).default_config or {}
-            listed = ", ".join(
-                name if default is inspect.Parameter.empty else f"{name}={default!r}"
-                for name, default in defaults.items()
-            )
-            target = f"{entry.module}::{entry.attr}({listed})"
-            parts += [f"## {entry.name}", _autodoc("function", target, "no-index-entry:")]
+    for entry in sorted(entries, key=lambda entry: inspect.getsourcelines(entry.load())[1]):
+        parts += [f"## {entry.name}", _registered_function(entry)]
+        if entry.name == "scm_detector":
+            parts.append(_class(Detector, Detector.__module__))
     return "\n\n".join(parts)
 
 
@@ -105,7 +108,8 @@ def _default(parameter: Any) -> str:
 
 
 def _escaped(text: str) -> str:
-    """Help is plain text, but for its code in backticks."""
+    """Help is plain text, but for its options and its code in backticks."""
+    text = re.sub(r"(`[^`]*`)|(--[a-z][\w-]*)", lambda found: found[1] or f"`{found[2]}`", text)
     return re.sub(r"(`[^`]*`)|([*_<$\[])", lambda found: found[1] or f"\\{found[2]}", text)
 
 
@@ -113,20 +117,40 @@ def _docstrings(name: str, described: set[type]) -> list[str]:
     """Describe a public name, and the class of its result if that has no public name."""
     public = getattr(scm_spacy, name)
     if inspect.isclass(public):
-        members = [f"members: {PUBLIC_MEMBERS[name]}"] if name in PUBLIC_MEMBERS else []
-        return [_autodoc("class", f"scm_spacy.{name}()", *members)]
-    parts = [_autodoc("function", f"scm_spacy.{name}")]
+        return [_class(public, "scm_spacy")]
+    parts = [_directive(f"autofunction:: scm_spacy.{name}")]
     result = inspect.signature(public).return_annotation
+    if isinstance(result, str):
+        result = (inspect.unwrap(public).__globals__ | _LAZY_RESULTS).get(result)
     is_ours = inspect.isclass(result) and result.__module__.startswith("scm_spacy.")
     if is_ours and result.__name__ not in scm_spacy.__all__ and result not in described:
         described.add(result)
-        parts.append(_autodoc("class", f"{result.__module__}.{result.__name__}()", "members:"))
+        parts.append(_class(result, result.__module__))
     return parts
 
 
-def _autodoc(kind: str, target: str, *options: str) -> str:
-    lines = [f".. auto{kind}:: {target}", *(f"   :{option}" for option in options)]
-    return "\n".join(["```{eval-rst}", *lines, "```"])
+def _class(kind: type, module: str) -> str:
+    members = _PUBLIC_MEMBERS.get(kind.__name__)
+    option = "" if members == "" else f":members: {members or ''}"
+    return _directive(f"autoclass:: {module}.{kind.__name__}()", option)
+
+
+def _registered_function(entry: EntryPoint) -> str:
+    """Describe a function under the name, and with the defaults, that it has in a config."""
+    function = entry.load()
+    defaults = {name: one.default for name, one in inspect.signature(function).parameters.items()}
+    if entry.group == "spacy_factories":
+        defaults = Language.get_factory_meta(entry.name).default_config or {}
+    settings = ", ".join(
+        name if default is inspect.Parameter.empty else f"{name}={default!r}"
+        for name, default in defaults.items()
+    )
+    text = GoogleDocstring(inspect.cleandoc(function.__doc__))
+    return _directive(f"py:function:: {entry.name}({settings})", f":no-index:\n\n{text}")
+
+
+def _directive(heading: str, body: str = "") -> str:
+    return f"```{{eval-rst}}\n.. {heading}\n{textwrap.indent(body, '   ')}\n```"
 
 
 _GENERATORS = {
