@@ -19,6 +19,7 @@ lexers["csv"] = TextLexer()  # Pygments has none for CSV.
 myst_enable_extensions = ["deflist", "dollarmath"]
 myst_heading_anchors = 4
 
+highlight_language = "none"  # An indented block in a docstring is a formula.
 default_role = "code"
 add_module_names = False
 autodoc_member_order = "bysource"
