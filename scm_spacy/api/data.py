@@ -221,7 +221,7 @@ def augment_corpus(
     if limit is not None and limit < 1:
         raise ScmError(f"--limit is {limit}. Give 1 or more.")
     source, inputs = docbins.read_folder(data), Inputs(pool)
-    train, names = source.sides["train"], [*docbins.DOCBINS, "rows.csv", "added.csv"]
+    train, names = source.splits["train"], [*docbins.DOCBINS, "rows.csv", "added.csv"]
     folder = check_folder(output, "data augment", names, [*source.files, *inputs.files])
     if any(example.tag for example in train):
         raise ScmError(f"{data} has tags, which the new texts would lack. Augment first, then tag.")
@@ -233,7 +233,7 @@ def augment_corpus(
     settings: dict[str, Any] = {"min_similarity": min_similarity, "near": near}
     settings["limit"] = limit or len(train)
     with logged_warnings() as warnings:
-        if "test" not in source.sides:
+        if "test" not in source.splits:
             warn(f"{data} has no test.spacy, so the new texts are kept away from dev alone.")
         if any(example.context for example in train):
             warn("The new texts have no context, so a model may take its lack for their class.")
@@ -255,13 +255,13 @@ def augment_corpus(
         pool=pool_record,
         added={cat: (added["label"] == cat).sum() for cat in wanted},
         left_out=dict(selection.left_out),
-        outputs=docbins.output_names(source.sides, "rows", "added"),
+        outputs=docbins.output_names(source.splits, "rows", "added"),
     )
     new = [
         docbins.LabelledText(text, "", {cat: float(cat == guessed) for cat in cats})
         for text, guessed in zip(added["text"], added["label"], strict=True)
     ]
-    splits, tables = source.sides | {"train": train + new}, {"rows": source.rows, "added": added}
+    splits, tables = source.splits | {"train": train + new}, {"rows": source.rows, "added": added}
     docbins.write_folder(folder, splits, tables, record, source.language)
     return Augmentation(added, record)
 

@@ -154,19 +154,19 @@ def tag_corpus(
             tagger, train_tags = training.run(folds, space.scratch, gpu_id, progress)
         else:
             tagger = tagging.load_tagger(model, head, source)
-            train_tags = tagger.tags(source.sides["train"])
+            train_tags = tagger.tags(source.splits["train"])
         tags = {"train": train_tags}
-        tags |= {x: tagger.tags(source.sides[x]) for x in source.sides if x != "train"}
+        tags |= {x: tagger.tags(source.splits[x]) for x in source.splits if x != "train"}
         table = tagging.count_tags(tags)
         tagger.to_disk(space.drafts / "tagger")
         settings: dict[str, Any] = {"model": model, "config": config, "override": override}
         settings |= {"head": tagger.head, "folds": folds if config else None, "seed": seed}
         settings |= {"language": source.language, **docbins.context_options(source.folder)}
-        written = [*docbins.output_names(source.sides, "rows"), "tagger"]
+        written = [*docbins.output_names(source.splits, "rows"), "tagger"]
         record = new_record(
             "data tag", warnings, data=source.folder, settings=settings, outputs=written
         )
-        tagged = source.with_tags(tags).sides
+        tagged = source.with_tags(tags).splits
         docbins.write_folder(folder, tagged, {"rows": source.rows}, record, source.language)
         shutil.rmtree(folder / "tagger", ignore_errors=True)
         (space.drafts / "tagger").replace(folder / "tagger")

@@ -275,7 +275,10 @@ def extend_lexicon(
     Raises:
         ScmError: If fewer than 30 rated terms have a vector, or no new word has one.
     """
-    from scm_spacy.polar.extension import extend, words_to_add  # scipy.linalg is slow to import.
+    from scm_spacy.polar.extension import (
+        extend,
+        words_to_add,  # scipy.linalg is slow to import.
+    )
 
     path = None if output is None else user_path(output)
     refuse_to_replace([path] if path else [], lexicon, words, embeddings)

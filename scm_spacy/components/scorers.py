@@ -30,7 +30,6 @@ from scm_spacy.matching.counts import check_denominator
 from scm_spacy.matching.matcher import Matcher, MatchOptions
 from scm_spacy.matching.spans import TextScanner
 from scm_spacy.polar.projection.axes import check_method
-from scm_spacy.polar.projection.bundled import ENGLISH_LEXICONS
 from scm_spacy.polar.projection.negation import ENGLISH, NO_SCOPE, check_negators
 from scm_spacy.polar.projection.projector import (
     SentenceProjection,
@@ -38,6 +37,7 @@ from scm_spacy.polar.projection.projector import (
     load_projector,
     projection_from_data,
 )
+from scm_spacy.polar.projection.seeds import ENGLISH_LEXICONS
 
 _CACHED_TOKENS = 200_000
 # People, peoples and places, as spaCy's trained pipelines label them.

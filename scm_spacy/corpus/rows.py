@@ -55,8 +55,9 @@ def rows_as_frame(start: Start) -> pd.DataFrame:
         rows = start([])
         parts = list(rows.parts(rows.options.execution(), Path(scratch)))
     frame: pd.DataFrame = pa.Table.from_batches(map(_with_ids, parts), rows.schema).to_pandas()
-    if (given := rows.inputs.frame) is not None and parts:
-        frame.index = given.index[np.concatenate([part.numbers for part in parts]) - 1]
+    if rows.inputs.frame is not None and parts:
+        positions = np.concatenate([part.numbers for part in parts]) - 1
+        frame.index = rows.inputs.frame.index[positions]
     frame.attrs["record"] = rows.record(warnings)
     return frame
 

@@ -44,9 +44,6 @@ from scm_spacy.io.tally import Tally
 from scm_spacy.keywords import as_list, pick
 from scm_spacy.versions import model_versions, versions
 
-#: A whole shard would take minutes on a CPU, with no progress shown and nothing saved.
-SHARD_POSTS = 512
-
 
 @dataclass(frozen=True, kw_only=True)
 class DetectionOptions:
@@ -77,7 +74,7 @@ class Detection:
         self, posts: PostsInput, model: PathInput, outputs: Sequence[Path], **options: Any
     ) -> None:
         self.options, own = pick(PostOptions, options), pick(DetectionOptions, options)
-        self.inputs = DetectionInputs(posts, outputs)
+        self.inputs = DetectionInputs(posts, outputs, slow=True)
         self.files: list[object] = []
         self._outputs, self._fill, self._parent_column = outputs, own.fill, own.parent_column
         self._levels, columns = parse_levels(own.context or ()), tuple(as_list(own.context_column))
@@ -345,34 +342,14 @@ class ContextShard(ColumnShard):
 
 
 class DetectionInputs(Inputs):
-    """Gives shards that are small enough for a transformer."""
+    """Adds to each shard the contexts that reply links give, once there are `replies`."""
 
     replies: ReplyIndex | None = None
 
     def shards(self, request: Request, on_cut_short: Callable[[str], None]) -> Iterator[Shard]:
-        done = 0.0
         for shard in super().shards(request, on_cut_short):
-            parts, read = list(_split_shard(shard.to_columns())), self.share_read
-            for number, part in enumerate(parts):
-                if read is not None:
-                    self.share_read = done + (read - done) * number / len(parts)
-                if self.replies is None:
-                    yield part
-                else:
-                    contexts = self.replies.contexts(part.file, part.read()[0])
-                    yield ContextShard(**vars(part), contexts=contexts)
-            done = read or 0.0
-
-
-def _split_shard(shard: ColumnShard) -> Iterator[ColumnShard]:
-    """Cut a shard into small ones. Rejected records go with their part, so rows keep numbers."""
-    starts = range(0, max(len(shard.lines), 1), SHARD_POSTS)
-    tallies = [replace(shard.tally, rejects=[]), *(Tally() for _ in starts[1:])]
-    for reject in shard.tally.rejects:
-        part = np.searchsorted(shard.lines[SHARD_POSTS::SHARD_POSTS], reject.line, side="right")
-        tallies[part].rejects.append(reject)
-    for start, tally in zip(starts, tallies, strict=True):
-        rows = np.arange(start, min(start + SHARD_POSTS, len(shard.lines)))
-        # Copied, since a slice would take the whole column's buffer with it to a worker.
-        columns = {name: column.take(number_array(rows)) for name, column in shard.columns.items()}
-        yield replace(shard, lines=shard.lines[rows], columns=columns, tally=tally)
+            if self.replies is None:
+                yield shard
+            else:
+                contexts = self.replies.contexts(shard.file, shard.read()[0])
+                yield ContextShard(**vars(shard.to_columns()), contexts=contexts)

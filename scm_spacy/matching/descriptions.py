@@ -14,7 +14,7 @@ from scm_spacy.compiled import inline, kernel
 from scm_spacy.lexicon.bundled import description_words
 from scm_spacy.matching import terms as t
 from scm_spacy.matching.characters import code_of
-from scm_spacy.matching.resources import bundled_lines
+from scm_spacy.matching.languages import bundled_lines
 from scm_spacy.matching.scan import Matches
 from scm_spacy.matching.words import BREAK, Words
 

@@ -27,9 +27,8 @@ from scm_spacy.lexicon.word_lists import read_word_list
 from scm_spacy.matching import terms as t
 from scm_spacy.matching.counts import Counts
 from scm_spacy.matching.descriptions import english_body_words, without_descriptions
-from scm_spacy.matching.lemmas import Lemmas, english_lemmas, inflections_of
+from scm_spacy.matching.languages import Lemmas, bundled_lines, english_lemmas, inflections_of
 from scm_spacy.matching.negation import ENGLISH_SCOPE, Scope, english_negators
-from scm_spacy.matching.resources import bundled_lines
 from scm_spacy.matching.scan import Layer, Matches, count_matches, find_matches
 from scm_spacy.matching.terms import Terms, Wildcards, read_terms
 from scm_spacy.matching.words import Words, find_words

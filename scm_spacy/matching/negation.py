@@ -11,7 +11,7 @@ from functools import cache
 from scm_spacy.arrays import Array
 from scm_spacy.lexicon.word_lists import expand
 from scm_spacy.matching import terms as t
-from scm_spacy.matching.resources import bundled_lines
+from scm_spacy.matching.languages import bundled_lines
 from scm_spacy.matching.terms import read_terms
 
 

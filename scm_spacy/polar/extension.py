@@ -31,15 +31,15 @@ from scm_spacy.embeddings.sources import Embeddings, JoinedEmbeddings
 from scm_spacy.embeddings.vectors import known
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.files import PathInput
-from scm_spacy.lexicon import citations
 from scm_spacy.lexicon.bundled import without_neutral_terms
 from scm_spacy.lexicon.dimensions import UNIT, poles_of, resolve_thresholds
+from scm_spacy.lexicon.formats.tables import EXTENSION_CITATION
 from scm_spacy.lexicon.model import PREDICTED, Lexicon, Source, normal_form
 from scm_spacy.lexicon.word_lists import read_word_list
 from scm_spacy.matching.matcher import Matcher, MatchOptions
 from scm_spacy.matching.terms import read_terms
 from scm_spacy.matching.words import find_words
-from scm_spacy.polar.projection.bundled import projected_words
+from scm_spacy.polar.projection.seeds import projected_words
 
 FOLDS = 10
 FEWEST_RATINGS = 30
@@ -128,7 +128,10 @@ def extend(rated: Lexicon, new: list[str], embeddings: Embeddings, lemmas: bool)
         name=f"{rated.name}-extended",
         terms=rated.terms + tuple(compress(new, kept)),
         values=np.vstack([rated.values, values[kept]]),
-        sources=(*rated.sources, Source(embeddings.name, PREDICTED, str(UNIT), citations.EXTENDED)),
+        sources=(
+            *rated.sources,
+            Source(embeddings.name, PREDICTED, str(UNIT), EXTENSION_CITATION),
+        ),
         predicted=np.vstack([rated.is_predicted, ~np.isnan(values[kept])]),
     )
     table = replace(rated, values=held_out).to_frame()

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from scm_spacy.errors import ScmError
 from scm_spacy.io.files import PathInput, user_path
-from scm_spacy.matching.lemmas import english_inflections
+from scm_spacy.matching.languages import english_inflections
 
 HOW_TO_GET_WORDNET = (
     "Run `sudo apt install wordnet-base`, or `pip install nltk` and then `python -m "

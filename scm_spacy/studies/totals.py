@@ -119,8 +119,8 @@ class Totals:
         """One at a time, since each holds a copy of its sums."""
         order, first, buckets = self._sorted
         for d, name in enumerate(self.measure.dimensions):
-            summary, below = self.summary(d), len(self.measure.dimensions) + d
-            numerators, denominators = (np.array(self.sums[:, x])[order] for x in (d, below))
+            summary, columns = self.summary(d), (d, len(self.measure.dimensions) + d)
+            numerators, denominators = (np.array(self.sums[:, x])[order] for x in columns)
             if not np.all(summary.has_score):
                 denominators *= np.repeat(summary.has_score, np.diff(first))
             fractions = Fractions(
@@ -129,7 +129,7 @@ class Totals:
             if summary.squares is not None:
                 fractions = self._with_variances(fractions, d, summary.evidence, summary.squares)
             scores = ratio(self._by_group[:, d], self.denominators(d))
-            totals = self._by_group[:, below]
+            totals = self._by_group[:, columns[1]]
             yield Dimension(name, self.measure, self.groups, fractions, scores, totals, summary)
 
     def pooled(self, by: Sequence[str] = (), rename: Callable[[str], str] = str) -> "Totals":

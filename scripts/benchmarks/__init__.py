@@ -1,1 +1,1 @@
-"""The benchmark: see docs/benchmarks.md."""
+"""The benchmark: see docs/methods/speed.md."""

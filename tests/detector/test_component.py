@@ -200,3 +200,11 @@ def test_mixed_precision_learns_and_keeps_its_weights_in_float32(train):
     )
     weights = nlp.get_pipe("scm_detector").model.shim.network.parameters()
     assert {str(weight.dtype) for weight in weights} == {"torch.float32"}
+
+
+def test_a_loaded_detector_is_saved_without_a_temporary_path(trained):
+    def saved_again():
+        nlp = spacy.util.load_model_from_config(trained.config).from_bytes(trained.to_bytes())
+        return nlp.get_pipe("scm_detector").to_bytes()
+
+    assert saved_again() == saved_again()

@@ -15,7 +15,6 @@ from typer.testing import CliRunner
 import scm_spacy
 from scm_spacy import ScmError, ScmWarning
 from scm_spacy.cli.main import app
-from scm_spacy.detector import prediction
 from scm_spacy.detector.model.inputs import PairEncoder
 from scm_spacy.detector.prediction import DetectionScorer
 
@@ -38,7 +37,7 @@ def context_model(reads_context, tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def small_shards(monkeypatch):
-    monkeypatch.setattr(prediction, "SHARD_POSTS", 2)
+    monkeypatch.setattr("scm_spacy.corpus.inputs.SLOW_SHARD_POSTS", 2)
 
 
 def expected(nlp, texts, contexts):

@@ -7,8 +7,7 @@ from open_lexicon.ratings import all_ratings
 
 import scm_spacy
 from scm_spacy.lexicon.bundled import description_words, neutral_terms
-from scm_spacy.polar.projection.bundled import projected_words
-from scm_spacy.polar.projection.seeds import load_seeds
+from scm_spacy.polar.projection.seeds import load_seeds, projected_words
 
 ALIKE = {
     "He has {} skin.": "dark fair light pale olive brown black white golden darker fairer",

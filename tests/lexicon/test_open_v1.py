@@ -10,7 +10,7 @@ from open_lexicon.vocabulary import listed
 
 from scm_spacy import lexicon_info, load_lexicon, lookup
 from scm_spacy.lexicon.bundled import neutral_terms
-from scm_spacy.matching.resources import bundled_lines
+from scm_spacy.matching.languages import bundled_lines
 
 FOLDER = Path(__file__).parents[2] / "scm_spacy" / "lexicons"
 IDENTITY_TERMS = """

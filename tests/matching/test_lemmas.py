@@ -3,7 +3,7 @@
 import pytest
 from match_counts import counts, scored
 
-from scm_spacy.matching.lemmas import english_inflections
+from scm_spacy.matching.languages import english_inflections
 
 
 @pytest.fixture(scope="module")

@@ -9,10 +9,9 @@ from hypothesis import strategies as st
 from match_oracle import KEYCAPS, Oracle, words_of
 from match_texts import any_text, negated_posts, posts, ratings_frame, scanned_words
 
-from scm_spacy.matching.lemmas import english_inflections
+from scm_spacy.matching.languages import bundled_lines, english_inflections
 from scm_spacy.matching.matcher import Matcher, MatchOptions
 from scm_spacy.matching.negation import ENGLISH_SCOPE
-from scm_spacy.matching.resources import bundled_lines
 from scm_spacy.matching.spans import TextScanner
 from scm_spacy.matching.words import find_words
 

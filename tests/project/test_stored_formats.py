@@ -50,7 +50,7 @@ def test_a_folder_of_training_data():
     data, table = read_folder("data"), pd.read_csv("labelled.csv")
     read = [
         (example.text, example.context, example.cats["stereotype"], split)
-        for split, side in data.sides.items()
+        for split, side in data.splits.items()
         for example in side
     ]
     assert read == list(table.itertuples(index=False, name=None))

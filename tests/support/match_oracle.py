@@ -1,4 +1,4 @@
-"""Words and matches as docs/matching.md defines them: slow, short, and with no code of the scan."""
+"""Words and matches as docs/methods/scores.md defines them, with no code of the scan."""
 
 import html
 import math

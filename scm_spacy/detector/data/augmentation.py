@@ -75,8 +75,8 @@ class Selection:
         limit: int,
     ) -> None:
         self._embed, self._least, self._near, self._limit = embed, min_similarity, near, limit
-        self._texts = [example.text for example in data.sides["train"]]
-        held_out = [x.text for split in ("dev", "test") for x in data.sides.get(split, [])]
+        self._texts = [example.text for example in data.splits["train"]]
+        held_out = [x.text for split in ("dev", "test") for x in data.splits.get(split, [])]
         self._sources = [index for index, name in enumerate(classes) if name]
         self._classes = np.array([classes[index] for index in self._sources])
         self._members = {name: self._classes == name for name in wanted}

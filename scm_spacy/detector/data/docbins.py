@@ -51,25 +51,25 @@ class LabelledText:
 
 @dataclass(frozen=True)
 class DataFolder:
-    """What a folder holds. `sides` has the texts of each split."""
+    """What a folder holds. `splits` has the texts of each split."""
 
     folder: Path
-    sides: dict[str, list[LabelledText]]
+    splits: dict[str, list[LabelledText]]
     language: str
     #: `rows.csv`, which is empty if the folder has none.
     rows: pd.DataFrame
 
     @property
     def files(self) -> list[Path]:
-        return [self.folder / f"{split}.spacy" for split in self.sides]
+        return [self.folder / f"{split}.spacy" for split in self.splits]
 
     def with_tags(self, tags: Mapping[str, Sequence[str]]) -> Self:
         """A copy with these tags on the texts. A split that is not in `tags` has none."""
-        sides = {}
-        for split, examples in self.sides.items():
+        splits = {}
+        for split, examples in self.splits.items():
             pairs = zip(examples, tags.get(split, [""] * len(examples)), strict=True)
-            sides[split] = [replace(example, tag=tag) for example, tag in pairs]
-        return replace(self, sides=sides)
+            splits[split] = [replace(example, tag=tag) for example, tag in pairs]
+        return replace(self, splits=splits)
 
     def threads(self, split: str) -> set[str]:
         return set(self.rows["thread"][self.rows["split"] == split])

@@ -72,10 +72,10 @@ def _gold(
 ) -> tuple[Head, list[LabelledText], Array]:
     """The head, the texts to score, and the class of each: −1 if it has none."""
     for folder in data.values():
-        if split not in folder.sides:
+        if split not in folder.splits:
             raise ScmError(f"{folder.folder} has no test.spacy. Make one with `scm data split`.")
     (first, baseline), *_ = data.items()
-    head, examples = _head(baseline, name), baseline.sides[split]
+    head, examples = _head(baseline, name), baseline.splits[split]
     gold = _classes(head, examples)
     if not (gold >= 0).any():
         raise ScmError(f"No text of {baseline.folder / split}.spacy has a label for {head.name!r}.")
@@ -83,7 +83,7 @@ def _gold(
     if unlabelled:
         warn(f"{unlabelled:,} texts of {split} have no label for {head.name!r}, and are left out.")
     for variant, folder in data.items():
-        theirs = folder.sides[split]
+        theirs = folder.splits[split]
         same = [x.text for x in theirs] == [x.text for x in examples]
         if not (same and np.array_equal(_classes(head, theirs), gold)):
             raise ScmError(
@@ -98,7 +98,7 @@ def _gold(
                 f"train and {split} share {len(threads):,} threads, so the scores may be too "
                 "high. `scm data split` keeps them apart."
             )
-        seen = {text_key(example.text) for example in folder.sides["train"]}
+        seen = {text_key(example.text) for example in folder.splits["train"]}
         shared = sum(text_key(example.text) in seen for example in examples)
         if shared:
             warn(f"{shared:,} texts of {split} are also in train, so the scores may be too high.")
@@ -108,7 +108,7 @@ def _gold(
 def _head(data: DataFolder, name: str | None) -> Head:
     """The head to compare on. Each label of a multi-label head counts as a binary head."""
     heads = []
-    for head in infer_heads([example.cats for example in data.sides["train"]]):
+    for head in infer_heads([example.cats for example in data.splits["train"]]):
         labels = [Head(label, "binary", (label, f"not_{label}")) for label in head.labels]
         heads += labels if head.kind == "multilabel" else [head]
     found = [head for head in heads if name in (None, head.name)]

@@ -55,7 +55,7 @@ def load_tagger(model: PathInput, head: str | None, data: DataFolder) -> Tagger:
     nlp = load_pipeline(model, "--model")
     detector = detector_of(nlp)
     chosen = choose_head(detector.heads, head)
-    for split, examples in data.sides.items():
+    for split, examples in data.splits.items():
         share = share_seen((example.text for example in examples), detector.cfg["trained_on"])
         if share > _MOST_SEEN:
             raise ScmError(
@@ -77,7 +77,7 @@ class TaggerTraining:
         seed: int,
     ) -> None:
         self._data, self._seed = data, seed
-        self._head = choose_head(infer_heads([x.cats for x in data.sides["train"]]), head)
+        self._head = choose_head(infer_heads([x.cats for x in data.splits["train"]]), head)
         loaded = load_config(config)
         if "scm_detector" not in loaded["components"]:
             raise ScmError(f"{config} has no scm_detector. Give a config such as detector-cpu.")
@@ -90,9 +90,9 @@ class TaggerTraining:
         self, folds: int, scratch: Path, gpu_id: int, progress: bool
     ) -> tuple[Tagger, list[str]]:
         """The tagger that was trained on all of train, and the out-of-fold tags of train."""
-        train, tokenizer = self._data.sides["train"], blank_pipeline(self._data.language)
+        train, tokenizer = self._data.splits["train"], blank_pipeline(self._data.language)
         paths = scratch / "train.spacy", scratch / "dev.spacy", scratch / "model", scratch / "log"
-        write_docs(self._data.sides["dev"], paths[1], tokenizer)
+        write_docs(self._data.splits["dev"], paths[1], tokenizer)
 
         def fit(examples: Sequence[LabelledText], what: str) -> Tagger:
             if progress:
@@ -113,7 +113,7 @@ class TaggerTraining:
 
 def _folds(source: DataFolder, head: Head, folds: int, seed: int) -> list[int]:
     """The fold of each training text. Threads stay whole, and so do copies outside a thread."""
-    train, rows = source.sides["train"], source.rows[source.rows["split"] == "train"]
+    train, rows = source.splits["train"], source.rows[source.rows["split"] == "train"]
     threads = dict(zip(map(int, rows["doc"]), rows["thread"], strict=True))
     sizes = Counter(threads.values())
     keys: list[list[Hashable]] = [

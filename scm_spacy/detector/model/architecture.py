@@ -203,6 +203,8 @@ class NetworkShim(PyTorchShim):
             raise too_new("This detector")
         if "encoder" in saved:
             pretrained = HFShim(HFObjects(None, None, None)).from_bytes(saved["encoder"])._hfmodel
+            # It was loaded by way of a temporary folder, whose path must not be saved again.
+            pretrained.transformer.config.name_or_path = ""
             network = Network(pretrained.transformer, **saved["shape"])
             network.heads.load_state_dict(safetensors.torch.load(saved["heads"]))
             self._adopt(pretrained, network)

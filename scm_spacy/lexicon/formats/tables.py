@@ -20,9 +20,14 @@ from scm_spacy.io.cells import is_missing, to_number
 from scm_spacy.io.outputs import write_atomically
 from scm_spacy.io.tables.base import find_column, plain_name
 from scm_spacy.io.tables.reading import WholeTable, read_numbers
-from scm_spacy.lexicon import citations
 from scm_spacy.lexicon.dimensions import SEVEN_POINT, UNIT, WCTS, Scale
 from scm_spacy.lexicon.model import PREDICTED, RATED, Lexicon, Source, average_by_term, from_rows
+
+EXTENSION_CITATION = (
+    "Terms marked as predicted were not rated: `scm lexicon extend` predicted their values from "
+    "embeddings."
+)
+
 
 #: The names of a column of terms, from the most likely to the least.
 TERM_NAMES = (
@@ -124,7 +129,7 @@ def _find_layout(table: WholeTable, file: str, language: str | None) -> _Layout:
 
     dimensions, predicted = _dimension_columns(table, term), _predicted_rows(table)
     if predicted is not None:
-        return _Layout(_EXTENDED, term, dimensions, UNIT, citations.EXTENDED, predicted)
+        return _Layout(_EXTENDED, term, dimensions, UNIT, EXTENSION_CITATION, predicted)
     if ("warmthw" in names and dimensions.keys() >= set(WCTS)) or "nrc-wcst" in file:
         return _Layout("nrc-wcst", term, dimensions, UNIT, _CITE_WCST)
     translated = names[1:4] == _VAD and ("englishword" in names or "languages" in file)

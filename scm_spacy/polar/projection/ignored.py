@@ -33,12 +33,12 @@ from scm_spacy.matching.descriptions import (
     describes_body,
     english_body_words,
 )
+from scm_spacy.matching.languages import bundled_lines
 from scm_spacy.matching.matcher import Matcher, MatchOptions
 from scm_spacy.matching.negation import ENGLISH_SCOPE, english_negators
-from scm_spacy.matching.resources import bundled_lines
 from scm_spacy.matching.scan import Matches
 from scm_spacy.matching.words import BREAK, CAMEL, Words, find_words
-from scm_spacy.polar.projection.bundled import projected_words
+from scm_spacy.polar.projection.seeds import projected_words
 
 DEMOGRAPHIC_WORDS = Path(__file__).with_name("demographic.txt")
 

@@ -21,8 +21,7 @@ from scm_spacy.errors import ScmError
 from scm_spacy.matching.matcher import Matcher, MatchOptions, WordList
 from scm_spacy.matching.negation import Scope
 from scm_spacy.matching.words import find_words
-from scm_spacy.polar.projection.bundled import projected_words
-from scm_spacy.polar.projection.seeds import Seed, Seeds
+from scm_spacy.polar.projection.seeds import Seed, Seeds, projected_words
 
 ENGLISH = "en"
 #: The number of words that a negator reaches in a projection, unless the user gives another.

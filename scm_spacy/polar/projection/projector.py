@@ -34,7 +34,6 @@ from scm_spacy.matching.scan import Matches
 from scm_spacy.matching.spans import TextScanner
 from scm_spacy.matching.words import Words, find_words
 from scm_spacy.polar.projection.axes import Axes, check_method, fit_axes
-from scm_spacy.polar.projection.bundled import RATINGS, TABLE, TRAITS, projected_words
 from scm_spacy.polar.projection.ignored import IgnoredWords, are_ignored, english_lists
 from scm_spacy.polar.projection.negation import (
     DEFAULT_REACH,
@@ -44,7 +43,15 @@ from scm_spacy.polar.projection.negation import (
     negated_shares,
     negation_matcher,
 )
-from scm_spacy.polar.projection.seeds import Seeds, SeedsInput, load_seeds
+from scm_spacy.polar.projection.seeds import (
+    RATINGS,
+    TABLE,
+    TRAITS,
+    Seeds,
+    SeedsInput,
+    load_seeds,
+    projected_words,
+)
 from scm_spacy.polar.quadrants import PLANE
 
 _BATCH_WORDS = 20_000

@@ -2,6 +2,8 @@
 
 They come as lists of poles, a table of poles, labelled sentences, or any lexicon. The texts that a
 projection is validated on are held in the same form.
+
+The package bundles two sets of model-labelled seeds, and `polar-v1`, a table of coordinates.
 """
 
 from __future__ import annotations
@@ -10,6 +12,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -20,11 +23,10 @@ from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.files import open_data_files, user_path
 from scm_spacy.io.tables.base import Table, plain_name
 from scm_spacy.io.tables.reading import WholeTable, open_table, read_whole
-from scm_spacy.lexicon.bundled import without_neutral_terms
+from scm_spacy.lexicon.bundled import DEFAULT, DEFAULT_RATED, bundled_file, without_neutral_terms
 from scm_spacy.lexicon.dimensions import dimension_order, poles_of, resolve_thresholds
 from scm_spacy.lexicon.loading import OneLexicon, known_names, load_lexicon
-from scm_spacy.lexicon.model import Lexicon
-from scm_spacy.polar.projection.bundled import RATINGS, TRAITS, trait_poles
+from scm_spacy.lexicon.model import Lexicon, Source
 
 OneSeeds: TypeAlias = "OneLexicon | Mapping[str, Mapping[str, Sequence[str]]] | Seeds"
 SeedsInput: TypeAlias = "OneSeeds | Sequence[OneSeeds]"
@@ -198,3 +200,33 @@ def _read_row(row: dict[str, str]) -> list[tuple[str, str, float]]:
     if not set(labels) <= set(_LABELS):
         raise ScmError(f"the target {row['target']!r} must be one or two of {listing(_LABELS)}.")
     return [(row["sentence"], *_LABELS[label]) for label in labels]
+
+
+TABLE = "polar-v1"
+#: The names of the bundled seeds: thousands of rated words, and adjectives at the four poles.
+RATINGS, TRAITS = DEFAULT_RATED, "traits"
+ENGLISH_LEXICONS = (DEFAULT, DEFAULT_RATED)
+
+
+@cache
+def projected_words() -> Lexicon:
+    """The bundled table, whose values are each word's coordinates."""
+    header, *rows = (line.split("\t") for line in _lines(f"{TABLE}.tsv"))
+    terms, *columns = zip(*rows, strict=True)
+    credit = f"{TABLE}, scm_spacy: words projected from model-labelled seeds."
+    source = Source(f"{TABLE}.tsv", "projected words", "-1 to 1", credit)
+    return Lexicon(TABLE, terms, tuple(header[1:]), np.array(columns, float).T, (source,))
+
+
+def trait_poles() -> dict[str, dict[str, list[str]]]:
+    """The seeds `traits`, as `{axis: {"high": words, "low": words}}`."""
+    poles: dict[str, dict[str, list[str]]] = {}
+    for line in _lines("polar-traits.txt"):
+        axis, pole, *words = line.replace(":", "").split()
+        poles.setdefault(axis, {}).setdefault(pole, []).extend(words)
+    return poles
+
+
+def _lines(name: str) -> list[str]:
+    lines = bundled_file(name).read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("#")]

@@ -56,7 +56,7 @@ def test_each_text_of_the_pool_is_added_or_has_a_reason(augment, tmp_path):
         [4, 1, "p0", "at 70", "kind=chores", 1, "at 50"],
     ]
     assert result.added["similarity"].tolist() == pytest.approx(np.cos(np.radians([5, 20])))
-    before, after = (read_folder(tmp_path / name).sides for name in ("out", "more"))
+    before, after = (read_folder(tmp_path / name).splits for name in ("out", "more"))
     assert after | {"train": after["train"][:3]} == before
     assert after["train"][3].cats == {"kind=looks": 1, "kind=chores": 0, "kind=none": 0}
 

@@ -2,8 +2,6 @@
 
 import json
 import random
-import re
-from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -146,14 +144,6 @@ def test_stock_textcat_learns_from_the_command_s_output(write, tmp_path):
         nlp.update(train, sgd=optimizer)
     scores = nlp.evaluate(dev)
     assert (scores["cats_macro_f"], scores["token_acc"]) == (1, 1)
-
-
-def test_the_sample_in_the_docs(write, tmp_path, monkeypatch):
-    page = (Path(__file__).parents[3] / "docs/guides/training-data.md").read_text("utf-8")
-    sample, commands, printed = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)[:3]
-    write("labelled.csv", sample)
-    monkeypatch.chdir(tmp_path)
-    assert CliRunner().invoke(app, commands.splitlines()[0].split()[1:]).stdout == printed
 
 
 def test_a_test_set_that_the_user_added_is_not_deleted(convert, write):

@@ -54,7 +54,7 @@ def test_tags_do_not_give_away_labels_that_can_only_be_learnt_by_heart(
 
     monkeypatch.setattr(tagging.Tagger, "tags", watched)
     tag(data, tmp_path / "out", tiny | {"training.max_steps": 90})
-    sides = read_folder(tmp_path / "out").sides
+    sides = read_folder(tmp_path / "out").splits
     assert agreement(sides["dev"]) > 0.95
     assert agreement(sides["train"]) < 0.85
     assert [seen for _, seen in calls] == [0, 0, 1]
@@ -83,7 +83,7 @@ def train(data, folder, tiny, **start):
 
 def test_the_trained_detector_holds_its_tagger_and_tags_new_texts_alike(tagged, tmp_path, tiny):
     data = shutil.copytree(tagged / "tagged", tmp_path / "data")
-    examples = read_folder(data).sides["test"]
+    examples = read_folder(data).splits["test"]
     assert [x.tag for x in examples] == ["tea", "rude"] * 4
     train(data, tmp_path / "model", tiny, tagger=data / "tagger")
     shutil.rmtree(data)
@@ -120,7 +120,7 @@ def test_a_model_may_tag_only_a_corpus_that_it_has_not_seen(tagged, tmp_path, sa
     write_record({"command": "data convert", "settings": options}, tmp_path / "data" / "run.json")
     scm("data", "tag", "data", "--model", model, "-o", "out")
     assert context_options(tmp_path / "out") == options
-    assert [x.tag for x in read_folder(tmp_path / "out").sides["train"]] == ["tea", "rude"] * 4
+    assert [x.tag for x in read_folder(tmp_path / "out").splits["train"]] == ["tea", "rude"] * 4
 
 
 def test_hashes_tell_how_much_of_a_small_split_was_seen():

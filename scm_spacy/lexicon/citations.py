@@ -1,4 +1,0 @@
-EXTENDED = (
-    "Terms marked as predicted were not rated: `scm lexicon extend` predicted their values from "
-    "embeddings."
-)
