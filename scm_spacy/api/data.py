@@ -53,6 +53,15 @@ def convert_corpus(
 ) -> Conversion:
     """Turn labelled texts into the files that `spacy train` reads.
 
+    Mangled texts and contexts are restored, as they are for `detect`. Replies that go round in a
+    cycle have their links cut. Ids that a spreadsheet has rounded are an error if `context` follows
+    the links, and otherwise a warning.
+
+    A label of −1 is a class, except in three cases that come from Hugging Face's datasets. It is
+    no label in a test, dev or `unsupervised` split that has nothing else (in at least ten rows, if
+    train has −1 too). It is none beside the classes 0, 1, 2… in files that are named like
+    `train-00000-of-00001`. And it is none in a column that a Parquet file calls a `ClassLabel`.
+
     Args:
         corpus: Paths or DataFrames: tables, or exports of Label Studio or Prodigy.
         output: The folder for `train.spacy`, `dev.spacy`, `rows.csv` and `run.json`, and for
@@ -63,6 +72,8 @@ def convert_corpus(
         titles: The file `level4.csv` of DETESTS-Dis.
         soft: Give train each label's share of the votes, in place of the majority.
         dev_share: The share of train to draw for dev, in whole threads, if the corpus has no dev.
+            The draw is stratified by each thread's or group's rarest class, in the first binary or
+            exclusive head.
         seed: The seed of that draw.
         language: The language of spaCy's tokenizer.
 
@@ -120,6 +131,10 @@ def split_corpus(corpus: TablesInput, output: PathInput, **options: Any) -> Spli
 
     The method is that of StereoHoax (Schmeisser-Nieto et al. 2024, section 6.1). Of many folds,
     test is the one that is nearest to its share and whose threads are sized most like the rest.
+
+    If the corpus has a column of splits, the new split goes in an added column `scm_split`, which
+    `convert_corpus` and `audit_split` read first. Rows whose −1 means no label, by the rule of
+    `convert_corpus`, stop the run, since it would be a class in the new splits.
 
     Args:
         corpus: Paths or DataFrames of tables.
@@ -280,6 +295,8 @@ def expand_terms(
 ) -> pd.DataFrame:
     """Add synonyms to a table of terms and categories, as Chiril et al. (2021, section 4.1) do.
 
+    A new term that two categories lead to is left out, with a warning.
+
     Args:
         terms: A file or DataFrame with `term` and `category`, or a dict of each category's terms.
         output: A .csv file to write the result to.
@@ -287,7 +304,8 @@ def expand_terms(
         language: The language of the terms. Only ConceptNet has others than English.
         into: The languages of the new terms, if not the same.
         wordnet: The folder of WordNet's database, if it is not in a usual place.
-        senses: How many of each term's commonest senses in WordNet to follow.
+        senses: How many of each term's commonest senses in WordNet to follow. They are those of its
+            first part of speech among adjective, noun, verb and adverb.
         encoding: The encoding of `terms`, if it is not UTF-8.
 
     Returns:

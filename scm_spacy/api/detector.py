@@ -27,14 +27,18 @@ from scm_spacy.keywords import takes
 def detect(posts: PostsInput, model: PathInput, **options: Any) -> pd.DataFrame:
     """Classify each post with a trained detector.
 
+    A warning says if `context` is not the level that the model was trained with. The model learns
+    that level from the `run.json` beside its training file. If there was none, or its training
+    files differed in level, nothing is checked.
+
     Args:
         posts: Files, folders or patterns of posts, or a DataFrame or Series, as for `score`.
         model: The folder of a pipeline that `spacy train` wrote, such as `model/model-best`.
 
     Returns:
         A row for each post, in input order: its `id`, the kept columns, and the probability of
-        each label. Rows of a DataFrame keep their index. The record of the run, with the model's
-        thresholds, is in `.attrs["record"]`.
+        each label but the `not_` ones. Rows of a DataFrame keep their index. The record of the run,
+        with the model's thresholds, is in `.attrs["record"]`.
     """
     return rows_as_frame(lambda outputs: Detection(posts, model, outputs, **options))
 
@@ -72,9 +76,11 @@ def experiment(
     The comparison is that of Pastells et al. (2024, section 4).
 
     Args:
-        plan: A TOML file with a table for each variant, or a dict of the same shape.
+        plan: A TOML file with a table for each variant, or a dict of the same shape. It may be
+            nested at most 50 levels deep.
         output: The folder for the tables, the figure and `report.html`. It keeps the finished
             runs, so a later call trains only those that are missing or whose inputs have changed.
+            An encoder or pipeline that is given by name is known only by that name.
         runs: How many seeds to train each variant with.
         split: Score on `"test"`, or on `"dev"` while choosing settings.
         keep_models: Save the model of each run.

@@ -51,7 +51,8 @@ class DetectionOptions:
 
     Args:
         context: `"parent"`, `"root"` or both, to find the context by reply links, or `"none"`. A
-            model that was trained with context needs this or `context_column`.
+            model that was trained with context needs this or `context_column`. To follow links the
+            input is read twice, so it cannot be a pipe.
         context_column: The columns that hold the context itself, nearest first.
         fill: Take the root of the thread where the parent is missing.
         parent_column: The column with the id of each post's parent, if its name is unusual.

@@ -60,8 +60,11 @@ class CorpusOptions:
         rater_column: The column of raters.
         split_column: The column that says train, dev or test.
         group_column: Rows that agree in it stay in one split, as those of a thread do.
-        context_column: The columns that hold the context itself, nearest first.
+        context_column: The columns that hold the context itself, nearest first. By default, a
+            column called `context` is used.
         label_column: The columns of binary and exclusive heads, as `COLUMN` or `HEAD=COLUMN`.
+            For votes in `rater1`, `rater2`… give `"rater"`, and likewise for `annotator`, `coder`
+            and `label`.
         multi_label: The same for multi-label heads: lists of labels, or a prefix of 0/1 columns.
         positive: The labels that mean yes and make a head binary, as `LABEL` or `HEAD=LABEL`.
         missing: The labels that mean that a text has no label.

@@ -20,6 +20,7 @@ class Experiment:
             the seeds, and its `difference` from the baseline, with Welch's interval and test.
         mcnemar: McNemar's exact test of each variant's majority votes against the baseline's.
         changes: How many texts consistently `changed` into each `category`: TP, TN, FP or FN.
+            `baseline` is how many the baseline consistently had there.
         texts: Those texts.
         scores: The `precision`, `recall` and `f1` of each variant, `seed` and label.
         predictions: The `gold` and `predicted` class of each variant, seed and `doc`.
