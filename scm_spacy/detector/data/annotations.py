@@ -159,12 +159,10 @@ def _box_columns(sheet: Sheet, spec: _Wanted) -> dict[int, str]:
         prefix = re.compile(rf"{re.escape(spec.column)}[._:](.+)", re.IGNORECASE)
         matches = enumerate(map(prefix.fullmatch, sheet.table.header))
         return {at: match[1] for at, match in matches if match}
-    listed = {part.strip(): sheet.find(part.strip()) for part in spec.column.split(",")}
-    boxes = {at: part for part, at in listed.items() if at is not None}
-    absent = [part for part, at in listed.items() if at is None]
-    if boxes and absent:
-        raise no_such_column([sheet], spec.option, absent[0])
-    return boxes
+    listed = [part.strip() for part in spec.column.split(",")]
+    if all(sheet.find(name) is None for name in listed):
+        return {}
+    return {sheet.named(spec.option, name): name for name in listed}
 
 
 def _add(columns: list[Column], more: list[Column]) -> None:

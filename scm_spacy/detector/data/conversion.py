@@ -14,7 +14,7 @@ import pandas as pd
 
 from scm_spacy.detector.data.corpus import Corpus, Example
 from scm_spacy.detector.data.folds import hold_out
-from scm_spacy.detector.data.sheets import SPLITS, rounded_id_message
+from scm_spacy.detector.data.sheets import SPLITS, check_ids
 from scm_spacy.detector.data.threads import Post, connected_groups, context_of, joined, text_key
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.files import short_paths
@@ -161,11 +161,8 @@ def count_labels(corpus: Corpus, splits: Splits) -> pd.DataFrame:
 
 def check_links(corpus: Corpus, *, followed: bool) -> dict[str, int]:
     """Count the broken links, and warn of them if they are `followed` to find the context."""
-    message = rounded_id_message(corpus.rows)
-    if message:
-        if followed and any(post.parent_id and not post.parent_text for post in corpus.rows):
-            raise ScmError(message)
-        warn(message)
+    has_links = any(post.parent_id and not post.parent_text for post in corpus.rows)
+    check_ids(corpus.rows, strict=followed and has_links)
     counts = {}
     messages = dict.fromkeys(one.message for one in corpus.examples if not one.post.parent_text)
     for fault, what in _LINK_FAULTS.items():

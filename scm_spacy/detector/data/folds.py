@@ -11,22 +11,10 @@ from 0 to 1 over all the folds, the best one has the least
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from scm_spacy.arrays import Array
-
-
-@dataclass(frozen=True)
-class BestFold:
-    #: Whether each group is held out.
-    held: Array
-    #: The share of the rows that those groups hold.
-    share: float
-    #: The Wasserstein distance between the sizes of the groups held out and the rest.
-    distance: float
-    candidates: int
 
 
 def class_counts(groups: Sequence[int], classes: Sequence[object]) -> Array:
@@ -57,8 +45,10 @@ def assign_folds(counts: Array, shares: Sequence[float], repeats: int, seed: int
     return folds
 
 
-def best_fold(counts: Array, share: float, repeats: int, size_weight: float, seed: int) -> BestFold:
-    """The best of the folds of `repeats` draws. There must be at least two groups."""
+def best_fold(
+    counts: Array, share: float, repeats: int, size_weight: float, seed: int
+) -> tuple[Array, dict[str, float]]:
+    """Whether each of two or more groups is in the best fold, and how well that fold fits."""
     from scipy.stats import wasserstein_distance
 
     whole, sizes = int(1 / share + 1e-9), counts.sum(axis=1)
@@ -71,7 +61,8 @@ def best_fold(counts: Array, share: float, repeats: int, size_weight: float, see
     shares = np.array([sizes[held].sum() / sizes.sum() for held in candidates])
     distances = np.array([wasserstein_distance(sizes[held], sizes[~held]) for held in candidates])
     best = int(np.hypot(size_weight * _scaled(abs(shares - share)), _scaled(distances)).argmin())
-    return BestFold(candidates[best], float(shares[best]), float(distances[best]), len(candidates))
+    fit = {"share": shares[best], "distance": distances[best], "candidates": len(candidates)}
+    return candidates[best], fit
 
 
 def _scaled(values: Array) -> Array:

@@ -101,6 +101,13 @@ class Sheet:
         found = (find_column(self.table.name, self.table.header, name) for name in usual)
         return next((at for at in found if at is not None), None)
 
+    def named(self, option: str, name: str) -> int:
+        """The index of a column that the user named with `option`."""
+        at = self.find(name)
+        if at is None:
+            raise no_such_column([self], option, name)
+        return at
+
     def take(self, at: int | None, role: str) -> list[str]:
         """The cells of a column, whose role is noted. They are empty if there is no column."""
         if at is None:
@@ -228,9 +235,8 @@ def read_posts(
 ) -> list[Post]:
     """A post for each row. `titles` are the texts that the `level4` of DETESTS-Dis points to."""
     table = sheet.table
-    at = sheet.find(options.text_column) if options.text_column else sheet.find(*_TEXT_COLUMNS)
-    if at is None and options.text_column:
-        raise no_such_column([sheet], "--text-column", options.text_column)
+    name = options.text_column
+    at = sheet.named("--text-column", name) if name else sheet.find(*_TEXT_COLUMNS)
     if at is None:
         raise ScmError(
             f"It is not clear which column of {table.name} holds the texts: "
@@ -328,14 +334,18 @@ def read_titles(path: PathInput, encoding: str | None) -> dict[str, str]:
     return titles
 
 
-def rounded_id_message(posts: Iterable[Post]) -> str | None:
+def check_ids(posts: Iterable[Post], *, strict: bool = False) -> None:
+    """Warn if an id has been rounded, or with `strict` refuse it."""
     for post in posts:
         if any(map(is_rounded_id, (post.id, post.parent_id, post.root_id, post.thread))):
-            return (
+            message = (
                 f"{post.place}: a spreadsheet has rounded an id, so different posts or threads "
                 "may count as one. Export the ids as text."
             )
-    return None
+            if strict:
+                raise ScmError(message)
+            warn(message)
+            return
 
 
 def read_splits(

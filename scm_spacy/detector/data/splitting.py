@@ -26,11 +26,10 @@ from scm_spacy.detector.data.sheets import (
     SPLITS,
     CorpusOptions,
     Sheet,
-    no_such_column,
+    check_ids,
     read_posts,
     read_splits,
     require,
-    rounded_id_message,
     split_column,
     text_names,
 )
@@ -114,21 +113,12 @@ class WholeRows:
     records: list[dict[str, Any]]
     posts: list[Post]
 
-    def cells(self, option: str, name: str, role: str) -> list[str]:
-        """A column that every file must have."""
-        return [cell for sheet, at in self._columns(option, name) for cell in sheet.take(at, role)]
-
-    def unlabelled(self, name: str) -> list[Post]:
-        """The rows in which the −1 of a column of labels means that they have none."""
-        found, start = [], 0
-        columns = self._columns("--label-column", name)
-        for sheet, rows in zip(self.sheets, unlabelled_rows(columns), strict=True):
-            found += [self.posts[start + row] for row in sorted(rows)]
-            start += len(sheet.table.lines)
-        return found
+    def columns(self, option: str, name: str) -> list[tuple[Sheet, int]]:
+        """Where a column is in each file. They must all have it."""
+        return [(sheet, sheet.named(option, name)) for sheet in self.sheets]
 
     def ids(self, option: str, name: str, role: str) -> list[str]:
-        return [one for sheet, at in self._columns(option, name) for one in sheet.ids(at, role)]
+        return [one for sheet, at in self.columns(option, name) for one in sheet.ids(at, role)]
 
     def groups(self, columns: Sequence[str]) -> list[int]:
         """A number for each row's group: by the named columns, or else by its conversation."""
@@ -165,15 +155,6 @@ class WholeRows:
         texts = (post.text for post in self.posts)
         return len(set(zip(groups, texts, strict=True))) > len(set(groups))
 
-    def _columns(self, option: str, name: str) -> list[tuple[Sheet, int]]:
-        places = []
-        for sheet in self.sheets:
-            at = sheet.find(name)
-            if at is None:
-                raise no_such_column([sheet], option, name)
-            places.append((sheet, at))
-        return places
-
 
 def read_whole_rows(
     inputs: TablesInput, text_column: str | None, encoding: str | None
@@ -193,9 +174,7 @@ def read_whole_rows(
             rows.posts.extend(read_posts(sheet, CorpusOptions(text_column=text_column), None))
     if not rows.records:
         raise ScmError("The input has no rows. Give a table of texts with a header.")
-    message = rounded_id_message(rows.posts)
-    if message:
-        warn(message)
+    check_ids(rows.posts)
     return rows
 
 
@@ -234,22 +213,25 @@ def draw_splits(rows: WholeRows, options: SplitOptions) -> tuple[list[str], Spli
     return splits, Split(labels, audit, found)
 
 
-def _classes(rows: WholeRows, columns: Sequence[str]) -> list[str]:
-    if not columns:
+def _classes(rows: WholeRows, names: Sequence[str]) -> list[str]:
+    if not names:
         raise ScmError("Name the labels to stratify by, with --label-column.")
-    for name in columns:
+    cells = []
+    for name in names:
+        columns = rows.columns("--label-column", name)
         # Once they are spread over the new splits, nothing shows that −1 is no class.
-        unlabelled = rows.unlabelled(name)
+        by_sheet = zip(rows.sheets, unlabelled_rows(columns), strict=True)
+        unlabelled = [sheet.place(row) for sheet, found in by_sheet for row in sorted(found)]
         if unlabelled:
             raise ScmError(
-                f"{unlabelled[0].place}: {name!r} is -1 in {len(unlabelled):,} rows that have no "
+                f"{unlabelled[0]}: {name!r} is -1 in {len(unlabelled):,} rows that have no "
                 "label. Leave those rows or their file out of the input, or empty those cells."
             )
-    cells = [rows.cells("--label-column", name, "label") for name in columns]
+        cells.append([cell for sheet, at in columns for cell in sheet.take(at, "label")])
     classes = [" & ".join(row) for row in zip(*cells, strict=True)]
     if len(set(classes)) > _MOST_CLASSES:
         raise ScmError(
-            f"--label-column {listing(columns)} has {len(set(classes)):,} different values, too "
+            f"--label-column {listing(names)} has {len(set(classes)):,} different values, too "
             "many to stratify by. Name a column of classes."
         )
     return classes
@@ -273,6 +255,7 @@ def _in_order(rows: WholeRows, groups: list[int]) -> list[int]:
 
 def _assign(counts: Array, options: SplitOptions) -> tuple[list[str], dict[str, Any]]:
     """The split of each group, and how well test and dev fit."""
+    repeats, size_weight, seed = options.repeats, options.size_weight, options.seed
     splits, chosen = np.array(["train"] * len(counts)), {}
     for split, share in (("test", options.test_share), ("dev", options.dev_share)):
         left = np.flatnonzero(splits == "train")
@@ -281,11 +264,11 @@ def _assign(counts: Array, options: SplitOptions) -> tuple[list[str], dict[str, 
                 f"The rows fall into {len(counts):,} groups, too few to make three splits. Check "
                 "--group-column."
             )
-        fold = best_fold(counts[left], share, options.repeats, options.size_weight, options.seed)
-        splits[left[fold.held]] = split
-        chosen[split] = {key: getattr(fold, key) for key in ("share", "distance", "candidates")}
-        if abs(fold.share - share) > share / 4:
-            warn(f"{split} takes {fold.share:.0%} for {share:.0%}: the groups allow no nearer.")
+        held, fit = best_fold(counts[left], share, repeats, size_weight, seed)
+        splits[left[held]] = split
+        chosen[split] = fit
+        if abs(fit["share"] - share) > share / 4:
+            warn(f"{split} takes {fit['share']:.0%} for {share:.0%}: the groups allow no nearer.")
     return splits.tolist(), chosen
 
 

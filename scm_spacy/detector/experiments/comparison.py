@@ -161,8 +161,8 @@ def _tables(
     examples: Sequence[LabelledText],
     record: dict[str, Any],
 ) -> Experiment:
-    seeds, labels = range(record["settings"]["runs"]), np.array(head.labels)
-    scores = statistics.score_runs(predictions, gold, head.labels, seeds)
+    labels = np.array(head.labels)
+    scores = statistics.score_runs(predictions, gold, head.labels)
     positives = dict(enumerate(head.labels[:1] if head.kind == "binary" else head.labels))
     changes, texts = statistics.changes(predictions, gold, positives)
     texts["doc"] = docs[texts["doc"].to_numpy(int)]

@@ -8,7 +8,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import spacy
 from thinc.api import Config
@@ -19,7 +19,6 @@ from scm_spacy.io.files import PathInput, open_data_files, user_path
 from scm_spacy.io.text import as_text
 
 _MOST_LEVELS = 50
-PlanInput: TypeAlias = PathInput | Mapping[str, Any]
 _REQUIRED = ("config", "data")
 #: The settings that each run is given, with what the user gives in their place.
 _FIXED = {
@@ -56,7 +55,7 @@ class Plan:
     inputs: list[object]
 
 
-def read_plan(given: PlanInput) -> Plan:
+def read_plan(given: PathInput | Mapping[str, Any]) -> Plan:
     """Read a plan. Settings outside `[variants]` hold for all, and paths start from its folder."""
     name, folder = "The plan", Path()
     if isinstance(given, Mapping):

@@ -27,9 +27,7 @@ Predictions = Mapping[str, Array]
 _CATEGORIES = (("TP", True, True), ("TN", False, False), ("FP", True, False), ("FN", False, True))
 
 
-def score_runs(
-    predictions: Predictions, gold: Array, classes: Sequence[str], seeds: Sequence[int]
-) -> pd.DataFrame:
+def score_runs(predictions: Predictions, gold: Array, classes: Sequence[str]) -> pd.DataFrame:
     """A row per variant, seed and class.
 
     A ratio over nothing is 0. A class with no gold text has no row, so that every run's macro
@@ -37,7 +35,7 @@ def score_runs(
     """
     rows = []
     for variant, runs in predictions.items():
-        for seed, run in zip(seeds, runs, strict=True):
+        for seed, run in enumerate(runs):
             by_class: dict[str, tuple[float, ...]] = {}
             for number in np.unique(gold).tolist():
                 chosen, true = run == number, gold == number

@@ -18,12 +18,7 @@ from spacy.language import Language
 from scm_spacy.detector.data.docbins import DataFolder, LabelledText, blank_pipeline, write_docs
 from scm_spacy.detector.data.folds import assign_folds, class_counts
 from scm_spacy.detector.data.threads import connected_groups, text_key
-from scm_spacy.detector.experiments.plan import (
-    check_config,
-    load_config,
-    named_paths,
-    with_settings,
-)
+from scm_spacy.detector.experiments import plan
 from scm_spacy.detector.experiments.runs import train_pipeline
 from scm_spacy.detector.model.heads import Head, infer_heads
 from scm_spacy.detector.model.tags import choose_head, detector_of, predict_tags, share_seen
@@ -78,13 +73,13 @@ class TaggerTraining:
     ) -> None:
         self._data, self._seed = data, seed
         self._head = choose_head(infer_heads([x.cats for x in data.splits["train"]]), head)
-        loaded = load_config(config)
+        loaded = plan.load_config(config)
         if "scm_detector" not in loaded["components"]:
             raise ScmError(f"{config} has no scm_detector. Give a config such as detector-cpu.")
         fixed = {"system.seed": seed, "components.scm_detector.heads": [self._head.name]}
-        self._config = with_settings(loaded, {**override, **fixed})
-        check_config(self._config)
-        self.files = named_paths(self._config)
+        self._config = plan.with_settings(loaded, {**override, **fixed})
+        plan.check_config(self._config)
+        self.files = plan.named_paths(self._config)
 
     def run(
         self, folds: int, scratch: Path, gpu_id: int, progress: bool
@@ -127,12 +122,11 @@ def _folds(source: DataFolder, head: Head, folds: int, seed: int) -> list[int]:
             keys[doc].append(like)
     groups = np.unique(connected_groups(keys), return_inverse=True)[1].tolist()
     classes = [example.class_among(head.labels) for example in train]
-    fold_of = assign_folds(class_counts(groups, classes), [1 / folds] * folds, 1, seed)[0][
-        groups
-    ].tolist()
+    [fold_of_group] = assign_folds(class_counts(groups, classes), [1 / folds] * folds, 1, seed)
+    fold_of: list[int] = fold_of_group[groups].tolist()
     if len(set(fold_of)) < 2:
         raise ScmError("train has too few threads or texts to make folds of.")
-    return list(fold_of)
+    return fold_of
 
 
 def count_tags(tags: Mapping[str, list[str]]) -> pd.DataFrame:

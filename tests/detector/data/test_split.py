@@ -80,8 +80,8 @@ def test_the_best_fold_has_the_least_norm_of_the_scaled_distances(weight):
         ]
     )
     scaled = (points - points.min(axis=0)) / np.ptp(points, axis=0) * [weight, 1]
-    chosen = best_fold(counts, 0.2, repeats=20, size_weight=weight, seed=3)
-    assert (chosen.held == folds[np.linalg.norm(scaled, axis=1).argmin()]).all()
+    held, _ = best_fold(counts, 0.2, repeats=20, size_weight=weight, seed=3)
+    assert (held == folds[np.linalg.norm(scaled, axis=1).argmin()]).all()
 
 
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=60), st.integers(2, 5))

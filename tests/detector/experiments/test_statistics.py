@@ -22,7 +22,7 @@ def runs():
 
 def test_scores_are_those_of_scikit_learn(runs):
     predictions, gold = runs
-    scores = statistics.score_runs(predictions, gold, "abc", range(5))
+    scores = statistics.score_runs(predictions, gold, "abc")
     own = scores.query("variant == 'better' and seed == 3")
     assert own["label"].tolist() == ["a", "b", "c", "(macro)"]
     expected = np.array(precision_recall_fscore_support(gold, predictions["better"][3])[:3]).T
@@ -32,7 +32,7 @@ def test_scores_are_those_of_scikit_learn(runs):
 
 
 def test_quartiles_and_welchs_test_are_those_of_pandas_and_statsmodels(runs):
-    scores = statistics.score_runs(*runs, "abc", range(5))
+    scores = statistics.score_runs(*runs, "abc")
     summary = statistics.summarise(scores).set_index(["variant", "label", "metric"])
     ours, theirs = (
         scores[(scores["variant"] == x) & (scores["label"] == "b")]["recall"]
@@ -55,9 +55,7 @@ def test_quartiles_and_welchs_test_are_those_of_pandas_and_statsmodels(runs):
 
 def test_seeds_that_all_agree_give_no_p_value():
     predictions = {"base": np.array([[0, 0]] * 3), "other": np.array([[0, 1]] * 3)}
-    summary = statistics.summarise(
-        statistics.score_runs(predictions, np.array([0, 1]), "ab", range(3))
-    )
+    summary = statistics.summarise(statistics.score_runs(predictions, np.array([0, 1]), "ab"))
     assert summary["p"].isna().all()
     assert summary["difference"].max() == 1
 
