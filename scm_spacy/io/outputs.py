@@ -10,7 +10,7 @@ versions, and it tells a later run of the same command which files it may replac
 import functools
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -51,13 +51,32 @@ def write_atomically(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def refuse_to_replace(outputs: Iterable[PathInput], *inputs: object) -> None:
+def refuse_to_replace(
+    outputs: Iterable[PathInput], *inputs: object, own: Iterable[Path] = ()
+) -> None:
     """Stop if one of the `outputs` is a file that the `inputs` name, or hold, or match.
 
     The inputs are options as the user gave them: files, folders, patterns, or lists of these.
     Anything else, such as None, a DataFrame or the name of a bundled list, is passed over.
+    An earlier run's `own` files count as inputs if they are named, but not in a folder.
     """
-    _refuse_inputs(outputs, inputs, ())
+    existing = {_identity(path): path for path in map(user_path, outputs) if path.is_file()}
+    if not existing:
+        return
+    chooser = FileChooser(tuple(path.resolve() for path in own))
+    for given in _paths(inputs):
+        try:
+            files = chooser.find([given])
+        except (OSError, ValueError):  # It is no path, or one that its reader will refuse.
+            continue
+        for file in files:
+            output = existing.get(_identity(file))
+            if output is not None:
+                among = "" if user_path(given) == file else f", as part of {given},"
+                raise ScmError(
+                    f"{output} is both an input{among} and the output, which would replace it. "
+                    "Give another -o."
+                )
 
 
 def check_folder(
@@ -77,7 +96,7 @@ def check_folder(
     taken = [path for path in paths if path.exists() and path.name not in ours]
     if taken:
         raise ScmError(f"Writing to {output} would replace {listing(taken)}. Give another folder.")
-    _refuse_inputs(paths, list(inputs), paths)
+    refuse_to_replace(paths, *inputs, own=paths)
     return folder
 
 
@@ -86,27 +105,6 @@ def check_outputs(output: PathInput, command: str, names: Sequence[str], *inputs
     folder = check_folder(output, command, names, inputs)
     refuse_to_replace([folder / name for name in (*names, RECORD)], *inputs)
     return folder
-
-
-def _refuse_inputs(outputs: Iterable[PathInput], inputs: object, own: Collection[Path]) -> None:
-    """An earlier run's `own` files count as inputs if they are named, but not in a folder."""
-    existing = {_identity(path): path for path in map(user_path, outputs) if path.is_file()}
-    if not existing:
-        return
-    chooser = FileChooser(tuple(path.resolve() for path in own))
-    for given in _paths(inputs):
-        try:
-            files = chooser.find([given])
-        except (OSError, ValueError):  # It is no path, or one that its reader will refuse.
-            continue
-        for file in files:
-            output = existing.get(_identity(file))
-            if output is not None:
-                among = "" if user_path(given) == file else f", as part of {given},"
-                raise ScmError(
-                    f"{output} is both an input{among} and the output, which would replace it. "
-                    "Give another -o."
-                )
 
 
 def _paths(given: object) -> Iterator[PathInput]:

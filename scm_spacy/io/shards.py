@@ -90,7 +90,7 @@ def _text_table(text: Stream, request: Request) -> Table:
     is_claimed = text.suffix in (".csv", ".tsv", ".tab", ".psv") or "text" in request.chosen
     if is_claimed or _is_table(dialect, text.suffix):
         return open_delimited(text, dialect)
-    if _seems_to_have_columns(dialect):
+    if _seems_to_have_columns(dialect, request.header):
         also = ", and give --no-header if it has none" if request.has_header_option else ""
         warn(
             f"{text.name} was read as a post on each line, but seems to have columns. "
@@ -106,8 +106,8 @@ def _is_table(dialect: Dialect, suffix: str) -> bool:
     return dialect.named and dialect.lines[0] == 1 and suffix != ".txt"
 
 
-def _seems_to_have_columns(dialect: Dialect) -> bool:
-    names = dialect.headed and all(re.fullmatch(r"[\w.]*", cell) for cell in dialect.header)
+def _seems_to_have_columns(dialect: Dialect, has_header: bool) -> bool:
+    names = has_header and all(re.fullmatch(r"[\w.]*", cell) for cell in dialect.header)
     regular = len(dialect.header) > 1 and dialect.fit == 1
     return regular and (dialect.separator == "\t" or (names and dialect.sampled > 1))
 

@@ -19,7 +19,7 @@ import msgspec
 
 from scm_spacy.errors import ScmError
 from scm_spacy.io.json.plan import NO_PLAN, first_plan, has_text_key
-from scm_spacy.io.json.records import ASSIGNMENT, document_blocks, sample_records
+from scm_spacy.io.json.records import ASSIGNMENT, document_blocks, is_list_of, sample_records
 from scm_spacy.io.json.shard import JsonShard
 from scm_spacy.io.layout import Request
 from scm_spacy.io.platforms import platform_of
@@ -126,9 +126,9 @@ def _is_document(text: Stream) -> bool:
 
 def _frame_rows(whole: Record, request: Request) -> list[Record] | None:
     """The rows, by each `orient` of `to_json` and `to_dict`. None if the object is no table."""
-    if isinstance(dig(whole, "schema", "fields"), list) and _is_list_of(whole.get("data"), dict):
+    if isinstance(dig(whole, "schema", "fields"), list) and is_list_of(whole.get("data"), dict):
         return list(whole["data"])
-    if _is_list_of(whole.get("columns"), str | int) and _is_list_of(whole.get("data"), list):
+    if is_list_of(whole.get("columns"), str | int) and is_list_of(whole.get("data"), list):
         header = list(map(str, whole["columns"]))
         if len(set(header)) < len(header) or {len(row) for row in whole["data"]} != {len(header)}:
             return None
@@ -138,12 +138,12 @@ def _frame_rows(whole: Record, request: Request) -> list[Record] | None:
             return _with_index(index, rows)
         return rows
     values = list(whole.values())
-    if _is_list_of(values, list):
+    if is_list_of(values, list):
         return _rows_from_lists(whole, request)
     is_numbered = all(key.isdecimal() for key in whole)
-    if is_numbered and _is_list_of(values, str | None):  # A Series.
+    if is_numbered and is_list_of(values, str | None):  # A Series.
         return _with_index(list(whole), [{"text": text} for text in values])
-    if not _is_list_of(values, dict) or platform_of(whole) or has_text_key([whole], request):
+    if not is_list_of(values, dict) or platform_of(whole) or has_text_key([whole], request):
         return None
     # An object of objects is a table by columns or by rows, as the place of the text shows.
     if has_text_key(values, request):
@@ -160,7 +160,7 @@ def _frame_rows(whole: Record, request: Request) -> list[Record] | None:
 def _rows_from_lists(whole: Record, request: Request) -> list[Record] | None:
     named = any(plain_name(key) in request.text_names for key in whole)
     # A list of objects is the posts themselves, unless it is one column beside the text's.
-    objects = [_is_list_of(column, dict) for column in whole.values()]
+    objects = [is_list_of(column, dict) for column in whole.values()]
     if len(set(map(len, whole.values()))) > 1 or all(objects) or (any(objects) and not named):
         return None
     return [dict(zip(whole, row, strict=True)) for row in zip(*whole.values(), strict=True)]
@@ -168,7 +168,3 @@ def _rows_from_lists(whole: Record, request: Request) -> list[Record] | None:
 
 def _with_index(index: list[Any], rows: list[Record]) -> list[Record]:
     return [{"index": label} | row for label, row in zip(index, rows, strict=True)]
-
-
-def _is_list_of(values: Any, kind: Any) -> bool:
-    return isinstance(values, list) and bool(values) and all(isinstance(v, kind) for v in values)

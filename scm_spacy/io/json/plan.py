@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from scm_spacy.errors import ScmError, listing
-from scm_spacy.io.json.records import BadRecord, checked_posts, sample_records
+from scm_spacy.io.json.records import BadRecord, checked_posts, is_list_of, sample_records
 from scm_spacy.io.layout import COLUMN_PREFIX, FIELDS, Layout, Request, find_layout
 from scm_spacy.io.platforms import PLATFORMS, platform_of
 from scm_spacy.io.platforms.base import Post, Record, is_in_schema
@@ -94,7 +94,8 @@ def _recognise(file: str, records: list[Record], request: Request) -> Plan:
     if not (_platform_posts(records[:1]) or has_text_key(records, request)):
         wrapper = _wrapper_key(file, records[0], request)
     if wrapper:
-        records = [item for record in records for item in _records_in(record.get(wrapper))]
+        lists = [record[wrapper] for record in records if is_list_of(record.get(wrapper), dict)]
+        records = [item for items in lists for item in items]
     found = _platform_posts(records)
     if found:
         platform, posts = found
@@ -105,15 +106,9 @@ def _recognise(file: str, records: list[Record], request: Request) -> Plan:
     return _plan(file, request, "", wrapper, _keys_in(flat or records))
 
 
-def _records_in(value: object) -> list[Record]:
-    if isinstance(value, list) and all(isinstance(item, dict) for item in value):
-        return value
-    return []
-
-
 def _wrapper_key(file: str, record: Record, request: Request) -> str | None:
     """The key of the posts in a record such as `{"users": [{…}], "posts": [{…}, {…}]}`."""
-    lists = [key for key, value in record.items() if _records_in(value)]
+    lists = [key for key, value in record.items() if is_list_of(value, dict)]
     if len(lists) < 2:
         return next(iter(lists), None)
     with_text = [key for key in lists if has_text_key(record[key], request)]

@@ -64,7 +64,7 @@ def parse_line(line: str) -> list[Record]:
     if line.count("[") + line.count("{") > MAX_NESTING and _is_too_deep(value):
         raise BadRecord("too_deep", _TOO_DEEP)
     records = value if isinstance(value, list) else [value]
-    if not records or not all(isinstance(record, dict) for record in records):
+    if not is_list_of(records, dict):
         message = (
             'the record is not a JSON object. Write each post as {"text": "..."}, as pandas does '
             'with to_json(orient="records").'
@@ -80,6 +80,10 @@ def sample_records(data: bytes) -> list[Record]:
         with suppress(BadRecord):
             records += parse_line(line)
     return records
+
+
+def is_list_of(values: Any, kind: Any) -> bool:
+    return isinstance(values, list) and bool(values) and all(isinstance(v, kind) for v in values)
 
 
 def _is_too_deep(value: Any) -> bool:

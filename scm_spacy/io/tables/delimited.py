@@ -56,8 +56,6 @@ class Dialect:
     sampled: int
     #: The number of cells in most rows, which is more if they end in a separator.
     cells: int
-    #: False if the file has no header, and `header` holds the numbers of its columns.
-    headed: bool = True
 
 
 def sniff(
@@ -89,8 +87,7 @@ def _without_header(lines: list[str], separator: str) -> Dialect:
     rows = [row for _, row in numbered[:SAMPLE_ROWS] if any(row)]
     width = usual_width(rows)
     fit = sum(len(row) == width for row in rows) / max(len(rows), 1)
-    header = column_numbers(width)
-    return Dialect(separator, header, (above, above), False, fit, len(rows), width, headed=False)
+    return Dialect(separator, column_numbers(width), (above, above), False, fit, len(rows), width)
 
 
 def _with_header(lines: list[str], separator: str, names: Collection[str]) -> Dialect:

@@ -74,14 +74,10 @@ def open_sources(
 
 
 def open_tables(
-    inputs: TablesInput,
-    names: Collection[str],
-    *,
-    encoding: str | None = None,
-    has_option: bool = False,
+    inputs: TablesInput, names: Collection[str], **options: Any
 ) -> Iterator[WholeTable]:
     """Like `open_sources`, with a column for each key of JSON records."""
-    for source in open_sources(inputs, names, encoding=encoding, has_option=has_option):
+    for source in open_sources(inputs, names, **options):
         yield source.as_table() if isinstance(source, Records) else source
 
 

@@ -9,7 +9,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import IO, Any
@@ -105,7 +105,7 @@ def open_workbook(stream: Stream, names: Collection[str], *, header: bool = True
 
 def _unpacked_size(stream: Stream, file: IO[bytes]) -> int:
     """The size, or a stop if it is mostly padding. zipfile unpacks no more than an index states."""
-    try:
+    with _explained(stream):
         archive = zipfile.ZipFile(file)
         padding = parts = archive.infolist()
         # A part's packed size may be overstated, but not the file's.
@@ -115,8 +115,6 @@ def _unpacked_size(stream: Stream, file: IO[bytes]) -> int:
             sum(part.file_size for part in padding) > MAX_PADDING_BYTES
             or sum(archive.read(part).count(b"<") for part in padding) > MAX_PADDING_TAGS
         )
-    except Exception as error:  # Each kind of compression has errors of its own.
-        raise _unreadable(stream, error) from None
     size = sum(part.file_size for part in parts)
     if is_too_large:
         raise ScmError(
@@ -154,11 +152,8 @@ def _sheets(stream: Stream, file: IO[bytes], budget: _Budget) -> list[_Sheet]:
     """The sheets that have cells."""
     import openpyxl
 
-    try:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
-        raise _unreadable(stream, error) from None
+    with _explained(stream), warnings.catch_warnings(action="ignore", category=UserWarning):
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
     if not book.worksheets:  # openpyxl finds none in the strict form of the format.
         raise ScmError(
             f"{stream.name} has no readable sheet. Save it as xlsx, not Strict Open XML."
@@ -203,7 +198,7 @@ def _is_notes(sheet: _Sheet, data: _Sheet) -> bool:
 
 
 def _rows(stream: Stream, sheet: Any, budget: _Budget) -> Iterator[Cells]:
-    try:
+    with _explained(stream):
         # Some writers state a wrong size, which would hide rows.
         sheet.reset_dimensions()
         for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
@@ -217,10 +212,6 @@ def _rows(stream: Stream, sheet: Any, budget: _Budget) -> Iterator[Cells]:
                     "Save its data as CSV."
                 )
             yield row
-    except ScmError:
-        raise
-    except Exception as error:
-        raise _unreadable(stream, error) from None
 
 
 def _cell(value: Any) -> str | None:
@@ -233,5 +224,12 @@ def _cell(value: Any) -> str | None:
     return to_cell(value)
 
 
-def _unreadable(stream: Stream, error: Exception) -> ScmError:
-    return ScmError(f"{stream.name} is not a readable xlsx workbook ({error}). Save it again.")
+@contextmanager
+def _explained(stream: Stream) -> Iterator[None]:
+    try:
+        yield
+    except ScmError:
+        raise
+    except Exception as error:  # The XML reader and each kind of compression have their own.
+        message = f"{stream.name} is not a readable xlsx workbook ({error}). Save it again."
+        raise ScmError(message) from None
