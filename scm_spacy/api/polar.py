@@ -73,7 +73,8 @@ def load_projector(
         seeds: A lexicon, a table of poles or of labelled sentences, a mapping such as
             `{"status": {"high": ["rich"], "low": ["poor"]}}`, or a list of several to pool. The
             defaults are model-labelled: `open-v1-rated` for `ridge` on word vectors, and otherwise
-            `traits`.
+            `traits`. A lexicon's dimensions are the axes, but beside warmth, trust and sociability
+            are left out.
         method: `"paper"` for the formula above, `"centred"` for the same with the origin at the
             mean of the poles, or by default `"ridge"`, a regression of the seeds' values on W.
         negation: The number of words that a negator reaches: 5 by default, and 0 for none.
@@ -82,7 +83,9 @@ def load_projector(
             English. Another language needs its own `seeds`, and `negators` to read negation.
 
     Returns:
-        A `Projector`, to project texts with, or to give as `polar` to `score` or `study`.
+        A `Projector`, to project texts with, or to give as `polar` to `score` or `study`. A text
+        within its `neutral` distance of the origin has no quadrant. The record of a run holds that
+        distance as `neutral_distance`.
 
     Raises:
         ScmError: If a pole has no seed that the embeddings know, or an English default is asked

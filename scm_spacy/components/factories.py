@@ -61,6 +61,10 @@ def make_lexicon_scorer(
     has the matches of a Doc or Span. With several instances, use `._.scm_wcts_from(name)` and
     `._.scm_matches_from(name)`.
 
+    A Token has the value of the match that covers it. One with several matches, such as
+    `KindHonest` in a hashtag, has their mean. A Doc with no results, such as a new one from
+    `Doc.from_docs`, gives None on every dimension, with a warning.
+
     Args:
         nlp: The pipeline.
         name: The component's name in it.
@@ -73,7 +77,8 @@ def make_lexicon_scorer(
         phrases: Whether to match terms of several words.
         lemmas: Whether to fall back to English lemmas. By default it does in an English pipeline.
         negation: The number of words that a negator reaches, or 0 for none.
-        negators: A path, a list of words, or `"english"`.
+        negators: A path, a list of words, or `"english"`. In another language, only punctuation
+            and the reach end the scope of your own negators.
         stop_words: The words to leave out, in the same forms.
 
     Returns:
@@ -162,6 +167,15 @@ def make_detector(
     `doc._.scm_context`. Each head is trained with the focal loss::
 
         loss = −w · y · (1 − p)^γ · log p
+
+    The cats of the training data name the heads. Those made for spaCy's own `textcat` are one
+    head, `label`, which is exclusive if they sum to 1 in every text, and otherwise multi-label.
+    A single such cat is a binary head of its own name.
+
+    A detector among a config's `frozen_components` keeps its weights and its thresholds.
+
+    `spacy evaluate` drops the context, so the detector takes it from the gold Docs and classifies
+    those texts again. The scores are then those with context, but the speed shown is not.
 
     Args:
         nlp: The pipeline.
@@ -254,6 +268,8 @@ def make_detector_model(
 @registry.readers("scm_spacy.Corpus.v1")
 def make_corpus(path: str | list[str] | None, limit: int = 0, tune_thresholds: bool = False) -> Any:
     """`scm_spacy.Corpus.v1`: read DocBins as `spacy.Corpus.v1` does, but keep their context.
+
+    `spacy evaluate` never uses this reader. `make_detector` says how it scores with context.
 
     Args:
         path: A `.spacy` file or a folder of them, or a list of several.

@@ -50,11 +50,16 @@ class GroupSettings:
         cluster_distance: Join words into a cluster up to this mean distance.
         demographic: The words to set aside, as a file or a list, or `"none"`. The default list is
             model-labelled.
-        wordnet: The folder or zip of WordNet's database, if it is not in a usual place.
-        group_column: The column of groups, if its name is unusual.
-        word_column: The column of stereotype words, if its name is unusual.
-        anti_column: The column of anti-stereotype words, if its name is unusual.
-        count_column: The column that says how often each word was given, if its name is unusual.
+        wordnet: The folder or zip of WordNet's database. The default is `$WNSEARCHDIR`, or else the
+            copy from Debian's `wordnet-base` or from `python -m nltk.downloader wordnet`.
+        group_column: The column of groups, if it is not `group`, `target`, `target_group` or
+            `identity`.
+        word_column: The column of stereotype words, if it is not `word`, `stereotype`,
+            `attribute`, `trait` or `term`.
+        anti_column: The column of anti-stereotype words, if it is not `anti_stereotype` or
+            `counter_stereotype`.
+        count_column: The column that says how often each word was given, if it is not `count`,
+            `frequency`, `freq` or `n`.
     """
 
     embeddings: "EmbeddingsInput | None" = None

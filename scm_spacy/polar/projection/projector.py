@@ -356,6 +356,7 @@ class SentenceProjection:
             "name": self.encoder.name,
             "encoder": self.encoder.to_bytes(),
             "affirmed": self.affirmed.to_data(),
+            # Saved pipelines hold the negated axes under this key, so it cannot be renamed.
             "denied": self.negated.to_data(),
             "matcher": self.matcher.to_data(),
             **_common_data(self),
