@@ -3,13 +3,14 @@
 Each function returns a matplotlib `Figure`, which can be changed further before `save_figure`.
 """
 
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from scm_spacy.io.files import PathInput
+from scm_spacy.keywords import takes
 from scm_spacy.report import style
 from scm_spacy.report.figures.experiment import draw_experiment
 from scm_spacy.report.figures.plane import draw_groups, draw_plane
@@ -18,15 +19,8 @@ from scm_spacy.report.figures.scores import draw_intervals, draw_time_series
 from scm_spacy.report.figures.words import draw_acquisition, draw_word_shifts
 
 
-def plot_plane(
-    table: pd.DataFrame,
-    *,
-    x: str = "competence",
-    y: str = "warmth",
-    group: str | None = None,
-    path: str | None = None,
-    targets: Sequence[str] | None = None,
-) -> Figure:
+@takes(draw_plane)
+def plot_plane(table: pd.DataFrame, **options: Any) -> Figure:
     """Plot targets or words on the plane of two dimensions (Mohammad 2025, figures 3 to 5).
 
     A target is a labelled point with its 95% intervals, and is hollow if its score is thin. The
@@ -49,15 +43,11 @@ def plot_plane(
         ScmError: If both `group` and `path` are given, or a target has several rows for a
             dimension that neither tells apart. `Study.scores_by` pools such rows.
     """
-    return draw_plane(table, x=x, y=y, group=group, path=path, targets=targets)
+    return draw_plane(table, **options)
 
 
-def plot_intervals(
-    scores: pd.DataFrame,
-    *,
-    dimensions: Sequence[str] | None = None,
-    targets: Sequence[str] | None = None,
-) -> Figure:
+@takes(draw_intervals)
+def plot_intervals(scores: pd.DataFrame, **options: Any) -> Figure:
     """Plot each target's score and 95% interval, against the baseline as a dashed line.
 
     Args:
@@ -70,16 +60,11 @@ def plot_intervals(
     Returns:
         A figure with a panel for each dimension. A thin score has a hollow marker.
     """
-    return draw_intervals(scores, dimensions=dimensions, targets=targets)
+    return draw_intervals(scores, **options)
 
 
-def plot_time_series(
-    scores: pd.DataFrame,
-    over: str,
-    *,
-    dimensions: Sequence[str] = ("warmth", "competence"),
-    targets: Sequence[str] | None = None,
-) -> Figure:
+@takes(draw_time_series)
+def plot_time_series(scores: pd.DataFrame, over: str, **options: Any) -> Figure:
     """Plot each target's score over time with its 95% band, and the baseline as a dashed line.
 
     Args:
@@ -92,16 +77,11 @@ def plot_time_series(
     Returns:
         A figure with a panel for each dimension. A thin score has a hollow marker.
     """
-    return draw_time_series(scores, over, dimensions=dimensions, targets=targets)
+    return draw_time_series(scores, over, **options)
 
 
-def plot_word_shifts(
-    words: pd.DataFrame,
-    *,
-    dimensions: Sequence[str] = ("warmth", "competence"),
-    targets: Sequence[str] | None = None,
-    top: int = 8,
-) -> Figure:
+@takes(draw_word_shifts)
+def plot_word_shifts(words: pd.DataFrame, **options: Any) -> Figure:
     """Plot the terms that do most to move each target's score from the baseline.
 
     A bar is a term's contribution, in the colour of its pole. It is solid if the target's posts
@@ -117,7 +97,7 @@ def plot_word_shifts(
     Returns:
         A figure with a panel for each dimension.
     """
-    return draw_word_shifts(words, dimensions=dimensions, targets=targets, top=top)
+    return draw_word_shifts(words, **options)
 
 
 def plot_acquisition(shares: pd.DataFrame, *, ages: tuple[int, int] = (3, 17)) -> Figure:

@@ -51,14 +51,12 @@ def load_embeddings(embeddings: EmbeddingsInput) -> Embeddings:
     return sources.load_embeddings(embeddings)
 
 
+@takes(projection.load_projector)
 def load_projector(
     embeddings: EmbeddingsInput | None = None,
     seeds: SeedsInput | None = None,
     method: str | None = None,
-    *,
-    negation: int | None = None,
-    negators: WordList | None = None,
-    language: str | None = None,
+    **options: Any,
 ) -> Projector:
     """Fit axes to seeds in an embedding space, after Fraser, Nejadgholi and Kiritchenko (2021).
 
@@ -91,9 +89,7 @@ def load_projector(
         ScmError: If a pole has no seed that the embeddings know, or an English default is asked
             of another language.
     """
-    return projection.load_projector(
-        embeddings, seeds, method, negation=negation, negators=negators, language=language
-    )
+    return projection.load_projector(embeddings, seeds, method, **options)
 
 
 @recorded("polar words")
@@ -278,10 +274,7 @@ def extend_lexicon(
     Raises:
         ScmError: If fewer than 30 rated terms have a vector, or no new word has one.
     """
-    from scm_spacy.polar.extension import (
-        extend,
-        words_to_add,  # scipy.linalg is slow to import.
-    )
+    from scm_spacy.polar.extension import extend, words_to_add  # scipy.linalg is slow to import.
 
     path = None if output is None else user_path(output)
     refuse_to_replace([path] if path else [], lexicon, words, embeddings)

@@ -33,53 +33,44 @@ Embeddings = Annotated[
         help="A spaCy pipeline with vectors, or a sentence encoder. Repeat it to join several.",
     ),
 ]
-Seeds = Annotated[
-    list[str] | None,
-    Option(
-        metavar="PATH|NAME",
-        help="Your own poles, a lexicon, or the seeds of Nicolas et al. Repeat it to pool several. "
-        "The default seeds are model-labelled.",
-    ),
-]
-Method = Annotated[
-    str | None,
-    Option(metavar="ridge|centred|paper", help="How to fit the axes. The default is ridge."),
-]
-Negation = Annotated[
-    int | None,
-    Option(metavar="N", help="How many words a negator reaches: 5 by default, 0 for none."),
-]
 Pairs = Annotated[
     str, Argument(metavar="INPUT", help="A table with a group and a word per row, or StereoSet.")
 ]
-MaxDistance = Annotated[
-    float, Option(help="Discard words beyond this cosine distance from the mean; 2 keeps all.")
-]
-Demographic = Annotated[
-    str | None,
-    Option(metavar="FILE|none", help="Words to leave out. The default list is model-labelled."),
-]
-WordNet = Annotated[
-    str | None, Option(metavar="DIR", help="WordNet's database, if it is not in a usual place.")
-]
 
 
+def _axis_options(
+    *,
+    embeddings: Embeddings = None,
+    seeds: Annotated[
+        list[str] | None,
+        Option(
+            metavar="PATH|NAME",
+            help="Your own poles, a lexicon, or the seeds of Nicolas et al. Repeat it to pool "
+            "several. The default seeds are model-labelled.",
+        ),
+    ] = None,
+    method: Annotated[
+        str | None,
+        Option(metavar="ridge|centred|paper", help="How to fit the axes. The default is ridge."),
+    ] = None,
+) -> None:
+    """The options that choose the axes."""
+
+
+@takes(_axis_options)
 def projection_options(
     *,
     polar: Annotated[bool, Option("--polar", help="Also project each post onto the axes.")] = False,
-    embeddings: Embeddings = None,
-    seeds: Seeds = None,
-    method: Method = None,
 ) -> None:
     """The options of `scm score` and `scm coterms` that add a projection."""
 
 
-def _word_options(
+def _negation_options(
     *,
-    embeddings: Embeddings = None,
-    seeds: Seeds = None,
-    method: Method = None,
-    negation: Negation = None,
+    negation: Annotated[
+        int | None,
+        Option(metavar="N", help="How many words a negator reaches: 5 by default, 0 for none."),
+    ] = None,
     negators: Negators = None,
 ) -> None:
     """The options that `words` and `validate` share."""
@@ -87,12 +78,16 @@ def _word_options(
 
 def _group_options(
     *,
-    embeddings: Embeddings = None,
-    seeds: Seeds = None,
-    method: Method = None,
-    max_distance: MaxDistance = 0.6,
-    demographic: Demographic = None,
-    wordnet: WordNet = None,
+    max_distance: Annotated[
+        float, Option(help="Discard words beyond this cosine distance from the mean; 2 keeps all.")
+    ] = 0.6,
+    demographic: Annotated[
+        str | None,
+        Option(metavar="FILE|none", help="Words to leave out. The default list is model-labelled."),
+    ] = None,
+    wordnet: Annotated[
+        str | None, Option(metavar="DIR", help="WordNet's database, if it is not in a usual place.")
+    ] = None,
     group_column: Annotated[str | None, column("group")] = None,
     word_column: Annotated[str | None, column("word")] = None,
     anti_column: Annotated[str | None, column("anti-stereotype")] = None,
@@ -102,7 +97,7 @@ def _group_options(
 
 
 @app.command()
-@takes(_word_options)
+@takes(_axis_options, _negation_options)
 def words(
     words: Annotated[
         list[str], Argument(metavar="WORD...", help="Words, or phrases and sentences in quotes.")
@@ -124,7 +119,7 @@ def words(
 
 
 @app.command()
-@takes(_word_options)
+@takes(_axis_options, _negation_options)
 def validate(
     lexicon: Annotated[
         str, Argument(help="A lexicon, a table of poles, or sentences with a Target column.")
@@ -144,7 +139,7 @@ def validate(
 
 
 @app.command()
-@takes(_group_options)
+@takes(_axis_options, _group_options)
 def groups(
     pairs: Pairs,
     output: OptionalFolder = None,
@@ -179,7 +174,7 @@ def groups(
 
 
 @app.command()
-@takes(_group_options)
+@takes(_axis_options, _group_options)
 def counter(
     pairs: Pairs,
     output: Annotated[

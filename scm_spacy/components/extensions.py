@@ -16,7 +16,7 @@ from spacy.tokens import Doc, Span, Token
 
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing, too_new, warn
-from scm_spacy.matching.counts import Counts
+from scm_spacy.matching.counts import Counts, ratio
 from scm_spacy.polar.quadrants import PLANE, quadrant
 
 LEXICON_KEY, LEXICON_VERSION = "scm_lexicon", 1
@@ -74,7 +74,7 @@ def wcts(text: Doc | Span | Token, component: str | None = None) -> dict[str, fl
     rated = np.count_nonzero(~np.isnan(found.values), axis=0)
     if isinstance(text, Token):
         # A token such as #KindHonest holds several matches, and takes their mean.
-        scores = np.nansum(found.values, axis=0) / np.where(rated, rated, np.nan)
+        scores = ratio(np.nansum(found.values, axis=0), rated)
     else:
         high, low = (found.poles > 0).sum(axis=0), (found.poles < 0).sum(axis=0)
         words = _belonging_to(text, found.words).sum(keepdims=True)

@@ -38,7 +38,6 @@ from scm_spacy.lexicon.model import PREDICTED, Lexicon, Source, normal_form
 from scm_spacy.lexicon.word_lists import read_word_list
 from scm_spacy.matching.matcher import Matcher, MatchOptions
 from scm_spacy.matching.terms import read_terms
-from scm_spacy.matching.words import find_words
 from scm_spacy.polar.projection.seeds import projected_words
 
 FOLDS = 10
@@ -105,7 +104,9 @@ def words_to_add(words: PathInput | Iterable[str] | None, rated: Lexicon) -> lis
 
 def extend(rated: Lexicon, new: list[str], embeddings: Embeddings, lemmas: bool) -> Extension:
     """Add the `new` words. One that scoring already matches to a rated term takes its ratings."""
-    values, matchable = _matched_ratings(new, rated, lemmas), read_terms(new).lengths > 0
+    thresholds = resolve_thresholds(rated.dimensions, None)
+    values, _ = Matcher(rated, MatchOptions(lemmas=lemmas), thresholds).look_up(new)
+    matchable = read_terms(new).lengths > 0
     values[~matchable] = np.nan
     inherited: Any = ~np.isnan(values).all(axis=1)
     rows = np.flatnonzero(matchable & ~inherited)
@@ -123,33 +124,17 @@ def extend(rated: Lexicon, new: list[str], embeddings: Embeddings, lemmas: bool)
         if not kept.any():
             raise ScmError(f"All the new words {message} Check the list and the embeddings.")
         warn(f"Left out: {len(missing):,} of the new words, which {message}")
+    source = Source(embeddings.name, PREDICTED, str(UNIT), EXTENSION_CITATION)
     extended = replace(
         rated,
         name=f"{rated.name}-extended",
         terms=rated.terms + tuple(compress(new, kept)),
         values=np.vstack([rated.values, values[kept]]),
-        sources=(
-            *rated.sources,
-            Source(embeddings.name, PREDICTED, str(UNIT), EXTENSION_CITATION),
-        ),
+        sources=(*rated.sources, source),
         predicted=np.vstack([rated.is_predicted, ~np.isnan(values[kept])]),
     )
     table = replace(rated, values=held_out).to_frame()
     return Extension(extended, accuracy, table, tuple(compress(new, inherited)), missing, {})
-
-
-def _matched_ratings(words: Sequence[str], rated: Lexicon, lemmas: bool) -> Array:
-    """The ratings that each word, as a whole, already gets in scoring. NaN where it gets none."""
-    thresholds = resolve_thresholds(rated.dimensions, None)
-    matcher, found = Matcher(rated, MatchOptions(lemmas=lemmas), thresholds), find_words(words)
-    values = np.full((len(words), len(rated.dimensions)), np.nan)
-    for layer, matches in zip(matcher.layers, matcher.match(found), strict=True):
-        rows = np.flatnonzero(np.diff(matches.first) == 1)
-        only = matches.first[rows]
-        whole = matches.ends[only] - matches.starts[only] == np.diff(found.first)[rows]
-        ratings = rated.values[matches.entries[only[whole]]]
-        values[np.ix_(rows[whole], layer.dimensions)] = ratings[:, layer.dimensions]
-    return values
 
 
 def _predict(
