@@ -1,7 +1,7 @@
 """How often `scm coterms` finds a difference between two targets whose posts include copies.
 
-Each run deals tweets at random to two targets. A tweet's chance of being copied is Pareto with an
-index of 1.1, so that one tweet often has most of the copies.
+Each run assigns tweets at random to two targets. A tweet's chance of being copied is Pareto with
+an index of 1.1, so that one tweet often has most of the copies.
 """
 
 import warnings

@@ -21,7 +21,7 @@ from scm_spacy.polar.extension import Extension
 _PUBLIC_MEMBERS = {
     "Lexicon": "is_predicted, rated, to_frame, classes",
     "Projector": "project, project_vectors",
-    "Measure": "measure, settings, methods, variants",
+    "Measure": "measure, settings, methods, caution, variants",
     "Passages": "texts, targets, mentions, column",
     "Detector": "labels, thresholds, truncated, decide, cuts, reads, initialize",
     "Embeddings": "",

@@ -29,33 +29,15 @@ _SHOWN_ROWS = 60
 
 
 @takes(projection_options, scoring_options, post_options)
-def score(
-    posts: Posts,
-    output: RowsFile,
-    keep: Keep = None,
-    **options: Any,
-) -> None:
+def score(posts: Posts, output: RowsFile, keep: Keep = None, **options: Any) -> None:
     """Score each post: a row per post, in input order."""
     record = scm_spacy.score_to_file(posts, output, keep=keep, **_keywords(options))
     say_run(record)
     say(f"Wrote {output}.")
 
 
-@takes(projection_options, scoring_options, post_options)
-def coterms(
-    posts: Posts,
-    output: OptionalFolder = None,
-    target: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=TERM,...", help="A target, as nurse=nurse,nurses. Repeatable."),
-    ] = None,
-    targets: Annotated[
-        list[Path] | None,
-        Option(
-            metavar="FILE",
-            help="A file of targets, or a list that `scm targets` prints. Repeatable.",
-        ),
-    ] = None,
+def _study_options(
+    *,
     by: Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="A column, or year, month, week or day. Repeatable."),
@@ -87,27 +69,32 @@ def coterms(
         ),
     ] = 0.2,
     plane: Plane = None,
+) -> None:
+    """Only its signature is used."""
+
+
+@takes(_study_options, projection_options, scoring_options, post_options)
+def coterms(
+    posts: Posts,
+    output: OptionalFolder = None,
+    target: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=TERM,...", help="A target, as nurse=nurse,nurses. Repeatable."),
+    ] = None,
+    targets: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="FILE",
+            help="A file of targets, or a list that `scm targets` prints. Repeatable.",
+        ),
+    ] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Score the words used in the posts that mention each target."""
     named = [text if "=" in text else f"{text.split(',')[0]}={text}" for text in target or []]
     given: list[str | Path] = [*named, *(targets or [])]
-    study = scm_spacy.study(
-        posts,
-        given,
-        by=by,
-        output=output,
-        keep_targets=keep_targets,
-        window=window,
-        robustness=robustness,
-        examples=examples,
-        top=top,
-        mean=mean,
-        min_coverage=min_coverage,
-        plane=plane,
-        **_keywords(options),
-    )
+    study = scm_spacy.study(posts, given, output=output, **_keywords(options))
     record, scores = study.record, study.scores
     say_run(record)
     if not scores["authors"].fillna(0).any():
@@ -129,11 +116,14 @@ def _keywords(options: dict[str, Any]) -> dict[str, Any]:
 
 def _show_scores(tables: list["pd.DataFrame"], keys: list[str], *, cut: bool) -> None:
     """A column for each dimension of each table."""
+    from scm_spacy.studies.tables import decimals
+
     rows = tables[0].drop_duplicates(keys)[[*keys, "posts"]].reset_index(drop=True)
     for table in tables:
         for dimension, part in table.groupby("dimension", observed=True):
             marks = part["thin"].map({True: " thin", False: " " * 5 * bool(part["thin"].any())})
-            cells = part["score"].map("{:.3f}".format).replace("nan", "-") + marks
+            written = f"{{:.{decimals(part['score'])}f}}".format
+            cells = part["score"].map(written).replace("nan", "-") + marks
             rows.insert(len(rows.columns), dimension, cells.to_numpy(), allow_duplicates=True)
     show_table(rows.head(_SHOWN_ROWS) if cut else rows)
     if cut and len(rows) > _SHOWN_ROWS:

@@ -32,7 +32,8 @@ class PostOptions:
         drop_retweets: Leave out retweets and boosts.
         drop_duplicate_ids: Keep only the first post with each id.
         drop_duplicate_texts: Keep only the first post with each text.
-        strict: Stop at the first record that cannot be read. By default it is counted and kept.
+        strict: Stop at the first record that cannot be read. By default it is counted and left
+            out.
         workers: How many shards to work on at once. The default is one for each core, up to 4, and
             on a cluster twice its threads, from 8 to 64.
         scheduler: The address of a Dask scheduler, to run on a cluster.

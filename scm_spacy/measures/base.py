@@ -19,10 +19,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from scm_spacy.arrays import Array
-from scm_spacy.errors import ScmError
+from scm_spacy.errors import ScmError, warn
 from scm_spacy.io.arrow import Strings, bytes_of
 from scm_spacy.io.posts import Posts
 from scm_spacy.matching.characters import characters, fold_into
+from scm_spacy.matching.counts import ratio
 from scm_spacy.matching.mentions import Mentions
 from scm_spacy.matching.words import Words
 
@@ -30,6 +31,7 @@ T = TypeVar("T")
 
 #: A numerator's square must be a number too.
 LARGEST_VALUE = 1e100
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Passages:
     """
 
     def __init__(self, scanned: ScannedPosts, *, posts: bool, targets: bool) -> None:
-        self.scanned = scanned
+        self.scanned, self._has_targets = scanned, targets
         mentions = scanned.mentions
         #: How many of the passages have no target, and how many have one.
         self.untargeted = len(mentions.first) - 1 if posts else 0
@@ -79,18 +81,20 @@ class Passages:
     @cached_property
     def targets(self) -> list[str | None]:
         """The name of each passage's target, or None if it has none."""
-        numbers = self.scanned.mentions.targets[: self.targeted].tolist()
+        numbers = self._mentions.targets.tolist()
         return [*[None] * self.untargeted, *(self.scanned.targets[n] for n in numbers)]
 
     @cached_property
     def mentions(self) -> list[list[tuple[int, int]]]:
-        """For each passage, the start and the end in its text of each mention of its target."""
+        """For each passage, the start and the end in its text of each mention of its target.
+
+        A mention includes any `'s`. A passage with no target has no mentions.
+        """
         found: list[list[tuple[int, int]]] = [[] for _ in range(len(self))]
-        if self.targeted:
-            offsets = word_offsets(self.scanned.posts.texts, self.scanned.words)
-            for passage, start, end in self.scanned.mentions.places.tolist():
-                span = int(offsets[start, 0]), int(offsets[end - 1, 1])
-                found[self.untargeted + passage].append(span)
+        offsets = word_offsets(self.scanned.posts.texts, self.scanned.words)
+        for passage, start, end in self._mentions.places.tolist():
+            span = int(offsets[start, 0]), int(offsets[end - 1, 1])
+            found[self.untargeted + passage].append(span)
         return found
 
     def column(self, name: str) -> list[str | None]:
@@ -105,6 +109,12 @@ class Passages:
         if name not in self.scanned.posts.carried:
             raise ScmError(f"A measure reads the column {name!r}. List it in its `columns`.")
         return self._of_passages(self.scanned.posts.carried[name])
+
+    @property
+    def _mentions(self) -> Mentions:
+        if not self._has_targets:
+            raise ScmError("A measure asks for targets or mentions. Set its reads_targets to True.")
+        return self.scanned.mentions
 
     def _of_passages(self, cells: Strings) -> list[str | None]:
         mentioned = np.diff(self.scanned.mentions.first)
@@ -150,32 +160,37 @@ class Measure(ABC):
 
     Attributes:
         dimensions: The name of each thing that it scores.
-        reads_posts: Whether it reads every post, with no target. That gives the baseline and the
-            contrasts with `(rest)`. A slow measure sets it to False, and then sees only the posts
-            that mention a target.
-        reads_targets: Whether it reads a post once for each target that the post mentions. If not,
-            the post's one result counts toward each of them.
+        reads_targets: Whether it reads a post once for each target that the post mentions, and
+            reads no other posts. If not, it reads every post once, and the result counts toward
+            the baseline and toward each target that the post mentions.
+        reads_posts: Set it beside `reads_targets` to read every post with no target as well. That
+            gives a baseline and the contrasts with `(rest)`.
         slow: Whether a shard would take it minutes. Shards are then cut small, so that progress
             is shown and saved often.
         columns: The columns of the input that it reads, beside the text.
-        limits: The least and the greatest score. Intervals are cut there.
+        limits: The least and the greatest score on any dimension. Intervals are cut there, and a
+            passage beyond them stops the study.
+        references: The works that `methods` cites, each as a string for the report's list.
     """
 
     dimensions: Sequence[str] = ()
-    reads_posts = True
     reads_targets = False
     slow = False
     columns: Sequence[str] = ()
     limits: tuple[float, float] = (-inf, inf)
+    references: Sequence[str] = ()
 
+    # These, and the methods from `summarise` on, serve the package's own measures.
     #: The option that a message names if one of the `columns` is missing.
     option = "a measure"
     #: The width of its `Ratios.counts`, if it gives any. Its numerators are then whole numbers.
     own_counts = 0
     #: See `Summary.evidence`.
     enough_evidence = 0
-    #: The works that `methods` cites.
-    references: Sequence[str] = ()
+
+    @cached_property
+    def reads_posts(self) -> bool:
+        return not self.reads_targets
 
     @abstractmethod
     def measure(self, passages: Passages) -> tuple[Any, Any] | Ratios:
@@ -206,23 +221,27 @@ class Measure(ABC):
         Returns:
             Sentences for the methods paragraph.
         """
-        return f"We also compared the targets on {in_words(self.dimensions)}."
+        return (
+            f"We also compared the targets on {in_words(self.dimensions)}, for which each post was "
+            "read whole, with the targets' own terms."
+        )
 
     def variants(self) -> Mapping[str, "Measure"]:
         """Offer other settings for `robustness=True`.
 
         Returns:
-            The same measure under other settings, by name. By default there are none.
+            The same measure under other settings, by name. By default there are none, and the
+            check passes over this measure.
         """
         return {}
 
-    @property
+    @cached_property
     def name(self) -> str:
         """What messages and the report call it."""
         return in_words(self.dimensions)
 
     def caution(self) -> str:
-        """What a reader of the report should know before relying on the scores."""
+        """Say what a reader of the report should know before relying on the scores."""
         return ""
 
     def summarise(self, counts: Array, dimension: int) -> Summary:
@@ -233,8 +252,10 @@ class Measure(ABC):
     def observe(self, ratios: Ratios) -> None:  # noqa: B027
         """See each batch's results, in input order and in the process that runs the study."""
 
-    def check(self, posts: int, counts: Array) -> None:  # noqa: B027
+    def check(self, posts: int, counts: Array) -> None:
         """Warn or stop at the end, given the number of posts and the sums of their counts."""
+        if posts and not (self.own_counts or counts.any()):
+            warn(f"No post has a value for {self.name}.")
 
 
 def measured(measure: Measure, scanned: ScannedPosts) -> Ratios:
@@ -258,8 +279,8 @@ def measured(measure: Measure, scanned: ScannedPosts) -> Ratios:
     if numerators.shape != shape or denominators.shape != shape:
         raise ScmError(
             f"{kind}.measure was given {shape[0]:,} passages, so its numerators and "
-            f"denominators must have the shape {shape}, not {numerators.shape} and "
-            f"{denominators.shape}."
+            f"denominators must have the shape {shape}: a row for each passage, with a number for "
+            f"each dimension. They have {numerators.shape} and {denominators.shape}."
         )
     if (np.abs(numerators) > LARGEST_VALUE).any():
         raise ScmError(f"{kind}.measure gave a numerator that is infinite or huge.")
@@ -268,7 +289,14 @@ def measured(measure: Measure, scanned: ScannedPosts) -> Ratios:
             f"{kind}.measure gave a denominator that is not a count. Give whole "
             "numbers from 0, or 1 for a plain mean."
         )
-    return ratios_of(numerators, denominators.astype(np.uint32))
+    ratios = ratios_of(numerators, denominators.astype(np.uint32))
+    scores = ratio(ratios.numerators, ratios.denominators)
+    beyond = scores[
+        (scores < measure.limits[0] - _ROUNDING) | (scores > measure.limits[1] + _ROUNDING)
+    ]
+    if len(beyond):
+        raise ScmError(f"{kind}.measure gave {beyond[0]:g}, outside its limits {measure.limits}.")
+    return ratios
 
 
 def ratios_of(numerators: Array, denominators: Array | int = 1) -> Ratios:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,7 @@ class ColumnMeasure(Measure):
     def settings(self) -> dict[str, Any]:
         return {"mean": self.columns}
 
-    @property
+    @cached_property
     def name(self) -> str:
         return f"the mean of {in_words(self.columns)}"
 

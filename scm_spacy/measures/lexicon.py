@@ -50,7 +50,8 @@ class LexiconMeasure(Measure):
 
     def __post_init__(self) -> None:
         self.dimensions = self.matcher.lexicon.dimensions
-        self.reads_targets = self.window is not None
+        self.reads_posts, self.reads_targets = True, self.window is not None
+        self.references = [f"Lexicon: {text}" for text in self._citations()]
         self.own_counts = 1 + 3 * len(self.dimensions)
 
     @cached_property
@@ -132,16 +133,12 @@ class LexiconMeasure(Measure):
     def settings(self) -> dict[str, Any]:
         return self.matcher.settings() | {"denominator": self.denominator, "window": self.window}
 
-    @property
+    @cached_property
     def name(self) -> str:
         return f"the lexicon {self.matcher.lexicon.name}"
 
     def caution(self) -> str:
         return " ".join(text for text in self._citations() if "model-labelled" in text)
-
-    @property
-    def references(self) -> list[str]:  # type: ignore[override]
-        return [f"Lexicon: {text}" for text in self._citations()]
 
     def _citations(self) -> list[str]:
         cited = (source.citation for source in self.matcher.lexicon.sources)

@@ -44,7 +44,8 @@ class ScoringOptions:
         negators: Your own negators, as a list or a file.
         stop_words: Words never to score: a list, a file, or `"english"` for function words.
         polar: Also project each post onto warmth and competence. Give True, or the result of
-            `load_projector` to find the axes only once.
+            `load_projector` to find the axes only once. Word vectors follow `stop_words` and
+            `lemmas`.
         embeddings: With `polar=True`, as in `load_projector`.
         seeds: With `polar=True`, as in `load_projector`.
         method: With `polar=True`, as in `load_projector`.

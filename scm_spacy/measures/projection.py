@@ -1,6 +1,7 @@
 """The mean of posts' coordinates on projected axes: POLAR (Fraser et al. 2021, section 3)."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from scm_spacy.arrays import Array
@@ -71,7 +72,7 @@ class ProjectionMeasure(Measure):
     def settings(self) -> dict[str, Any]:
         return self.description
 
-    @property
+    @cached_property
     def name(self) -> str:
         return "the projection"
 

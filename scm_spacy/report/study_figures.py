@@ -35,10 +35,8 @@ def study_figures(study: Study, dimensions: list[str]) -> Iterator[Captioned]:
     means = study.overall_means
     if means is not None:
         targets, note = _chosen(means, list(means["dimension"]), _MOST_POINTS // 2)
-        caption = (
-            "The scores of the posts that mention each target, with 95% intervals. A dashed line "
-            f"is the score of all posts. {_HOLLOW}{note}"
-        )
+        dashed = " A dashed line is the score of all posts." if means["baseline"].count() else ""
+        caption = f"The scores of each target, with 95% intervals.{dashed} {_HOLLOW}{note}"
         if targets:
             yield Captioned("means", caption, draw_intervals(means, targets=targets))
 

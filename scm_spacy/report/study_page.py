@@ -18,6 +18,7 @@ from scm_spacy.studies.comparisons import DOMINANT_SHARE
 from scm_spacy.studies.design import ALL
 from scm_spacy.studies.scorer import MAIN
 from scm_spacy.studies.study import Study, variant_names
+from scm_spacy.studies.tables import decimals
 
 _MOST_ROWS = 30
 _MOST_TARGETS = 100
@@ -67,6 +68,7 @@ def report_page(
         by=record["settings"]["by"],
         figures={name: (x, base64.b64encode(svg).decode()) for name, (x, svg) in figures.items()},
         scores=_by_target(overall, shown),
+        decimals=_decimals(study),
         thin={
             "clusters": ENOUGH_CLUSTERS,
             "rows": int(study.scores["thin"].sum()),
@@ -81,6 +83,13 @@ def report_page(
         methods=methods(study),
         references=_references(study),
     )
+
+
+def _decimals(study: Study) -> dict[str, int]:
+    scores = pd.concat([study.overall_scores, study.overall_means])
+    return {
+        str(name): decimals(x) for name, x in scores.groupby("dimension", observed=True)["score"]
+    }
 
 
 def _by_target(table: pd.DataFrame, targets: set[str]) -> list[list[dict[Any, Any]]]:
@@ -192,7 +201,7 @@ def _corpus_methods(study: Study) -> Iterator[str]:
         yield f"We left out {repeats:,} records that repeated a post's id and text."
     if rejected:
         yield f"Of {counts['records']:,} records, {rejected:,} could not be read."
-    own_terms = "counted" if settings["keep_targets"] else "left out of all counts of words"
+    own_terms = "counted" if settings["keep_targets"] else "left out of the lexicon's counts"
     cell = f" with the same {in_words(settings['by'])}" if settings["by"] else ""
     yield f"A post belonged to every target that it mentioned, whose own terms were {own_terms}."
     yield f"The baseline is the score of all posts{cell}, taken whole."
@@ -229,8 +238,8 @@ def _inference_methods(study: Study) -> Iterator[str]:
     tables = (table for table in (study.changes, study.mean_changes) if table is not None)
     if not all((x["net_of_baseline"] | x["dimension"].isin(no_baseline)).all() for x in tables):
         yield (
-            f"Where a target made up over {DOMINANT_SHARE:.0%} of its baseline, we compared its "
-            "scores themselves."
+            f"Where a target made up over {DOMINANT_SHARE:.0%} of its baseline, or had none, we "
+            "compared its scores themselves."
         )
     yield (
         "We adjusted p-values for the false discovery rate over all rows of each table "

@@ -174,7 +174,7 @@ def _without_usable_baseline(dimension: Dimension) -> Array:
     dominant = np.zeros(sizes.shape, np.bool_)
     dominant[:, targets] = whole > DOMINANT_SHARE * baselines
     dominant[:, targets] &= scored > _WINDOWS_SHARE * baselines
-    return dominant.ravel()
+    return (dominant | (sizes > 0) & (baselines == 0)).ravel()
 
 
 def _differences(
@@ -202,6 +202,7 @@ def _trends(
     weights = dimension.denominators[periods]
     dominated = (weights * as_they_are[periods]).sum(axis=0)
     net = (dominated <= _DOMINATED_SHARE_OF_TREND * weights.sum(axis=0)) & dimension.has_baseline
+    net &= ~(weights * (dimension.denominators[baselines, None] == 0)).any(axis=0)
     found = trends(dimension.fractions, baselines, series.times, targets, net)
     # A trend needs as much evidence as two scores.
     little = dimension.summary.evidence[periods].sum(axis=0) < 2 * dimension.measure.enough_evidence

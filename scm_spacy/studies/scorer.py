@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -44,10 +45,7 @@ class StudyScorer:
         _check_measures(measures)
         self.design, self._finder, self._own_ids = design, finder, own_ids
         #: Each measure under the study's settings, and under any others for the robustness check.
-        self.variants = [
-            {MAIN: measure, **(measure.variants() if design.robustness else {})}
-            for measure in measures
-        ]
+        self.variants = [_with_variants(x) if design.robustness else {MAIN: x} for x in measures]
         self.measures = [measure for variants in self.variants for measure in variants.values()]
         #: The columns to read, each with the option that asks for it.
         self.columns = dict.fromkeys(design.by, "--by")
@@ -61,9 +59,14 @@ class StudyScorer:
         """A measure that does not say what it depends on gets a key that no other run has."""
         measures = []
         for one in self.measures:
-            settings = uuid4().hex if one.settings() is None else one.settings()
-            reads = one.reads_posts, one.reads_targets, one.columns
-            measures.append((type(one).__qualname__, one.dimensions, reads, settings))
+            kind, reads = type(one).__qualname__, (one.reads_posts, one.reads_targets, one.columns)
+            try:
+                settings = msgspec.to_builtins(one.settings())
+            except TypeError as error:
+                raise ScmError(f"{kind}.settings must return plain data ({error}).") from None
+            measures.append(
+                (kind, one.dimensions, reads, uuid4() if settings is None else settings)
+            )
         # `min_coverage` is applied at the end, so a study that it stopped can resume without it.
         return vars(self.design) | {"min_coverage": None, "measures": measures}
 
@@ -95,18 +98,29 @@ def _check_measures(measures: Sequence[Measure]) -> None:
         if not isinstance(measure, Measure):
             raise ScmError(f"{measure!r} is not a measure. Give an instance of a Measure subclass.")
         kind = type(measure).__name__
-        if isinstance(measure.dimensions, str) or not measure.dimensions:
-            raise ScmError(f'{kind} must list its dimensions, as in dimensions = ["length"].')
-        if isinstance(measure.columns, str):
-            raise ScmError(f"{kind} must list its columns, as in columns = [{measure.columns!r}].")
+        for name in ("dimensions", "columns", "references"):
+            if isinstance(getattr(measure, name), str) or not measure.dimensions:
+                raise ScmError(f'{kind} must list its {name}, as in {name} = ["first", "second"].')
         if not (measure.reads_posts or measure.reads_targets):
             raise ScmError(f"{kind} reads nothing. Set reads_posts or reads_targets to True.")
     names = Counter(name for measure in measures[1:] for name in measure.dimensions)
+    # A column of the input may be named like one of the lexicon's dimensions.
+    columns = {name for measure in measures for name in measure.columns}
+    names.update(set(measures[0].dimensions) - columns)
     repeated = [name for name, count in names.items() if count > 1]
     if repeated:
+        raise ScmError(f"Two measures have the dimension {listing(repeated)}. Rename or drop one.")
+
+
+def _with_variants(measure: Measure) -> dict[str, Measure]:
+    variants = measure.variants()
+    forms = {(*x.dimensions, x.reads_posts, x.reads_targets) for x in (measure, *variants.values())}
+    if MAIN in variants or len(forms) > 1:
         raise ScmError(
-            f"Two measures have the dimension {listing(repeated)}. Give one or the other."
+            f"The variants of {type(measure).__name__} must have its dimensions and read what it "
+            f"reads, and none may be named {MAIN!r}."
         )
+    return {MAIN: measure, **variants}
 
 
 @dataclass(frozen=True)

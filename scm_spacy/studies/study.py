@@ -70,8 +70,9 @@ def gather(run: Run, scorer: StudyScorer, lexicon: LexiconMeasure, scratch: Path
     languages.check(totals[0], renumbered, design.min_coverage)
     counted = authors.finish(groups, renumbered)
     for main in (variants[MAIN] for variants in by_measure):
-        posts = int(groups.posts[:: groups.slots].sum())
-        main.measure.check(posts, main.counts[:: groups.slots].sum(axis=0))
+        baselines = main.counts[:: groups.slots]
+        read = baselines if baselines.any() else main.counts
+        main.measure.check(int(groups.posts[:: groups.slots].sum()), read.sum(axis=0))
     return Evidence(design, by_measure, terms.finish(renumbered), examples, *counted)
 
 

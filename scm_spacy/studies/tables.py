@@ -30,7 +30,7 @@ def score_table(measures: Sequence[Totals], authors: Array | None = None) -> pd.
             "ci_low": low,
             "ci_high": high,
             "baseline": dimension.scores[rows - target],
-            "thin": dimension.thin(found, sides),
+            "thin": dimension.thin(found, sides) & ((target > 0) | dimension.has_baseline),
         }
     keys = {"target": labels(groups.targets, target), **cell_labels(groups, cell)}
     table = by_dimension(keys, parts)
@@ -39,6 +39,12 @@ def score_table(measures: Sequence[Totals], authors: Array | None = None) -> pd.
         unknown = (table["authors"] == 0) & ((table["posts"] > 0) | (not authors.any()))
         table["authors"] = table["authors"].astype("Int64").mask(unknown)
     return table
+
+
+def decimals(scores: pd.Series) -> int:
+    """How many decimals to show of a dimension's scores: 3, or more for small rates."""
+    largest = scores.abs().max()
+    return min(2 - int(np.floor(np.log10(largest))), 12) if 0 < largest < 0.01 else 3
 
 
 def by_dimension(keys: Mapping[str, Any], parts: Mapping[str, dict[str, Array]]) -> pd.DataFrame:

@@ -168,8 +168,9 @@ class Totals:
         Over the cell's n passages, with θ = Σa / Σb, it is (Σ a²/b − θ² Σb) / n.
         """
         parts = passages, squares, *self._by_group[:, d :: len(self.measure.dimensions)].T
-        slots = slice(0, 1) if self.measure.reads_posts else slice(1, None)
-        n, squares, a, b = (self.groups.by_cell(part)[:, slots].sum(axis=1) for part in parts)
+        cells = np.array([self.groups.by_cell(part) for part in parts])
+        # Where the baseline has no value, the passages of all targets stand in for it.
+        n, squares, a, b = np.where(cells[0, :, 0] > 0, cells[:, :, 0], cells.sum(axis=2))
         n = np.maximum(n, 1)
         mean_square = squares / n
         variances = mean_square - (a / np.maximum(b, 1)) ** 2 * (b / n)

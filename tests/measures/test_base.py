@@ -9,7 +9,7 @@ from scipy import stats
 from study_corpus import LEXICON, TARGETS, corpus, jackknife_error, one_row, pooled, with_parts
 
 import scm_spacy
-from scm_spacy import Measure, ScmError
+from scm_spacy import Measure, ScmError, ScmWarning
 
 
 class Cups(Measure):
@@ -26,7 +26,7 @@ class WordBefore(Measure):
     """Whether the word before a target's first mention is `kind`. It stands for a slow model."""
 
     dimensions = ("kind_before",)
-    reads_posts, reads_targets, slow = False, True, True
+    reads_targets = slow = True
 
     def __init__(self):
         self.seen = []
@@ -68,7 +68,7 @@ def test_a_new_measure_gets_scores_intervals_contrasts_and_a_figure(tmp_path):
     assert one_row(study.mean_changes, target="nurse", comparison="trend")["net_of_baseline"]
 
     assert ">cups<" in (tmp_path / "means.svg").read_text("utf-8")
-    assert "We also compared the targets on cups." in (tmp_path / "report.html").read_text("utf-8")
+    assert "We also compared the targets on cups," in (tmp_path / "report.html").read_text("utf-8")
     record = json.loads((tmp_path / "run.json").read_text("utf-8"))
     assert record["settings"]["measures"] == [{"dimensions": ["cups"], "settings": None}]
 
@@ -120,12 +120,42 @@ def test_a_measure_with_no_baseline_is_compared_as_it_is(tmp_path):
     assert one_row(changes, comparison="trend")["difference"] == pytest.approx(slope)
     assert changes["p"].notna().all()
     assert not changes["net_of_baseline"].any()
-    assert "so there is no baseline" in (tmp_path / "report.html").read_text("utf-8")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "so there is no baseline" in page
+    assert "is the score of all posts. A hollow" not in page
+    assert not study.overall_means["thin"].iloc[0]
+
+
+def test_a_baseline_with_no_values_is_as_none():
+    class Unscored(WordBefore):
+        reads_posts = True
+
+        def measure(self, passages):
+            read = zip(passages.texts, passages.mentions, strict=True)
+            return [text[: at[0][0]].endswith("kind ") if at else None for text, at in read], 1
+
+    study = run(Unscored(), by="year")
+    pd.testing.assert_frame_equal(study.mean_changes, run(WordBefore(), by="year").mean_changes)
+
+
+def test_a_measure_with_no_values_gets_a_warning():
+    measure = type("Silent", (Cups,), {"measure": lambda _, x: ([None] * len(x), 1)})()
+    with pytest.warns(ScmWarning, match="No post has a value for cups"):
+        assert run(measure).means["score"].isna().all()
+
+
+def test_small_rates_are_not_rounded_to_nothing(tmp_path):
+    class Rare(Cups):
+        def measure(self, passages):
+            return [0.000123] * len(passages), 1
+
+    run(Rare(), output=tmp_path)
+    assert "0.000123<br>" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_a_measure_may_read_both_posts_and_targets():
     class Named(Measure):
-        dimensions, reads_targets = ("named",), True
+        dimensions, reads_targets, reads_posts = ("named",), True, True
 
         def measure(self, passages):
             return [len(target or "") for target in passages.targets], 1
@@ -185,18 +215,22 @@ def test_a_broken_run_resumes_only_if_the_measure_says_what_it_depends_on(tmp_pa
 @pytest.mark.parametrize(
     ("result", "message"),
     [
-        (lambda n: np.ones(n), r"must return \(numerators, denominators\)"),
-        (lambda n: (np.ones(n + 1), 1), r"must have the shape \(400, 1\)"),
-        (lambda n: (np.ones(n), 0.5), "not a count"),
-        (lambda n: (np.ones(n), -1), "not a count"),
-        (lambda n: (np.full(n, np.inf), 1), "infinite"),
-        (lambda n: (["high"] * n, 1), "numbers"),
+        (lambda x: (np.full(len(x), 2), 1), r"gave 2, outside its limits \(0, 1\)"),
+        (lambda x: (list(map(len, x.mentions)), 1), "Set its reads_targets"),
+        (lambda x: np.ones(len(x)), r"must return \(numerators, denominators\)"),
+        (lambda x: (np.ones(len(x) + 1), 1), r"must have the shape \(400, 1\)"),
+        (lambda x: (np.ones(len(x)), 0.5), "not a count"),
+        (lambda x: (np.ones(len(x)), -1), "not a count"),
+        (lambda x: (np.full(len(x), np.inf), 1), "infinite"),
+        (lambda x: (["high"] * len(x), 1), "numbers"),
     ],
 )
 def test_a_faulty_result_is_refused(result, message):
     class Faulty(Cups):
+        limits = (0, 1)
+
         def measure(self, passages):
-            return result(len(passages))
+            return result(passages)
 
     with pytest.raises(ScmError, match=message):
         run(Faulty())
@@ -208,9 +242,18 @@ def test_a_faulty_result_is_refused(result, message):
         (Cups, "Give an instance"),
         ([Cups(), Cups()], "Two measures have the dimension 'cups'"),
         (type("Bare", (Cups,), {"dimensions": "cups"})(), "must list its dimensions"),
+        (type("Cited", (Cups,), {"references": "Me 2020"})(), "must list its references"),
+        (type("Warm", (Cups,), {"dimensions": ["warmth"]})(), "the dimension 'warmth'"),
+        (type("Varied", (Cups,), {"variants": lambda _: {"main": Cups()}})(), "named 'main'"),
         (type("Idle", (Cups,), {"reads_posts": False})(), "reads nothing"),
     ],
 )
 def test_a_faulty_measure_is_refused_before_any_post_is_read(measures, message):
     with pytest.raises(ScmError, match=message):
-        run(measures, "absent.csv")
+        run(measures, "absent.csv", robustness=True)
+
+
+def test_settings_must_be_plain_data(tmp_path):
+    measure = type("Odd", (Cups,), {"settings": lambda _: {"rate": np.float32(1)}})()
+    with pytest.raises(ScmError, match="must return plain data"):
+        run(measure, output=tmp_path)

@@ -24,7 +24,7 @@ from scm_spacy.cli.main import app
 #: Other members of these classes serve the package itself.
 MEMBERS = {
     "scm_spacy.measures.base.Measure": "dimensions reads_posts reads_targets slow columns limits "
-    "measure settings methods variants",
+    "references measure settings methods caution variants",
     "scm_spacy.measures.base.Passages": "texts targets mentions column",
     "scm_spacy.lexicon.model.Lexicon": "name terms dimensions values hash is_predicted rated "
     "to_frame classes",
