@@ -22,6 +22,8 @@ from scm_spacy.ratings.readers.sheet import ReadOptions
 from scm_spacy.ratings.screening import rater_table, screen
 
 _HEAT_MAPS = ["cooccurrence.png", "cooccurrence.svg", "cooccurrence.pdf"]
+# A curve runs its trials for each of up to ten numbers of ratings.
+_CURVE_TRIALS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +57,8 @@ class Agreement:
         coefficients: For each dimension and statistic, its `value` with a 95% interval, or the
             `reason` that it has none.
         pairs: Cohen's kappa for each two raters, if there are at most 30.
-        labels: A row per item. For each dimension, it has the majority label, a flag for a tie,
-            and the soft labels, which are each label's share of the votes.
+        labels: A row per item. For each dimension `x`, it has the majority label `x`, the flag
+            `x_tie`, the number `x_votes`, and each label's share of the votes, `x_soft_LABEL`.
         distribution: Each label's votes and majorities, as counts and as shares.
         cooccurrence: The number of items with each two majority labels.
         associations: Chi-square and Cramér's V for each two dimensions.
@@ -145,12 +147,12 @@ def split_half_reliability(
         (`spearman_brown_pearson`), and its value before raters were dropped (`pearson_before`).
         `reason` says why a value is missing, and `.attrs["record"]` what was read.
     """
-    return reliability_tables(ratings, {"table": trials}, seed, options)["table"]
+    return reliability_tables(ratings, ["table"], trials, seed, options)["table"]
 
 
 @takes(screen)
 def reliability_curve(
-    ratings: TablesInput, *, trials: int = 100, seed: int = 0, **options: Any
+    ratings: TablesInput, *, trials: int = _CURVE_TRIALS, seed: int = 0, **options: Any
 ) -> pd.DataFrame:
     """Estimate the split-half reliability of 2, 4, 6… ratings an item, or judgements a tuple.
 
@@ -168,19 +170,25 @@ def reliability_curve(
         A row for each `dimension` and number of `ratings_per_item`, with `spearman`, `pearson`,
         `items_used`, and whether it is `projected`. `plot_reliability` draws it.
     """
-    return reliability_tables(ratings, {"curve": trials}, seed, options)["curve"]
+    return reliability_tables(ratings, ["curve"], trials, seed, options, curve_cap=trials)["curve"]
 
 
 def reliability_tables(
-    ratings: TablesInput, trials: dict[str, int], seed: int, options: dict[str, Any]
+    ratings: TablesInput,
+    kinds: list[str],
+    trials: int,
+    seed: int,
+    options: dict[str, Any],
+    curve_cap: int = _CURVE_TRIALS,
 ) -> dict[str, pd.DataFrame]:
     """The "table", the "curve" or both, from one reading, since a command may read a pipe."""
-    _check_draws("--trials", min(trials.values()), seed)
+    _check_draws("--trials", trials, seed)
     makers = {"table": reliability.reliability_table, "curve": reliability.curve_table}
     tables = {}
     with logged_warnings() as warnings:
         screened = screen(ratings, **options)
-        for kind, count in trials.items():
+        for kind in kinds:
+            count = min(trials, curve_cap) if kind == "curve" else trials
             tables[kind] = makers[kind](screened, count, seed)
             record = screened.record("ratings reliability", warnings, trials=count, seed=seed)
             tables[kind].attrs["record"] = record
@@ -205,14 +213,20 @@ def rater_agreement(
 
         1 − observed disagreement / disagreement expected by chance
 
+    A dimension with over 30 labels gets only the coefficients. True/false columns `x.a`, `x.b`…
+    are one dimension if each row has one of them ticked, and otherwise a dimension each.
+
     Args:
         ratings: A file, folder, pattern or DataFrame, or a list of these. A file may be a table,
-            or an export of Label Studio or Prodigy.
+            or an export of Label Studio, whose rater is `completed_by`, or of Prodigy, whose rater
+            is `_annotator_id` or else `_session_id`.
         output: A folder for each table as CSV, a heat map of co-occurrences, and `run.json`.
         scale: The ends of the rating scale, as in `"1:9"`. Numbers off it are left out.
         multi_label: The dimensions whose cells list several labels, such as `a|b`. Each label
             becomes a yes-or-no dimension.
-        six_forms: Whether to keep StereoHoax's six forms of discredit, and not merge them to four.
+        six_forms: Whether to keep StereoHoax's six forms of discredit. By default they are merged
+            into `discredit.benevolence_dominance_up`, `discredit.competence_physical`,
+            `discredit.affective_competence` and `discredit.dominance_down`.
         resamples: The number of bootstrap resamples of the items, for the intervals.
         seed: The seed of the resamples.
 

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 app = Typer(no_args_is_help=True, help="Turn raw ratings into a lexicon, and check them.")
 
-_CURVE_TRIALS = 100
 # The table of associations grows with the square of the number of dimensions.
 _MOST_ASSOCIATIONS = 10
 
@@ -140,7 +139,8 @@ def reliability(
         ),
     ] = None,
     curve: Annotated[
-        bool, Option("--curve", help="Print reliability for each number of ratings per item.")
+        bool,
+        Option("--curve", help="Print reliability by ratings per item, from at most 100 trials."),
     ] = False,
     trials: Trials = 1000,
     seed: Seed = 0,
@@ -151,11 +151,10 @@ def reliability(
     from scm_spacy.api.ratings import reliability_tables
 
     save_plot = prepare_plot(output, inputs, options["gold"])
-    wanted = {} if curve else {"table": trials}
-    if curve or save_plot:
-        wanted["curve"] = min(trials, _CURVE_TRIALS)
-    tables = reliability_tables(inputs, wanted, seed, _keywords(options))
-    table = tables["curve" if curve else "table"]
+    printed = "curve" if curve else "table"
+    kinds = ["table", "curve"] if save_plot and not curve else [printed]
+    tables = reliability_tables(inputs, kinds, trials, seed, _keywords(options))
+    table = tables[printed]
     _say_what_was_read(table.attrs["record"])
     if as_json:
         show_json(table)

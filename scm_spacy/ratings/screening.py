@@ -91,9 +91,12 @@ def screen(
 
     Args:
         scale: The ends of the rating scale, as in `"1:9"`. Ratings off it are left out. It is
-            needed for a lexicon, unless the ratings are evidently on −1 to 1 or −3 to 3.
+            needed for a lexicon, unless the ratings are evidently on −1 to 1 or −3 to 3. They are
+            not taken to be on −3 to 3 if 100 or more all stay within ±2. Reliability needs no
+            scale, but without one it stops at a rating that lies far from the rest, such as 99.
         gold: The gold questions: a file or DataFrame with the columns `item` and `accepted`
-            (such as `2|3` or `-3 to -1`), and optionally `dimension`.
+            (such as `2|3` or `-3 to -1`), and optionally `dimension`. For best-worst data it has
+            the columns of a tuple, with `a|b` where either item is right.
         min_accuracy: A rater who gets less than this share of the gold questions right is dropped.
         drop_rater: The ids of raters to drop in any case.
         ignore_item: Items that get no score, such as attention checks and placeholders.

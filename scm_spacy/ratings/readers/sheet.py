@@ -32,10 +32,16 @@ class ReadOptions:
 
     Args:
         layout: One of `long`, `wide` (a column per rater), `rater-rows` (a row per rater), `lists`,
-            `counts` and `best-worst`. By default it is recognised from the columns.
+            `counts` and `best-worst`. By default it is recognised from the columns. They are read
+            as `counts`, and not `wide`, if each row adds up to the same number or to a column such
+            as `n_raters`, or if they are called `yes` and `no`. In doubt, an error asks for the
+            layout. Exports of Qualtrics and Mechanical Turk need none, and the JSON in the
+            latter's `Answer.taskAnswers` is read as columns.
         item_column: The column of the items, or several columns that make up an item together.
         rater_column: The column of the raters' ids.
-        rating_column: The column or columns of answers to read.
+        rating_column: The column or columns of answers to read. Unless they are named here,
+            Qualtrics' timers, display orders and embedded data are not read, nor are tick boxes
+            and choices with "Other" outside a loop, nor single questions beside a matrix or loop.
         dimension: The name of what was rated, or new names for some, as in `{"q1": "trust"}`.
         recode: What answers stand for, as in `{"agree": 1}`. Case does not matter.
         file_per_rater: Whether each file holds the answers of one rater.
