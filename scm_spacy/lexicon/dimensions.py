@@ -19,6 +19,8 @@ from scm_spacy.errors import ScmError, listing
 
 #: The four dimensions of the Stereotype Content Model, in their usual order.
 WCTS = ("warmth", "competence", "trust", "sociability")
+#: The two facets of warmth.
+FACETS = ("trust", "sociability")
 #: The seven ordinal classes, from −3 to 3.
 CLASS_NAMES = (
     *("very_low", "moderately_low", "slightly_low", "neutral"),
@@ -117,6 +119,11 @@ def ordinal_classes(values: Any) -> Any:
     magnitude = np.abs(values) + _TOLERANCE
     # Files on −1 to 1 have three decimals, in which 2.5 of 3 is 0.833.
     return np.sign(values) * np.maximum(np.floor(magnitude * 3 + 0.5), 3 * (magnitude >= 0.833))
+
+
+def warmth_is_trust(trust: Array, sociability: Array) -> Array:
+    """Warmth is trust if |trust| > |sociability|, and else sociability (the paper's section 3)."""
+    return np.asarray((np.abs(trust) > np.abs(sociability) + _TOLERANCE) | np.isnan(sociability))
 
 
 def dimension_order(dimension: str) -> int:

@@ -1,10 +1,4 @@
-"""A lexicon, and the two ways to make one: from the rows of a file, or by merging others.
-
-A merge also derives warmth from its two facets, by the rule of Words of Warmth (Mohammad 2025,
-section 3)::
-
-    warmth = trust if |trust| > |sociability| else sociability
-"""
+"""A lexicon, and the two ways to make one: from the rows of a file, or by merging others."""
 
 from __future__ import annotations
 
@@ -21,7 +15,7 @@ import xxhash
 
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing, too_new, warn
-from scm_spacy.lexicon.dimensions import dimension_order, ordinal_classes
+from scm_spacy.lexicon.dimensions import FACETS, dimension_order, ordinal_classes, warmth_is_trust
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +26,6 @@ RATED, PREDICTED = "rated", "predicted"
 #: The layout of a source that lists the members of categories, and gives no ratings.
 DICTIONARY = "dictionary of categories"
 
-_FACETS_OF_WARMTH = ("trust", "sociability")
 # `scm score` writes these columns, and one with each of these suffixes for every dimension.
 _OUTPUT_COLUMNS = ("id", "words")
 _OUTPUT_SUFFIXES = ("high", "low", "matched", "mean")
@@ -259,7 +252,7 @@ def merge(parts: Sequence[Lexicon]) -> Lexicon:
     merged = _with_warmth(parts[0] if len(parts) == 1 else _join(parts))
     # Trust and sociability from separate files give warmth to the terms that still have none.
     apart = {name for part in parts if "warmth" not in part.dimensions for name in part.dimensions}
-    if len(parts) > 1 and apart.issuperset(_FACETS_OF_WARMTH):
+    if len(parts) > 1 and apart.issuperset(FACETS):
         _fill_in_warmth(merged)
 
     dimensions = tuple(sorted(merged.dimensions, key=dimension_order))
@@ -301,7 +294,7 @@ def _join(parts: Sequence[Lexicon]) -> Lexicon:
 
 def _with_warmth(lexicon: Lexicon) -> Lexicon:
     """Add the dimension of warmth to a lexicon that has only its two facets."""
-    if "warmth" in lexicon.dimensions or not set(lexicon.dimensions).issuperset(_FACETS_OF_WARMTH):
+    if "warmth" in lexicon.dimensions or not set(lexicon.dimensions).issuperset(FACETS):
         return lexicon
     warmth, predicted = _derive_warmth(lexicon)
     return replace(
@@ -323,8 +316,7 @@ def _fill_in_warmth(joined: Lexicon) -> None:
 
 def _derive_warmth(lexicon: Lexicon) -> tuple[Array, Array]:
     """The warmth of each term, and whether either of its facets is a prediction."""
-    facets = [lexicon.dimensions.index(name) for name in _FACETS_OF_WARMTH]
+    facets = [lexicon.dimensions.index(name) for name in FACETS]
     trust, sociability = lexicon.values[:, facets].T
-    by_trust = (np.abs(trust) > np.abs(sociability) + 1e-9) | np.isnan(sociability)
     predicted = np.asarray(lexicon.is_predicted[:, facets].any(axis=1))
-    return np.where(by_trust, trust, sociability), predicted
+    return np.where(warmth_is_trust(trust, sociability), trust, sociability), predicted

@@ -40,25 +40,17 @@ def agreement_tables(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The coefficients of each dimension, and Cohen's kappa for each two of its raters."""
     coefficients, pairs = [], []
-    for dimension, rows in _by_dimension(answers).items():
+    for dimension, rows in answers.by_dimension(answers.counted).items():
         kappas = _pairwise_kappas(rows, resamples, seed)
         records = _coefficients(rows, kappas, resamples, seed)
         pairs += [{"dimension": dimension, **record} for record in kappas]
         coefficients += [{"dimension": dimension, **record} for record in records]
     counts = ["items_used", "items_left_out", "raters", "labels"]
     columns = ["dimension", "statistic", *_ESTIMATE, *counts, "reason"]
+    table = pd.DataFrame(coefficients, columns=columns).astype({"raters": "Int64"})
     pair = ["dimension", "rater", "versus", "items_used", "observed_agreement"]
-    return (
-        pd.DataFrame(coefficients, columns=columns).astype({"raters": "Int64"}),
-        pd.DataFrame(pairs, columns=[*pair, *_ESTIMATE, "reason"]).rename(
-            columns={"value": "cohen_kappa"}
-        ),
-    )
-
-
-def _by_dimension(answers: Answers) -> dict[str, pd.DataFrame]:
-    rows = answers.counted
-    return {name: rows[rows["dimension"] == name] for name in answers.dimensions}
+    pair_table = pd.DataFrame(pairs, columns=[*pair, *_ESTIMATE, "reason"])
+    return table, pair_table.rename(columns={"value": "cohen_kappa"})
 
 
 def _coefficients(
@@ -172,7 +164,7 @@ class Votes:
 def count_votes(answers: Answers) -> dict[str, Votes]:
     """The votes of each dimension that has few enough labels for them to be categories."""
     votes = {}
-    for name, rows in _by_dimension(answers).items():
+    for name, rows in answers.by_dimension(answers.counted).items():
         if 0 < rows["label"].nunique() <= MOST_LABELS:
             labels = rows.sort_values(["value", "label"])["label"].unique()
             counts = rows.groupby(["item", "label"]).size().unstack(fill_value=0)[labels]

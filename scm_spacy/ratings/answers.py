@@ -68,6 +68,10 @@ class Answers:
     def dimensions(self) -> list[str]:
         return sorted(self.rows["dimension"].unique(), key=dimension_order)
 
+    def by_dimension(self, rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        """Split some of the answers. A dimension that has none of them is kept, with no rows."""
+        return {name: rows[rows["dimension"] == name] for name in self.dimensions}
+
     def files_in(self, *layouts: str) -> list[str]:
         """The names of the files that have one of these layouts."""
         return [file["file"] for file in self.files if file["layout"] in layouts]

@@ -17,13 +17,11 @@ import pandas as pd
 from scm_spacy.arrays import Array
 from scm_spacy.compiled import at, kernel
 from scm_spacy.errors import ScmError, listing, warn
-from scm_spacy.lexicon.dimensions import Scale, ordinal_classes
+from scm_spacy.lexicon.dimensions import FACETS, Scale, ordinal_classes, warmth_is_trust
 from scm_spacy.lexicon.model import normal_form
 from scm_spacy.ratings.answers import JOIN, members_of, shareable
 from scm_spacy.ratings.scales import unknown_scale
 from scm_spacy.ratings.screening import Screened
-
-_FACETS = ("trust", "sociability")
 
 
 def word_table(screened: Screened) -> pd.DataFrame:
@@ -36,15 +34,15 @@ def word_table(screened: Screened) -> pd.DataFrame:
             "Check the accepted answers, or lower --min-accuracy."
         )
     tables = {}
-    for name in screened.answers.dimensions:
-        table = _item_means(screened, screened.after[screened.after["dimension"] == name])
+    for name, rows in screened.answers.by_dimension(screened.after).items():
+        table = _item_means(screened, rows)
         score = screened.scale.to_unit(table["mean"].to_numpy(float))
         # Best-worst scores are relative to the other items, with no neutral point to class them by.
         classes = np.nan if screened.is_best_worst else ordinal_classes(score)
         tables[name] = table.assign(ordinal_class=classes, score=score, source=name)
     if derives_warmth(screened):
-        sources = _warmth_sources({name: tables[name]["mean"] for name in _FACETS}, screened.scale)
-        chosen = [tables[name].loc[sources.index[sources == name]] for name in _FACETS]
+        sources = _warmth_sources({name: tables[name]["mean"] for name in FACETS}, screened.scale)
+        chosen = [tables[name].loc[sources.index[sources == name]] for name in FACETS]
         tables = {"warmth": pd.concat(chosen).sort_index()} | tables
     words = pd.concat(tables, names=["dimension", "term"]).reset_index()
     return words.astype({"ordinal_class": "Int8"})
@@ -90,26 +88,25 @@ def lexicon_table(screened: Screened, words: pd.DataFrame) -> pd.DataFrame:
 
 def derives_warmth(screened: Screened) -> bool:
     """Whether trust and sociability were rated, and warmth was not."""
-    return {"warmth", *_FACETS} & set(screened.answers.dimensions) == set(_FACETS)
+    return {"warmth", *FACETS} & set(screened.answers.dimensions) == set(FACETS)
 
 
 def by_dimension(screened: Screened, rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """The ratings of each dimension. Derived warmth has those of each item's stronger facet."""
-    parts = {name: rows[rows["dimension"] == name] for name in screened.answers.dimensions}
+    parts = screened.answers.by_dimension(rows)
     if not derives_warmth(screened) or screened.scale is None or screened.is_best_worst:
         return parts
-    means = {name: parts[name].groupby("item")["value"].mean() for name in _FACETS}
+    means = {name: parts[name].groupby("item")["value"].mean() for name in FACETS}
     sources = _warmth_sources(means, screened.scale)
-    chosen = [parts[name][parts[name]["item"].map(sources) == name] for name in _FACETS]
+    chosen = [parts[name][parts[name]["item"].map(sources) == name] for name in FACETS]
     return {"warmth": pd.concat(chosen)} | parts
 
 
 def _warmth_sources(means: dict[str, pd.Series], scale: Scale) -> pd.Series:
-    """Each item's stronger facet. Sociability wins a tie, as it does when a lexicon is loaded."""
+    """Each item's stronger facet."""
     both = pd.DataFrame(means)
-    trust, sociability = np.abs(scale.to_unit(both.to_numpy(float))).T
-    by_trust = (trust > sociability + 1e-9) | np.isnan(sociability)
-    return pd.Series(np.where(by_trust, *_FACETS), both.index)
+    trust, sociability = scale.to_unit(both.to_numpy(float)).T
+    return pd.Series(np.where(warmth_is_trust(trust, sociability), *FACETS), both.index)
 
 
 @dataclass(frozen=True)

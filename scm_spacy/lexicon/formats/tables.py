@@ -27,8 +27,6 @@ EXTENSION_CITATION = (
     "Terms marked as predicted were not rated: `scm lexicon extend` predicted their values from "
     "embeddings."
 )
-
-
 #: The names of a column of terms, from the most likely to the least.
 TERM_NAMES = (
     *("term", "word", "englishword", "originalword", "phrase", "lemma", "token"),
@@ -49,8 +47,6 @@ _NOT_DIMENSIONS = re.compile(
 # `Warmth score` and `mean_warmth` must be known as warmth, to get its threshold and its rules.
 _AFFIXED = re.compile(rf"(?:mean_?)?({'|'.join(WCTS)}|dominance)(?:_?(?:mean|score|rating))?")
 _SIGNS = str.maketrans({"+": " plus ", "-": " minus ", "−": " minus ", "%": " percent "})
-# The files of Words of Warmth that rate one dimension differ only in their names.
-_NAMED_DIMENSIONS = {"trust|moral": "trust", "social|sociab": "sociability", "warmth": "warmth"}
 # Fewer values than this say little about their scale.
 _MIN_VALUES_FOR_SCALE = 20
 
@@ -124,8 +120,13 @@ def _find_layout(table: WholeTable, file: str, language: str | None) -> _Layout:
     if term is None:
         term = next((i for i, cells in enumerate(table.columns) if not _is_numeric(cells)), 0)
     if "mean" in names and "ordinalclass" in names:
-        dimensions = {_dimension_in_name(table, file): names.index("mean")}
-        return _Layout("nrc-warmth", term, dimensions, SEVEN_POINT, _CITE_WARMTH)
+        rated = warmth_file_dimension(file)
+        if not rated:
+            raise ScmError(
+                f"{table.name} is a Words of Warmth file, but only its name can tell what it "
+                "rates. Put warmth, trust or sociability in the name."
+            )
+        return _Layout("nrc-warmth", term, {rated: names.index("mean")}, SEVEN_POINT, _CITE_WARMTH)
 
     dimensions, predicted = _dimension_columns(table, term), _predicted_rows(table)
     if predicted is not None:
@@ -150,14 +151,10 @@ def _find_layout(table: WholeTable, file: str, language: str | None) -> _Layout:
     return _Layout(name, term, dimensions, scale, _CITE_VAD_1)
 
 
-def _dimension_in_name(table: WholeTable, file: str) -> str:
-    for pattern, dimension in _NAMED_DIMENSIONS.items():
-        if re.search(pattern, file):
-            return dimension
-    raise ScmError(
-        f"{table.name} is a Words of Warmth file, but only its name can tell what it rates. "
-        "Put warmth, trust or sociability in the name."
-    )
+def warmth_file_dimension(file: str) -> str:
+    """The files of Words of Warmth that rate one dimension differ only in their names."""
+    patterns = {"trust": "trust|moral", "sociability": "social|sociab", "warmth": "warmth"}
+    return next((name for name in patterns if re.search(patterns[name], file.lower())), "")
 
 
 def term_column(table: WholeTable) -> int | None:
@@ -333,7 +330,6 @@ def write_with_origins(lexicon: Lexicon, path: Path) -> None:
     """Write an extended table: `term`, the dimensions on the scale −1 to 1, and `origin`."""
     from scm_spacy.io.tables.frames import write_csv
 
-    check_extension_output(path, lexicon)
     table = lexicon.to_frame().reset_index()
     table[_ORIGIN] = np.where(lexicon.is_predicted.any(axis=1), PREDICTED, RATED)
     with write_atomically(path) as draft:

@@ -57,9 +57,8 @@ def count_columns(sheet: Sheet) -> list[int]:
     candidates = [c for c in given or free if c not in totals]
     numeric = {c for c in candidates if sheet.holds_numbers(c)}
     for run in _runs(columns, whole=bool(given)):
-        if _adds_up(
-            sheet, {c: numbers[c] for c in run}, totals, alone=asked or numeric <= set(run)
-        ):
+        alone = asked or numeric <= set(run)
+        if _adds_up(sheet, {c: numbers[c] for c in run}, totals, alone=alone):
             return run if asked or not _has_raters(sheet, run, candidates) else []
     if asked:
         return columns

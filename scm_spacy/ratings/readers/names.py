@@ -10,7 +10,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from scm_spacy.io.tables.base import plain_name
-from scm_spacy.lexicon.formats.tables import TERM_NAMES
+from scm_spacy.lexicon.formats.tables import TERM_NAMES, warmth_file_dimension
 
 #: The column in which Words of Warmth lists each word's ratings.
 SET_OF_LABELS = "setoflabels"
@@ -181,6 +181,4 @@ def dimension_of_file(file: str, *, words_of_warmth: bool) -> str:
     if not words_of_warmth:
         return dimension_in(name)
     # Each of these files holds a dimension of its own, so two of them are never pooled.
-    patterns = {"trust": "trust|moral", "sociability": "social|sociab", "warmth": "warmth"}
-    named = (key for key, pattern in patterns.items() if re.search(pattern, name.lower()))
-    return next(named, dimension_in(name) or snake(PurePath(name).stem))
+    return warmth_file_dimension(name) or dimension_in(name) or snake(PurePath(name).stem)

@@ -103,9 +103,8 @@ class Sheet:
             # A requester rejects an assignment by writing the reason under `Reject`.
             verdicts = zip(self.take(status), self.take(reject), strict=True)
             for row, (state, note) in enumerate(verdicts):
-                if state.lower() == "rejected" or not (
-                    is_missing(note) or to_boolean(note) is False
-                ):
+                has_reason = not is_missing(note) and to_boolean(note) is not False
+                if state.lower() == "rejected" or has_reason:
                     self.reasons[row] = "in a rejected assignment"
         for row, cell in enumerate(self.take_first(["wascancelled"])):
             if to_boolean(cell):
