@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -56,9 +57,9 @@ def gather(run: Run, scorer: StudyScorer, lexicon: LexiconMeasure, scratch: Path
             if clusters.repeat.all():
                 continue
             batch = Batch.unpack(scorer, scored, clusters, cells)
-            waiting.append(other.submit(sums.add, batch))
-            for counter in (terms, authors, languages, examples):
-                counter.add(batch)
+            # The context goes along, so that a warning reaches the record of the run.
+            waiting.append(other.submit(copy_context().run, _add, batch, sums, terms))
+            _add(batch, authors, languages, examples)
             if len(waiting) > _BATCHES_AHEAD:
                 waiting.popleft().result()
         for future in waiting:
@@ -74,6 +75,11 @@ def gather(run: Run, scorer: StudyScorer, lexicon: LexiconMeasure, scratch: Path
         read = baselines if baselines.any() else main.counts
         main.measure.check(int(groups.posts[:: groups.slots].sum()), read.sum(axis=0))
     return Evidence(design, by_measure, terms.finish(renumbered), examples, *counted)
+
+
+def _add(batch: Batch, *counters: Any) -> None:
+    for counter in counters:
+        counter.add(batch)
 
 
 class Study:
