@@ -12,7 +12,7 @@ from scm_spacy.studies.study import Study
 
 REJECTS = "rejects.jsonl"
 _TABLES = (
-    *("scores", "contrasts", "changes", "words", "examples", "robustness"),
+    *("contrasts", "words", "scores", "changes", "examples", "robustness"),
     *("means", "mean_contrasts", "mean_changes"),
 )
 #: Without `by`, these would repeat the tables above.

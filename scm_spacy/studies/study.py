@@ -64,17 +64,18 @@ def gather(run: Run, scorer: StudyScorer, lexicon: LexiconMeasure, scratch: Path
                 waiting.popleft().result()
         for future in waiting:
             future.result()
+        totals, renumbered = sums.finish(list(cells))
+        groups, in_order = totals[0].groups, iter(totals)
+        term_counts = other.submit(terms.finish, renumbered)
+        languages.check(totals[0], renumbered, design.min_coverage)
+        counted = authors.finish(groups, renumbered)
 
-    totals, renumbered = sums.finish(list(cells))
-    groups, in_order = totals[0].groups, iter(totals)
     by_measure = [{name: next(in_order) for name in variants} for variants in scorer.variants]
-    languages.check(totals[0], renumbered, design.min_coverage)
-    counted = authors.finish(groups, renumbered)
     for main in (variants[MAIN] for variants in by_measure):
         baselines = main.counts[:: groups.slots]
         read = baselines if baselines.any() else main.counts
         main.measure.check(int(groups.posts[:: groups.slots].sum()), read.sum(axis=0))
-    return Evidence(design, by_measure, terms.finish(renumbered), examples, *counted)
+    return Evidence(design, by_measure, term_counts.result(), examples, *counted)
 
 
 def _add(batch: Batch, *counters: Any) -> None:

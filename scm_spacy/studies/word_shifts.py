@@ -4,15 +4,13 @@ A lexicon score is Σ_w n_w / B, with n_w the net count of term w and B the deno
 distance from the baseline is exactly Σ_w (n_w / B for the target − n_w / B for all posts).
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from scm_spacy.arrays import Array
-from scm_spacy.compiled import at, empty, kernel
+from scm_spacy.compiled import at, empty, inline, kernel, wide
 from scm_spacy.errors import warn
 from scm_spacy.measures.lexicon import LexiconMeasure, TermCodes
 from scm_spacy.stats.sums import KeyedSums, sorting_order
@@ -151,96 +149,128 @@ def _count_or_key(
     return size
 
 
-class _Terms(NamedTuple):
-    """The high and low terms of one group on one dimension, sorted by code."""
-
-    codes: Array
-    matches: Array
-    #: n_w / B.
-    shares: Array
-
-
 def words_table(totals: Totals, terms: TermCounts, top: int | None) -> pd.DataFrame:
     """The `top` terms of each target, cell and dimension, and one row for all the others."""
-    codes = terms.codes
-    blocks = sorted(_blocks(totals, terms, top), key=lambda block: block[:3])
-    sizes = [block[3].shape[1] for block in blocks]
-    target, cell, dimension = (
-        np.repeat(np.array([block[i] for block in blocks], int), sizes) for i in range(3)
-    )
-    columns = np.hstack([np.empty((4, 0)), *(block[3] for block in blocks)])
-    code, matches, baseline = columns[:3].astype(np.int64)
+    groups, codes, dimensions = totals.groups, terms.codes, totals.measure.dimensions
+    denominators = [totals.denominators(d) for d in range(len(dimensions))]
+    slots = np.arange(len(groups)) % groups.slots
+    is_target = (slots > 0) & (slots < len(groups.targets))
+    scored = [np.flatnonzero(is_target & (denominator > 0)) for denominator in denominators]
+    top = min(top or max(_FEWEST_TERMS, ROWS // max(sum(map(len, scored)), 1)), len(codes))
+    order = sorting_order(terms.keys)
+    keys, sums = terms.keys[order], terms.sums[order]
+    first = np.searchsorted(keys, np.arange(len(groups) + 1) * len(codes))
+
+    parts = []
+    for d, own in enumerate(scored):
+        # Each score has room for `top` terms and the others. What stays NaN is not needed.
+        baselines = own - own % groups.slots
+        room = np.minimum(top, first[baselines + 1] - first[baselines]) + 1
+        rows, poles = np.full((room.sum(), 4), np.nan), np.array(codes.poles[:, d])
+        scratch = np.zeros((5, len(codes))), np.zeros((2, len(codes)), np.int64)
+        counts = first, keys, sums, 1 + d, poles, np.maximum(denominators[d], 1)
+        _shifts(own, baselines, room, *counts, *scratch, rows)
+        about = np.column_stack([own.repeat(room), np.full(len(rows), d)])
+        parts.append(np.hstack([about, rows])[~np.isnan(rows[:, 0])])
+    columns = np.vstack(parts).T
+    cell, target = np.divmod(columns[0].astype(np.int64), groups.slots)
+    in_order = np.lexsort((columns[1], cell, target))
+    dimension, code, matches, in_baseline = columns[1:5, in_order].astype(np.int64)
+
     listed = code >= 0
     term = labels([*codes.terms, OTHER], np.where(listed, codes.entries(code), len(codes.terms)))
     return pd.DataFrame(
         {
-            "target": labels(totals.groups.targets, target),
-            **cell_labels(totals.groups, cell),
-            "dimension": labels(totals.measure.dimensions, dimension),
+            "target": labels(groups.targets, target[in_order]),
+            **cell_labels(groups, cell[in_order]),
+            "dimension": labels(dimensions, dimension),
             "term": term.remove_unused_categories(),
             "pole": labels(["high", "low"], np.where(listed, codes.poles[code, dimension] < 0, -1)),
             "negated": listed & (code % 2 == 1),
             "matched": matches,
-            "baseline_matched": baseline,
-            "contribution": columns[3],
+            "baseline_matched": in_baseline,
+            "contribution": columns[5, in_order],
         }
     )
 
 
-def _blocks(
-    totals: Totals, terms: TermCounts, top: int | None
-) -> Iterator[tuple[int, int, int, Array]]:
-    """Target, cell, dimension and the rows of `_shift`, for each score that there is."""
-    groups, order = totals.groups, sorting_order(terms.keys)
-    first = np.searchsorted(terms.keys, np.arange(len(groups) + 1) * len(terms.codes), sorter=order)
-    denominators = np.array([totals.denominators(d) for d in range(terms.codes.poles.shape[1])])
-    scored = np.array([groups.by_cell(x)[:, 1 : len(groups.targets)] > 0 for x in denominators])
-    top = top or max(_FEWEST_TERMS, ROWS // max(int(scored.sum()), 1))
+@kernel
+def _shifts(
+    groups: Array,
+    baselines: Array,
+    room: Array,
+    first: Array,
+    keys: Array,
+    sums: Array,
+    net_column: int,
+    poles: Array,
+    denominators: Array,
+    terms: Array,
+    indexes: Array,
+    rows: Array,
+) -> None:
+    """Fill in each group's rows of code (−1 for the others), matches, baseline matches and shift.
 
-    def terms_of(group: int) -> list[_Terms]:
-        rows = order[first[group] : first[group + 1]]
-        codes, sums, found = terms.keys[rows] % len(terms.codes), terms.sums[rows], []
-        for d, poles in enumerate(terms.codes.poles.take(codes, axis=0).T):
-            polar = np.flatnonzero(poles)
-            matches = sums[:, 0][polar]
-            net = sums[polar, 1 + d] if sums.shape[1] > 1 else matches * poles[polar]
-            found.append(_Terms(codes[polar], matches, net / max(denominators[d, group], 1)))
-        return found
-
-    positions, top = (
-        np.zeros((len(denominators), len(terms.codes)), np.int32),
-        min(top, len(terms.codes)),
-    )
-    for cell in np.flatnonzero(scored.any(axis=(0, 2))).tolist():
-        baseline = terms_of(cell * groups.slots)
-        for d, known in enumerate(baseline):
-            positions[d, known.codes] = np.arange(len(known.codes))
-        for target in np.flatnonzero(scored[:, cell].any(axis=0)).tolist():
-            for d, own in enumerate(terms_of(cell * groups.slots + target + 1)):
-                if scored[d, cell, target]:
-                    yield target + 1, cell, d, _shift(own, baseline[d], positions[d], top)
-
-
-def _shift(own: _Terms, baseline: _Terms, positions: Array, top: int) -> Array:
-    """Rows of codes (−1 for the other terms), matches, baseline matches and contributions.
-
-    `positions` gives the position in `baseline` of each code.
+    `terms` holds those four for each high or low term of the baseline, and then its n_w / B there.
+    This is a kernel so that it runs without the GIL, while the figures are drawn.
     """
-    shifts, counts, where = (
-        -baseline.shares,
-        np.zeros(len(baseline.codes)),
-        positions.take(own.codes),
-    )
-    shifts[where] += own.shares
-    counts[where] = own.matches
-    sizes, left = np.abs(shifts), len(shifts) - top
-    largest = np.flatnonzero(sizes >= (np.partition(sizes, left)[left] if left > 0 else 0))
-    # Of two equal terms, the earlier wins.
-    largest = largest[np.argsort(-sizes[largest], kind="stable")[:top]]
-    rows = np.empty((4, len(largest) + (left > 0)))
-    for row, values in zip(rows, (baseline.codes, counts, baseline.matches, shifts), strict=True):
-        row[: len(largest)] = values[largest]
-    if left > 0:
-        totals = (own.matches.sum(), baseline.matches.sum(), shifts.sum())
-        rows[0, top], rows[1:, top] = -1, totals - rows[1:, :top].sum(axis=1)
-    return rows
+    positions, heap = indexes[0], indexes[1]
+    start = count = 0
+    for i in range(len(groups)):
+        for is_baseline in range(i == 0 or baselines[i] != baselines[i - 1], -1, -1):
+            group = baselines[i] if is_baseline else groups[i]
+            count = 0 if is_baseline else count
+            for term in range(count):
+                terms[1, term], terms[3, term] = 0, -terms[4, term]
+            for row in range(first[group], first[group + 1]):
+                code, matches = keys[row] - group * len(poles), sums[row, 0]
+                net = sums[row, net_column] if sums.shape[1] > 1 else matches * poles[code]
+                if poles[code] and is_baseline:
+                    positions[code], terms[0, count], terms[2, count] = count, code, matches
+                    terms[4, count], count = net / denominators[group], count + 1
+                elif poles[code]:
+                    terms[1, positions[code]] = matches
+                    terms[3, positions[code]] += net / denominators[group]
+        listed = min(count, room[i] - 1)
+        _largest(terms[3], count, heap, listed)
+        for column in range(4):
+            others = 0.0
+            for term in range(count):
+                others += terms[column, term]
+            for row in range(listed):
+                rows[start + row, column] = terms[column, heap[row]]
+                others -= terms[column, heap[row]]
+            if count > listed:
+                rows[start + listed, column] = others if column else -1
+        start += room[i]
+
+
+@kernel
+def _largest(values: Array, count: int, heap: Array, size: int) -> None:
+    """Put the positions of the `size` largest of `count` values into `heap`, largest first."""
+    for slot in range(size - 1, -1, -1):
+        _sink(values, heap, size, slot, slot)
+    for position in range(size, count):
+        if abs(values[position]) > abs(values[heap[0]]):
+            _sink(values, heap, size, wide(0), position)
+    for left in range(size - 1, 0, -1):
+        last, heap[left] = heap[left], heap[0]
+        _sink(values, heap, left, wide(0), last)
+
+
+@kernel
+def _sink(values: Array, heap: Array, size: int, slot: int, position: int) -> None:
+    """Put a position into a heap that has the lowest rank on top, from `slot` down."""
+    while 2 * slot + 1 < size:
+        child = 2 * slot + 1
+        child += child + 1 < size and _outranks(values, heap[child], heap[child + 1])
+        if _outranks(values, heap[child], position):
+            break
+        heap[slot], slot = heap[child], child
+    heap[slot] = position
+
+
+@inline
+def _outranks(values: Array, a: int, b: int) -> bool:
+    """By magnitude. Of two equal terms, the earlier wins."""
+    return bool(abs(values[a]) > abs(values[b]) or (abs(values[a]) == abs(values[b]) and a < b))

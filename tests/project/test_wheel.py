@@ -75,7 +75,9 @@ def test_only_the_first_run_compiles_and_it_says_so(programs, folder, monkeypatc
 def test_the_readme_and_the_tutorial_print_what_they_show(programs, folder):
     for page in FIRST_PAGES:
         run_page(page, programs, folder)
-    assert "What do other measures show?" in (folder / "compared" / "report.html").read_text("utf-8")
+    assert "What do other measures show?" in (folder / "compared" / "report.html").read_text(
+        "utf-8"
+    )
 
 
 def test_the_components_need_no_import(programs, folder):
