@@ -22,7 +22,8 @@ from scm_spacy.measures.base import Measure
 from scm_spacy.measures.column import ColumnMeasure
 from scm_spacy.measures.language_fit import MIN_COVERAGE
 from scm_spacy.measures.options import ScoringOptions
-from scm_spacy.report.study_folder import FILES, REJECTS, plane_dimensions, write_folder
+from scm_spacy.report.selection import plane_dimensions
+from scm_spacy.report.study_folder import FILES, REJECTS, write_folder
 from scm_spacy.studies.design import Design
 from scm_spacy.studies.scorer import StudyScorer
 from scm_spacy.studies.study import Study, gather, scores_and_means

@@ -141,7 +141,7 @@ def lookup(
     table = scm_spacy.lookup(words, lexicon=lexicon, scale=scale, lemmas=lemmas)
     _show_with_lexicon(table, as_json)
     if save:
-        from scm_spacy.report.study_folder import plane_dimensions
+        from scm_spacy.report.selection import plane_dimensions
 
         chosen = plane_dimensions(plane, table.attrs["record"]["lexicon"]["dimensions"])
         save(scm_spacy.plot_plane(table, y=chosen[0], x=chosen[-1]))

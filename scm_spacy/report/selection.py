@@ -1,10 +1,11 @@
-"""Choose the rows of a table that a figure or a page shows. This module needs no matplotlib."""
+"""Choose the rows and dimensions that a figure or a page shows. This module needs no matplotlib."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
 from scm_spacy.errors import ScmError, listing
+from scm_spacy.keywords import as_list
 from scm_spacy.studies.design import ALL
 
 
@@ -59,3 +60,11 @@ def _require_columns(table: pd.DataFrame, columns: list[str]) -> None:
         raise ScmError(
             f"The table has no column {listing(absent)}, only {listing(table.columns, 30)}."
         )
+
+
+def plane_dimensions(plane: str | Sequence[str] | None, known: Sequence[str]) -> list[str]:
+    """The two that were named, upward and across; or else the first one or two that are known."""
+    chosen = [name.strip() for given in as_list(plane) for name in given.split(",")]
+    if chosen and (len(chosen) != 2 or len(set(chosen) & set(known)) != 2):
+        raise ScmError(f"--plane is {','.join(chosen)!r}. Name two of {listing(known)}.")
+    return chosen or list(known[:2])

@@ -1,12 +1,10 @@
 """The folder that a study writes: its tables, its figures, and its report."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.tables.frames import write_csv
-from scm_spacy.keywords import as_list
 from scm_spacy.report.study_page import report_page
 from scm_spacy.studies.study import Study
 
@@ -25,14 +23,6 @@ FILES = [
     "report.html",
     REJECTS,
 ]
-
-
-def plane_dimensions(plane: str | Sequence[str] | None, known: Sequence[str]) -> list[str]:
-    """The two that were named, upward and across; or else the first one or two that are known."""
-    chosen = [name.strip() for given in as_list(plane) for name in given.split(",")]
-    if chosen and (len(chosen) != 2 or len(set(chosen) & set(known)) != 2):
-        raise ScmError(f"--plane is {','.join(chosen)!r}. Name two of {listing(known)}.")
-    return chosen or list(known[:2])
 
 
 def write_folder(study: Study, dimensions: list[str], folder: Path) -> None:
