@@ -1,0 +1,1 @@
+"""How the ready-trained portrayal model is made and checked."""
