@@ -4,7 +4,6 @@ A back end only decides where `run_shard` runs. Shards are read here, and their 
 input order, so no result depends on the back end or on the number of workers.
 """
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
@@ -23,6 +22,7 @@ from scm_spacy.io.cells import MISSING_NAME, whole_number
 from scm_spacy.io.posts import Posts
 from scm_spacy.io.shards import Shard
 from scm_spacy.io.tally import Tally
+from scm_spacy.machine import cores
 from scm_spacy.versions import versions
 
 T = TypeVar("T")
@@ -99,8 +99,7 @@ def open_backend(job: Job, workers: int | None, scheduler: str | None) -> Iterat
     if workers is not None and workers < 1:
         raise ScmError(f"--workers is {workers}. Give 1 or more.")
     if scheduler is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        yield Backend(partial(run_shard, job), workers or min(cores or 1, _DEFAULT_THREADS))
+        yield Backend(partial(run_shard, job), workers or min(cores(), _DEFAULT_THREADS))
     else:
         with _dask_backend(job, workers, scheduler) as backend:
             yield backend

@@ -9,7 +9,7 @@ _ABSENT = find_spec("torch") is None
 # Our own message for a missing extra, or Python's. Either may come from another process.
 _WANTED = re.compile(
     r"needs the extra `transformers`"
-    r"|No module named '(torch|\w*transformers|safetensors|tokenizers|emoji)\b"
+    r"|No module named '(torch|\w*transformers|emoji)\b"
 )
 
 

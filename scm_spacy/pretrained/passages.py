@@ -1,0 +1,175 @@
+"""Turn a text and the mentions of a target into the encoder's inputs.
+
+Every mention becomes the encoder's mask token, and the head reads the output there. So the model
+never sees the target's name, and the same text about another group gets the same score. A text
+that does not name its target is put behind `About <mask>:`, and read as being about it.
+"""
+
+import html
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import regex
+
+from scm_spacy.pretrained.network import Tokens
+
+Span = tuple[int, int]
+
+#: A text of up to this many tokens is read whole. A longer one is read in windows.
+WINDOW = 96
+#: No window reaches further than this many characters from its mention.
+REACH = 2000
+
+_URL = regex.compile(r"(?:https?://|\bwww\.)\S+|\[URL\]|<url>", regex.I)
+_HANDLES = regex.compile(r"(?:(?<!\w)@\w+|\[USER\]|<user>)(?:\s+(?:@\w+|\[USER\]|<user>))*")
+_HASHTAG = regex.compile(r"(?<=#)\w+")
+_JOINT = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})|(?<=\p{L})(?=\d)|_")
+_SHOUTING = regex.compile(r"\b\p{Lu}{2,}(?:[ ']\p{Lu}+\b)+|\b\p{Lu}{5,}\b")
+_INVISIBLE = regex.compile(r"[\p{Cf}\p{Cs}\p{Emoji_Modifier}\p{Variation_Selector}]")
+_EMOJI = regex.compile(r"(\p{Extended_Pictographic})(?:\s*\1)*")
+_REPEATS = regex.compile(r"(\D)\1{3,}")
+_QUOTES = str.maketrans("‘’ʼ“”", "'''\"\"")
+_POSSESSIVE = regex.compile(r"(?<=.)['’ʼ]s$", regex.I)
+_ARTICLE = regex.compile(r"(?<=\b[Aa])[Nn]$")
+_TAG_END = regex.compile(r"\w+")
+_SENTENCE_END = regex.compile(r"[.!?][\"')\]]*$")
+
+
+class Passage(NamedTuple):
+    """A text, and where it names one target."""
+
+    text: str
+    #: The start and the end of each mention, in characters. With none, the text is read as being
+    #: about the target.
+    mentions: Sequence[Span] = ()
+    #: If the text is too long to read whole, read it only around this one of the mentions.
+    focus: Span | None = None
+
+
+class PassageTokenizer:
+    """Makes the inputs for a passage, with an encoder's own tokenizer."""
+
+    def __init__(self, path: Path) -> None:
+        from tokenizers import Tokenizer
+
+        self._tokenizer = tokenizer = Tokenizer.from_file(str(path))
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        self._first, self._last = tokenizer.encode("").ids
+        vocabulary = tokenizer.get_vocab()
+        self._mask: int = vocabulary.get("<mask>") or vocabulary["[MASK]"]
+        # A `<mask>` that someone typed stays text.
+        tokenizer.encode_special_tokens = True
+        self._about = [*self._ids(" About"), self._mask, *self._ids(":")]
+        self._stops = {
+            number for token, number in vocabulary.items() if _SENTENCE_END.search(token)
+        }
+
+    def __call__(self, passage: Passage) -> list[Tokens]:
+        """One input for a short text, and for a long one an input for each window."""
+        ids, masks, focus = self._masked(passage)
+        if len(ids) <= WINDOW:
+            windows = [(0, len(ids))]
+        elif masks:
+            windows = _around(masks if focus is None else [focus], self._sentences(ids))
+        else:
+            windows = _throughout(self._sentences(ids))
+        inputs = []
+        for start, end in windows:
+            window = (self._first, *([] if masks else self._about), *ids[start:end], self._last)
+            inputs.append(Tokens(window, tuple(n for n, i in enumerate(window) if i == self._mask)))
+        return inputs
+
+    def _masked(self, passage: Passage) -> tuple[list[int], list[int], int | None]:
+        """The ids of the text's tokens, and the places of its masks and of its focus."""
+        text, ids, masks, focus, done = passage.text, [], [], None, 0
+        spans = _joined(text, passage.mentions)
+        for number, (start, end) in enumerate([*spans, (len(text), len(text))]):
+            before = text[done:start]
+            # The rest of a hashtag that holds a mention, as `Out` in #SmithOut, is words too.
+            if done and (rest := _TAG_END.match(before)):
+                before = f" {_JOINT.sub(' ', rest[0])}{before[rest.end() :]}"
+            before = _tidy(before if done else f" {before}")
+            if number == len(spans):
+                ids += self._ids(before)
+                break
+            # `an` would tell that the name starts with a vowel.
+            ids += self._ids(_ARTICLE.sub("", before))
+            if passage.focus and start <= passage.focus[0] < end:
+                focus = len(ids)
+            masks.append(len(ids))
+            ids.append(self._mask)
+            done = end
+        return ids, masks, focus
+
+    def _ids(self, text: str) -> list[int]:
+        ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False).ids
+        return ids
+
+    def _sentences(self, ids: Sequence[int]) -> list[int]:
+        """Where the sentences start and end. A false end, as in `Dr.`, only shifts a window."""
+        ends = [n for n, token in enumerate(ids[:-1], 1) if token in self._stops]
+        return [0, *ends, len(ids)]
+
+
+def _joined(text: str, mentions: Sequence[Span]) -> list[Span]:
+    """The mentions in order and without `'s`. Those that overlap or touch become one."""
+    spans: list[Span] = []
+    for start, end in sorted(mentions):
+        end = start + len(_POSSESSIVE.sub("", text[start:end]))
+        if spans and start <= spans[-1][1]:
+            spans[-1] = spans[-1][0], max(end, spans[-1][1])
+        else:
+            spans.append((start, end))
+    return spans
+
+
+def _tidy(text: str) -> str:
+    """Write a post's links, handles, hashtags, capitals and emoji as the encoder reads best."""
+    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", html.unescape(text)))
+    text = _HANDLES.sub("@user", _URL.sub("", text.translate(_QUOTES)))
+    text = _HASHTAG.sub(lambda tag: f" {_JOINT.sub(' ', tag[0])}", text)
+    text = _SHOUTING.sub(lambda words: words[0].lower(), text)
+    text = _EMOJI.sub(lambda emoji: f" ({unicodedata.name(emoji[1], '').lower()}) ", text)
+    return " " * text[:1].isspace() * bool(text.strip()) + " ".join(
+        _REPEATS.sub(r"\1\1\1", text).split()
+    )
+
+
+def _around(masks: Sequence[int], bounds: Sequence[int]) -> list[Span]:
+    """A window for each sentence with a mention, with the next and the last one if they fit."""
+    windows: list[Span] = []
+    covered = 0
+    for mask in masks:
+        if mask < covered:
+            continue
+        number = bisect_right(bounds, mask) - 1
+        start, end = bounds[number], bounds[number + 1]
+        if end - start > WINDOW:
+            start = min(max(start, mask - WINDOW // 2), end - WINDOW)
+            # A mention near the edge gets a window of its own.
+            covered = end if end == start + WINDOW else start + WINDOW * 3 // 4
+            end = start + WINDOW
+        else:
+            covered = end
+            if number + 2 < len(bounds) and bounds[number + 2] - start <= WINDOW:
+                end = bounds[number + 2]
+            if number and end - bounds[number - 1] <= WINDOW:
+                start = bounds[number - 1]
+        windows.append((start, end))
+    return windows
+
+
+def _throughout(bounds: Sequence[int]) -> list[Span]:
+    """Windows that cover the whole text, and end with a sentence wherever they can."""
+    windows = [(0, 0)]
+    for start, end in pairwise(bounds):
+        if end - windows[-1][0] <= WINDOW:
+            windows[-1] = windows[-1][0], end
+        else:
+            windows += [(cut, min(cut + WINDOW, end)) for cut in range(start, end, WINDOW)]
+    return [(start, end) for start, end in windows if start < end]

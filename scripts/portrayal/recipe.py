@@ -1,0 +1,70 @@
+"""The passes that make the shipped weights, and the trials of other encoders."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+import torch
+from huggingface_hub import snapshot_download
+
+from portrayal.checks import correlations
+from portrayal.labels import passages, read_labels
+from portrayal.training import Trainer
+from scm_spacy.pretrained.adapter import Adapter
+from scm_spacy.pretrained.encoders import FILES, Encoder
+from scm_spacy.pretrained.portrayal import SCALES, PortrayalModel
+
+ENCODERS = {
+    "roberta": ("FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b"),
+    "distilroberta": ("distilbert/distilroberta-base", "fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b"),
+    "minilm": (
+        "sentence-transformers/all-MiniLM-L6-v2",
+        "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    ),
+}
+
+
+class Pass(NamedTuple):
+    rounds: tuple[str, ...]
+    #: The learning rate at its start and at its end.
+    rates: tuple[float, float]
+
+
+PASSES = (Pass(("round1",), (3e-4, 3e-4)),)
+#: The first pass meets each label once, so its scores at these counts are a learning curve.
+CURVE = (1008, 2000, 4000, 8000, 16000)
+
+
+def encoder_of(name: str) -> Encoder:
+    repository, revision = ENCODERS[name]
+    folder = snapshot_download(repository, revision=revision, allow_patterns=list(FILES))
+    return Encoder.of_folder(Path(folder), repository, revision)
+
+
+def train(data: Path, work: Path, encoder: str, passes: Sequence[Pass] = PASSES) -> Adapter:
+    """Run the passes. Each is saved in `work`, and a broken run goes on from the last one."""
+    work.mkdir(parents=True, exist_ok=True)
+    trainer, dev = Trainer(encoder_of(encoder)), read_labels(data, "dev")
+
+    def on_the_curve() -> None:
+        if trainer.seen in CURVE:
+            show(f"{trainer.seen} pairs", trainer.adapter(), dev)
+
+    for number, (rounds, rates) in enumerate(passes, 1):
+        saved = work / f"{encoder}-pass{number}.pt"
+        if saved.exists():
+            trainer.restore(torch.load(saved))
+            continue
+        labels = pd.concat([read_labels(data, name) for name in rounds], ignore_index=True)
+        trainer.train(trainer.examples(labels, seed=number), rates, on_the_curve)
+        torch.save(trainer.state(), saved)
+        saved.with_suffix(".safetensors").write_bytes(trainer.adapter().to_bytes())
+        show(f"pass {number}, {trainer.seen} pairs", trainer.adapter(), dev)
+    return trainer.adapter()
+
+
+def show(stage: str, adapter: Adapter, dev: pd.DataFrame) -> None:
+    real = dev[~dev["invented"]]
+    scores = pd.DataFrame(PortrayalModel(adapter)(passages(real)), real.index, SCALES)
+    print(f"Spearman on dev after {stage}:", correlations(real, scores), flush=True)
