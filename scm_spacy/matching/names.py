@@ -66,7 +66,13 @@ def find_name(text: str, name: str) -> list[Span]:
         for part in parts:
             found = found or [*_runs(text, words, [part]), *_in_tags(text, words, part)]
     handles = {word.start: word.tag for word in words if word.tag and text[word.tag[0]] == "@"}
-    return sorted({handles.get(start, (start, end)) for start, end in found})
+    mentions: list[Span] = []
+    for start, end in sorted(handles.get(start) or (start, end) for start, end in found):
+        if mentions and start < mentions[-1][1]:
+            mentions[-1] = mentions[-1][0], max(end, mentions[-1][1])
+        else:
+            mentions.append((start, end))
+    return mentions
 
 
 @lru_cache(maxsize=4096)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import corpus, detector, ratings
+from benchmarks import corpus, detector, portrayal, ratings
 from benchmarks.measure import Sheet, Timing, side_by_side, time_once
 
 ROOT = Path(__file__).parents[2]
@@ -185,6 +185,11 @@ def detection(bench: Bench) -> None:
     detector.compare(bench.folder, bench.texts, bench.rounds, bench.sheet)
 
 
+def portray(bench: Bench) -> None:
+    """The ready-trained portrayal model, as whole processes."""
+    portrayal.compare(bench.folder, bench.texts, bench.rounds, bench.sheet)
+
+
 PARTS = {
     part.__name__: part
     for part in (
@@ -196,6 +201,7 @@ PARTS = {
         startup,
         reliability,
         detection,
+        portray,
         linear,
     )
 }

@@ -1,0 +1,43 @@
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scm_spacy.matching.names import find_name
+
+
+def found(text, name):
+    return [text[start:end] for start, end in find_name(text, name)]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "mentions"),
+    [
+        ("Nurses, the NURSE and a nursery", "nurses", ["Nurses", "NURSE"]),
+        ("one woman, two women", "Women", ["woman", "women"]),
+        ("Police came", "the police", ["Police"]),
+        ("Jose Marti wrote", "José Martí", ["Jose Marti"]),
+        ("Smith lied, and Jo knows it", "Jo Smith", ["Smith", "Jo"]),
+        ("@mayorsmith lied again #resign", "Jo Smith", ["@mayorsmith"]),
+        ("#SmithOut #smithout #JoSmith2030", "Jo Smith", ["Smith", "smith", "JoSmith"]),
+        ("Jo Smith thanked Ann Smith", "Jo Smith", ["Jo Smith"]),
+        ("The mayor met a blacksmith", "Mayor Smith", []),
+        ("I will vote for Hale", "Will Hale", ["Hale"]),
+        ("People mock the religious", "religious people", ["religious"]),
+        ("The drivers of the bus", "bus drivers", ["drivers"]),
+        ("Bus drivers hate taxi drivers", "bus drivers", ["Bus drivers"]),
+        ("The club's fans sang", "fans of the club", ["fans"]),
+        ("see https://example.com/nurses", "nurses", []),
+        ("anything", " ?! ", []),
+    ],
+)
+def test_mentions(text, name, mentions):
+    assert found(text, name) == mentions
+
+
+@given(st.text("aAbsé\u0301 #@_.'İß1", max_size=30), st.text("aAbsé #@İß", max_size=10))
+def test_spans_lie_in_the_text_and_in_order(text, name):
+    spans = find_name(text, name)
+    assert all(first[1] <= second[0] for first, second in pairwise(spans))
+    assert all(0 <= start < end <= len(text) for start, end in spans)
