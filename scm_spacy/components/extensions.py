@@ -1,4 +1,4 @@
-"""What `scm_lexicon` and `scm_projector` store on a Doc, and the `._.scm_*` getters that read it.
+"""What the components store on a Doc, and the `._.scm_*` getters that read it.
 
 An annotation is plain msgpack data, under `doc.user_data[factory name][component name]`, and it
 locates words by character offset. So it survives a DocBin, other processes and retokenising, and is
@@ -21,6 +21,7 @@ from scm_spacy.polar.quadrants import PLANE, quadrant
 
 LEXICON_KEY, LEXICON_VERSION = "scm_lexicon", 1
 PROJECTOR_KEY, PROJECTOR_VERSION = "scm_projector", 2
+PORTRAYAL_KEY, PORTRAYAL_VERSION = "scm_portrayal", 1
 #: The projectors of this process. A Span that an encoder has not read is taken to that encoder.
 LOADED_PROJECTORS: WeakSet[Any] = WeakSet()
 
@@ -49,6 +50,15 @@ class ProjectorAnnotation(TypedDict):
     encoder: str | None
     #: There is no quadrant within this distance of the origin. Version 1 lacks it.
     neutral: float
+
+
+class PortrayalAnnotation(TypedDict):
+    version: int
+    length: int
+    #: The SHA-256 of the weights that read the Doc.
+    model: str
+    #: Rows of little-endian float64: a name's start and end in characters, and its four scores.
+    rows: bytes
 
 
 class LexiconMatches(NamedTuple):
@@ -102,6 +112,19 @@ def polar(text: Doc | Span | Token, component: str | None = None) -> dict[str, f
     point = dict.fromkeys(PLANE) | _by_name(annotation["axes"], _coordinates(text, annotation))
     neutral = annotation.get("neutral", 0.0)
     return {**point, "quadrant": quadrant(point["warmth"], point["competence"], neutral)}
+
+
+def portrayal(text: Span | Token, component: str | None = None) -> dict[str, float | None]:
+    """`._.scm_portrayal`: how the Doc casts the target that a Span or Token names."""
+    # spaCy imports this module for every pipeline, and the model's code is slow to import.
+    from scm_spacy.components.portrayal import scores_of
+
+    return scores_of(text, _annotation(text.doc, PORTRAYAL_KEY, PORTRAYAL_VERSION, component))
+
+
+def annotate(doc: Doc, factory: str, component: str, annotation: Mapping[str, Any]) -> None:
+    # A new dict, since `Span.as_doc` shares the old one with the Doc that it came from.
+    doc.user_data[factory] = {**doc.user_data.get(factory, {}), component: annotation}
 
 
 def lexicon_matches(text: Doc | Span | Token, component: str | None) -> LexiconMatches | None:

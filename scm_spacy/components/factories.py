@@ -1,4 +1,4 @@
-"""The names that spaCy knows: the factories, the detector's model and reader, and the extensions.
+"""The names that spaCy knows: the factories, the detector's model, the readers and the extensions.
 
 spaCy imports this module for every pipeline in the environment, so each factory imports its own
 class. A factory's arguments, beside `nlp` and `name`, are the keys of its component's config.
@@ -10,9 +10,10 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
 from spacy.util import registry
 
-from scm_spacy.components.extensions import matches, polar, wcts
+from scm_spacy.components.extensions import matches, polar, portrayal, wcts
+from scm_spacy.components.further_training import allow_further_training
 from scm_spacy.components.stereotype import TextcatLink, stereotype
-from scm_spacy.errors import missing_extra
+from scm_spacy.errors import missing_extra, warn
 
 for _kind in (Doc, Span, Token):
     _kind.set_extension("scm_wcts", getter=wcts, force=True)
@@ -23,6 +24,9 @@ for _kind in (Doc, Span):
     _kind.set_extension("scm_matches", getter=matches, force=True)
     _kind.set_extension("scm_matches_from", method=matches, force=True)
     _kind.set_extension("scm_stereotype", getter=stereotype, force=True)
+for _kind in (Span, Token):
+    _kind.set_extension("scm_portrayal", getter=portrayal, force=True)
+    _kind.set_extension("scm_portrayal_from", method=portrayal, force=True)
 Doc.set_extension("scm_context", default=None, force=True)
 
 
@@ -129,6 +133,38 @@ def make_projector(
     config = {"embeddings": embeddings, "seeds": seeds, "method": method}
     config |= {"negation": negation, "negators": negators}
     return PolarProjector(name, config, nlp.vocab, str(nlp.lang), nlp.meta["name"])
+
+
+@Language.factory(
+    "scm_portrayal",
+    assigns=["span._.scm_portrayal", "token._.scm_portrayal"],
+    default_config={"model": None, "encoder": None},
+    default_score_weights={"portrayal_score": 1.0},
+)
+def make_portrayer(nlp: Language, name: str, model: str | None, encoder: str | None) -> Any:
+    """`scm_portrayal`: read how a text casts a target, as `scm_spacy.portray` does.
+
+    It sets `._.scm_portrayal` on a Span or Token, which is taken as the target's name: a dict of
+    `warmth`, `competence`, `trust` and `sociability`, from −1 to 1. With several instances, use
+    `._.scm_portrayal_from(name)`. It needs torch only to be trained further.
+
+    Args:
+        nlp: The pipeline.
+        name: The component's name in it.
+        model: Your own weights: a saved pipeline, such as `model-best`, or its file of weights.
+            The default is the ready-trained model, which learnt from model-labelled English texts.
+        encoder: A folder with the encoder's files. The default is the folder that the variable
+            `SCM_ENCODER` names, or else the Hugging Face hub.
+
+    Returns:
+        The component. It loads the encoder when the first target is scored.
+    """
+    from scm_spacy.components.portrayal import Portrayer
+
+    if model is None and nlp.lang not in ("en", "xx"):
+        warn(f"The pipeline's language is {nlp.lang!r}, but {name} reads only English.")
+    allow_further_training(nlp)
+    return Portrayer(name, model, encoder)
 
 
 @Language.factory(
@@ -283,3 +319,19 @@ def make_corpus(path: str | list[str] | None, limit: int = 0, tune_thresholds: b
     from scm_spacy.detector.data.docbins import ContextCorpus
 
     return ContextCorpus(path, limit, tune_thresholds)
+
+
+@registry.readers("scm_spacy.PortrayalRatings.v1")
+def make_ratings_corpus(path: str | None) -> Any:
+    """`scm_spacy.PortrayalRatings.v1`: read a table of ratings, to train `scm_portrayal` further.
+
+    Args:
+        path: A table with `text`, `target`, and any of `trust`, `sociability`, `competence` and
+            `warmth`, from −3 to 3. Rows of the same text and target are averaged.
+
+    Returns:
+        A reader, which takes the pipeline and yields Examples.
+    """
+    from scm_spacy.components.portrayal_examples import RatingsCorpus
+
+    return RatingsCorpus(path)

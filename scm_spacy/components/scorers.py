@@ -73,10 +73,8 @@ class Scorer(Annotator, ABC):
         yield from super().pipe(docs, batch_size=batch_size)
 
     def set_annotations(self, docs: Sequence[Doc], annotations: Sequence[Any]) -> None:
-        key = self.factory
         for doc, annotation in zip(docs, annotations, strict=True):
-            # A new dict, since `Span.as_doc` shares the old one with the Doc that it came from.
-            doc.user_data[key] = {**doc.user_data.get(key, {}), self.name: annotation}
+            extensions.annotate(doc, self.factory, self.name, annotation)
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         saved = {"version": self.format_version, "config": self._plain_config(), **self.to_data()}

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import spacy
 from spacy.tokens import DocBin
-from store_examples import PLAN, STORED, annotate, readings
+from store_examples import PLAN, STORED, annotate, portrayals, readings
 
 import scm_spacy
 from scm_spacy.detector.data.docbins import read_folder
@@ -44,6 +44,15 @@ def test_a_docbin_of_results(expected):
     docs = DocBin().from_disk("docs.spacy").get_docs(spacy.blank("xx").vocab)
     for doc, stored in zip(docs, expected["docs"], strict=True):
         assert readings(doc) == pytest.approx(stored)
+
+
+def test_a_portrayal_model_and_its_docs(expected):
+    if "portrayal" not in expected:
+        pytest.skip("This release had no portrayal.")
+    nlp = spacy.load("portrayal")
+    (stored,) = DocBin().from_disk("portrayal.spacy").get_docs(nlp.vocab)
+    for doc in (stored, nlp(stored.text)):
+        assert portrayals(doc) == [pytest.approx(x, abs=1e-4) for x in expected["portrayal"]]
 
 
 def test_a_folder_of_training_data():

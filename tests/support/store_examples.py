@@ -16,6 +16,7 @@ from unittest.mock import patch
 
 import pandas as pd
 import spacy
+from small_portrayal import save_small_model
 from spacy.tokens import DocBin
 from tiny_encoders import replies, save_encoder
 from tiny_vectors import POLES, with_vectors
@@ -43,6 +44,23 @@ def annotate(nlp):
     docs = [nlp.make_doc(text) for text in TEXTS]
     docs[-1]._.scm_context = "robots are always rude"
     return list(nlp.pipe(docs))
+
+
+def portrayals(doc):
+    """The scores of an entity, which the Doc holds, and of a Token, which needs the model."""
+    return [doc.ents[0]._.scm_portrayal, doc[-2]._.scm_portrayal]
+
+
+def store_portrayal():
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "GROUP", "pattern": "bankers"}])
+    weights = save_small_model(".")
+    nlp.add_pipe("scm_portrayal", config={"model": weights.name})
+    doc = nlp(TEXTS[1])
+    nlp.to_disk("portrayal")
+    DocBin(docs=[doc], store_user_data=True).to_disk("portrayal.spacy")
+    weights.unlink()
+    return portrayals(doc)
 
 
 def store_lexicon():
@@ -120,6 +138,7 @@ if __name__ == "__main__":
         expected = {"lexicon_hash": store_lexicon()}
         store_training_data()
         expected["docs"] = store_pipeline()
+        expected["portrayal"] = store_portrayal()
         store_runs()
         Path("expected.json").write_text(json.dumps(expected, indent=1) + "\n")
         shutil.copytree(scratch, STORED / scm_spacy.__version__)

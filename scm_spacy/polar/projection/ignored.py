@@ -41,6 +41,7 @@ from scm_spacy.matching.words import BREAK, CAMEL, Words, find_words
 from scm_spacy.polar.projection.seeds import projected_words
 
 DEMOGRAPHIC_WORDS = Path(__file__).with_name("demographic.txt")
+_LISTS = Path(__file__).with_name("ignored.txt")
 
 # The word classes of `ignored.txt`, as bits. Saved pipelines hold these numbers.
 _CLASSES = (
@@ -127,11 +128,16 @@ class IgnoredWords:
         return cls(Matcher.from_data(data["listed"]), marks)
 
 
+def identity_terms() -> list[str]:
+    """The words and phrases that name a gender, an origin, a faith, an age or the like."""
+    return read_word_classes(_LISTS)["identity"] + read_word_list(DEMOGRAPHIC_WORDS)
+
+
 @cache
 def english_lists() -> Matcher:
     """Finds the listed terms. A term's value is the bits of its classes."""
-    lists = read_word_classes(Path(__file__).with_name("ignored.txt"))
-    lists["identity"] += read_word_list(DEMOGRAPHIC_WORDS)
+    lists = read_word_classes(_LISTS)
+    lists["identity"] = identity_terms()
     for kind in ("identity", "word"):
         lists[kind] += [f"{term}s" for term in lists[kind] if not term.endswith("s")]
     endings = ("", "'m", "'re", "'ve", "'ll", "'d")
