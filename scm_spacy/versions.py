@@ -26,8 +26,12 @@ def versions() -> dict[str, str]:
 
 @cache
 def model_versions() -> dict[str, str]:
+    return installed_versions("spacy", "thinc", "spacy-transformers", "transformers", "torch")
+
+
+def installed_versions(*names: str) -> dict[str, str]:
     found = {}
-    for name in ("spacy", "thinc", "spacy-transformers", "transformers", "torch"):
+    for name in names:
         try:
             found[name] = version(name)
         except PackageNotFoundError:

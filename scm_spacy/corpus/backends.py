@@ -50,6 +50,8 @@ class Scorer(Protocol):
 class Job:
     scorer: Scorer
     filters: Filters
+    #: A carried column in which two posts must agree too, if one is to be a duplicate.
+    distinct_by: str | None = None
 
 
 @dataclass(frozen=True)
@@ -75,12 +77,19 @@ def run_shard(job: Job, shard: Shard) -> ShardResult:
     if job.filters.drop_duplicate_ids:
         ids = [(id_ or "").strip() for id_ in posts.fields["id"].to_pylist()]
         ids = ["" if id_ in MISSING_NAME else whole_number(id_) for id_ in ids]
-        about["duplicate_id"] = digests(ids)
+        about["duplicate_id"] = _duplicate_keys(ids, posts, job.distinct_by)
     if job.filters.drop_duplicate_texts:
         texts = [" ".join((text or "").split()) for text in posts.texts.to_pylist()]
-        about["duplicate_text"] = digests(texts)
+        about["duplicate_text"] = _duplicate_keys(texts, posts, job.distinct_by)
     batch = pa.RecordBatch.from_arrays(list(about.values()), list(about))
     return ShardResult(numbered, tally, batch, job.scorer(posts))
+
+
+def _duplicate_keys(cells: list[str], posts: Posts, distinct_by: str | None) -> pa.Array:
+    if distinct_by is not None:
+        others = posts.carried[distinct_by].to_pylist()
+        cells = [x and f"{x}\0{(y or '').strip()}" for x, y in zip(cells, others, strict=True)]
+    return digests(cells)
 
 
 @dataclass(frozen=True)

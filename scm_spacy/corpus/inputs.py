@@ -6,6 +6,7 @@ archives, standard input and DataFrames all become shards, so nothing later tell
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -16,7 +17,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from scm_spacy.errors import ScmError, listing, warn
-from scm_spacy.io.arrow import number_array
+from scm_spacy.io.arrow import bytes_of, number_array
 from scm_spacy.io.files import STDIN, FileChooser, PathInput, open_file, path_from_input, user_path
 from scm_spacy.io.layout import Request
 from scm_spacy.io.posts import ColumnShard
@@ -36,13 +37,19 @@ SLOW_SHARD_POSTS = 512
 class Inputs:
     """Finds the files that `given` means. The run's own `outputs` are never among them.
 
-    For `slow` work, such as a transformer's, shards are cut small.
+    For `slow` work, such as a transformer's, shards are cut small. Where the work grows with the
+    length of the texts, a small shard also ends once it has `shard_bytes` of them.
     """
 
     def __init__(
-        self, given: PostsInput, outputs: Iterable[Path] = (), *, slow: bool = False
+        self,
+        given: PostsInput,
+        outputs: Iterable[Path] = (),
+        *,
+        slow: bool = False,
+        shard_bytes: float = math.inf,
     ) -> None:
-        self._slow = slow
+        self._slow, self._shard_bytes = slow, shard_bytes
         self._chooser = FileChooser(tuple(path.resolve() for path in outputs))
         #: The DataFrame that was given, if any.
         self.frame: Any = None
@@ -126,7 +133,7 @@ class Inputs:
     def _cut_small(self, shards: Iterable[Shard]) -> Iterator[Shard]:
         done = 0.0
         for shard in shards:
-            parts, read = list(_parts_of(shard.to_columns())), self.share_read
+            parts, read = list(_parts_of(shard.to_columns(), self._shard_bytes)), self.share_read
             for number, part in enumerate(parts):
                 if read is not None:
                     self.share_read = done + (read - done) * number / len(parts)
@@ -144,16 +151,19 @@ class Inputs:
         self.layouts.append({**about, "files": [self.shown(shard.file)]})
 
 
-def _parts_of(shard: ColumnShard) -> Iterator[ColumnShard]:
+def _parts_of(shard: ColumnShard, most_bytes: float) -> Iterator[ColumnShard]:
     """Each rejected record goes with the part that it lies in, so that rows keep their numbers."""
-    size = SLOW_SHARD_POSTS
-    starts = range(0, max(len(shard.lines), 1), size)
+    offsets, ends = bytes_of(shard.field("text"))[0], [0]
+    while len(ends) == 1 or ends[-1] < len(shard.lines):
+        full = int(np.searchsorted(offsets, offsets[ends[-1]] + float(most_bytes)))
+        ends.append(min(max(full, ends[-1] + 1), ends[-1] + SLOW_SHARD_POSTS, len(shard.lines)))
+    starts = ends[:-1]
     tallies = [replace(shard.tally, rejects=[]), *(Tally() for _ in starts[1:])]
     for reject in shard.tally.rejects:
-        part = np.searchsorted(shard.lines[size::size], reject.line, side="right")
+        part = np.searchsorted(shard.lines[starts[1:]], reject.line, side="right")
         tallies[part].rejects.append(reject)
-    for start, tally in zip(starts, tallies, strict=True):
-        rows = np.arange(start, min(start + size, len(shard.lines)))
+    for start, end, tally in zip(starts, ends[1:], tallies, strict=True):
+        rows = np.arange(start, end)
         # Copied, since a slice would take the whole column's buffer with it to a worker.
         columns = {name: column.take(number_array(rows)) for name, column in shard.columns.items()}
         yield replace(shard, lines=shard.lines[rows], columns=columns, tally=tally)

@@ -1,4 +1,4 @@
-"""Deliver a row for each post, as a DataFrame or as a file. `score` and `detect` both do."""
+"""Deliver the rows of a run, as a DataFrame or as a file. `score`, `portray` and `detect` do."""
 
 from __future__ import annotations
 

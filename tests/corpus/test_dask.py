@@ -1,14 +1,11 @@
 """Runs on a real scheduler and worker processes, all started here on the loopback address."""
 
-import json
-import os
 import signal
 import subprocess
-from contextlib import ExitStack, contextmanager
-from types import SimpleNamespace
 
 import pandas as pd
 import pytest
+from dask_clusters import dask_cluster
 from live_runs import TARGET_OPTIONS, TARGETS, half_fed, running, wait_for
 
 import scm_spacy
@@ -17,37 +14,6 @@ from scm_spacy.corpus import backends
 
 dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
-
-LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-
-
-@contextmanager
-def dask_cluster(folder):
-    with ExitStack() as stack:
-
-        def start(*arguments):
-            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": folder}
-            return stack.enter_context(running("-m", "dask", *arguments, *LOOPBACK, **quiet))
-
-        file = folder / "scheduler.json"
-        scheduler = start("scheduler", "--port", 0, "--scheduler-file", file)
-        wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
-        address = json.loads(file.read_text())["address"]
-        client = stack.enter_context(distributed.Client(address, set_as_default=False))
-        workers = {}
-
-        def with_two_workers():
-            while sum(worker.poll() is None for worker in workers.values()) < 2:
-                name = f"worker-{len(workers)}"
-                options = ("--nthreads", 1, "--no-nanny", "--local-directory", folder)
-                workers[name] = start("worker", address, "--name", name, *options)
-            wait_for(lambda: len(client.nthreads()) == 2)
-            by_pid = {worker.pid: worker for worker in workers.values()}
-            return {address: by_pid[pid] for address, pid in client.run(os.getpid).items()}
-
-        yield SimpleNamespace(
-            address=address, scheduler=scheduler, client=client, with_two_workers=with_two_workers
-        )
 
 
 @pytest.fixture(scope="module")

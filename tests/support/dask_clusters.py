@@ -1,0 +1,42 @@
+"""A real Dask scheduler and worker processes, all started here on the loopback address."""
+
+import json
+import os
+import subprocess
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
+
+import pytest
+from live_runs import running, wait_for
+
+LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+@contextmanager
+def dask_cluster(folder):
+    distributed = pytest.importorskip("distributed")
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": folder}
+            return stack.enter_context(running("-m", "dask", *arguments, *LOOPBACK, **quiet))
+
+        file = folder / "scheduler.json"
+        scheduler = start("scheduler", "--port", 0, "--scheduler-file", file)
+        wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        client = stack.enter_context(distributed.Client(address, set_as_default=False))
+        workers = {}
+
+        def with_two_workers():
+            while sum(worker.poll() is None for worker in workers.values()) < 2:
+                name = f"worker-{len(workers)}"
+                options = ("--nthreads", 1, "--no-nanny", "--local-directory", folder)
+                workers[name] = start("worker", address, "--name", name, *options)
+            wait_for(lambda: len(client.nthreads()) == 2)
+            by_pid = {worker.pid: worker for worker in workers.values()}
+            return {address: by_pid[pid] for address, pid in client.run(os.getpid).items()}
+
+        yield SimpleNamespace(
+            address=address, scheduler=scheduler, client=client, with_two_workers=with_two_workers
+        )
