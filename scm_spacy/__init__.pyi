@@ -33,6 +33,8 @@ from .api.polar import polar_counter as polar_counter
 from .api.polar import polar_groups as polar_groups
 from .api.polar import polar_validate as polar_validate
 from .api.polar import polar_words as polar_words
+from .api.portrayal import portray as portray
+from .api.portrayal import portray_to_file as portray_to_file
 from .api.ratings import aggregate_ratings as aggregate_ratings
 from .api.ratings import rater_agreement as rater_agreement
 from .api.ratings import reliability_curve as reliability_curve

@@ -24,8 +24,8 @@ def plot_plane(table: pd.DataFrame, **options: Any) -> Figure:
     """Plot targets or words on the plane of two dimensions (Mohammad 2025, figures 3 to 5).
 
     A target is a labelled point with its 95% intervals, and is hollow if its score is thin. The
-    quadrants meet at the baseline, which is the score of all posts. For words they meet at 0, and
-    a note lists the words that have no score.
+    quadrants meet at the baseline, which is the score of all posts. For words, and for a measure
+    with no baseline, they meet at 0. A note lists the words that have no score.
 
     Args:
         table: A study's scores or means, with the columns `target`, `dimension`, `score`,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -13,21 +13,24 @@ from scm_spacy.corpus.inputs import Inputs, PostsInput
 from scm_spacy.corpus.options import PostOptions
 from scm_spacy.corpus.runs import Run
 from scm_spacy.corpus.workspace import output_folder
-from scm_spacy.errors import logged_warnings, warn
+from scm_spacy.errors import ScmError, logged_warnings, warn
 from scm_spacy.io.files import PathInput, user_path
 from scm_spacy.io.outputs import RECORD
 from scm_spacy.keywords import as_list, pick, takes
 from scm_spacy.matching.mentions import TargetFinder
 from scm_spacy.measures.base import Measure
 from scm_spacy.measures.column import ColumnMeasure
-from scm_spacy.measures.language_fit import MIN_COVERAGE
+from scm_spacy.measures.language_fit import MIN_COVERAGE, refuse_other_languages
 from scm_spacy.measures.options import ScoringOptions
 from scm_spacy.report.selection import plane_dimensions
-from scm_spacy.report.study_folder import FILES, REJECTS, write_folder
+from scm_spacy.report.study_folder import REJECTS, study_files, write_folder
 from scm_spacy.studies.design import Design
 from scm_spacy.studies.scorer import StudyScorer
 from scm_spacy.studies.study import Study, gather, scores_and_means
 from scm_spacy.studies.targets import TargetsInput, read_targets
+
+if TYPE_CHECKING:
+    from scm_spacy.measures.portrayal import PortrayalMeasure
 
 
 @takes(ScoringOptions, PostOptions)
@@ -37,6 +40,9 @@ def study(
     *,
     by: str | Sequence[str] | None = None,
     output: PathInput | None = None,
+    portrayal: bool = False,
+    portrayal_model: PathInput | None = None,
+    encoder: PathInput | None = None,
     keep_targets: bool = False,
     window: int | None = None,
     top: int | None = None,
@@ -65,12 +71,18 @@ def study(
             come from the date.
         output: A folder for the tables, the figures, `report.html` and `run.json`. With it, a
             broken run resumes when called again.
+        portrayal: Also read how each post casts each target that it mentions, as `portray` does.
+            `Study.means` then has `portrayal_warmth`, `portrayal_competence`, `portrayal_trust`
+            and `portrayal_sociability`. They have no baseline, and are for English only.
+        portrayal_model: With `portrayal`, weights of your own, as `model` is in `portray`.
+        encoder: With `portrayal`, a folder with the encoder's files, as in `portray`.
         keep_targets: Score the targets' own terms too.
         window: Score a target on only this many words on each side of its mentions.
         top: How many terms to list for each score in `words`. By default, as many as fit in about
             200,000 rows, and at least 5.
-        examples: How many posts to quote for each top term, up to 20. Handles and links are masked,
-            and a long post is cut to about 320 characters.
+        examples: How many posts to quote for each top term, and with `portrayal` for each end of
+            each scale, up to 20. Handles and links are masked, and a long post is cut to about 320
+            characters.
         robustness: Repeat every test under other settings.
         mean: Columns of numbers by whose means to compare the targets too.
         measures: Measures of your own by which to compare them too. See `Measure`.
@@ -103,9 +115,13 @@ def study(
         lexicon = scoring.lexicon_measure(window, unlisted=() if keep_targets else finder.terms)
         projection = scoring.projection_measure(lexicon)
         own = list(measures) if isinstance(measures, Sequence) else [measures]
-        others = [projection, ColumnMeasure(design.mean) if design.mean else None]
+        model = _portrayal_measure(portrayal, portrayal_model, encoder)
+        others = [model, projection, ColumnMeasure(design.mean) if design.mean else None]
         chosen = [lexicon, *filter(None, others), *own]
         scorer = StudyScorer(design, finder, chosen, own_ids=not reading.ids_are_authors)
+        for measure in chosen:
+            if measure.english_only:
+                refuse_other_languages(measure.name, reading.filters().language)
         dimensions = plane_dimensions(plane, lexicon.dimensions)
         if window and scoring.denominator == "posts":
             warn(
@@ -120,11 +136,15 @@ def study(
             )
 
         folder, space = None if output is None else user_path(output), None
-        outputs = [folder / name for name in (*FILES, RECORD)] if folder else []
-        inputs = Inputs(posts, outputs, slow=any(measure.slow for measure in chosen))
+        files = study_files(chosen, dimensions, folder) if folder else []
+        outputs = [folder / name for name in (*files, RECORD)] if folder else []
+        slow, size = any(x.slow for x in chosen), min(x.shard_bytes for x in chosen)
+        inputs = Inputs(posts, outputs, slow=slow, shard_bytes=size)
+        if model:
+            model.fetch_encoder()
         if folder:
             read = [inputs.named, targets, scoring.files]
-            space = stack.enter_context(output_folder(folder, "coterms", FILES, read))
+            space = stack.enter_context(output_folder(folder, "coterms", files, read))
         request = reading.request(scorer.columns, optional=("author",))
         run = Run(
             inputs, request, Job(scorer, reading.filters()), reading.execution(space, REJECTS)
@@ -142,12 +162,30 @@ def study(
             warnings,
             **vars(design),
             measures=described,
+            portrayal=model is not None,
+            portrayal_model=portrayal_model,
+            encoder=encoder,
         )
+        record["portrayal"] = model.settings() if model else None
         result = Study(record, evidence)
         if space:
             write_folder(result, dimensions, space.drafts)
             space.add_record(record)
     return result
+
+
+def _portrayal_measure(
+    wanted: bool, weights: PathInput | None, encoder: PathInput | None
+) -> "PortrayalMeasure | None":
+    if wanted not in (True, False):
+        raise ScmError(f"portrayal is {wanted!r}. Give True, and any weights as portrayal_model.")
+    if not wanted:
+        if weights is not None or encoder is not None:
+            raise ScmError("--portrayal-model and --encoder have no effect without --portrayal.")
+        return None
+    from scm_spacy.measures.portrayal import PortrayalMeasure
+
+    return PortrayalMeasure(weights, encoder)
 
 
 @takes(study)

@@ -25,6 +25,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(posts.score)
+app.command()(posts.portray)
 app.command()(posts.coterms)
 app.command()(posts.targets)
 app.command()(lexicon.lookup)

@@ -1,4 +1,4 @@
-"""`scm score`, `scm coterms` and `scm targets`."""
+"""`scm score`, `scm portray`, `scm coterms` and `scm targets`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -18,14 +18,43 @@ from scm_spacy.cli.options import (
     scoring_options,
 )
 from scm_spacy.cli.polar import projection_options
-from scm_spacy.cli.printing import say, say_run, show_json, show_table
+from scm_spacy.cli.printing import (
+    say,
+    say_counts,
+    say_portrayal,
+    say_run,
+    show,
+    show_json,
+    show_table,
+)
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.keywords import takes
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from scm_spacy.studies.study import Study
+
 _SHOWN_ROWS = 60
+
+Target = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=TERM,...", help="A target, as nurse=nurse,nurses. Repeatable."),
+]
+TargetFiles = Annotated[
+    list[Path] | None,
+    Option(
+        metavar="FILE", help="A file of targets, or a list that `scm targets` prints. Repeatable."
+    ),
+]
+Weights = Annotated[
+    Path | None,
+    Option(metavar="PATH", help="Portrayal weights of your own: their file, or a saved pipeline."),
+]
+EncoderFolder = Annotated[
+    Path | None,
+    Option(metavar="FOLDER", help="The files of the portrayal model's encoder, if not the hub's."),
+]
 
 
 @takes(projection_options, scoring_options, post_options)
@@ -36,12 +65,50 @@ def score(posts: Posts, output: RowsFile, keep: Keep = None, **options: Any) -> 
     say(f"Wrote {output}.")
 
 
+@takes(post_options)
+def portray(
+    posts: Posts,
+    output: RowsFile,
+    target: Target = None,
+    targets: TargetFiles = None,
+    target_column: Annotated[
+        str | None, Option(metavar="NAME", help="The column that names each row's target.")
+    ] = None,
+    keep: Keep = None,
+    model: Weights = None,
+    encoder: EncoderFolder = None,
+    **options: Any,
+) -> None:
+    """Read how each English post casts its targets: a row per post and target, in input order."""
+    options |= {"target_column": target_column, "keep": keep, "model": model, "encoder": encoder}
+    record = scm_spacy.portray_to_file(posts, output, _given(target, targets) or None, **options)
+    say_portrayal(record["portrayal"])
+    say_counts(record)
+    rows = record["rows"]
+    if target_column is None:
+        say(f"{rows['total']:,} rows. {rows['posts_without_mention']:,} posts mention no target.")
+    else:
+        outcomes = {
+            "name_not_found": "where it was not found, read as being about the target",
+            "no_text": "with no text",
+            "no_target": "with no target",
+        }
+        others = "".join(f" + {rows[key]:,} {text}" for key, text in outcomes.items() if rows[key])
+        say(f"{rows['total']:,} rows = {rows['name_found']:,} with the name in the text{others}.")
+    say(f"Wrote {output}.")
+
+
 def _study_options(
     *,
     by: Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="A column, or year, month, week or day. Repeatable."),
     ] = None,
+    portrayal: Annotated[
+        bool, Option("--portrayal", help="Also read how each post casts its targets, by a model.")
+    ] = False,
+    portrayal_model: Weights = None,
+    encoder: EncoderFolder = None,
     keep_targets: Annotated[
         bool, Option("--keep-targets", help="Count the targets' own terms too.")
     ] = False,
@@ -52,7 +119,11 @@ def _study_options(
         bool, Option("--robustness", help="Repeat every test under other settings.")
     ] = False,
     examples: Annotated[
-        int, Option(metavar="N", help="Quote N posts for each top term, with handles masked.")
+        int,
+        Option(
+            metavar="N",
+            help="Quote N posts for each top term and each end of portrayal, with handles masked.",
+        ),
     ] = 0,
     top: Annotated[
         int | None, Option(metavar="N", help="Terms to list for each score in words.csv.")
@@ -77,41 +148,54 @@ def _study_options(
 def coterms(
     posts: Posts,
     output: OptionalFolder = None,
-    target: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=TERM,...", help="A target, as nurse=nurse,nurses. Repeatable."),
-    ] = None,
-    targets: Annotated[
-        list[Path] | None,
-        Option(
-            metavar="FILE",
-            help="A file of targets, or a list that `scm targets` prints. Repeatable.",
-        ),
-    ] = None,
+    target: Target = None,
+    targets: TargetFiles = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Score the words used in the posts that mention each target."""
-    named = [text if "=" in text else f"{text.split(',')[0]}={text}" for text in target or []]
-    given: list[str | Path] = [*named, *(targets or [])]
-    study = scm_spacy.study(posts, given, output=output, **_keywords(options))
-    record, scores = study.record, study.scores
-    say_run(record)
-    if not scores["authors"].fillna(0).any():
+    if output and options["portrayal"] and not options["examples"]:
+        say("The report will quote no passages. For the highest and lowest, add --examples 3.")
+    study = scm_spacy.study(posts, _given(target, targets), output=output, **_keywords(options))
+    say_run(study.record)
+    if not study.scores["authors"].fillna(0).any():
         say("No authors are known, so only copies are clustered. See --author-column.")
     if as_json:
         from scm_spacy.studies.study import scores_and_means
 
         show_json(scores_and_means(study))
     else:
-        tables = [table for table in (scores, study.means) if table is not None]
-        _show_scores(tables, ["target", *record["settings"]["by"]], cut=bool(output))
+        _show_study(study, cut=bool(output))
     if output:
         say(f"Wrote {output}. Start with {output / 'report.html'}.")
 
 
+def _given(target: list[str] | None, targets: list[Path] | None) -> list[str | Path]:
+    named = [text if "=" in text else f"{text.split(',')[0]}={text}" for text in target or []]
+    return [*named, *(targets or [])]
+
+
 def _keywords(options: dict[str, Any]) -> dict[str, Any]:
     return options | {"threshold": parse_thresholds(options["threshold"])}
+
+
+def _show_study(study: "Study", *, cut: bool) -> None:
+    """A measure with a heading comes first, in a table of its own."""
+    from scm_spacy.studies.design import ALL
+
+    keys, means = ["target", *study.record["settings"]["by"]], study.means
+    leading = [measure for measure in study.measures if measure.heading]
+    for measure in leading:
+        assert means is not None
+        own = means["dimension"].isin(measure.dimensions)
+        show(f"{measure.heading}:")
+        _show_scores([means[own & (measure.reads_posts | (means["target"] != ALL))]], keys, cut=cut)
+        show("\nWord use:" if measure is leading[-1] else "")
+        means = means[~own]
+    tables = [study.scores] if means is None else [study.scores, means]
+    _show_scores(tables, keys, cut=cut)
+    if any(table is not None and table["thin"].any() for table in (study.scores, study.means)):
+        say("A thin score has too few authors, texts or matches to rely on.")
 
 
 def _show_scores(tables: list["pd.DataFrame"], keys: list[str], *, cut: bool) -> None:
@@ -128,8 +212,6 @@ def _show_scores(tables: list["pd.DataFrame"], keys: list[str], *, cut: bool) ->
     show_table(rows.head(_SHOWN_ROWS) if cut else rows)
     if cut and len(rows) > _SHOWN_ROWS:
         say(f"... and {len(rows) - _SHOWN_ROWS:,} more rows.")
-    if any(table["thin"].any() for table in tables):
-        say("A thin score has too few authors, texts or matches to rely on.")
 
 
 def targets(

@@ -187,6 +187,13 @@ class Measure(ABC):
     own_counts = 0
     #: See `Summary.evidence`.
     enough_evidence = 0
+    #: If it is `slow`, how much text makes a shard.
+    shard_bytes = inf
+    #: Whether to refuse `--language` for another, and to warn of posts that seem to be in one.
+    english_only = False
+    #: A measure of targets with a heading leads the report, under its introduction. Its extreme
+    #: passages are quoted, and a dimension `x_warmth` is set against the lexicon's `warmth`.
+    heading = introduction = ""
 
     @cached_property
     def reads_posts(self) -> bool:

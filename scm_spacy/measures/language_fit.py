@@ -1,19 +1,22 @@
-"""Notice posts that are not in their lexicon's language.
+"""Notice posts that are not in the language of their lexicon, or of a model of English.
 
 Low coverage alone shows nothing, since a lexicon may be small or special. So the lexicon must also
 be English and the posts plainly not, or the other way round. Throughout, `by_language` holds the
 number of words that are in posts of each language.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from scm_spacy.errors import ScmError, warn
+from scm_spacy.arrays import Array
+from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.lexicon.loading import load_lexicon
 from scm_spacy.lexicon.model import Lexicon
 from scm_spacy.matching.languages import ENGLISH, language_names
+from scm_spacy.measures.base import in_words
 
 #: `open-v1` matches 40% of the words in English tweets, and 10% or less in French or Spanish ones.
 MIN_COVERAGE = 0.2
@@ -24,6 +27,8 @@ _FEWEST_FOREIGN_TERMS = 1000
 #: A lexicon of this size is a general one, and matches much of any text in its language.
 _GENERAL_TERMS = 5000
 _MIXED_SHARE = 0.2
+_ENGLISH_TAG = re.compile(r"(en|eng|english)([-_].*)?|und|unknown", re.IGNORECASE)
+_NAMED_PARTS, _FEWEST_WORDS_TO_NAME = 5, 200
 
 
 def refuse_misfit(
@@ -61,6 +66,38 @@ def warn_of_misfit(lexicon: Lexicon, by_language: Sequence[int]) -> None:
     if misfit:
         warn(
             f"{misfit} Their scores mean nothing. Give a lexicon in their language with --lexicon."
+        )
+
+
+def refuse_other_languages(measure: str, tags: Sequence[str]) -> None:
+    """Stop a model of English from being run on the posts that `--language` keeps."""
+    others = [tag for tag in tags if not _ENGLISH_TAG.fullmatch(tag)]
+    if others:
+        raise ScmError(
+            f"The model of {measure} reads English only, but --language keeps {listing(others)}. "
+            "Give --language en, or use a lexicon in the posts' language."
+        )
+
+
+def warn_of_other_languages(measure: str, parts: Mapping[str, Array]) -> None:
+    """Warn if a model of English read much else. `parts` has `by_language` for sets of posts.
+
+    The first set is the whole. The others are named only where the whole is English enough.
+    """
+    shares = {}
+    for number, (posts, by_language) in enumerate(parts.items()):
+        foreign, words = by_language[ENGLISH + 1 :].sum(), by_language.sum()
+        if foreign > _MIXED_SHARE * max(words, _FEWEST_WORDS_TO_NAME if number else FEWEST_WORDS):
+            shares[posts] = foreign / words
+            if not number:
+                break
+    if shares:
+        named = [f"{posts} ({share:.0%} of their words)" for posts, share in shares.items()]
+        more = [f"{len(named) - _NAMED_PARTS:,} more sets"] * (len(named) > _NAMED_PARTS)
+        warn(
+            f"The model of {measure} reads English only, but other languages seem to make up much "
+            f"of {in_words(named[:_NAMED_PARTS] + more)}. Its scores of such posts mean nothing. "
+            "Leave them out, as --language en does where posts are tagged."
         )
 
 

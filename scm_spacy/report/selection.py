@@ -1,12 +1,27 @@
 """Choose the rows and dimensions that a figure or a page shows. This module needs no matplotlib."""
 
+import re
 from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
 
 import pandas as pd
 
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.keywords import as_list
+from scm_spacy.measures.base import Measure
+from scm_spacy.polar.quadrants import PLANE
 from scm_spacy.studies.design import ALL
+
+#: What may start the names of a measure's dimensions, and so those of its figures' files.
+PREFIX = "[a-z0-9]{1,40}"
+
+
+class OwnPlane(NamedTuple):
+    measure: Measure
+    #: The two dimensions that run upward and across, and all that share their prefix.
+    axes: list[str]
+    dimensions: list[str]
 
 
 def busiest(scores: pd.DataFrame, count: int = 6) -> list[str]:
@@ -68,3 +83,20 @@ def plane_dimensions(plane: str | Sequence[str] | None, known: Sequence[str]) ->
     if chosen and (len(chosen) != 2 or len(set(chosen) & set(known)) != 2):
         raise ScmError(f"--plane is {','.join(chosen)!r}. Name two of {listing(known)}.")
     return chosen or list(known[:2])
+
+
+def own_planes(measures: Sequence[Measure], plane: Sequence[str]) -> dict[str, OwnPlane]:
+    """The measures beside the lexicon that have a plane, by the prefix of their dimensions.
+
+    One with `x_warmth` and `x_competence` has. It follows the lexicon's `plane` if it can.
+    """
+    found: dict[str, OwnPlane] = {}
+    for measure in measures[1:]:
+        prefixes = dict.fromkeys(name.partition("_")[0] for name in measure.dimensions)
+        for prefix, axes in product(prefixes, (plane, PLANE)):
+            names = [f"{prefix}_{axis}" for axis in axes]
+            usable = re.fullmatch(PREFIX, prefix) and prefix != "means"
+            if usable and len(set(names) & set(measure.dimensions)) == 2:
+                every = [name for name in measure.dimensions if name.startswith(f"{prefix}_")]
+                found.setdefault(prefix, OwnPlane(measure, names, every))
+    return found

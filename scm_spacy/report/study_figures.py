@@ -1,7 +1,7 @@
 """Choose the figures that suit a study, and draw them."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from scm_spacy.report.figures.plane import draw_plane
 from scm_spacy.report.figures.scores import draw_intervals, draw_time_series
 from scm_spacy.report.figures.words import draw_word_shifts
-from scm_spacy.report.selection import busiest
+from scm_spacy.report.selection import busiest, own_planes
 from scm_spacy.studies.design import ALL, MISSING, month_of, timeline
 from scm_spacy.studies.study import Study
 
@@ -19,8 +19,10 @@ _MOST_GROUPS = 4
 _MOST_PERIODS = 120
 _MOST_PATH_POINTS = 24
 _MOST_LINES = 6
+_MOST_PANELS = 8
 _MOST_WORD_SHIFTS = 3
 _HOLLOW = "A hollow marker is a thin score."
+_NO_BASELINE = "Dashed lines mark 0, since there is no baseline."
 
 
 class Captioned(NamedTuple):
@@ -29,29 +31,66 @@ class Captioned(NamedTuple):
     figure: Figure
 
 
+class _Family(NamedTuple):
+    """Some dimensions that are drawn together."""
+
+    #: What the names of their figures start with.
+    prefix: str
+    #: Those to draw over time, and the two of their plane, if they have one.
+    dimensions: list[str]
+    plane: list[str] | None
+    has_baseline: bool
+    overall: pd.DataFrame
+    #: `Study.scores_by` or `Study.means_by`.
+    by: Callable[..., Any]
+
+
 def study_figures(study: Study, dimensions: list[str]) -> Iterator[Captioned]:
     """`dimensions` are the one or two of `study.scores` to show."""
-    yield from _figures_of_scores(study, dimensions)
-    means = study.overall_means
-    if means is not None:
-        targets, note = _chosen(means, list(means["dimension"]), _MOST_POINTS // 2)
-        dashed = " A dashed line is the score of all posts." if means["baseline"].count() else ""
-        caption = f"The scores of each target, with 95% intervals.{dashed} {_HOLLOW}{note}"
-        if targets:
-            yield Captioned("means", caption, draw_intervals(means, targets=targets))
+    overall, plane = study.overall_scores, dimensions if len(dimensions) > 1 else None
+    lexicon = _Family("", dimensions, plane, True, overall, study.scores_by)
+    yield from _figures(study, lexicon, "Scores of the words used with each target")
+    words, (targets, note) = study.overall_words, _chosen(overall, dimensions, _MOST_WORD_SHIFTS)
+    words = words[words["target"].isin(targets) & words["dimension"].isin(dimensions)]
+    if len(words):
+        shown = [name for name in dimensions if (words["dimension"] == name).any()]
+        caption = f"The terms that do most to move each target from the baseline.{note}"
+        yield Captioned("word_shifts", caption, draw_word_shifts(words, dimensions=shown))
+    if study.overall_means is not None:
+        yield from _figures_of_means(study, study.overall_means, dimensions)
 
 
-def _figures_of_scores(study: Study, dimensions: list[str]) -> Iterator[Captioned]:
-    overall = study.overall_scores
-    targets, note = _chosen(overall, dimensions, _MOST_POINTS)
+def _figures_of_means(study: Study, means: pd.DataFrame, plane: list[str]) -> Iterator[Captioned]:
+    """A measure with a plane has figures of its own. The others share one over time."""
+    unplaced = list(dict.fromkeys(means["dimension"]))
+    targets, note = _chosen(means, unplaced, _MOST_POINTS // 2)
+    dashed = " A dashed line is the score of all posts." if means["baseline"].count() else ""
+    caption = f"The scores of each target, with 95% intervals.{dashed} {_HOLLOW}{note}"
+    if targets:
+        yield Captioned("means", caption, draw_intervals(means, targets=targets))
+
+    def family(prefix: str, dimensions: list[str], axes: list[str] | None) -> _Family:
+        has_baseline = means.loc[means["dimension"].isin(dimensions), "baseline"].count() > 0
+        return _Family(f"{prefix}_", dimensions, axes, has_baseline, means, study.means_by)
+
+    for prefix, (measure, axes, dimensions) in own_planes(study.measures, plane).items():
+        subject = f"The scores of each target by {measure.name}"
+        yield from _figures(study, family(prefix, dimensions, axes), subject)
+        unplaced = [name for name in unplaced if name not in dimensions]
+    yield from _figures(study, family("means", unplaced, None), "")
+
+
+def _figures(study: Study, family: _Family, subject: str) -> Iterator[Captioned]:
+    """The plane, whose caption starts with `subject`, and the figures by the `by` columns."""
+    prefix, plane = family.prefix, family.plane
+    targets, note = _chosen(family.overall, plane or family.dimensions, _MOST_POINTS)
     if not targets:
         return
-    if len(dimensions) > 1:
-        caption = (
-            "Scores of the words used with each target, with 95% intervals. Dashed lines are the "
-            f"baseline, the score of all posts. {_HOLLOW}{note}"
-        )
-        yield Captioned("plane", caption, _plane(overall, dimensions, targets=targets))
+    if plane:
+        dashed = "Dashed lines are the baseline, the score of all posts."
+        dashed = dashed if family.has_baseline else _NO_BASELINE
+        caption = f"{subject}, with 95% intervals. {dashed} {_HOLLOW}{note}"
+        yield Captioned(f"{prefix}plane", caption, _plane(family.overall, plane, targets=targets))
 
     # The first column of time, and the first other column with few enough values.
     times, groups = [], []
@@ -59,42 +98,42 @@ def _figures_of_scores(study: Study, dimensions: list[str]) -> Iterator[Captione
         values = [value for value in study.values_of(column) if value != MISSING]
         if len(values) > 1 and timeline(column, values):
             times.append((column, len(values)))
-        elif 1 < len(values) <= _MOST_GROUPS and len(dimensions) > 1:
+        elif 1 < len(values) <= _MOST_GROUPS:
             groups.append((column, len(values)))
     for column, count in times[:1]:
-        scores = study.scores_by(column, month_of if count > _MOST_PERIODS else str)
-        yield from _figures_over_time(scores[scores[column] != MISSING], column, dimensions)
-    for column, count in groups[:1]:
-        scores = study.scores_by(column)
+        scores = family.by(column, month_of if count > _MOST_PERIODS else str)
+        yield from _figures_over_time(scores[scores[column] != MISSING], column, family)
+    if plane and groups:
+        column, count = groups[0]
+        scores = family.by(column)
         scores = scores[scores[column] != MISSING]
-        targets, note = _chosen(scores, dimensions, _MOST_POINTS // 2 // count)
-        caption = f"Scores by {column}, each with its own baseline as dashed lines. {_HOLLOW}{note}"
-        yield Captioned("groups", caption, _plane(scores, dimensions, targets, group=column))
-
-    words, (targets, note) = study.overall_words, _chosen(overall, dimensions, _MOST_WORD_SHIFTS)
-    words = words[words["target"].isin(targets) & words["dimension"].isin(dimensions)]
-    if len(words):
-        shown = [name for name in dimensions if (words["dimension"] == name).any()]
-        caption = f"The terms that do most to move each target from the baseline.{note}"
-        yield Captioned("word_shifts", caption, draw_word_shifts(words, dimensions=shown))
+        targets, note = _chosen(scores, plane, _MOST_POINTS // 2 // count)
+        dashed = ", each with its own baseline as dashed lines."
+        dashed = dashed if family.has_baseline else f". {_NO_BASELINE}"
+        caption = f"Scores by {column}{dashed} {_HOLLOW}{note}"
+        if targets:
+            figure = _plane(scores, plane, targets, group=column)
+            yield Captioned(f"{prefix}groups", caption, figure)
 
 
-def _figures_over_time(
-    scores: pd.DataFrame, column: str, dimensions: list[str]
-) -> Iterator[Captioned]:
+def _figures_over_time(scores: pd.DataFrame, column: str, family: _Family) -> Iterator[Captioned]:
+    dimensions = family.dimensions[:_MOST_PANELS]
     targets, note = _chosen(scores, dimensions, _MOST_LINES)
     if not targets:
         return
-    caption = f"Scores over time, with 95% bands. The dashed line is the baseline. {_HOLLOW}{note}"
+    dashed = " The dashed line is the baseline." if family.has_baseline else ""
+    cut = f" Shown are the first {_MOST_PANELS} dimensions." * (dimensions != family.dimensions)
+    caption = f"Scores over time, with 95% bands.{dashed} {_HOLLOW}{note}{cut}"
     figure = draw_time_series(scores, column, dimensions=dimensions, targets=targets)
-    yield Captioned("time_series", caption, figure)
+    yield Captioned(f"{family.prefix}time_series", caption, figure)
     periods = _scored(scores, dimensions)[column].nunique()
-    if len(dimensions) > 1 and not note and periods * len(targets) <= _MOST_PATH_POINTS:
+    if family.plane and not note and periods * len(targets) <= _MOST_PATH_POINTS:
+        others = ", and that of all posts." if family.has_baseline else f". {_NO_BASELINE}"
         caption = (
-            "The path of each target over time, and that of all posts. It shows no intervals, so "
-            f"check a move against the bands over time. {_HOLLOW}"
+            f"The path of each target over time{others} The paths have no intervals, so check a "
+            f"move against the bands over time. {_HOLLOW}"
         )
-        yield Captioned("paths", caption, _plane(scores, dimensions, path=column))
+        yield Captioned(f"{family.prefix}paths", caption, _plane(scores, family.plane, path=column))
 
 
 def _plane(

@@ -1,28 +1,42 @@
 """The folder that a study writes: its tables, its figures, and its report."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from scm_spacy.io.outputs import read_record
 from scm_spacy.io.tables.frames import write_csv
+from scm_spacy.measures.base import Measure
+from scm_spacy.report.selection import PREFIX, own_planes
 from scm_spacy.report.study_page import report_page
 from scm_spacy.studies.study import Study
 
 REJECTS = "rejects.jsonl"
 _TABLES = (
     *("contrasts", "words", "scores", "changes", "examples", "robustness"),
-    *("means", "mean_contrasts", "mean_changes"),
+    *("means", "mean_contrasts", "mean_changes", "extremes", "disagreements"),
 )
 #: Without `by`, these would repeat the tables above.
 _POOLED = ("overall_scores", "overall_contrasts", "overall_means", "overall_mean_contrasts")
-_FIGURES = ("plane", "groups", "paths", "time_series", "word_shifts", "means")
-#: Every file that a study may write. One left by an earlier study is removed.
-FILES = [
-    *(f"{table}.csv" for table in _TABLES + _POOLED),
-    *(f"{figure}.{kind}" for figure in _FIGURES for kind in ("png", "svg", "pdf")),
-    "report.html",
-    REJECTS,
-]
+#: Another measure that has a plane has these too, behind the prefix of its dimensions.
+_OF_A_PLANE = ("plane", "groups", "paths", "time_series")
+_FIGURES = (*_OF_A_PLANE, "word_shifts", "means", "means_time_series")
+_KINDS = ("png", "svg", "pdf")
+_PREFIXED = re.compile(rf"{PREFIX}_({'|'.join(_OF_A_PLANE)})\.({'|'.join(_KINDS)})")
+
+
+def study_files(measures: Sequence[Measure], dimensions: list[str], folder: Path) -> list[str]:
+    """Every file that a study may write, or must remove if an earlier study left it in `folder`."""
+    own = [f"{x}_{figure}" for x in own_planes(measures, dimensions) for figure in _OF_A_PLANE]
+    earlier = read_record(folder)
+    left = earlier.get("outputs", ()) if earlier.get("command") == "coterms" else ()
+    names = [
+        *(f"{table}.csv" for table in _TABLES + _POOLED),
+        *(f"{figure}.{kind}" for figure in (*_FIGURES, *own) for kind in _KINDS),
+        *filter(_PREFIXED.fullmatch, left),
+    ]
+    return [*dict.fromkeys(names), "report.html", REJECTS]
 
 
 def write_folder(study: Study, dimensions: list[str], folder: Path) -> None:

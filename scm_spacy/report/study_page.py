@@ -10,12 +10,13 @@ from typing import Any
 
 import pandas as pd
 
-from scm_spacy.measures.base import in_words
+from scm_spacy.measures.base import Measure, in_words
 from scm_spacy.report.pages import render_page
-from scm_spacy.report.selection import busiest, top_terms
+from scm_spacy.report.selection import busiest, own_planes, top_terms
 from scm_spacy.stats.jackknife import ALPHA, BUCKETS, ENOUGH_CLUSTERS
 from scm_spacy.studies.comparisons import DOMINANT_SHARE
 from scm_spacy.studies.design import ALL
+from scm_spacy.studies.extremes import HIGHEST, LOWEST
 from scm_spacy.studies.scorer import MAIN
 from scm_spacy.studies.study import Study, variant_names
 from scm_spacy.studies.tables import decimals
@@ -48,8 +49,9 @@ class Excerpt:
     tested: int
     significant: int
     thin_significant: int
-    #: Whether every row of a table of changes is net of its baseline.
+    #: Whether every row of a table of changes is net of its baseline, and whether any is.
     all_net: bool
+    any_net: bool
 
 
 def report_page(
@@ -77,7 +79,8 @@ def report_page(
         overall_contrasts=_strongest(study.overall_contrasts),
         contrasts=_strongest(study.contrasts),
         changes=_strongest(study.changes),
-        means=_means(study, shown),
+        leading=[_leading(study, x, dimensions, shown) for x in study.measures if x.heading],
+        means=_means(study, [x for x in study.measures[1:] if not x.heading], dimensions, shown),
         robustness=_robustness(study),
         words=_words(study, dimensions, shown),
         methods=methods(study),
@@ -97,16 +100,49 @@ def _by_target(table: pd.DataFrame, targets: set[str]) -> list[list[dict[Any, An
     return [part.to_dict("records") for name, part in parts if name in targets]
 
 
-def _means(study: Study, targets: set[str]) -> dict[str, Any] | None:
-    overall, contrasts = study.overall_means, study.overall_mean_contrasts
-    if overall is None or contrasts is None or study.mean_changes is None:
-        return None
+def _means(
+    study: Study, measures: list[Measure], plane: list[str], targets: set[str]
+) -> dict[str, Any]:
+    """What the page shows of some measures beside the lexicon. Empty if there are none."""
+    if not measures:
+        return {}
+    if not any(measure.reads_posts for measure in measures):
+        targets = targets - {ALL}
+    planes = own_planes(study.measures, plane)
     return {
-        "measures": study.measures[1:],
-        "rows": _by_target(overall, targets),
-        "contrasts": _strongest(contrasts),
-        "changes": _strongest(study.mean_changes),
+        "measures": measures,
+        "prefixes": [x for x, own in planes.items() if any(own.measure is y for y in measures)],
+        "rows": _by_target(_of(measures, study.overall_means), targets),
+        "contrasts": _strongest(_of(measures, study.overall_mean_contrasts)),
+        "cell_contrasts": _strongest(_of(measures, study.mean_contrasts)),
+        "changes": _strongest(_of(measures, study.mean_changes)),
     }
+
+
+def _of(measures: list[Measure], table: pd.DataFrame | None) -> pd.DataFrame:
+    assert table is not None
+    return table[table["dimension"].isin([name for x in measures for name in x.dimensions])]
+
+
+def _leading(study: Study, measure: Measure, plane: list[str], targets: set[str]) -> dict[str, Any]:
+    """The section of a measure with a heading. It quotes and compares on its plane's dimensions."""
+    own = [x.axes for x in own_planes(study.measures, plane).values() if x.measure is measure]
+    dimensions = own[0] if own else measure.dimensions[:2]
+
+    def shown(table: pd.DataFrame | None) -> list[dict[Any, Any]]:
+        if table is None:
+            return []
+        rows = table[table["dimension"].isin(dimensions) & table["target"].isin(targets)]
+        return rows.dropna(subset="score").to_dict("records")
+
+    ends: dict[str, list[Any]] = {}
+    gaps: dict[str, list[Any]] = {}
+    for row in shown(study.extremes):
+        (ends if row["kind"] in (HIGHEST, LOWEST) else gaps).setdefault(row["target"], []).append(
+            row
+        )
+    about = {"ends": ends, "gaps": gaps, "disagreements": shown(study.disagreements)}
+    return _means(study, [measure], plane, targets) | about
 
 
 def _strongest(table: pd.DataFrame) -> Excerpt:
@@ -120,6 +156,7 @@ def _strongest(table: pd.DataFrame) -> Excerpt:
         significant=int(significant.sum()),
         thin_significant=int((significant & table["thin"]).sum()),
         all_net="net_of_baseline" in table and bool(table["net_of_baseline"].all()),
+        any_net="net_of_baseline" in table and bool(table["net_of_baseline"].any()),
     )
 
 
@@ -223,12 +260,13 @@ def _inference_methods(study: Study) -> Iterator[str]:
     if not authors:
         posts = "other posts" if copies else "posts"
         yield f"No authors were known, so {posts} were taken to be independent."
+    unread = [measure for measure in study.measures if not measure.reads_posts]
     if study.record["settings"]["by"]:
+        start = "Where a measure has a baseline, differences" if unread else "Differences"
         yield (
-            "Differences between cells are net of the baseline, and so is any trend, which is a "
+            f"{start} between cells are net of the baseline, and so is any trend. A trend is a "
             "least-squares slope with each period weighted by the score's denominator."
         )
-    unread = [measure for measure in study.measures if not measure.reads_posts]
     for measure in unread:
         yield (
             f"For {measure.name} only the posts that mention a target were read, so there is no "

@@ -77,6 +77,10 @@ def label(text: object, length: int = 28) -> str:
     return plain if len(plain) <= length else f"{plain[: length - 1]}…"
 
 
+def axis_name(dimension: str) -> str:
+    return label(dimension).replace("_", " ").capitalize()
+
+
 def colour_and_marker(series: int) -> tuple[str, str]:
     return COLOURS[series % len(COLOURS)], MARKERS[series % len(MARKERS)]
 

@@ -11,11 +11,13 @@ from scm_spacy.errors import listing, warn
 from scm_spacy.io.arrow import numbers_of
 from scm_spacy.io.posts import RETWEET
 from scm_spacy.matching.languages import language_names
+from scm_spacy.measures.base import Measure
 from scm_spacy.measures.language_fit import (
     FEWEST_WORDS,
     FEWEST_WORDS_IN_PART,
     refuse_misfit,
     warn_of_mixture,
+    warn_of_other_languages,
 )
 from scm_spacy.measures.lexicon import LexiconMeasure
 from scm_spacy.stats.sums import KeyedSums, sum_by
@@ -116,18 +118,35 @@ class LanguageCensus:
         if not min_coverage:
             return
         groups, lexicon = totals.groups, self._measure.matcher.lexicon
-        words = sum_by(*self._words.items(), len(groups) * len(language_names()))
-        words = words.reshape(len(groups), len(language_names()))[np.argsort(renumbered)]
+        words = self._by_group(groups, renumbered)
         matched = [totals.summary(d).evidence for d in range(len(lexicon.dimensions))]
         counts = groups.by_cell(np.column_stack([np.max(matched, axis=0), words]))
 
         parts = {"the posts": counts[:, 0].sum(axis=0)}
-        for cell, own in zip(groups.cells if groups.by else (), counts[:, 0], strict=False):
-            values = ", ".join(map(" ".join, zip(groups.by, cell, strict=True)))
-            parts[f"the posts with {values}"] = own
-        for name, own in zip(groups.targets[1:], counts.sum(axis=0)[1:], strict=False):
-            parts[f"the posts on {name}"] = own
+        parts |= _parts(groups, counts[:, 0], counts.sum(axis=0)[1:])
         for posts, (matches, *by_language) in parts.items():
             if sum(by_language) >= (FEWEST_WORDS if posts == "the posts" else FEWEST_WORDS_IN_PART):
                 refuse_misfit(lexicon, posts, matches, by_language, min_coverage)
         warn_of_mixture(lexicon, parts["the posts"][1:].tolist())
+
+    def check_english(self, measure: Measure, groups: Groups, renumbered: Array) -> None:
+        """Warn if a model of English read other languages: in all, in a cell or for a target."""
+        words = groups.by_cell(self._by_group(groups, renumbered))[:, 1 : len(groups.targets)]
+        parts = {"the posts that mention a target": words.sum(axis=(0, 1))}
+        parts |= _parts(groups, words.sum(axis=1), words.sum(axis=0))
+        warn_of_other_languages(measure.name, parts)
+
+    def _by_group(self, groups: Groups, renumbered: Array) -> Array:
+        words = sum_by(*self._words.items(), len(groups) * len(language_names()))
+        return words.reshape(len(groups), len(language_names()))[np.argsort(renumbered)]
+
+
+def _parts(groups: Groups, by_cell: Array, by_target: Array) -> dict[str, Array]:
+    """The counts of each cell and of each target, under their names in a message."""
+    parts = {}
+    for cell, own in zip(groups.cells if groups.by else (), by_cell, strict=False):
+        values = ", ".join(map(" ".join, zip(groups.by, cell, strict=True)))
+        parts[f"the posts with {values}"] = own
+    for name, own in zip(groups.targets[1:], by_target, strict=False):
+        parts[f"the posts on {name}"] = own
+    return parts

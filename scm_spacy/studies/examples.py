@@ -30,7 +30,7 @@ def masked(text: str) -> str:
     return _HANDLE.sub("@user", _LINK.sub("[link]", " ".join(html.unescape(text).split())))
 
 
-def _quote(text: str, mention: Span, match: Span) -> str | None:
+def quote_around(text: str, mention: Span, match: Span) -> str | None:
     """The post, or its parts around the two. None if masking would hide either."""
     (start, early_end), (late_start, end) = sorted([mention, match])
     end = max(end, early_end)
@@ -109,7 +109,7 @@ class Examples:
                     mention, match = (
                         (int(offsets[a, 0]), int(offsets[b - 1, 1])) for a, b in spans
                     )
-                    yield int(keys[row]), _quote(text, mention, match)
+                    yield int(keys[row]), quote_around(text, mention, match)
 
     def table(self, words: pd.DataFrame) -> pd.DataFrame:
         """The first distinct posts for the top terms of a words table that has no cells."""

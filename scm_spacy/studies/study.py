@@ -20,7 +20,9 @@ from scm_spacy.measures.lexicon import LexiconMeasure
 from scm_spacy.studies.census import AuthorCensus, LanguageCensus
 from scm_spacy.studies.comparisons import change_table, contrast_table, robustness_table
 from scm_spacy.studies.design import Cell, Design
+from scm_spacy.studies.disagreements import Correlations, disagreement_table
 from scm_spacy.studies.examples import Examples
+from scm_spacy.studies.extremes import Extremes
 from scm_spacy.studies.scorer import MAIN, Batch, StudyScorer
 from scm_spacy.studies.tables import score_table
 from scm_spacy.studies.totals import Accumulator, Totals
@@ -38,6 +40,8 @@ class Evidence:
     totals: list[dict[str, Totals]]
     terms: TermCounts
     examples: Examples
+    extremes: Extremes
+    correlations: Correlations
     #: Distinct authors in each group, and in each slot over all cells.
     authors: Array
     pooled_authors: Array
@@ -49,7 +53,8 @@ def gather(run: Run, scorer: StudyScorer, lexicon: LexiconMeasure, scratch: Path
     cells: dict[Cell, int] = {} if design.by else {(): 0}
     sums, terms = Accumulator(scorer), TermCounter(lexicon, scorer.slots, len(design.targets))
     authors, languages = AuthorCensus(scorer.slots, scratch), LanguageCensus(lexicon)
-    examples = Examples(scorer, lexicon)
+    examples, extremes = Examples(scorer, lexicon), Extremes(scorer)
+    correlations = Correlations(scorer)
     # The workers have ended before the first batch comes, so a second thread takes half the work.
     with ThreadPoolExecutor(1) as other:
         waiting: deque[Future[None]] = deque()
@@ -59,7 +64,7 @@ def gather(run: Run, scorer: StudyScorer, lexicon: LexiconMeasure, scratch: Path
             batch = Batch.unpack(scorer, scored, clusters, cells)
             # The context goes along, so that a warning reaches the record of the run.
             waiting.append(other.submit(copy_context().run, _add, batch, sums, terms))
-            _add(batch, authors, languages, examples)
+            _add(batch, authors, languages, examples, extremes, correlations)
             if len(waiting) > _BATCHES_AHEAD:
                 waiting.popleft().result()
         for future in waiting:
@@ -68,6 +73,9 @@ def gather(run: Run, scorer: StudyScorer, lexicon: LexiconMeasure, scratch: Path
         groups, in_order = totals[0].groups, iter(totals)
         term_counts = other.submit(terms.finish, renumbered)
         languages.check(totals[0], renumbered, design.min_coverage)
+        for measure in (variants[MAIN] for variants in scorer.variants):
+            if measure.english_only:
+                languages.check_english(measure, groups, renumbered)
         counted = authors.finish(groups, renumbered)
 
     by_measure = [{name: next(in_order) for name in variants} for variants in scorer.variants]
@@ -75,7 +83,8 @@ def gather(run: Run, scorer: StudyScorer, lexicon: LexiconMeasure, scratch: Path
         baselines = main.counts[:: groups.slots]
         read = baselines if baselines.any() else main.counts
         main.measure.check(int(groups.posts[:: groups.slots].sum()), read.sum(axis=0))
-    return Evidence(design, by_measure, term_counts.result(), examples, *counted)
+    read_closely = examples, extremes, correlations
+    return Evidence(design, by_measure, term_counts.result(), *read_closely, *counted)
 
 
 def _add(batch: Batch, *counters: Any) -> None:
@@ -148,6 +157,30 @@ class Study:
         if not self._evidence.design.examples:
             return None
         return self._evidence.examples.table(self.overall_words)
+
+    @cached_property
+    def extremes(self) -> pd.DataFrame | None:
+        """The `text` of each target's extreme passages. None without `portrayal` and `examples`.
+
+        For each `dimension`, the `kind` is `highest` or `lowest`, or `above_lexicon` or
+        `below_lexicon` for the passages whose `score` is furthest from their `lexicon_score`. A
+        long text is quoted around the first of its `mentions`, though its score is of them all.
+        """
+        return self._evidence.extremes.table()
+
+    @cached_property
+    def disagreements(self) -> pd.DataFrame | None:
+        """Each target's portrayal beside its lexicon score, over all cells. None without one.
+
+        The `score` and the `lexicon_score` each have a `rank` among the targets, from 1 for the
+        highest, and a `lean`. That is `high` or `low` where the 95% interval leaves out 0, or for
+        the lexicon the score of `(rest)`, and `unclear` where it does not or is thin. `opposite`
+        marks leans that conflict. `correlation` is Pearson's, over the `passages` that have both.
+        """
+        if self.overall_means is None:
+            return None
+        tables = self.overall_means, self.overall_scores, self.overall_contrasts
+        return disagreement_table(*tables, self._evidence.correlations)
 
     @cached_property
     def robustness(self) -> pd.DataFrame | None:
@@ -224,6 +257,18 @@ class Study:
             A table like `scores`, without the count of authors.
         """
         return score_table([self._main.pooled([column], rename)])
+
+    def means_by(self, column: str, rename: Callable[[str], str] = str) -> pd.DataFrame | None:
+        """Pool the means over all `by` columns but one.
+
+        Args:
+            column: The one to keep.
+            rename: A function of its values. Those to which it gives the same name are pooled.
+
+        Returns:
+            A table like `means`, or None if the study has no other measures.
+        """
+        return _if_any(score_table, [totals.pooled([column], rename) for totals in self._others])
 
     @cached_property
     def _overall_main(self) -> Totals:

@@ -73,6 +73,25 @@ def test_a_new_measure_gets_scores_intervals_contrasts_and_a_figure(tmp_path):
     assert record["settings"]["measures"] == [{"dimensions": ["cups"], "settings": None}]
 
 
+def test_a_new_measure_is_drawn_over_time_and_on_its_plane_if_it_has_one(tmp_path):
+    class Planar(Measure):
+        dimensions = ("own_warmth", "own_competence")
+
+        def measure(self, passages):
+            return [[text.count("kind"), text.count("smart")] for text in passages.texts], 1
+
+    def drawn():
+        return {path.stem for path in tmp_path.glob("*.svg") if path.stem[:3] in ("own", "mea")}
+
+    run([Cups(), Planar()], by=["year", "country"], output=tmp_path)
+    own = {f"own_{name}" for name in ("plane", "groups", "paths", "time_series")}
+    assert drawn() == own | {"means", "means_time_series"}
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert all(f">{name}.png" in page for name in drawn())
+    run([], output=tmp_path)
+    assert drawn() == set()
+
+
 def test_a_new_measure_changes_no_other_score():
     options = {"by": "year", "mean": "n", "window": 2}
     posts = corpus().assign(n=range(400))

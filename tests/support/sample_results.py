@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from group_vectors import OPTIONS, given
+from small_portrayal import save_small_model
 from tiny_encoders import save_encoder
 from tiny_vectors import with_vectors
 
@@ -30,6 +31,10 @@ def sample_results(folder):
     yield "score", scm.score(POSTS, polar=True)
     every = {"by": "year", "polar": True, "examples": 1, "robustness": True}
     yield from written("coterms", scm.study, POSTS, EXAMPLES / "targets.txt", **every)
+    model = save_small_model(folder)
+    yield "portray", scm.portray(POSTS, "nurse", model=model)
+    every = {"by": ["year", "country"], "portrayal": True, "portrayal_model": model, "examples": 1}
+    yield from written("portrayal", scm.study, POSTS, "nurses", **every)[1:]
     yield "lookup", scm.lookup("kind")
     yield "lexicon_info", scm.lexicon_info(lexicon)
     yield "compare_lexicons", scm.compare_lexicons(lexicon, "open-v1-rated")

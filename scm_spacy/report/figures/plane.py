@@ -60,7 +60,7 @@ def draw_plane(
     baselines, shown = points[points["target"] == ALL], points[points["target"] != ALL]
     if path:
         baselines = baselines[baselines["cell"].isin(shown["cell"])]
-    if group and baselines["cell"].nunique() > len(style.COLOURS):
+    if group and points["cell"].nunique() > len(style.COLOURS):
         raise ScmError(f"{group} has over {len(style.COLOURS)} values to tell apart. Choose some.")
 
     count = shown["target"].nunique() if path else len(shown)
@@ -71,15 +71,21 @@ def draw_plane(
     note = _note_on_absent_words(table, shown, targets, width) if of_words else []
     figure, axes = _new_plane(width, height, top=0.24, note=note)
     axes.set(xlabel=_axis_title(table, x), ylabel=_axis_title(table, y))
-    _set_limits(axes, pd.concat([baselines, shown]), intervals=not path)
+    at_origin = _has_no_baseline(scores, x, y)
+    origin = [pd.DataFrame({"x": [0.0], "y": [0.0], "thin": [False]})] * at_origin
+    _set_limits(axes, pd.concat([baselines, shown, *origin]), intervals=not path)
     if path:
         labels = _draw_paths(axes, shown, baselines)
     else:
         labels = _draw_cells(axes, shown, baselines, coloured=bool(group))
-    if len(baselines) == 1:
+    paths = [line.get_xydata() for line in axes.lines] if path else []
+    if at_origin:
+        axes.axhline(0, **style.BASELINE)
+        axes.axvline(0, **style.BASELINE)
+        _draw_quadrants(axes, np.zeros(2), x, y, "")
+    elif len(baselines) == 1:
         noun = "words" if of_words or (_counts_terms(table, x) and _counts_terms(table, y)) else ""
         _draw_quadrants(axes, baselines[["x", "y"]].to_numpy()[0], x, y, noun)
-    paths = [line.get_xydata() for line in axes.lines] if path else []
     _draw_labels(axes, labels, pd.concat([baselines, shown]), paths)
     return figure
 
@@ -169,6 +175,12 @@ def _points(scores: pd.DataFrame, x: str, y: str, column: str | None) -> pd.Data
     return points.assign(thin=points["x_thin"] | points["y_thin"])
 
 
+def _has_no_baseline(scores: pd.DataFrame, x: str, y: str) -> bool:
+    """Whether all posts were left unscored, and not merely taken out of the table."""
+    rows = scores[(scores["target"] == ALL) & scores["dimension"].isin([x, y])]
+    return len(rows) > 0 and not rows["score"].count()
+
+
 def _counts_terms(scores: pd.DataFrame, dimension: str) -> bool:
     """Whether a dimension's scores come from matched terms, as those of a mean do not."""
     if "matched" not in scores.columns:
@@ -177,7 +189,7 @@ def _counts_terms(scores: pd.DataFrame, dimension: str) -> bool:
 
 
 def _axis_title(table: pd.DataFrame, dimension: str) -> str:
-    name = style.label(dimension).capitalize()
+    name = style.axis_name(dimension)
     if "score" not in table.columns:
         return f"{name} in the lexicon" if "term" in table.columns else f"{name} by projection"
     return f"{name} of co-occurring words" if _counts_terms(table, dimension) else name
@@ -205,6 +217,7 @@ def _new_plane(
     axes = figure.add_axes(
         (left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height)
     )
+    axes.locator_params(axis="x", nbins=int(2 * width) - 1)
     if note:
         figure.text(0.02, 0.01, "\n".join(note), color=style.GREY, fontsize=6, va="bottom")
     return figure, axes
@@ -238,7 +251,8 @@ def _draw_cells(
             axes.axvline(x, **dashed)
             axes.axhline(y, **dashed)
         colours[cell] = colour if coloured else "black"
-        handles.append(Line2D([], [], color=colour, marker=marker, linestyle="--", linewidth=0.6))
+        line: Any = {"linestyle": "--" if len(baselines) else "", "linewidth": 0.6}
+        handles.append(Line2D([], [], color=colour, marker=marker, **line))
     if coloured:
         _draw_legend(axes, handles, [style.label(cell, 14) for cell in cells])
     return shown.assign(text=shown["target"].map(style.label), colour=shown["cell"].map(colours))
@@ -271,7 +285,7 @@ def _draw_quadrants(axes: Axes, centre: Array, x: str, y: str, noun: str) -> Non
     """Shade the two ambivalent quadrants, and name all four in their corners."""
     _make_room_for_names(axes, centre)
     middle_x, middle_y = axes.transLimits.transform(centre)
-    across, upward = (_POLES.get(name, (f"less {name}", f"more {name}")) for name in (x, y))
+    across, upward = _poles(x), _poles(y)
     # `right` and `top` are the corner's position, as shares of the axes.
     for right, top in product((0, 1), repeat=2):
         if right != top:
@@ -287,6 +301,13 @@ def _draw_quadrants(axes: Axes, centre: Array, x: str, y: str, noun: str) -> Non
             color=style.GREY,
             fontsize=6,
         )
+
+
+def _poles(dimension: str) -> tuple[str, str]:
+    """`portrayal_warmth` has the poles of `warmth`."""
+    scale = dimension.partition("_")[2]
+    name = scale if scale in (*_POLES, "trust", "sociability") else dimension
+    return _POLES.get(name, (f"less {name}", f"more {name}"))
 
 
 def _make_room_for_names(axes: Axes, centre: Array) -> None:

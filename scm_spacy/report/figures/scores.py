@@ -16,7 +16,7 @@ from scm_spacy.report import style
 from scm_spacy.report.selection import busiest, require_unique, rows_for
 from scm_spacy.studies.design import ALL, timeline
 
-_MOST_PANELS_ACROSS = 3
+_MOST_PANELS_ACROSS = _MOST_PANELS_DOWN = 3
 _LEGEND_COLUMNS = 3
 #: With more periods than this, lines are finer and markers smaller.
 _FEW_PERIODS = 25
@@ -35,8 +35,8 @@ def draw_intervals(
     scores = rows_for(rows_for(scores, "dimension", dimensions), "target", [*targets, ALL])
     scores = scores.astype({"target": str}).set_index("target")
 
-    columns = min(len(dimensions), _MOST_PANELS_ACROSS)
-    rows = ceil(len(dimensions) / columns)
+    rows = ceil(len(dimensions) / _MOST_PANELS_ACROSS)
+    columns = ceil(len(dimensions) / rows)
     width = style.COLUMN if columns == 1 else style.PAGE
     figure = Figure((width, rows * (0.6 + 0.17 * len(targets))), layout="constrained")
     panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
@@ -71,24 +71,34 @@ def draw_time_series(
     scores = scores[scores["target"].isin([*targets, ALL]) & scores[over].isin(periods)]
 
     legend_height = 0.15 * ceil((len(targets) + 1) / _LEGEND_COLUMNS) + 0.12
-    height = 1.45 * len(dimensions) + 0.4 + legend_height
-    figure = Figure((style.COLUMN, height))
-    edges = {"left": 0.17, "right": 0.92, "bottom": 0.4 / height, "top": 1 - legend_height / height}
-    panels = figure.subplots(len(dimensions), sharex=True, squeeze=False, gridspec_kw=edges)[:, 0]
-    for axes, dimension in zip(panels, dimensions, strict=True):
+    columns = 1 if len(dimensions) <= _MOST_PANELS_DOWN else 2
+    down = ceil(len(dimensions) / columns)
+    height = 1.45 * down + 0.4 + legend_height
+    figure = Figure((style.COLUMN * columns, height))
+    edges = {"left": 0.17 / columns, "right": 1 - 0.08 / columns, "wspace": 0.3}
+    edges |= {"bottom": 0.4 / height, "top": 1 - legend_height / height}
+    panels = figure.subplots(down, columns, sharex=True, squeeze=False, gridspec_kw=edges).ravel()
+    for axes, dimension in zip(panels, dimensions, strict=False):
         rows = scores[scores["dimension"] == dimension].set_index(over)
         *lines, baseline = (rows[rows["target"] == t].reindex(periods) for t in [*targets, ALL])
         handles = [_draw_series(axes, times, line, i) for i, line in enumerate(lines)]
         handles += axes.plot(times, baseline["score"], "--", color=style.GREY, linewidth=0.8)
         bounds = rows["ci_low"], rows["ci_high"]
         axes.set_ylim(style.limits(rows["score"], *bounds, thin=rows["thin"], margin=0.1))
-        axes.set_ylabel(style.label(dimension).capitalize())
+        axes.set_ylabel(style.axis_name(dimension))
     # The name of a year is shorter than that of a month, week or day.
     ticks = _spaced_ticks(times, most=7 if len(periods[0]) <= 4 else 4)
-    panels[-1].set_xticks(times[ticks], [periods[tick] for tick in ticks])
-    panels[-1].set_xlabel(unit.capitalize())
-    names = [*(style.label(target, 13) for target in targets), "all posts"]
-    figure.legend(handles, names, loc="upper center", ncols=_LEGEND_COLUMNS, columnspacing=1)
+    for axes in panels[len(dimensions) - columns : len(dimensions)]:
+        axes.set_xticks(times[ticks], [periods[tick] for tick in ticks])
+        axes.tick_params(labelbottom=True)
+        axes.set_xlabel(unit.capitalize())
+    for axes in panels[len(dimensions) :]:
+        axes.set_visible(False)
+    names = [style.label(target, 13) for target in targets]
+    if scores.loc[scores["target"] == ALL, "score"].count():
+        names.append("all posts")
+    legend: Any = {"loc": "upper center", "ncols": _LEGEND_COLUMNS * columns, "columnspacing": 1}
+    figure.legend(handles[: len(names)], names, **legend)
     return figure
 
 
