@@ -139,7 +139,7 @@ def make_projector(
     "scm_portrayal",
     assigns=["span._.scm_portrayal", "token._.scm_portrayal"],
     default_config={"model": None, "encoder": None},
-    default_score_weights={"portrayal_score": 1.0},
+    default_score_weights={"portrayal_rho": 1.0},
 )
 def make_portrayer(nlp: Language, name: str, model: str | None, encoder: str | None) -> Any:
     """`scm_portrayal`: read how a text casts a target, as `scm_spacy.portray` does.

@@ -54,19 +54,20 @@ def warn_of_unrated(rated: Sequence[RatedText]) -> None:
 
 def correlate(rated: Sequence[RatedText], scores: Array) -> dict[str, float | None]:
     """Spearman's ρ for each scale, or None if it is not rated, and their mean."""
+    # The scale comes first in a key, since the table of `spacy train` cuts long headings short.
     found: dict[str, float | None] = {}
     ratings = np.array([one.row() for one in rated])
     for scale, gold, predicted in zip(SCALES, ratings.T, scores.T, strict=True):
         pairs = np.stack([gold, predicted])[:, ~np.isnan(gold)]
         if pairs.shape[1] < FEWEST_ITEMS or not np.ptp(pairs[0]):
-            found[f"portrayal_{scale}"] = None
+            found[f"{scale}_rho"] = None
         else:
             # Scores that do not vary rank nothing.
-            found[f"portrayal_{scale}"] = float(np.nan_to_num(correlations(pairs)[0]))
+            found[f"{scale}_rho"] = float(np.nan_to_num(correlations(pairs)[0]))
     defined = [rho for rho in found.values() if rho is not None]
     if not defined:
         raise ScmError(
             "These ratings cannot tell a better model from a worse one. Some scale needs at least "
             f"{FEWEST_ITEMS} rated texts, with ratings that differ. Give a larger --paths.dev."
         )
-    return {**found, "portrayal_score": sum(defined) / len(defined)}
+    return {**found, "portrayal_rho": sum(defined) / len(defined)}

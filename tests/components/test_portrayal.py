@@ -4,11 +4,13 @@ import gc
 import json
 import pickle
 
+import pandas as pd
 import pytest
 import spacy
 from small_portrayal import encoder_folder, save_small_model, small_adapter
 from spacy.tokens import Doc, DocBin
 
+import scm_spacy
 from scm_spacy.errors import ScmError, ScmWarning
 from scm_spacy.pretrained.passages import Passage
 from scm_spacy.pretrained.portrayal import SCALES, WEIGHTS, PortrayalModel, read_adapter
@@ -45,6 +47,16 @@ def test_entities_spans_and_tokens_get_the_models_scores(portraying):
     assert doc[3:5]._.scm_portrayal == doc[4]._.scm_portrayal == expected(TEXT, NURSES)
     assert expected(TEXT, SMITH) != expected(TEXT, NURSES)
     assert list(map(type, doc[4]._.scm_portrayal.values())) == [float] * 4
+
+
+def test_a_short_text_gets_the_scores_of_portray(portraying, tmp_path):
+    nlp = portraying()
+    nlp.to_disk(tmp_path / "saved")
+    doc = nlp(f"{TEXT} #SmithOut @josmith, ask any nurse.")
+    spans = [doc.ents[0], doc[3:5]]
+    posts = pd.DataFrame({"text": doc.text, "target": [span.text for span in spans]})
+    rows = scm_spacy.portray(posts, target_column="target", model=tmp_path / "saved")
+    assert [span._.scm_portrayal for span in spans] == rows[list(SCALES)].to_dict("records")
 
 
 def test_the_name_is_no_evidence(portraying):

@@ -85,8 +85,8 @@ def test_training_moves_the_scores_toward_the_ratings(trained, tmp_path):
 def test_the_saved_pipeline_gives_the_scores_that_training_reported(trained):
     nlp = spacy.load(trained / "model-best")
     found, reported = scores(nlp), nlp.meta["performance"]
-    rhos = {f"portrayal_{scale}": spearmanr(found[scale], DEV[scale])[0] for scale in RATED}
-    rhos["portrayal_score"] = np.mean([*rhos.values()])
+    rhos = {f"{scale}_rho": spearmanr(found[scale], DEV[scale])[0] for scale in RATED}
+    rhos["portrayal_rho"] = np.mean([*rhos.values()])
     assert {key: reported[key] for key in rhos} == pytest.approx(rhos)
     model = PortrayalModel(read_adapter(trained / "model-best"), encoder_folder())
     passages = [one.passage() for one in read_rated_texts(trained / "dev.csv")]
@@ -98,9 +98,9 @@ def test_spacy_evaluate_reads_the_ratings_from_a_docbin(trained, tmp_path):
     golds = [example.reference for example in RatingsCorpus(str(trained / "dev.csv"))(nlp)]
     DocBin(docs=golds, store_user_data=True).to_disk(tmp_path / "dev.spacy")
     found = evaluate(str(trained / "model-best"), tmp_path / "dev.spacy", per_component=True)
-    reported = nlp.meta["performance"]["portrayal_score"]
-    assert found["scm_portrayal"]["portrayal_score"] == pytest.approx(reported)
-    assert found["scm_portrayal"]["portrayal_warmth"] is None
+    reported = nlp.meta["performance"]["portrayal_rho"]
+    assert found["scm_portrayal"]["portrayal_rho"] == pytest.approx(reported)
+    assert found["scm_portrayal"]["warmth_rho"] is None
 
 
 def test_the_start_is_kept_where_training_does_harm(trained, tmp_path):
@@ -144,7 +144,7 @@ def test_another_components_examples_change_nothing(tmp_path):
     examples = [Example.from_dict(nlp.make_doc("elves lie"), {"cats": {"rude": 1.0}})]
     nlp.initialize(lambda: examples)
     assert nlp.update(examples)["scm_portrayal"] == 0
-    assert "portrayal_score" not in nlp.evaluate(examples)
+    assert "portrayal_rho" not in nlp.evaluate(examples)
     assert component.portrayal.adapter.sha256 == small_adapter().sha256
 
 
