@@ -162,9 +162,13 @@ def _layer(files: EncoderFiles, adapter: Adapter, number: int) -> Any:
     options.intra_op_num_threads = 1
     # Each layer would keep an arena of its own.
     options.enable_cpu_mem_arena = False
-    return onnxruntime.InferenceSession(
+    session = onnxruntime.InferenceSession(
         model.SerializeToString(), options, providers=["CPUExecutionProvider"]
     )
+    # It keeps a copy of the model only to fall back on another provider. That is 340 MB in all.
+    session.disable_fallback()
+    session._model_bytes = None
+    return session
 
 
 #: However many threads call, no more batches run at once than there are cores.

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -41,6 +42,10 @@ class PortrayalModel:
         self, adapter: Adapter | None = None, encoder: str | os.PathLike[str] | None = None
     ) -> None:
         self.adapter, self.encoder = adapter or ready_adapter(), encoder
+        self._parts: tuple[PassageTokenizer, Network] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_parts": None}
 
     def __call__(self, passages: Sequence[Passage], threads: int | None = None) -> Array:
         """A row for each passage, and a column for each of `SCALES`.
@@ -55,14 +60,16 @@ class PortrayalModel:
         return scales(outputs, [len(inputs) for inputs in windows])
 
     def load(self) -> tuple[PassageTokenizer, Network]:
-        """Fetch and load the encoder, unless it is loaded. Only the last model is kept."""
+        """Fetch and load the encoder, unless this model has it or was the last to be loaded."""
         with _loading:
-            encoder = self.adapter.encoder.files(self.encoder)
-            if self.adapter.sha256 not in _loaded:
-                _loaded.clear()
-                network = Network(encoder, self.adapter)
-                _loaded[self.adapter.sha256] = PassageTokenizer(encoder.tokenizer), network
-            return _loaded[self.adapter.sha256]
+            if self._parts is None:
+                encoder = self.adapter.encoder.files(self.encoder)
+                if self.adapter.sha256 not in _loaded:
+                    _loaded.clear()
+                    network = Network(encoder, self.adapter)
+                    _loaded[self.adapter.sha256] = PassageTokenizer(encoder.tokenizer), network
+                self._parts = _loaded[self.adapter.sha256]
+            return self._parts
 
 
 def scales(outputs: Array, windows: Sequence[int]) -> Array:
