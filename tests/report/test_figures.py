@@ -10,7 +10,7 @@ from study_corpus import LEXICON, TARGETS, corpus
 import scm_spacy
 from scm_spacy import ScmError
 from scm_spacy.cli.printing import prepare_plot
-from scm_spacy.report.style import FORMATS, render
+from scm_spacy.report.style import FORMATS, render, styled
 
 
 @pytest.fixture(scope="module")
@@ -74,8 +74,9 @@ def test_labels_cover_neither_each_other_nor_a_point_and_stay_inside(count, spre
         {"word": names, "term": names, "warmth": values[0], "competence": values[1]}
     )
     figure = scm_spacy.plot_plane(table)
-    FigureCanvasAgg(figure).draw()
-    boxes = [Text.get_window_extent(text) for text in figure.axes[0].texts]
+    with styled():  # As it is saved. Hinted text, the default on a screen, is a little wider.
+        FigureCanvasAgg(figure).draw()
+        boxes = [Text.get_window_extent(text) for text in figure.axes[0].texts]
     assert len(labels_of(figure)) == count
     assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
     points = figure.axes[0].transData.transform(values[::-1].T)
