@@ -17,7 +17,7 @@ Span = tuple[int, int]
 
 _WORD = regex.compile(r"(?:https?://|www\.)\S+|(?:(?<!\w)@|#)?\w+")
 _PIECE = regex.compile(r"\d+|(?:\p{Lu}\p{M}*)+(?![\p{Ll}\p{M}])|\p{Lu}?[^\W\d_\p{Lu}]+")
-_GAP = regex.compile(r"[\s_.&'’\p{Pd}]{0,3}")
+_GAP = regex.compile(r"[\s_.&'’/#\p{Pd}]{0,3}")
 _MARKS = regex.compile(r"\p{M}")
 #: A shorter name is too often part of another word to be sought inside a handle or a hashtag.
 _SHORTEST_INSIDE = 5
@@ -58,7 +58,7 @@ def find_name(text: str, name: str) -> list[Span]:
     if not keys:
         return []
     words = list(_words(text))
-    whole = [*_runs(text, words, keys), *_in_tags(text, words, "".join(keys))]
+    whole = [*_runs(text, words, keys), *_in_tags(text, words, "".join(keys).replace("_", ""))]
     found = list(whole)
     if personal:
         found += _parts_of_person(text, words, parts, named=bool(whole))
@@ -143,8 +143,16 @@ def _runs(text: str, words: Sequence[_Word], keys: Sequence[str]) -> Iterator[Sp
 
 
 def _in_tags(text: str, words: Sequence[_Word], key: str) -> Iterator[Span]:
-    """Where a handle or a hashtag with no capitals between its words starts or ends with `key`."""
-    for word in words:
+    """Where the pieces of a handle or a hashtag spell `key`, or one starts or ends with it."""
+    for first, word in enumerate(words):
+        spelt, last = word.key, first
+        while word.tag and len(spelt) < len(key) and key.startswith(spelt):
+            last += 1
+            if last == len(words) or words[last].tag != word.tag:
+                break
+            spelt += words[last].key
+            if spelt == key:
+                yield word.start, words[last].end
         if word.tag and len(key) >= _SHORTEST_INSIDE and len(word.key) == word.end - word.start:
             if (text[word.tag[0]] == "@" and key in word.key) or _same_noun(word.key, key):
                 yield word.start, word.end
