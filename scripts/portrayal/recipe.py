@@ -31,7 +31,10 @@ class Pass(NamedTuple):
     rates: tuple[float, float]
 
 
-PASSES = (Pass(("round1",), (3e-4, 3e-4)),)
+PASSES = (
+    Pass(("round1",), (3e-4, 3e-4)),
+    Pass(("round1", "round2"), (2.5e-4, 1.5e-4)),
+)
 #: The first pass meets each label once, so its scores at these counts are a learning curve.
 CURVE = (1008, 2000, 4000, 8000, 16000)
 
