@@ -34,13 +34,11 @@ def train(
 def trial(
     data: Data,
     encoder: Annotated[str, Argument(help=f"One of {', '.join(recipe.ENCODERS)}.")],
-    taught: Annotated[
-        int, Option(help="How many more pairs the shipped model labels for a second pass.")
-    ] = 0,
-    work: Work = _WORK,
+    pairs: Annotated[int, Option(help="How many labelled pairs to train on.")] = 4000,
+    taught: Annotated[int, Option(help="How many more the shipped model then teaches.")] = 0,
 ) -> None:
-    """Train the first pass on another encoder, and print its scores on dev."""
-    recipe.trial(data, work, encoder, taught)
+    """Train another encoder briefly, and print its scores on dev."""
+    recipe.trial(data, encoder, pairs, taught)
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """The passes that make the shipped weights, and the trials of other encoders."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from portrayal.labels import passages, read_labels
 from portrayal.training import Trainer
 from scm_spacy.pretrained.adapter import Adapter
 from scm_spacy.pretrained.encoders import FILES, Encoder
-from scm_spacy.pretrained.portrayal import SCALES, PortrayalModel
+from scm_spacy.pretrained.portrayal import RATED, SCALES, PortrayalModel
 
 ENCODERS = {
     "roberta": ("FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b"),
@@ -34,6 +35,7 @@ class Pass(NamedTuple):
 PASSES = (
     Pass(("round1",), (3e-4, 3e-4)),
     Pass(("round1", "round2"), (2.5e-4, 1.5e-4)),
+    Pass(("round1", "round2", "round3"), (1.8e-4, 0)),
 )
 #: The first pass meets each label once, so its scores at these counts are a learning curve.
 CURVE = (1008, 2000, 4000, 8000, 16000)
@@ -65,6 +67,26 @@ def train(data: Path, work: Path, encoder: str, passes: Sequence[Pass] = PASSES)
         saved.with_suffix(".safetensors").write_bytes(trainer.adapter().to_bytes())
         show(f"pass {number}, {trainer.seen} pairs", trainer.adapter(), dev)
     return trainer.adapter()
+
+
+def trial(data: Path, encoder: str, pairs: int, taught: int) -> None:
+    """Train on the first `pairs` of the first pass, as on the learning curve.
+
+    Then go on from there with `taught` more pairs, twice: with their own labels, and with the
+    shipped model's scores in their place. That is teaching from a larger model.
+    """
+    trainer, dev = Trainer(encoder_of(encoder)), read_labels(data, "dev")
+    trainer.train(trainer.examples(read_labels(data, "round1"), seed=1)[:pairs], PASSES[0].rates)
+    show(f"{trainer.seen} pairs", trainer.adapter(), dev)
+    if not taught:
+        return
+    start, more = deepcopy(trainer.state()), read_labels(data, "round3")
+    more = more[~more["invented"]].head(taught)
+    teacher = pd.DataFrame(3 * PortrayalModel()(passages(more)), more.index, SCALES)
+    for name, labels in (("labelled", more), ("taught", more.assign(**teacher[list(RATED)]))):
+        trainer.restore(deepcopy(start))
+        trainer.train(trainer.examples(labels, seed=2), PASSES[0].rates)
+        show(f"{taught} more pairs, {name}", trainer.adapter(), dev)
 
 
 def show(stage: str, adapter: Adapter, dev: pd.DataFrame) -> None:
