@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from scm_spacy.corpus.documents import DocumentOptions
 from scm_spacy.corpus.inputs import PostsInput
 from scm_spacy.corpus.options import PostOptions
 from scm_spacy.corpus.rows import Start, rows_as_frame, rows_to_file
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@takes(PortrayOptions, PostOptions)
+@takes(PortrayOptions, PostOptions, DocumentOptions)
 def portray(posts: PostsInput, targets: TargetsInput | None = None, **options: Any) -> pd.DataFrame:
     """Read how the writer of each post casts each target, with a trained model of English.
 
@@ -61,6 +62,10 @@ def portray_to_file(
 
 
 def _portraying(posts: PostsInput, targets: TargetsInput | None, options: dict[str, Any]) -> Start:
-    groups = pick(PortrayOptions, options), pick(PostOptions, options)
+    groups = (
+        pick(PortrayOptions, options),
+        pick(PostOptions, options),
+        pick(DocumentOptions, options),
+    )
     listed = None if targets is None else read_targets(targets)
     return lambda outputs: PortrayalRows(posts, listed, *groups, [targets], outputs)

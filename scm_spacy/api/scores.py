@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from scm_spacy.corpus.inputs import Inputs, PostsInput
+from scm_spacy.corpus.documents import DocumentOptions, Documents
+from scm_spacy.corpus.inputs import PostsInput
 from scm_spacy.corpus.options import PostOptions
 from scm_spacy.corpus.rows import Start, rows_as_frame, rows_to_file
 from scm_spacy.io.files import PathInput
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@takes(ScoringOptions, PostOptions)
+@takes(ScoringOptions, PostOptions, DocumentOptions)
 def score(
     posts: PostsInput, *, keep: str | Sequence[str] | None = None, **options: Any
 ) -> pd.DataFrame:
@@ -56,5 +57,8 @@ def score_to_file(posts: PostsInput, output: PathInput, **options: Any) -> dict[
 
 
 def _scoring(posts: PostsInput, keep: str | Sequence[str] | None, options: dict[str, Any]) -> Start:
-    groups = pick(ScoringOptions, options), pick(PostOptions, options)
-    return lambda outputs: PostScores(Inputs(posts, outputs), as_list(keep), *groups)
+    scoring, reading = pick(ScoringOptions, options), pick(PostOptions, options)
+    documents = pick(DocumentOptions, options)
+    return lambda outputs: PostScores(
+        Documents(posts, outputs, documents, reading), as_list(keep), scoring, reading
+    )

@@ -153,6 +153,37 @@ def post_options(
     """The options that say how posts are read and filtered, and how the run is spread out."""
 
 
+def document_options(
+    *,
+    unit: Annotated[
+        str | None,
+        option(
+            "Documents",
+            "post, paragraph or sentence. By default a study reads documents and long texts by "
+            "sentence, and all else is read whole.",
+            metavar="NAME",
+        ),
+    ] = None,
+    metadata: Annotated[
+        Path | None,
+        option("Documents", "A table with a row for each file name or id.", metavar="FILE"),
+    ] = None,
+    metadata_key: Annotated[
+        str | None,
+        option("Documents", "The column to join the metadata by, if not found.", metavar="NAME"),
+    ] = None,
+    documents: Annotated[
+        bool | None,
+        option(
+            "Documents",
+            "Read each text file as one document, and not as a post on each line. It is the "
+            "default with --metadata, and with --unit paragraph or sentence.",
+        ),
+    ] = None,
+) -> None:
+    """The options for long texts, and for a table about them."""
+
+
 def parse_thresholds(given: list[str] | None) -> dict[str, float]:
     """The values of `--threshold` by dimension. One that names no dimension is under `*`."""
     thresholds = {}

@@ -4,6 +4,7 @@
 
 A record is *skipped* if it is not a post or a filter leaves it out, and *rejected* if it cannot be
 read. Both are counted by reason. A few rejects are a warning, and a majority is an error.
+A document counts as one post, however many passages it has.
 """
 
 from collections import Counter
@@ -17,7 +18,7 @@ import numpy as np
 
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, warn
-from scm_spacy.io.posts import FLAGS
+from scm_spacy.io.posts import CONTINUED, FLAGS
 from scm_spacy.io.tally import Reject, Tally
 
 _SHOWN_REJECTS = 20
@@ -35,7 +36,9 @@ class Ledger:
     """
 
     def __init__(self, *, strict: bool, rejects: Path | None, shown: Callable[[str], str]) -> None:
-        self.posts = 0
+        self.posts = self.passages = 0
+        #: What the passages are clustered by. Only a study sets it.
+        self.clustered_by: str | None = None
         self._strict, self._path, self._shown = strict, rejects, shown
         self._skipped: Counter[str] = Counter()
         self._rejected: Counter[str] = Counter()
@@ -79,11 +82,15 @@ class Ledger:
         self._skipped += Counter({reason: count})
 
     def add_posts(self, flags: Array) -> None:
+        self.passages += len(flags)
+        flags = flags[flags & CONTINUED == 0]
         self.posts += len(flags)
         self._flags.update(_count_flags(flags))
 
     def take_back(self, reason: str, flags: Array) -> None:
         """Count as skipped some posts that were added."""
+        self.passages -= len(flags)
+        flags = flags[flags & CONTINUED == 0]
         self.add_skipped(reason, len(flags))
         self.posts -= len(flags)
         self._flags.subtract(_count_flags(flags))
@@ -127,6 +134,9 @@ class Ledger:
             "rejected": dict(sorted(self._rejected.items())),
             "among_posts": dict(self._flags),
         }
+
+    def passage_counts(self) -> dict[str, Any]:
+        return {"documents": self.posts, "total": self.passages, "clustered_by": self.clustered_by}
 
     def first_rejects(self) -> list[dict[str, Any]]:
         return [

@@ -19,8 +19,7 @@ from scm_spacy.corpus.filters import Filters, digests
 from scm_spacy.errors import ScmError, missing_extra
 from scm_spacy.io.arrow import number_array
 from scm_spacy.io.cells import MISSING_NAME, whole_number
-from scm_spacy.io.posts import Posts
-from scm_spacy.io.shards import Shard
+from scm_spacy.io.posts import Posts, Readable
 from scm_spacy.io.tally import Tally
 from scm_spacy.machine import cores
 from scm_spacy.versions import versions
@@ -59,27 +58,32 @@ class ShardResult:
     #: How many row numbers the shard takes: one for each post or rejected record.
     numbered: int
     tally: Tally
-    #: `row` and `flags` of each post, and the digests that duplicates are found by.
+    #: `row`, `flags` and any `place` of each post or passage, and the digests that show duplicates.
     posts: pa.RecordBatch
     scores: pa.RecordBatch
 
 
-def run_shard(job: Job, shard: Shard) -> ShardResult:
+def run_shard(job: Job, shard: Readable) -> ShardResult:
     """Read, filter and score a shard's posts."""
     posts, tally = shard.read()
-    numbered = len(posts.texts) + len(tally.rejects)
+    numbered = posts.records + len(tally.rejects)
     if len(posts.texts):
         posts = job.filters.apply(posts, tally)
     if not len(posts.texts):
         nothing = pa.RecordBatch.from_arrays([], [])
         return ShardResult(numbered, tally, nothing, nothing)
     about = {"row": number_array(posts.rows.astype(np.int32)), "flags": number_array(posts.flags)}
+    if posts.places is not None:
+        about["place"] = number_array(posts.places)
     if job.filters.drop_duplicate_ids:
         ids = [(id_ or "").strip() for id_ in posts.fields["id"].to_pylist()]
         ids = ["" if id_ in MISSING_NAME else whole_number(id_) for id_ in ids]
         about["duplicate_id"] = _duplicate_keys(ids, posts, job.distinct_by)
     if job.filters.drop_duplicate_texts:
-        texts = [" ".join((text or "").split()) for text in posts.texts.to_pylist()]
+        if posts.documents is None:
+            texts = [" ".join((text or "").split()) for text in posts.texts.to_pylist()]
+        else:
+            texts = [f"{a} {b}" if a or b else "" for a, b in posts.documents.tolist()]
         about["duplicate_text"] = _duplicate_keys(texts, posts, job.distinct_by)
     batch = pa.RecordBatch.from_arrays(list(about.values()), list(about))
     return ShardResult(numbered, tally, batch, job.scorer(posts))
@@ -96,7 +100,7 @@ def _duplicate_keys(cells: list[str], posts: Posts, distinct_by: str | None) -> 
 class Backend:
     """A function that runs the job on a shard, and how many `threads` should call it at once."""
 
-    run: Callable[[Shard], ShardResult]
+    run: Callable[[Readable], ShardResult]
     threads: int
     #: Makes calls of `run` that are waiting on other machines give up.
     abandon: Callable[[], object] = lambda: None
@@ -166,7 +170,7 @@ def _dask_backend(job: Job, workers: int | None, scheduler: str) -> Iterator[Bac
     from distributed import KilledWorker
     from distributed.client import ClosedClientError
 
-    def run(shard: Shard) -> ShardResult:
+    def run(shard: Readable) -> ShardResult:
         try:
             result: ShardResult = client.submit(_run_boxed, shared, Box(shard), pure=False).result()
         except (KilledWorker, CancelledError, ClosedClientError, OSError) as error:

@@ -2,6 +2,8 @@
 
 A *repeat* is a second record of one post: it has the same id and text. It is left out. A *copy* is
 another post with the same text, such as a retweet. It counts, and is clustered with its original.
+A passage is a repeat only if its whole document is. With no author, it is clustered by that
+document.
 
 Workers hash each post's author, id and text. The hashes are then compared on disk, a part at a
 time. A hash also decides its cluster's bucket in the jackknife, so changing one moves intervals.
@@ -31,7 +33,7 @@ from scm_spacy.io.arrow import (
     string_array,
 )
 from scm_spacy.io.cells import MISSING_NAME, is_rounded_id
-from scm_spacy.io.posts import RETWEET, Posts
+from scm_spacy.io.posts import PART, RETWEET, Posts
 from scm_spacy.matching.terms import read_terms
 from scm_spacy.matching.words import SEED, Words, chain_keys
 
@@ -61,17 +63,22 @@ def identity_columns(
     nobody = pa.nulls(len(posts.texts), pa.string())
     authors, ids = (name_hashes(posts.fields.get(name, nobody)) for name in ("author", "id"))
     texts = text_hashes(words)
-    post = joint_hashes(joint_hashes(ids, texts.whole), posts.flags & RETWEET)
+    content, source = texts.whole, np.where(authors, authors, ids)
+    if posts.documents is not None and posts.places is not None:
+        content = joint_hashes(posts.documents[:, 0], posts.places)
+        source = np.where(source, source, posts.documents[:, 0])
+    post = joint_hashes(joint_hashes(ids, content), posts.flags & RETWEET)
     # Without an id that is its own, a record is no repeat of any other.
     post[(ids == 0) | _rounded(posts.fields.get("id", nobody)) | (not own_ids)] = 0
     # Ids may start again in each file or group, where two people may give one short answer.
     cell = np.zeros(len(ids), np.uint64)
     for name in by if not authors.all() else ():
         cell = joint_hashes(cell, name_hashes(posts.carried[name]))
-    origin = np.where(texts.long, authors != 0, np.where(authors, authors, cell))
+    long = texts.long | (posts.flags & PART != 0)
+    origin = np.where(long, authors != 0, np.where(authors, authors, cell))
     columns = {
         "author": authors,
-        "source": np.where(authors, authors, ids),
+        "source": source,
         "post": post,
         "origin": origin,
         "words": texts.whole,
@@ -93,7 +100,7 @@ class Clusters:
     """The hashes by which some posts are clustered."""
 
     repeat: Array
-    #: The post's author, or else its id, or else a hash that is its own.
+    #: The post's author, or else its id, or else a hash of its document or one that is its own.
     source: Array
     #: Its text, or 0 unless that is shared with a post from another source.
     text: Array
@@ -107,9 +114,14 @@ def clustered(run: Run, folder: Path) -> Iterator[tuple[Scored, Clusters]]:
     A copy may come anywhere, so the rows wait in `folder` until all have been seen.
     """
     log, batches, doubtful = _CopyLog(folder), 0, 0
+    kinds: set[str] = set()
     with (folder / "rows").open("w+b") as rows:
         for scored in run:
             log.note(scored.scores, scored.flags)
+            authors = numbers_of(scored.scores["author"], np.uint64)
+            kinds.update(["author"] if authors.any() else [])
+            if not authors.all():
+                kinds.add("post" if scored.places is None else "document")
             pickle.dump(
                 replace(scored, scores=scored.scores.drop_columns(_UNNEEDED_LATER)),
                 rows,
@@ -117,12 +129,14 @@ def clustered(run: Run, folder: Path) -> Iterator[tuple[Scored, Clusters]]:
             )
             batches += 1
         run.ledger.add_note("copies", log.compare())
+        run.ledger.clustered_by = " or ".join(sorted(kinds)) or None
         rows.seek(0)
         for _ in range(batches):
             scored = pickle.load(rows)
             clusters = log.clusters(scored.scores)
             if clusters.repeat.any():
                 short = numbers_of(scored.scores["long"], np.uint8) == 0
+                short &= scored.flags & PART == 0
                 anonymous = numbers_of(scored.scores["author"], np.uint64) == 0
                 doubtful += int(np.count_nonzero(clusters.repeat & short & anonymous))
                 run.ledger.take_back("repeat", scored.flags[clusters.repeat])

@@ -17,7 +17,7 @@ import xxhash
 
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
-from scm_spacy.io.posts import RETWEET, Posts
+from scm_spacy.io.posts import CONTINUED, RETWEET, Posts
 from scm_spacy.io.tally import Tally
 
 _NO_DIGEST = bytes(16)
@@ -50,11 +50,18 @@ class Filters:
         ]
         return {field: option for field, option, asked in needs if asked}
 
+    @property
+    def is_by_years(self) -> bool:
+        """Whether there is a filter on dates, and it names only whole years."""
+        periods = [period for period in (self.since, self.until) if period]
+        return bool(periods) and all(map(str.isdigit, periods))
+
     def apply(self, posts: Posts, tally: Tally) -> Posts:
         """Apply the filters that judge a post alone. A post counts under the first it fails."""
         keep = np.ones(len(posts.texts), np.bool_)
         for reason, passes in self._tests(posts):
-            tally.skip(reason, int(np.count_nonzero(keep & ~passes)))
+            failing = posts.flags[keep & ~passes]
+            tally.skip(reason, int(np.count_nonzero(failing & CONTINUED == 0)))
             keep &= passes
         return posts if keep.all() else posts.select(keep)
 

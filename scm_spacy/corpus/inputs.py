@@ -18,11 +18,19 @@ import numpy as np
 
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.arrow import bytes_of, number_array
-from scm_spacy.io.files import STDIN, FileChooser, PathInput, open_file, path_from_input, user_path
-from scm_spacy.io.layout import Request
-from scm_spacy.io.posts import ColumnShard
+from scm_spacy.io.files import (
+    STDIN,
+    FileChooser,
+    PathInput,
+    open_file,
+    path_from_input,
+    short_paths,
+    user_path,
+)
+from scm_spacy.io.layout import JOINED, Request
+from scm_spacy.io.posts import ColumnShard, Readable
 from scm_spacy.io.shards import Shard, file_shards, table_shards
-from scm_spacy.io.streams import unpack
+from scm_spacy.io.streams import Stream, unpack
 from scm_spacy.io.tally import Tally
 
 if TYPE_CHECKING:
@@ -38,7 +46,8 @@ class Inputs:
     """Finds the files that `given` means. The run's own `outputs` are never among them.
 
     For `slow` work, such as a transformer's, shards are cut small. Where the work grows with the
-    length of the texts, a small shard also ends once it has `shard_bytes` of them.
+    length of the texts, a small shard also ends once it has `shard_bytes` of them. A file that
+    is read `beside` the posts, such as their metadata, is not one of them, wherever it lies.
     """
 
     def __init__(
@@ -48,25 +57,32 @@ class Inputs:
         *,
         slow: bool = False,
         shard_bytes: float = math.inf,
+        beside: Path | None = None,
     ) -> None:
-        self._slow, self._shard_bytes = slow, shard_bytes
+        self._slow, self._shard_bytes, self._beside = slow, shard_bytes, beside
         self._chooser = FileChooser(tuple(path.resolve() for path in outputs))
         #: The DataFrame that was given, if any.
         self.frame: Any = None
-        #: The files, folders and patterns that were given, and the files that they mean.
-        self.named: list[PathInput] = []
+        #: The files, folders and patterns that were given, and the files of posts that they mean.
+        self.named: list[PathInput] = [beside] if beside else []
         self.files: list[Path] = []
         #: The share of the input that was read, where its size is known.
         self.share_read: float | None = None
         #: The files, grouped by how each was read.
         self.layouts: list[dict[str, Any]] = []
         self._shown: dict[str, str] = {}
+        self._names: dict[str, str] = {}
+        self._noted_file: str | None = None
+        self._share_cut = 0.0
         if hasattr(given, "iloc"):
             self.frame = given.to_frame("text") if given.ndim == 1 else given  # type: ignore[union-attr,operator]
             return
         paths: Any = [given] if isinstance(given, str | os.PathLike) else given
-        self.named = list(paths)
-        self.files = self._chooser.find(self.named)
+        paths = list(paths)
+        self.named += paths
+        self.files = self._chooser.find(paths)
+        if beside:
+            self.files = [file for file in self.files if file.resolve() != beside.resolve()]
         if not self.files:
             raise ScmError("No input was given.")
         seen = set(self._chooser.outputs)
@@ -77,19 +93,38 @@ class Inputs:
                 warn(f"{file} is given more than once, so its records are read more than once.")
             seen.add(file.resolve())
 
-    def shards(self, request: Request, on_cut_short: Callable[[str], None]) -> Iterator[Shard]:
+    def shards(self, request: Request, on_cut_short: Callable[[str], None]) -> Iterator[Readable]:
         """The shards of all inputs. `on_cut_short` is told of each file that ends too early."""
-        file = None
+        return self._whole_posts(request, on_cut_short)
+
+    def settings(self) -> dict[str, Any]:
+        """The options of reading that `run.json` lists among the settings."""
+        return {}
+
+    def describe(self, counts: dict[str, Any]) -> dict[str, Any]:
+        """What else `run.json` says of the reading, given the `counts` of its passages."""
+        return {}
+
+    def name_of(self, file: str) -> str:
+        """The field `file`: a file's name, with only the folders that tell it from the others.
+
+        A member of an archive has its path there, after the archive's name.
+        """
+        return self._names.get(file, file)
+
+    def _whole_posts(
+        self, request: Request, on_cut_short: Callable[[str], None]
+    ) -> Iterator[Shard]:
+        for shard in self._read(request, on_cut_short):
+            self._note_layout(shard)
+            yield from self._cut_small(shard) if self._slow else [shard]
+
+    def _read(self, request: Request, on_cut_short: Callable[[str], None]) -> Iterator[Shard]:
         if self.files:
-            shards = self._file_shards(request, on_cut_short)
+            yield from self._file_shards(request, on_cut_short)
         else:
-            shards = self._frame_shards(request)
-        for shard in self._cut_small(shards) if self._slow else shards:
-            if shard.file != file:
-                file = shard.file
-                self._note_layout(shard)
-            yield shard
-        passed_over = self._chooser.passed_over
+            yield from self._frame_shards(request)
+        passed_over = dict.fromkeys(self._chooser.passed_over)
         if passed_over:
             warn(f"Not read, since they do not look like posts: {listing(passed_over)}.")
 
@@ -117,10 +152,17 @@ class Inputs:
             file.stat().st_size if file != STDIN and file.is_file() else 0 for file in self.files
         ]
         done, total = 0, sum(sizes)
+        short = short_paths([str(file.absolute()) for file in self.files])
         for file, size in zip(self.files, sizes, strict=True):
             with open_file(file) as stream:
-                for member in unpack(stream, self._chooser.wanted):
-                    for shard in file_shards(member, request):
+                name = (
+                    stream.name if file == STDIN else Path(short[str(file.absolute())]).as_posix()
+                )
+                name = name.encode(errors="backslashreplace").decode()
+                for member in unpack(stream, self._is_wanted):
+                    self._names[member.name] = name + member.name.removeprefix(stream.name)
+                    named = replace(request, file=self._names[member.name])
+                    for shard in self._member_shards(member, named):
                         if size:
                             share = stream.share_read
                             read = stream.bytes_read if share is None else share * size
@@ -130,19 +172,27 @@ class Inputs:
                     on_cut_short(stream.name)
             done += size
 
-    def _cut_small(self, shards: Iterable[Shard]) -> Iterator[Shard]:
-        done = 0.0
-        for shard in shards:
-            parts, read = list(_parts_of(shard.to_columns(), self._shard_bytes)), self.share_read
-            for number, part in enumerate(parts):
-                if read is not None:
-                    self.share_read = done + (read - done) * number / len(parts)
-                yield part
-            done = read or 0.0
+    def _is_wanted(self, archive: str, member: str) -> bool:
+        is_beside = self._beside is not None and Path(member).name == self._beside.name
+        return not is_beside and self._chooser.wanted(archive, member)
+
+    def _member_shards(self, member: Stream, request: Request) -> Iterator[Shard]:
+        return file_shards(member, request)
+
+    def _cut_small(self, shard: Shard) -> Iterator[Shard]:
+        parts, read = list(_parts_of(shard.to_columns(), self._shard_bytes)), self.share_read
+        for number, part in enumerate(parts):
+            if read is not None:
+                self.share_read = self._share_cut + (read - self._share_cut) * number / len(parts)
+            yield part
+        self._share_cut = read or 0.0
 
     def _note_layout(self, shard: Shard) -> None:
-        layout = shard.layout
+        if shard.file == self._noted_file:
+            return
+        self._noted_file, layout = shard.file, shard.layout
         columns = {name: used for name, used in layout.fields.items() if name != "cut_short"}
+        columns |= {name: [JOINED + column] for name, column in layout.joined_fields.items()}
         about = {"format": layout.source, "columns": columns, "date_order": layout.date_order}
         for known in self.layouts:
             if known.items() >= about.items():

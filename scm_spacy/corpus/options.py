@@ -103,6 +103,7 @@ class PostOptions:
             self.date_order,
             self.encoding,
             self.header,
+            years_suffice=self.filters().is_by_years,
         )
 
     def execution(self, space: Workspace | None = None, rejects: str = "") -> Execution:

@@ -15,12 +15,15 @@ from scm_spacy.corpus.options import PostOptions
 from scm_spacy.corpus.runs import Execution, Scored
 from scm_spacy.corpus.workspace import workspace
 from scm_spacy.errors import ScmError, logged_warnings
-from scm_spacy.io.arrow import string_array
+from scm_spacy.io.arrow import number_array, string_array
 from scm_spacy.io.files import PathInput, user_path
 from scm_spacy.io.outputs import refuse_to_replace, write_record, writer_for
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+_PLACE = pa.field("passage", pa.int32(), nullable=False)
 
 
 class Rows(Protocol):
@@ -40,7 +43,7 @@ class Rows(Protocol):
     def schema(self) -> pa.Schema: ...
 
     def parts(self, execution: Execution, scratch: Path) -> Iterator[Scored]:
-        """The rows, as `schema` has them, but with no `id` where the input has none."""
+        """The rows of `schema`, but with no `passage`, and with no `id` if the input has none."""
 
     def record(self, warnings: list[str]) -> dict[str, Any]:
         """The record of the run, once `parts` has ended."""
@@ -48,6 +51,13 @@ class Rows(Protocol):
 
 #: It is given the files to be written, which must not be among the inputs.
 Start = Callable[[Sequence[Path]], Rows]
+
+
+def with_places(schema: pa.Schema) -> pa.Schema:
+    """The schema of rows that are passages."""
+    if _PLACE.name in schema.names:
+        raise ScmError(f"The column {_PLACE.name!r} would hide the passages' numbers. Rename it.")
+    return schema.insert(1, _PLACE)
 
 
 def rows_as_frame(start: Start) -> pd.DataFrame:
@@ -83,7 +93,8 @@ def rows_to_file(start: Start, output: PathInput) -> dict[str, Any]:
 
 
 def _with_ids(part: Scored) -> pa.RecordBatch:
-    """Where the input has no ids, the row number stands in."""
-    if part.scores.schema.names[0] == "id":
-        return part.scores
-    return part.scores.add_column(0, "id", string_array(list(map(str, part.numbers.tolist()))))
+    """Where the input has no ids, the row number stands in. A passage's place follows the id."""
+    rows = part.scores
+    if rows.schema.names[0] != "id":
+        rows = rows.add_column(0, "id", string_array(list(map(str, part.numbers.tolist()))))
+    return rows if part.places is None else rows.add_column(1, _PLACE, number_array(part.places))

@@ -26,7 +26,7 @@ from scm_spacy.corpus.workspace import Checkpoints
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.arrow import number_array, numbers_of
 from scm_spacy.io.layout import Request
-from scm_spacy.io.shards import Shard
+from scm_spacy.io.posts import CONTINUED, Readable
 
 _BAR_AFTER_SECONDS = 0.3
 _LOG_EVERY_SECONDS = 30
@@ -41,6 +41,9 @@ class Scored:
     #: The bits of `io.posts.FLAGS`.
     flags: Array
     scores: pa.RecordBatch
+    #: If the rows are passages, the place of each in its document, from 1. The passages of one
+    #: document share its number.
+    places: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,8 @@ class Run:
         self._inputs, self._request, self._job, self._execution = inputs, request, job, execution
         self.ledger = Ledger(strict=execution.strict, rejects=execution.rejects, shown=inputs.shown)
         self._seen = {"duplicate_id": Seen(), "duplicate_text": Seen()}
+        # Whether the last document was new, which decides for its passages in the next shard.
+        self._last_was_new = dict.fromkeys(self._seen, True)
         self._shards = {"total": 0, "resumed": 0}
 
     def __iter__(self) -> Iterator[Scored]:
@@ -74,7 +79,9 @@ class Run:
             for shard in self._inputs.shards(self._request, ledger.cut_short)
         )
 
-        def work(item: tuple[Shard, float | None]) -> tuple[str, float | None, ShardResult, bool]:
+        def work(
+            item: tuple[Readable, float | None],
+        ) -> tuple[str, float | None, ShardResult, bool]:
             shard, share = item
             if checkpoints:
                 return shard.file, share, *checkpoints.load_or_run(shard, backend.run)
@@ -94,7 +101,9 @@ class Run:
                     rows = numbers_of(posts["row"], np.int32).astype(np.int64)
                     flags = numbers_of(posts["flags"], np.uint8)
                     ledger.add_posts(flags)
-                    yield Scored(rows + numbered + 1, flags, scores)
+                    has_places = "place" in posts.schema.names
+                    places = numbers_of(posts["place"], np.int32) if has_places else None
+                    yield Scored(rows + numbered + 1, flags, scores, places)
                 numbered += result.numbered
                 progress.report(ledger.posts, share)
         ledger.close()
@@ -108,15 +117,23 @@ class Run:
             "counts": self.ledger.counts(),
             "first_rejects": self.ledger.first_rejects(),
             "shards": self._shards,
+            **self._inputs.describe(self.ledger.passage_counts()),
         }
+
+    def settings(self) -> dict[str, Any]:
+        """The options of reading, as they were in effect."""
+        return self._inputs.settings()
 
     def _without_duplicates(
         self, posts: pa.RecordBatch, scores: pa.RecordBatch
     ) -> tuple[pa.RecordBatch, pa.RecordBatch]:
         for reason, seen in self._seen.items():
             if reason in posts.schema.names:
-                new = seen.first_sightings(posts[reason])
+                starts = numbers_of(posts["flags"], np.uint8) & CONTINUED == 0
+                new = seen.first_sightings(posts[reason].filter(number_array(starts)))
                 self.ledger.add_skipped(reason, len(new) - int(np.count_nonzero(new)))
+                verdicts = np.append(self._last_was_new[reason], new)
+                new, self._last_was_new[reason] = verdicts[np.cumsum(starts)], verdicts[-1]
                 posts, scores = posts.filter(number_array(new)), scores.filter(number_array(new))
         return posts, scores
 

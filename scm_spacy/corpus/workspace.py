@@ -22,7 +22,7 @@ from scm_spacy.corpus.backends import Job, ShardResult
 from scm_spacy.errors import ScmError
 from scm_spacy.io.files import PathInput
 from scm_spacy.io.outputs import RECORD, check_folder, write_record
-from scm_spacy.io.shards import Shard
+from scm_spacy.io.posts import Readable
 from scm_spacy.io.tally import Tally
 from scm_spacy.versions import versions
 
@@ -135,7 +135,7 @@ class Checkpoints:
         self._job = _digest([msgspec.json.encode(about)])
 
     def load_or_run(
-        self, shard: Shard, run: Callable[[Shard], ShardResult]
+        self, shard: Readable, run: Callable[[Readable], ShardResult]
     ) -> tuple[ShardResult, bool]:
         """Load the shard's result, or `run` and save it. Also say whether it was loaded."""
         path = self._folder / f"{_digest([self._job, *shard.content()]).hex()}.shard"

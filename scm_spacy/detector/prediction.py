@@ -348,7 +348,7 @@ class DetectionInputs(Inputs):
     replies: ReplyIndex | None = None
 
     def shards(self, request: Request, on_cut_short: Callable[[str], None]) -> Iterator[Shard]:
-        for shard in super().shards(request, on_cut_short):
+        for shard in self._whole_posts(request, on_cut_short):
             if self.replies is None:
                 yield shard
             else:

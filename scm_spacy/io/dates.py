@@ -1,4 +1,4 @@
-"""Read dates as people and platforms write them, and label them by year, month, week or day.
+"""Read dates as people and platforms write them, and label them by decade, year and so on.
 
 A date is held as whole seconds since 1970, in UTC. Only a whole date is read: a year or a month
 alone is an error. Nothing is guessed: `01/02/2024` is read only once the user, or another date in
@@ -17,10 +17,11 @@ import pyarrow as pa
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
 from scm_spacy.io.arrow import Strings, number_array, numbers_of, string_array
-from scm_spacy.io.cells import is_missing, without_zero_fraction
+from scm_spacy.io.cells import is_missing, whole_number, without_zero_fraction
 
 Dates = np.ndarray[Any, np.dtype[np.datetime64]]
 CALENDAR_UNITS = ("year", "month", "week", "day")
+DECADE = "decade"
 DATE_ORDERS = ("dmy", "mdy")
 UNDECIDED = "?"
 
@@ -78,6 +79,15 @@ def parse_dates(column: Strings, order: str | None) -> tuple[Dates, dict[int, Va
     seconds = np.fromiter(map(known.__getitem__, cells), np.int64, len(cells))
     errors = {i: failed[cell] for i, cell in enumerate(cells) if cell in failed} if failed else {}
     return seconds.view("M8[s]"), errors
+
+
+def parse_years(column: Strings) -> tuple[Dates, dict[int, ValueError]]:
+    """Like `parse_dates`, for years of four digits. Each gives its first day."""
+    cells = [whole_number((cell or "").strip()) for cell in column.to_pylist()]
+    years = {cell for cell in set(cells) if re.fullmatch(r"[12]\d{3}", cell, re.ASCII)}
+    bad = {cell for cell in set(cells) - years if not is_missing(cell)}
+    dates = np.array([cell if cell in years else "NaT" for cell in cells], "M8[s]")
+    return dates, {i: ValueError(cell) for i, cell in enumerate(cells) if cell in bad}
 
 
 def _parse_iso(column: Strings) -> Array | None:
@@ -178,7 +188,10 @@ def _seconds(moment: datetime) -> int:
 
 
 def date_labels(dates: Dates, unit: str) -> Strings:
-    """`2020`, `2020-03`, `2020-W09` (ISO) or `2020-03-01`, or for the unit `date` the time too."""
+    """`2020`, `2020-03`, `2020-W09` (ISO) or `2020-03-01`, or for the unit `date` the time too.
+
+    A decade is labelled by its first year.
+    """
     if unit == "date":
         return string_array([None if x == "NaT" else f"{x}Z" for x in dates.astype(str).tolist()])
     days = number_array(dates.astype("M8[D]").view(np.int64)).dictionary_encode()
@@ -190,6 +203,8 @@ def date_labels(dates: Dates, unit: str) -> Strings:
 def _label(day: object, unit: str) -> str | None:
     if not isinstance(day, date):
         return None
+    if unit == DECADE:
+        return str(day.year // 10 * 10)
     if unit == "week":
         return "{}-W{:02}".format(*day.isocalendar())
     return day.isoformat()[: {"year": 4, "month": 7, "day": 10}[unit]]

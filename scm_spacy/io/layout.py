@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from scm_spacy.errors import ScmError, listing, warn
-from scm_spacy.io.dates import CALENDAR_UNITS
+from scm_spacy.io.dates import CALENDAR_UNITS, DECADE
 from scm_spacy.io.tables.base import column_listing, find_column, plain_name
 from scm_spacy.io.text import codec_name
 
@@ -38,6 +38,15 @@ FIELDS = {
 }
 #: Before a name, this asks for the file's own column, as in `--by column:week`.
 COLUMN_PREFIX = "column:"
+#: The usual names of the column by which a table of metadata is joined, best first.
+FILE_KEYS = ["file", "filename", "filepath", "path", "textfile"]
+ID_KEYS = [*FIELDS["id"], "docid", "documentid", "textid", "docname", "document", "doc"]
+#: Before a name, this marks a column of the metadata.
+JOINED = "metadata: "
+#: The name under which a file's own column is carried, if the metadata is joined by it.
+KEY = "(key)"
+#: The `source` of a text file that is one document.
+DOCUMENT = "document"
 # Where a flattened tweet has these, its `text` may be cut short. Best first.
 _FULL_TEXTS = [
     plain_name(parent + column)
@@ -71,6 +80,13 @@ class Request:
     header: bool = True
     #: Whether the command has `--no-header`, which a message may then advise.
     has_header_option: bool = True
+    #: Whether the filters on dates are by whole years, so that a column of years will do.
+    years_suffice: bool = False
+    #: The value of the field `file`. It is empty for a DataFrame.
+    file: str = ""
+    #: The columns of the metadata, and the one among them that it is joined by.
+    joined: tuple[str, ...] = ()
+    key: str = ""
 
     def __post_init__(self) -> None:
         if self.encoding is not None:
@@ -99,6 +115,15 @@ class Layout:
     date_order: str | None = None
     #: The delimiter of a delimited text file. None for any other source.
     separator: str | None = None
+    #: Whether the file is plain text, with a post on each line.
+    is_lines: bool = False
+    #: The value of the field `file`, if it is carried.
+    file: str = ""
+    #: The fields and the carried names that the metadata has, each with its column there.
+    joined_fields: dict[str, str] = field(default_factory=dict)
+    joined_carried: dict[str, str] = field(default_factory=dict)
+    #: What the metadata is joined by: `file`, `id`, or `KEY`.
+    joined_by: str = ""
 
     @property
     def columns(self) -> list[str]:
@@ -116,12 +141,17 @@ class _Finder:
         self.file, self.header, self.request, self.platform = file, header, request, platform
         self.plain_names = {plain_name(name) for name in header}
         self.source = platform or _kind_of_table(self.plain_names)
+        self.all_columns = list(dict.fromkeys([*header, *request.joined]))
 
     def layout(self) -> Layout:
         request = self.request
         carried, derived, required = self._carried()
         for name in request.chosen:  # A chosen column must exist, even if it is not needed.
             self._field_columns(name)
+        is_for_filter = "date" in required and "date" not in derived.values()
+        is_for_filter &= not any(unit in CALENDAR_UNITS for unit in derived.values())
+        if is_for_filter and request.years_suffice and not self._field_columns("date"):
+            required["year" if self._column("year") else "date"] = required.pop("date")
         wanted = ["text", "id", "retweet", *request.optional, *required]
         found = {name: self._field_columns(name) for name in wanted}
         fields = {name: columns for name, columns in found.items() if columns}
@@ -130,16 +160,42 @@ class _Finder:
                 cure = f"Name it with --{name}-column. " if name == "date" else ""
                 raise ScmError(
                     f"{self.file} has no {name} column, which {option} needs. {cure}"
-                    f"Its columns are {column_listing(self.header)}."
+                    f"Its columns are {column_listing(self.all_columns)}."
                 )
         if self.platform:
             fields["cut_short"] = ["cut_short"]
         elif self.source == "reddit" and "text" not in request.chosen:
             # Beside a comment, a title is that of the submission, which someone else wrote.
-            names, title = self.plain_names, self._column("title")
+            names, title = self.plain_names, self._own_column("title")
             if title and ("selftext" in names or names.isdisjoint({"linkid", "parentid"})):
                 fields["title"] = [title]
-        return Layout(self.source, fields, carried, derived, request.date_order)
+        joined_fields = _take_joined({name: columns[0] for name, columns in fields.items()})
+        joined_carried = _take_joined(carried)
+        carried = {name: column for name, column in carried.items() if name not in joined_carried}
+        joined_by = self._joined_by(fields) if request.key else ""
+        if joined_by == KEY:
+            carried[KEY] = str(self._own_column(request.key))
+        return Layout(
+            self.source,
+            {name: columns for name, columns in fields.items() if name not in joined_fields},
+            carried,
+            derived,
+            request.date_order,
+            file=request.file if "file" in derived.values() else "",
+            joined_fields=joined_fields,
+            joined_carried=joined_carried,
+            joined_by=joined_by,
+        )
+
+    def _joined_by(self, fields: dict[str, list[str]]) -> str:
+        """A column that is named as the key comes first. Otherwise the key's name tells."""
+        key = self.request.key
+        own = self._own_column(key)
+        if own and own not in fields.get("id", ()):
+            return KEY
+        if own or not self.request.file:
+            return "id"
+        return "file" if plain_name(key) in FILE_KEYS or "id" not in fields else "id"
 
     def _carried(self) -> tuple[dict[str, str], dict[str, str], dict[str, str]]:
         """The carried names that are columns, those made from fields, and the required fields."""
@@ -150,6 +206,11 @@ class _Finder:
                 carried[name] = self._required_column(name.removeprefix(COLUMN_PREFIX), option)
             elif name.lower() in CALENDAR_UNITS and self._is_from_date(name, option):
                 derived[name], required["date"] = name.lower(), f"{option} {name}"
+            elif name.lower() == DECADE and not self._column(name):
+                has_year = "date" not in self.request.chosen and self._column("year")
+                derived[name], required["year" if has_year else "date"] = DECADE, f"{option} {name}"
+            elif name.lower() == "file" and self.request.file and not self._own_column(name):
+                derived[name] = "file"
             elif (column := self._column(name)) and not self._is_field(column):
                 carried[name] = column
             elif alias and self._field_columns(alias):
@@ -163,16 +224,21 @@ class _Finder:
     def _field_columns(self, name: str) -> list[str]:
         chosen = self.request.chosen
         if name in chosen:
-            return [self._required_column(chosen[name], f"--{name}-column")]
+            own = self._own_column(chosen[name]) if name in ("text", "id") else None
+            return [own or self._required_column(chosen[name], f"--{name}-column")]
+        if name == "year":
+            return [self._required_column(name, "--by decade")]
         if self.platform:
             return [name]
         if name == "text":
             return _text_columns(self.file, self.header, self.source)
         if self.source == "reddit" and name == "author" and "author" in self.plain_names:
-            return [self._column("author") or "author"]
+            return [self._own_column("author") or "author"]
         # A column named `user` is no author if the user says that it holds the text.
-        free = self.plain_names - {plain_name(chosen.get("text", ""))}
-        best = next((self._column(usual) for usual in FIELDS[name] if usual in free), None)
+        names = self.header if name == "id" else self.all_columns
+        free = set(map(plain_name, names)) - {plain_name(chosen.get("text", ""))}
+        find = self._own_column if name == "id" else self._column
+        best = next((find(usual) for usual in FIELDS[name] if usual in free), None)
         return [best] if best else []
 
     def _is_field(self, column: str) -> bool:
@@ -208,6 +274,18 @@ class _Finder:
         return False
 
     def _column(self, name: str) -> str | None:
+        """A column of the metadata, with `JOINED` before it, or else one of the file."""
+        own, joined = self._own_column(name), self.request.joined
+        position = find_column("The metadata", joined, name)
+        if position is None:
+            return own
+        if own and (joined[position] == self.request.key or plain_name(own) in ("id", "text")):
+            return own
+        if own:
+            warn(f"Both the input and the metadata have a column {own!r}. The metadata's is used.")
+        return JOINED + joined[position]
+
+    def _own_column(self, name: str) -> str | None:
         position = find_column(self.file, self.header, name)
         return None if position is None else self.header[position]
 
@@ -220,8 +298,12 @@ class _Finder:
     def _missing(self, name: str, option: str) -> ScmError:
         return ScmError(
             f"{self.file} has no column {name!r} for {option}. "
-            f"Its columns are {column_listing(self.header)}."
+            f"Its columns are {column_listing(self.all_columns)}."
         )
+
+
+def _take_joined(columns: dict[str, str]) -> dict[str, str]:
+    return {name: x.removeprefix(JOINED) for name, x in columns.items() if x.startswith(JOINED)}
 
 
 def _kind_of_table(plain: set[str]) -> str:

@@ -5,8 +5,9 @@ does all that is the same for every format: it repairs the texts, flags retweets
 and rejects the records that cannot be used.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 import numpy as np
@@ -17,7 +18,15 @@ from scm_spacy.compiled import inline, kernel, wide
 from scm_spacy.errors import ScmError
 from scm_spacy.io.arrow import Strings, bytes_of, contains_any, number_array, string_array
 from scm_spacy.io.cells import MISSING, MISSING_NAME, NO, is_rounded_id
-from scm_spacy.io.dates import CALENDAR_UNITS, DateOrderError, Dates, date_labels, parse_dates
+from scm_spacy.io.dates import (
+    CALENDAR_UNITS,
+    DECADE,
+    DateOrderError,
+    Dates,
+    date_labels,
+    parse_dates,
+    parse_years,
+)
 from scm_spacy.io.layout import Layout
 from scm_spacy.io.platforms import reddit, twitter
 from scm_spacy.io.platforms.base import without_facets
@@ -27,6 +36,8 @@ from scm_spacy.io.tally import MAX_TEXT_BYTES, Tally
 #: What is worth knowing about a post, as bits of `Posts.flags`.
 FLAGS = {"no_text": 1, "retweets": 2, "cut_short": 4}
 NO_TEXT, RETWEET, CUT_SHORT = FLAGS.values()
+#: Further bits, of a passage: it is not the first of its document; it is one of several.
+CONTINUED, PART = 8, 16
 
 _NOT_TRUE = NO | MISSING
 _NOT_UTF8 = "the text was saved as Python bytes that are not UTF-8. Decode it before saving it."
@@ -34,6 +45,7 @@ _BAD_DATE = (
     "the date cannot be read, or is not a whole date. Write dates as 2024-01-31, "
     "or name another column with --date-column."
 )
+_BAD_YEAR = "the year cannot be read. Write it in four digits, as in 1961."
 _SPACE, _QUOTE, _AT, _COLON = b' "@:'
 _RT, _MASKED_USER, _ELLIPSIS, _DOTS = (tuple(x.encode()) for x in ("rt", "<user>", "…", " ..."))
 _LOWER_CASE = 0x20  # The bit that makes an ASCII letter lower case.
@@ -41,7 +53,7 @@ _LOWER_CASE = 0x20  # The bit that makes an ASCII letter lower case.
 
 @dataclass(frozen=True)
 class Posts:
-    """A batch of posts, as columns."""
+    """A batch of posts, as columns. With a smaller unit, each row is a passage of a document."""
 
     texts: Strings
     #: Each post's place among the batch's posts and rejected records, from 0.
@@ -55,6 +67,29 @@ class Posts:
     carried: dict[str, Strings]
     #: The delimiter of a delimited text file. None for any other source.
     separator: str | None = None
+    #: Each passage's place in its document, from 1. None if the posts are whole.
+    places: Array | None = None
+    #: With `places`, the digest of each passage's whole document, as two 64-bit numbers.
+    documents: Array | None = None
+
+    @property
+    def records(self) -> int:
+        """The number of posts or documents that start here."""
+        return int(np.count_nonzero(self.flags & CONTINUED == 0))
+
+    @staticmethod
+    def joined(batches: Sequence["Posts"]) -> "Posts":
+        """One batch from several that have the same columns."""
+
+        def join(values: list[Any]) -> Any:
+            first = values[0]
+            if isinstance(first, dict):
+                return {name: join([value[name] for value in values]) for name in first}
+            if isinstance(first, np.ndarray):
+                return np.concatenate(values)
+            return pa.concat_arrays(values) if isinstance(first, pa.Array) else first
+
+        return Posts(**join([vars(batch) for batch in batches]))
 
     def select(self, keep: Array) -> "Posts":
         """The posts for which `keep` is true."""
@@ -67,7 +102,22 @@ class Posts:
             None if self.dates is None else self.dates[keep],
             {name: column.filter(chosen) for name, column in self.carried.items()},
             self.separator,
+            None if self.places is None else self.places[keep],
+            None if self.documents is None else self.documents[keep],
         )
+
+
+class Readable(Protocol):
+    """What a run needs of a shard."""
+
+    @property
+    def file(self) -> str: ...
+
+    def content(self) -> list[Any]:
+        """Buffers whose hash identifies the shard, so that a resumed run can find its result."""
+
+    def read(self) -> tuple[Posts, Tally]:
+        """The posts, and the account of the records that gave none."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +149,10 @@ class ColumnShard:
 
     def read(self) -> tuple[Posts, Tally]:
         """The posts, and the account of the records that gave none."""
+        return self.read_within(MAX_TEXT_BYTES)
+
+    def read_within(self, most_bytes: int) -> tuple[Posts, Tally]:
+        """`read`, with another limit on the size of a text."""
         tally = self.tally.copy()
         fields = {name: self.field(name) for name in self.layout.fields}
         beyond_repair = self._repair(fields)
@@ -113,17 +167,19 @@ class ColumnShard:
         rows = np.arange(len(texts))
         if tally.rejects:
             rows += np.searchsorted(sorted(reject.line for reject in tally.rejects), self.lines)
-        sound = np.diff(bytes_of(texts)[0]) <= MAX_TEXT_BYTES
+        sound = np.diff(bytes_of(texts)[0]) <= most_bytes
         for i in np.flatnonzero(~sound).tolist():
-            message = f"the text is over the limit of {MAX_TEXT_BYTES >> 20} MiB. Split it."
+            message = f"the text is over the limit of {most_bytes >> 20} MiB. Split it."
             tally.reject(self.file, int(self.lines[i]), "too_large", message, texts[i].as_py())
         for i in filter(sound.__getitem__, beyond_repair):
             sound[i], record = False, texts[i].as_py() or ""
             tally.reject(self.file, int(self.lines[i]), "bad_encoding", _NOT_UTF8, record)
         dates = self._dates(fields.pop("date"), sound, tally) if "date" in fields else None
+        years = self._years(fields.pop("year"), sound, tally) if "year" in fields else dates
+        dates = years if dates is None else dates
         carried = {name: self.columns[column] for name, column in self.layout.carried.items()}
         posts = Posts(texts, rows, flags, fields, dates, carried, self.layout.separator)
-        derived = {name: _derive(posts, field) for name, field in self.layout.derived.items()}
+        derived = {name: self._derive(posts, years, x) for name, x in self.layout.derived.items()}
         posts = replace(posts, carried=carried | derived)
         return posts if sound.all() else posts.select(sound), tally
 
@@ -153,6 +209,25 @@ class ColumnShard:
                 sound[i] = False
                 tally.reject(self.file, line, "bad_date", _BAD_DATE, cell)
         return dates
+
+    def _years(self, cells: Strings, sound: Array, tally: Tally) -> Dates:
+        years, errors = parse_years(cells)
+        for i in filter(sound.__getitem__, errors):
+            sound[i] = False
+            tally.reject(self.file, int(self.lines[i]), "bad_date", _BAD_YEAR, cells[i].as_py())
+        return years
+
+    def _derive(self, posts: Posts, years: Dates | None, field: str) -> Strings:
+        """A carried column that is made from a field, such as the month of the date."""
+        if years is not None and field == DECADE:
+            return date_labels(years, field)
+        if posts.dates is not None and field in (*CALENDAR_UNITS, "date"):
+            return date_labels(posts.dates, field)
+        if field == "retweet":
+            return string_array(["true" if x & RETWEET else "false" for x in posts.flags.tolist()])
+        if field == "file":
+            return string_array([self.layout.file] * len(posts.texts))
+        return posts.texts if field == "text" else posts.fields[field]
 
     def _warn_of_retweet_counts(self, fields: dict[str, Strings], tally: Tally) -> None:
         named = [name.lower() for name in self.layout.fields.get("retweet", ())] == ["retweet"]
@@ -184,15 +259,6 @@ def _true_rows(column: Strings) -> list[int]:
     cells = column.to_pylist()
     true = {cell for cell in set(cells) if cell and cell.strip().lower() not in _NOT_TRUE}
     return [i for i, cell in enumerate(cells) if cell in true] if true else []
-
-
-def _derive(posts: Posts, field: str) -> Strings:
-    """A carried column that is made from a field, such as the month of the date."""
-    if posts.dates is not None and field in (*CALENDAR_UNITS, "date"):
-        return date_labels(posts.dates, field)
-    if field == "retweet":
-        return string_array(["true" if x & RETWEET else "false" for x in posts.flags.tolist()])
-    return posts.texts if field == "text" else posts.fields[field]
 
 
 def _text_flags(texts: Strings) -> Array:

@@ -6,7 +6,7 @@ of each field, and whether its dates have the day or the month first.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -40,8 +40,18 @@ _NAMES_TEXT = re.compile(
 )
 
 
-def file_shards(stream: Stream, request: Request) -> Iterator[Shard]:
-    """The shards of a plain file in any format."""
+def file_shards(
+    stream: Stream,
+    request: Request,
+    as_document: Callable[[Stream, Request], Iterator[Shard]] | None = None,
+    *,
+    is_document: bool = False,
+) -> Iterator[Shard]:
+    """The shards of a plain file in any format.
+
+    Plain text has a post on each line, unless there is a reader `as_document`. With `is_document`
+    a text is taken to be plain, whatever it looks like.
+    """
     table = open_binary_table(stream, request.text_names, header=request.header)
     if table:
         yield from table_shards(table, request)
@@ -49,10 +59,17 @@ def file_shards(stream: Stream, request: Request) -> Iterator[Shard]:
     text = as_text(stream, request.encoding, has_option=True)
     if not text.peek(1):
         warn(f"{stream.name} is empty.")
-    elif is_json(text):
+        if as_document and text.suffix == ".txt":
+            yield from as_document(text, request)
+    elif not is_document and is_json(text):
         yield from _with_date_order(json_shards(text, request))
+    elif not is_document and (table := _text_table(text, request, by_line=not as_document)):
+        yield from table_shards(table, request)
+    elif as_document:
+        yield from as_document(text, request)
     else:
-        yield from table_shards(_text_table(text, request), request)
+        for shard in table_shards(_lines_as_table(text), request):
+            yield replace(shard, layout=replace(shard.layout, is_lines=True))
     stream.cut_short |= text.cut_short
 
 
@@ -84,19 +101,20 @@ def table_shards(table: Table, request: Request) -> Iterator[Shard]:
     return _with_date_order(map(shard, _without_questions(batches)))
 
 
-def _text_table(text: Stream, request: Request) -> Table:
-    """A text file as a delimited table if it is one, and otherwise as a post on each line."""
+def _text_table(text: Stream, request: Request, *, by_line: bool) -> Table | None:
+    """A text file as a delimited table, or None if it is plain text to be read `by_line` or not."""
     dialect = sniff(text, request.text_names, header=request.header)
     is_claimed = text.suffix in (".csv", ".tsv", ".tab", ".psv") or "text" in request.chosen
     if is_claimed or _is_table(dialect, text.suffix):
         return open_delimited(text, dialect)
     if _seems_to_have_columns(dialect, request.header):
         also = ", and give --no-header if it has none" if request.has_header_option else ""
+        how = "a post on each line" if by_line else "one document"
         warn(
-            f"{text.name} was read as a post on each line, but seems to have columns. "
+            f"{text.name} was read as {how}, but seems to have columns. "
             f"If it is a table, name the text with --text-column{also}."
         )
-    return _lines_as_table(text)
+    return None
 
 
 def _is_table(dialect: Dialect, suffix: str) -> bool:

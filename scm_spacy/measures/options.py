@@ -128,6 +128,7 @@ class ScoringOptions:
             **vars(lexicon.matcher.options),
             **own,
             "polar": projection is not None,
+            **run.settings(),
             "filters": options.filters(),
             "strict": options.strict,
         }

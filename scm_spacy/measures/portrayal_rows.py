@@ -15,8 +15,10 @@ import pyarrow as pa
 
 from scm_spacy.arrays import Array
 from scm_spacy.corpus.backends import Job
-from scm_spacy.corpus.inputs import Inputs, PostsInput
+from scm_spacy.corpus.documents import DocumentOptions, Documents
+from scm_spacy.corpus.inputs import PostsInput
 from scm_spacy.corpus.options import PostOptions
+from scm_spacy.corpus.rows import with_places
 from scm_spacy.corpus.runs import Execution, Run, Scored
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.arrow import list_array, number_array, numbers_of, string_array
@@ -149,6 +151,7 @@ class PortrayalRows:
         targets: Mapping[str, Sequence[str]] | None,
         own: PortrayOptions,
         options: PostOptions,
+        documents: DocumentOptions,
         files: Sequence[object],
         outputs: Sequence[Path],
     ) -> None:
@@ -164,12 +167,16 @@ class PortrayalRows:
             raise ScmError(f"--keep {listing(clash)} would hide a column of results. Rename it.")
         fields = [(name, pa.string()) for name in ("id", *keep, "target")]
         self.schema = pa.schema(fields + [(name, pa.float64()) for name in SCALES])
+        if documents.splits:
+            self.schema = with_places(self.schema)
 
         measure = PortrayalMeasure(own.model, own.encoder)
         refuse_other_languages(measure.name, options.filters().language)
         finder = None if targets is None else TargetFinder(targets)
         self._scorer = PortrayalScorer(measure, targets, finder, own.target_column, keep)
-        self.inputs = Inputs(posts, outputs, slow=True, shard_bytes=measure.shard_bytes)
+        self.inputs = Documents(
+            posts, outputs, documents, options, slow=True, shard_bytes=measure.shard_bytes
+        )
         self._own, self.options, self.files = own, options, [*files, own.model]
         measure.fetch_encoder()
 
@@ -191,7 +198,9 @@ class PortrayalRows:
             self._without_rows += int(np.count_nonzero(sizes == 0))
             if len(posts):
                 self._count(lists, posts)
-                yield Scored(part.numbers[posts], part.flags[posts], self._rows(lists, posts))
+                places = None if part.places is None else part.places[posts]
+                rows = self._rows(lists, posts)
+                yield Scored(part.numbers[posts], part.flags[posts], rows, places)
         self._warn()
 
     def _rows(self, lists: pa.RecordBatch, posts: Array) -> pa.RecordBatch:
@@ -235,6 +244,7 @@ class PortrayalRows:
             "targets": scorer.targets,
             **vars(self._own),
             "keep": scorer.keep,
+            **self._run.settings(),
             "filters": self.options.filters(),
             "strict": self.options.strict,
         }

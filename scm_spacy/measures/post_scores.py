@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from scm_spacy.corpus.backends import Job
-from scm_spacy.corpus.inputs import Inputs
+from scm_spacy.corpus.documents import Documents
 from scm_spacy.corpus.options import PostOptions
+from scm_spacy.corpus.rows import with_places
 from scm_spacy.corpus.runs import Execution, Run, Scored
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.arrow import number_array, string_array
@@ -88,11 +89,12 @@ class PostScores:
     """One run of a `PostScorer`, as `corpus.rows` delivers it."""
 
     def __init__(
-        self, inputs: Inputs, keep: Sequence[str], scoring: ScoringOptions, options: PostOptions
+        self, inputs: Documents, keep: Sequence[str], scoring: ScoringOptions, options: PostOptions
     ) -> None:
         self.inputs, self.options, self.files = inputs, options, scoring.files
         self._scoring, self._scorer = scoring, PostScorer(scoring, keep)
-        self.schema = self._scorer.schema
+        schema = self._scorer.schema
+        self.schema = schema if inputs.unit == "post" else with_places(schema)
 
     def parts(self, execution: Execution, scratch: Path) -> Iterator[Scored]:
         request = self.options.request(dict.fromkeys(self._scorer.keep, "--keep"))

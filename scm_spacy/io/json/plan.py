@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from scm_spacy.errors import ScmError, listing
+from scm_spacy.io.dates import DECADE
 from scm_spacy.io.json.records import BadRecord, checked_posts, is_list_of, sample_records
 from scm_spacy.io.layout import COLUMN_PREFIX, FIELDS, Layout, Request, find_layout
 from scm_spacy.io.platforms import PLATFORMS, platform_of
@@ -170,7 +171,8 @@ def _plan(file: str, request: Request, platform: str, wrapper: str | None, keys:
 
 def _requested_names(request: Request) -> set[str]:
     carried = (name.removeprefix(COLUMN_PREFIX) for name in request.carried)
-    return set(map(plain_name, [*request.chosen.values(), *carried]))
+    key = [request.key] if request.key else []
+    return set(map(plain_name, [*request.chosen.values(), *carried, *key]))
 
 
 def _watched_names(request: Request, platform: str) -> tuple[str, ...]:
@@ -181,6 +183,8 @@ def _watched_names(request: Request, platform: str) -> tuple[str, ...]:
     if request.carried:  # A calendar unit is made from the date.
         fields.add("date")
     usual = {name for field in fields - {"text"} for name in FIELDS[field]}
+    if request.years_suffice or DECADE in asked:
+        usual.add("year")
     texts = () if platform else (*request.text_names, *_REDDIT_KEYS)
     return tuple(sorted({*asked, *usual, *texts}))
 

@@ -1,0 +1,216 @@
+"""The inputs of a run that may have documents, metadata, and a unit smaller than the post.
+
+Each shard of the input is joined to its metadata, and then split into passages. Short posts with no
+metadata pass through as they are.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from statistics import median
+from typing import TYPE_CHECKING, Any
+
+from scm_spacy.corpus.inputs import SLOW_SHARD_POSTS, Inputs, PostsInput
+from scm_spacy.corpus.options import PostOptions
+from scm_spacy.corpus.passages import Packer
+from scm_spacy.errors import ScmError, warn
+from scm_spacy.io.documents import DocumentShard, open_document
+from scm_spacy.io.files import PathInput, user_path
+from scm_spacy.io.layout import Request
+from scm_spacy.io.metadata import Metadata
+from scm_spacy.io.posts import Readable
+from scm_spacy.io.shards import Shard, file_shards
+from scm_spacy.io.streams import BLOCK_BYTES, Stream
+from scm_spacy.io.tables.base import BATCH_ROWS
+from scm_spacy.matching.sentences import LONGEST, Splitter
+from scm_spacy.versions import installed_versions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+UNITS = ("post", "paragraph", "sentence")
+#: Texts are long if their median has more characters than this, which is about 170 words.
+LONG_TEXT = 1_000
+# The median is of the first texts alone, since a pipe cannot be read twice.
+_SAMPLE_TEXTS, _SAMPLE_CHARACTERS, _SAMPLE_SHARDS = 1_000, 4 << 20, 32
+# Where this share of the lines of several text files is blank, the lines are likely paragraphs.
+_BLANK_SHARE = 0.25
+
+
+@dataclass(frozen=True, kw_only=True)
+class DocumentOptions:
+    """What counts as a document, what is known of it, and the passages that it is read in.
+
+    Args:
+        unit: `"post"` to score each text whole, or `"paragraph"` or `"sentence"`. By default a
+            study reads documents and long texts by sentence, and all else is read whole. Rows of
+            paragraphs or sentences have the column `passage`, which counts from 1 in each text.
+        metadata: A table with a row for each file name or id, as a file or a DataFrame. Its
+            columns serve wherever those of the input do.
+        metadata_key: The column of `metadata` that has the file names or ids, if it is not found.
+            It may also be any column that the input has too.
+        documents: With True each plain text file is one document, and with False each of its lines
+            is a post. The default is True with `metadata`, or with a `unit` below the post.
+    """
+
+    unit: str | None = None
+    metadata: PathInput | pd.DataFrame | None = None
+    metadata_key: str | None = None
+    documents: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.unit not in (None, *UNITS):
+            raise ScmError(f"--unit is {self.unit!r}. Give post, paragraph or sentence.")
+        if self.metadata_key is not None and self.metadata is None:
+            raise ScmError("--metadata-key has no effect without --metadata.")
+
+    @property
+    def splits(self) -> bool:
+        """Whether a unit below the post was asked for."""
+        return self.unit not in (None, "post")
+
+
+class Documents(Inputs):
+    """`Inputs` with the options of `DocumentOptions`.
+
+    If no unit is asked for, it is the post, except that text files which are documents are read by
+    sentence with `split_files`, and other long texts with `split_long`.
+    """
+
+    def __init__(
+        self,
+        given: PostsInput,
+        outputs: Iterable[Path],
+        own: DocumentOptions,
+        reading: PostOptions,
+        *,
+        split_files: bool = False,
+        split_long: bool = False,
+        slow: bool = False,
+        shard_bytes: float = math.inf,
+    ) -> None:
+        table: Any = own.metadata
+        path = None if table is None or hasattr(table, "iloc") else user_path(table)
+        super().__init__(given, outputs, slow=slow, shard_bytes=shard_bytes, beside=path)
+        self._own, self._strict, self._metadata_path = own, reading.strict, path
+        self._split_files, self._split_long = split_files, split_long
+        self._metadata = None
+        if table is not None:
+            self._metadata = Metadata(
+                table,
+                self.files,
+                key=own.metadata_key,
+                id_column=reading.id_column,
+                encoding=reading.encoding,
+            )
+        implied = own.splits or table is not None
+        self._has_documents = implied if own.documents is None else own.documents
+        #: It is settled before the first shard is given out.
+        self.unit = own.unit or "post"
+        self._is_choosing = False
+        self._splitter: Splitter | None = None
+        self._text_files = 0
+
+    def shards(self, request: Request, on_cut_short: Callable[[str], None]) -> Iterator[Readable]:
+        metadata, self._text_files = self._metadata, 0
+        shards = self._read(metadata.start(request) if metadata else request, on_cut_short)
+        if self._own.unit is None and (self._split_files or self._split_long):
+            self._is_choosing = True
+            shards = self._choose_unit(shards)
+            self._is_choosing = False
+        self._splitter = splitter = None if self.unit == "post" else Splitter(self.unit)
+        most_rows = SLOW_SHARD_POSTS if self._slow else 2 * BATCH_ROWS
+        packer = Packer(splitter, most_rows, min(self._shard_bytes, BLOCK_BYTES))
+        for shard in shards:
+            if metadata:
+                shard = metadata.join(shard.to_columns(), self.name_of(shard.file))
+            self._note_layout(shard)
+            if splitter or isinstance(shard, DocumentShard):
+                yield from packer.add(shard.to_columns())
+            else:
+                yield from packer.flush()
+                yield from self._cut_small(shard) if self._slow else [shard]
+        yield from packer.flush()
+        if metadata:
+            metadata.report(strict=self._strict)
+        if splitter and splitter.cuts:
+            warn(
+                f"A {self.unit} ran past {LONGEST[self.unit]:,} characters in {splitter.cuts:,} "
+                f"places, and was cut there. Check that the texts mark where a {self.unit} ends."
+            )
+
+    def settings(self) -> dict[str, Any]:
+        return {
+            "unit": self.unit,
+            "documents": self._text_files > 0,
+            "metadata": self._metadata_path,
+            "metadata_key": self._own.metadata_key,
+        }
+
+    def describe(self, counts: dict[str, Any]) -> dict[str, Any]:
+        splitter = self._splitter
+        passages = {
+            "unit": self.unit,
+            "automatic": self._own.unit is None and splitter is not None,
+            **counts,
+            "text_files": self._text_files,
+            "cuts": splitter.cuts if splitter else 0,
+            "splitter": installed_versions("sentencex") if splitter else None,
+        }
+        metadata = self._metadata.describe() if self._metadata else None
+        return {"passages": passages, "metadata": metadata}
+
+    def _member_shards(self, member: Stream, request: Request) -> Iterator[Shard]:
+        if not self._has_documents:
+            return file_shards(member, request)
+        # Prose can pass for a table, so a .txt file that is known to be a document is not asked.
+        is_known = member.suffix == ".txt" and "text" not in request.chosen
+        if is_known and not self._own.documents:
+            is_known = bool(self._metadata and self._metadata.row_of_file(member.name) is not None)
+        return file_shards(member, request, self._document, is_document=is_known)
+
+    def _document(self, text: Stream, request: Request) -> Iterator[Shard]:
+        self._text_files += 1
+        whole = self.unit == "post" and not (self._is_choosing and self._split_files)
+        with open_document(text, request, whole=whole) as shard:
+            yield shard
+
+    def _choose_unit(self, shards: Iterator[Shard]) -> Iterator[Shard]:
+        """Look at the first texts and set the unit. Return all the shards, from the first."""
+        held: list[Shard] = []
+        lengths: list[int] = []
+        lines: list[int] = []
+        seen = 0
+        for shard in shards:
+            held.append(shard)
+            if isinstance(shard, DocumentShard):
+                self.unit = "sentence" if self._split_files else "post"
+                break
+            texts = shard.to_columns().field("text")[: _SAMPLE_TEXTS - seen].to_pylist()
+            seen += len(texts)
+            own = [len((text or "").strip()) for text in texts]
+            lengths += filter(None, own)
+            if shard.layout.is_lines:
+                lines += own
+            is_enough = seen == _SAMPLE_TEXTS or sum(lengths) >= _SAMPLE_CHARACTERS
+            if is_enough or len(held) == _SAMPLE_SHARDS:
+                break
+        if self._split_long and self.unit == "post" and lengths and median(lengths) > LONG_TEXT:
+            self.unit = "sentence"
+            warn(
+                f"The texts are long (a median of {median(lengths):,.0f} characters), so they were "
+                "studied by sentence. To score each whole, give --unit post."
+            )
+        many_files = len({shard.file for shard in held if shard.layout.is_lines}) > 1
+        is_prose = many_files and lines.count(0) >= _BLANK_SHARE * len(lines)
+        if is_prose and self._own.documents is None:
+            warn(
+                "Each line of the text files was taken for a post of its own. If each file is one "
+                "document, give --documents, or the intervals will be too narrow."
+            )
+        drained = (held.pop(0) for _ in range(len(held)))  # So that each can be freed once read.
+        return chain(drained, shards)
