@@ -11,6 +11,7 @@ from .api.detector import experiment as experiment
 from .api.detector import tag_corpus as tag_corpus
 from .api.figures import plot_acquisition as plot_acquisition
 from .api.figures import plot_cooccurrence as plot_cooccurrence
+from .api.figures import plot_differences as plot_differences
 from .api.figures import plot_experiment as plot_experiment
 from .api.figures import plot_groups as plot_groups
 from .api.figures import plot_intervals as plot_intervals

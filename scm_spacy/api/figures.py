@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from scm_spacy.io.files import PathInput
 from scm_spacy.keywords import takes
 from scm_spacy.report import style
+from scm_spacy.report.figures.differences import draw_differences
 from scm_spacy.report.figures.experiment import draw_experiment
 from scm_spacy.report.figures.plane import draw_groups, draw_plane
 from scm_spacy.report.figures.ratings import draw_cooccurrence, draw_reliability
@@ -80,6 +81,26 @@ def plot_time_series(scores: pd.DataFrame, over: str, **options: Any) -> Figure:
     return draw_time_series(scores, over, **options)
 
 
+@takes(draw_differences)
+def plot_differences(differences: pd.DataFrame, **options: Any) -> Figure:
+    """Plot the differences between cells, with their 95% intervals.
+
+    A thin difference has a hollow marker. Beside an adjusted one, a cross marks the unadjusted.
+    Trends are in another unit, and are not drawn.
+
+    Args:
+        differences: `Study.differences` or `Study.changes`, or some of their rows.
+        dimensions: The dimensions to show.
+        targets: The targets to show, of which `(all)` is one. By default, all.
+        top: The most comparisons to show. Those over all values of an adjusted column are taken
+            first, and then those with the lowest p.
+
+    Returns:
+        A figure with a panel for each dimension.
+    """
+    return draw_differences(differences, **options)
+
+
 @takes(draw_word_shifts)
 def plot_word_shifts(words: pd.DataFrame, **options: Any) -> Figure:
     """Plot the terms that do most to move each target's score from the baseline.
@@ -89,7 +110,8 @@ def plot_word_shifts(words: pd.DataFrame, **options: Any) -> Figure:
 
     Args:
         words: `Study.overall_words`, or one cell of `Study.words`, with the columns `target`,
-            `dimension`, `term`, `pole`, `negated` and `contribution`.
+            `dimension`, `term`, `pole`, `negated` and `contribution`. Or some rows of
+            `Study.difference_words`, to show the first four comparisons in them.
         dimensions: The dimensions to show.
         targets: The targets to show. By default, the first four.
         top: The number of terms for each target and dimension.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -25,6 +26,7 @@ from scm_spacy.measures.options import ScoringOptions
 from scm_spacy.report.selection import plane_dimensions
 from scm_spacy.report.study_folder import REJECTS, study_files, write_folder
 from scm_spacy.studies.design import Design
+from scm_spacy.studies.group_names import read_group_names
 from scm_spacy.studies.scorer import StudyScorer
 from scm_spacy.studies.study import Study, gather, scores_and_means
 from scm_spacy.studies.targets import TargetsInput, read_targets
@@ -36,9 +38,10 @@ if TYPE_CHECKING:
 @takes(ScoringOptions, PostOptions)
 def study(
     posts: PostsInput,
-    targets: TargetsInput,
+    targets: TargetsInput | None = None,
     *,
     by: str | Sequence[str] | None = None,
+    adjust: str | Sequence[str] | None = None,
     output: PathInput | None = None,
     portrayal: bool = False,
     portrayal_model: PathInput | None = None,
@@ -67,19 +70,23 @@ def study(
         posts: A file, a folder or a pattern, or a list of them; or a DataFrame or a Series.
         targets: A dict such as `{"nurse": ["nurse", "nurses"]}`, a string such as
             `"nurse=nurse,nurses"`, a file, or the name of a bundled list; or a list of these.
+            With none, the cells of `by` are compared, in `Study.differences`.
         by: Columns whose values divide the posts into cells. `year`, `month`, `week` and `day`
             come from the date.
+        adjust: Columns of categories. Cells are then compared at the same mix of their values, in
+            `differences` and `changes`. Scores and contrasts stay unadjusted.
         output: A folder for the tables, the figures, `report.html` and `run.json`. With it, a
             broken run resumes when called again.
         portrayal: Also read how each post casts each target that it mentions, as `portray` does.
             `Study.means` then has `portrayal_warmth`, `portrayal_competence`, `portrayal_trust`
-            and `portrayal_sociability`. They have no baseline, and are for English only.
+            and `portrayal_sociability`. They have no baseline, and are for English only. With no
+            targets, each post is read as being about the subject of its cell.
         portrayal_model: With `portrayal`, weights of your own, as `model` is in `portray`.
         encoder: With `portrayal`, a folder with the encoder's files, as in `portray`.
-        keep_targets: Score the targets' own terms too.
+        keep_targets: Score the targets' own terms too, or with no targets, the values of `by`.
         window: Score a target on only this many words on each side of its mentions.
         top: How many terms to list for each score in `words`. By default, as many as fit in about
-            200,000 rows, and at least 5.
+            200,000 rows, and at least 5. It also holds for `difference_words`.
         examples: How many posts to quote for each top term, and with `portrayal` for each end of
             each scale, up to 20. Handles and links are masked, and a long post is cut to about 320
             characters.
@@ -97,8 +104,9 @@ def study(
         ScmError: If an input or an option is at fault. Nothing in `output` is changed.
     """
     scoring, reading = pick(ScoringOptions, options), pick(PostOptions, options)
+    empty = isinstance(targets, list | tuple | dict) and not targets
     design = Design(
-        targets=read_targets(targets),
+        targets={} if targets is None or empty else read_targets(targets),
         by=tuple(dict.fromkeys(as_list(by))),
         keep_targets=keep_targets,
         window=window,
@@ -107,6 +115,7 @@ def study(
         robustness=robustness,
         mean=tuple(dict.fromkeys(as_list(mean))),
         min_coverage=min_coverage,
+        adjust=tuple(dict.fromkeys(as_list(adjust))),
     )
     with ExitStack() as stack:
         warnings = stack.enter_context(logged_warnings())
@@ -115,7 +124,7 @@ def study(
         lexicon = scoring.lexicon_measure(window, unlisted=() if keep_targets else finder.terms)
         projection = scoring.projection_measure(lexicon)
         own = list(measures) if isinstance(measures, Sequence) else [measures]
-        model = _portrayal_measure(portrayal, portrayal_model, encoder)
+        model = _portrayal_measure(portrayal, portrayal_model, encoder, design)
         others = [model, projection, ColumnMeasure(design.mean) if design.mean else None]
         chosen = [lexicon, *filter(None, others), *own]
         scorer = StudyScorer(design, finder, chosen, own_ids=not reading.ids_are_authors)
@@ -130,9 +139,10 @@ def study(
                 "denominator."
             )
         if projection and projection.reads_whole_texts and not keep_targets:
+            names = "targets' own terms" if design.targets else "groups' own names"
             warn(
-                "An encoder reads the targets' own terms too, so its own view of them is part of "
-                "any difference in the polar means. Word vectors leave them out."
+                f"An encoder reads the {names} too, so its own view of them is part of any "
+                "difference in the polar means. Word vectors leave them out."
             )
 
         folder, space = None if output is None else user_path(output), None
@@ -146,6 +156,11 @@ def study(
             read = [inputs.named, targets, scoring.files]
             space = stack.enter_context(output_folder(folder, "coterms", files, read))
         request = reading.request(scorer.columns, optional=("author",))
+        if not (design.targets or keep_targets):
+            group_names = read_group_names(inputs, request, reading, design.by)
+            design = replace(design, group_names=group_names)
+            lexicon = chosen[0] = scoring.lexicon_measure(unlisted=group_names)
+            scorer = StudyScorer(design, finder, chosen, own_ids=not reading.ids_are_authors)
         run = Run(
             inputs, request, Job(scorer, reading.filters()), reading.execution(space, REJECTS)
         )
@@ -175,7 +190,7 @@ def study(
 
 
 def _portrayal_measure(
-    wanted: bool, weights: PathInput | None, encoder: PathInput | None
+    wanted: bool, weights: PathInput | None, encoder: PathInput | None, design: Design
 ) -> "PortrayalMeasure | None":
     if wanted not in (True, False):
         raise ScmError(f"portrayal is {wanted!r}. Give True, and any weights as portrayal_model.")
@@ -185,11 +200,11 @@ def _portrayal_measure(
         return None
     from scm_spacy.measures.portrayal import PortrayalMeasure
 
-    return PortrayalMeasure(weights, encoder)
+    return PortrayalMeasure(weights, encoder, targeted=bool(design.targets))
 
 
 @takes(study)
-def coterms(posts: PostsInput, targets: TargetsInput, **options: Any) -> pd.DataFrame:
+def coterms(posts: PostsInput, targets: TargetsInput | None = None, **options: Any) -> pd.DataFrame:
     """Run a `study`, and return only its scores.
 
     Args:

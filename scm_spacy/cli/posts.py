@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from scm_spacy.studies.study import Study
 
 _SHOWN_ROWS = 60
+_SHOWN_LOSSES = 5
 
 Target = Annotated[
     list[str] | None,
@@ -104,13 +105,20 @@ def _study_options(
         list[str] | None,
         Option(metavar="COLUMN", help="A column, or year, month, week or day. Repeatable."),
     ] = None,
+    adjust: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN", help="Compare the cells at the same mix of this column. Repeatable."
+        ),
+    ] = None,
     portrayal: Annotated[
         bool, Option("--portrayal", help="Also read how each post casts its targets, by a model.")
     ] = False,
     portrayal_model: Weights = None,
     encoder: EncoderFolder = None,
     keep_targets: Annotated[
-        bool, Option("--keep-targets", help="Count the targets' own terms too.")
+        bool,
+        Option("--keep-targets", help="Count the targets' own terms, or the groups' names, too."),
     ] = False,
     window: Annotated[
         int | None, Option(metavar="N", help="Score only N words on each side of a target.")
@@ -153,11 +161,14 @@ def coterms(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Score the words used in the posts that mention each target."""
-    if output and options["portrayal"] and not options["examples"]:
+    """Score the words used in the posts that mention each target, or compare the cells of --by."""
+    given = _given(target, targets)
+    if given and output and options["portrayal"] and not options["examples"]:
         say("The report will quote no passages. For the highest and lowest, add --examples 3.")
-    study = scm_spacy.study(posts, _given(target, targets), output=output, **_keywords(options))
+    study = scm_spacy.study(posts, given, output=output, **_keywords(options))
     say_run(study.record)
+    if not given:
+        _say_groups(study)
     if not study.scores["authors"].fillna(0).any():
         say("No authors are known, so only copies are clustered. See --author-column.")
     if as_json:
@@ -166,6 +177,10 @@ def coterms(
         show_json(scores_and_means(study))
     else:
         _show_study(study, cut=bool(output))
+        if study.differences is not None and (not given or options["adjust"]):
+            _show_differences(study, study.differences, cut=bool(output))
+        elif study.differences is not None and output:
+            say(f"The cells are compared in {output / 'differences.csv'}.")
     if output:
         say(f"Wrote {output}. Start with {output / 'report.html'}.")
 
@@ -179,11 +194,60 @@ def _keywords(options: dict[str, Any]) -> dict[str, Any]:
     return options | {"threshold": parse_thresholds(options["threshold"])}
 
 
+def _say_groups(study: "Study") -> None:
+    from scm_spacy.measures.portrayal import UNTARGETED
+    from scm_spacy.report.study_page import names_note
+
+    say(names_note(study))
+    if study.record["portrayal"]:
+        say(f"Portrayal: {UNTARGETED}")
+
+
+def _show_differences(study: "Study", table: "pd.DataFrame", *, cut: bool) -> None:
+    from scm_spacy.measures.base import in_words
+    from scm_spacy.report.selection import comparison_names, incomplete_comparisons, is_pooled
+    from scm_spacy.studies.tables import decimals
+
+    adjust = in_words(study.record["settings"]["adjust"])
+    if table.empty:
+        say("There are no two cells to compare.")
+        return
+    order = table["p"].fillna(1) + 2 * table["thin"] + 4 * ~is_pooled(table)
+    rows = table.loc[order.nsmallest(_SHOWN_ROWS).index.sort_values()] if cut else table
+    shown = rows[["dimension"]].assign(comparison=comparison_names(rows))[
+        ["comparison", "dimension"]
+    ]
+    places = table.groupby("dimension", observed=True)["difference"].agg(decimals)
+    for name in ["difference", "ci_low", "ci_high", *["unadjusted"] * bool(adjust)]:
+        cells = zip(rows[name], rows["dimension"], strict=True)
+        shown[name] = [f"{x:z.{places[d]}f}".replace("nan", "-") for x, d in cells]
+    shown["p_adjusted"], shown[""] = rows["p_adjusted"], rows["thin"].map({True: "thin", False: ""})
+    show(
+        f"\nDifferences, adjusted for {adjust} (the scores are not):"
+        if adjust
+        else "\nDifferences:"
+    )
+    show_table(shown)
+    if len(rows) < len(table):
+        say(f"... and {len(table) - len(rows):,} more rows, in differences.csv.")
+    incomplete = incomplete_comparisons(table)
+    worst = incomplete.head(_SHOWN_LOSSES)
+    for name, row in zip(comparison_names(worst), worst.to_dict("records"), strict=True):
+        reason = f" {row['reason']}" if not row["values_shared"] else ""
+        say(
+            f"{name} leaves out {row['posts_left_out']:,} posts ({row['share_left_out']:.0%}), "
+            f"with the {adjust} {listing(row['left_out'].split('; '))}.{reason}"
+        )
+    if len(incomplete) > len(worst):
+        say(f"{len(incomplete) - len(worst):,} more comparisons leave posts out.")
+
+
 def _show_study(study: "Study", *, cut: bool) -> None:
     """A measure with a heading comes first, in a table of its own."""
     from scm_spacy.studies.design import ALL
 
-    keys, means = ["target", *study.record["settings"]["by"]], study.means
+    settings, means = study.record["settings"], study.means
+    keys = ["target"] * bool(settings["targets"]) + list(settings["by"])
     leading = [measure for measure in study.measures if measure.heading]
     for measure in leading:
         assert means is not None

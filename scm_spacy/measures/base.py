@@ -194,6 +194,8 @@ class Measure(ABC):
     #: A measure of targets with a heading leads the report, under its introduction. Its extreme
     #: passages are quoted, and a dimension `x_warmth` is set against the lexicon's `warmth`.
     heading = introduction = ""
+    #: False on the copy that describes itself for a study with no targets.
+    has_targets = True
 
     @cached_property
     def reads_posts(self) -> bool:
@@ -228,6 +230,8 @@ class Measure(ABC):
         Returns:
             Sentences for the methods paragraph.
         """
+        if not self.has_targets:
+            return f"We also compared the cells on {in_words(self.dimensions)}."
         return (
             f"We also compared the targets on {in_words(self.dimensions)}, for which each post was "
             "read whole, with the targets' own terms."

@@ -179,9 +179,8 @@ class LexiconMeasure(Measure):
         scope = "the posts that mention it"
         if self.window:
             scope = f"the {self.window} words on each side of its mentions"
-        sentences.append(
-            f"A target's score, pooled over {scope}, is {_FORMULAS[self.denominator]}."
-        )
+        score = f"A target's score, pooled over {scope}," if self.has_targets else "A cell's score"
+        sentences.append(f"{score} is {_FORMULAS[self.denominator]}.")
         return " ".join(sentences)
 
 

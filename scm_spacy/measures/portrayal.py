@@ -2,12 +2,15 @@
 
     score = the mean, over the passages that mention a target, of the model's score for each
 
-A post that mentions no target portrays none. So it is not read, and there is no baseline.
+A post that mentions no target portrays none. So it is not read, and there is no baseline. In a
+study with no targets, each text is read whole, as being about the subject of its cell.
 """
 
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from scm_spacy.arrays import Array
 from scm_spacy.io.files import PathInput, user_path
@@ -16,6 +19,10 @@ from scm_spacy.pretrained.passages import Passage
 from scm_spacy.pretrained.portrayal import SCALES, PortrayalModel, read_adapter
 from scm_spacy.versions import installed_versions
 
+UNTARGETED = (
+    "With no targets, each text was read as being about its cell's subject. A group's name in the "
+    "text was not masked, and may sway its score."
+)
 _LORA = (
     "Hu, E. J., Shen, Y., Wallis, P., Allen-Zhu, Z., Li, Y., Wang, S., Wang, L. and Chen, W. "
     "(2021). LoRA: Low-Rank Adaptation of Large Language Models. arXiv:2106.09685."
@@ -33,10 +40,11 @@ class PortrayalMeasure(Measure):
     Args:
         weights: A file of weights or a saved pipeline. The default is the ready-trained model.
         encoder: A folder with the encoder's files, in place of the hub.
+        targeted: Whether the study has targets.
     """
 
     dimensions = tuple(f"portrayal_{scale}" for scale in SCALES)
-    reads_targets = slow = english_only = True
+    slow = english_only = True
     limits = (-1, 1)
     heading = "Portrayal"
     introduction = (
@@ -48,7 +56,17 @@ class PortrayalMeasure(Measure):
     # About 300 tweets, which take ten seconds on two cores.
     shard_bytes = 32_000
 
-    def __init__(self, weights: PathInput | None = None, encoder: PathInput | None = None) -> None:
+    def __init__(
+        self,
+        weights: PathInput | None = None,
+        encoder: PathInput | None = None,
+        *,
+        targeted: bool = True,
+    ) -> None:
+        self.reads_targets = targeted
+        if not targeted:
+            scales = self.introduction.replace("each target", "their subject")
+            self.introduction = f"{scales.replace('the target', 'its subject')} {UNTARGETED}"
         self._ready_trained = weights is None
         adapter = None if weights is None else read_adapter(weights)
         # A Dask worker has another working folder.
@@ -62,8 +80,14 @@ class PortrayalMeasure(Measure):
         self.model.adapter.encoder.files(self.model.encoder)
 
     def measure(self, passages: Passages) -> tuple[Array, int]:
-        read = list(map(Passage, passages.texts, passages.mentions))
-        return self.model(read), 1
+        if self.reads_targets:
+            return self.model(list(map(Passage, passages.texts, passages.mentions))), 1
+        # An empty text portrays nothing.
+        texts = passages.texts
+        rows = [row for row, text in enumerate(texts) if text.strip()]
+        scores = np.full((len(texts), len(SCALES)), np.nan)
+        scores[rows] = self.model([Passage(texts[row]) for row in rows])
+        return scores, 1
 
     def settings(self) -> dict[str, Any]:
         adapter = self.model.adapter
@@ -95,12 +119,18 @@ class PortrayalMeasure(Measure):
         weights = "with weights of our own"
         if self._ready_trained:
             weights = "trained on labels made by a language model and not by people"
+        reading = (
+            "The target's mentions were masked, so its name was no evidence. A long post was read "
+            "in windows around the mentions"
+        )
+        mean = "a target's portrayal is the mean over the posts that mention it"
+        if not self.reads_targets:
+            reading = f"{UNTARGETED} A long post was read in windows"
+            mean = "a cell's portrayal is the mean over its posts"
         return (
             "We measured portrayal, or how a post's writer casts a target, on trust, sociability "
             f"and competence from −1 to 1. The model was {encoder} with low-rank adaptation (Hu et "
-            f"al. 2021), {weights} (SHA-256 {adapter.sha256[:12]}). The target's mentions were "
-            "masked, so its name was no evidence. A long post was read in windows around the "
-            "mentions, whose scores were averaged. A post's warmth is the one of its trust and "
-            "sociability that is larger in magnitude, and a target's portrayal is the mean over "
-            "the posts that mention it."
+            f"al. 2021), {weights} (SHA-256 {adapter.sha256[:12]}). {reading}, whose scores were "
+            "averaged. A post's warmth is the one of its trust and sociability that is larger in "
+            f"magnitude, and {mean}."
         )

@@ -86,8 +86,9 @@ class ProjectionMeasure(Measure):
     def methods(self) -> str:
         about = self.description
         seeds = "model-labelled seeds" if about["model_labelled"] else "seeds"
+        whose = "target's" if self.has_targets else "cell's"
         text = (
-            "We also compared the mean coordinates of each target's posts on axes in an embedding "
+            f"We also compared the mean coordinates of each {whose} posts on axes in an embedding "
             f"space, after Fraser et al. (2021), from the embeddings {about['embeddings']} and the "
             f"{seeds} {about['seeds']}, by the method {about['method']}."
         )

@@ -11,6 +11,7 @@ from scm_spacy.errors import ScmError, listing
 from scm_spacy.keywords import as_list
 from scm_spacy.measures.base import Measure
 from scm_spacy.polar.quadrants import PLANE
+from scm_spacy.studies.comparisons import dimension_names
 from scm_spacy.studies.design import ALL
 
 #: What may start the names of a measure's dimensions, and so those of its figures' files.
@@ -49,6 +50,72 @@ def top_terms(words: pd.DataFrame, count: int) -> pd.DataFrame:
     return top.assign(label=labels, more=(top["contribution"] > 0) == (top["pole"] == "high"))
 
 
+def by_columns(table: pd.DataFrame) -> list[str]:
+    """The `by` columns of a table of comparisons between cells, which lie between two others."""
+    _require_columns(table, ["across", "versus"])
+    names = list(table.columns)
+    return names[names.index("across") + 1 : names.index("versus")]
+
+
+def comparison_names(table: pd.DataFrame) -> pd.Series:
+    """What each row compares, as in `nurses: CA − US, 2021`."""
+    by, names = by_columns(table), []
+    has_targets = bool((table["target"] != ALL).any())
+    for row in table.to_dict("records"):
+        across = row["across"]
+        sides = f"{row[across]} − {row['versus']}"
+        if row.get("comparison") == "trend":
+            sides = f"{row['versus']} to {row[across]}, per {across}"
+        others = [f"any {x}" if row[x] == ALL else str(row[x]) for x in by if x != across]
+        target = f"{row['target']}: " if has_targets else ""
+        plain = " (unadjusted)" if pd.isna(row.get("adjusted_for", "")) else ""
+        names.append(f"{target}{', '.join([sides, *others])}{plain}")
+    return pd.Series(names, table.index, str)
+
+
+def comparison_numbers(table: pd.DataFrame) -> pd.Series:
+    """A number that the rows of one comparison share, whatever their dimension."""
+    keys = ["target", "comparison", "across", *by_columns(table), "versus"]
+    return table.groupby(keys, observed=True, sort=False, dropna=False).ngroup()
+
+
+def is_pooled(table: pd.DataFrame) -> pd.Series:
+    """Which rows compare over all the values of a `by` column that is adjusted for."""
+    return (table[by_columns(table)] == ALL).any(axis=1)
+
+
+def strongest_comparisons(differences: pd.DataFrame, count: int) -> pd.DataFrame:
+    """The rows of `count` comparisons of two cells, in the table's order.
+
+    Those over all values of a column are taken first, and then by their lowest p, thin ones last.
+    """
+    rows = differences[differences["comparison"] == "difference"].dropna(subset="difference")
+    numbers = comparison_numbers(rows)
+    order = rows["p"].fillna(1) + 2 * rows["thin"] + 4 * ~is_pooled(rows)
+    return rows[numbers.isin(order.groupby(numbers).min().nsmallest(count).index)]
+
+
+def incomplete_comparisons(differences: pd.DataFrame) -> pd.DataFrame:
+    """A row for each comparison from which adjusting left posts out, with the worst first."""
+    if "share_left_out" not in differences.columns:
+        return differences.head(0)
+    rows = differences[differences["share_left_out"] > 0]
+    rows = rows.sort_values("share_left_out", ascending=False, kind="stable")
+    return rows[~comparison_numbers(rows).duplicated()]
+
+
+def words_of(words: pd.DataFrame, differences: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `difference_words` for the comparisons in some rows of `differences`."""
+    keys = ["target", "across", *by_columns(differences), "versus"]
+    return words.merge(differences[keys].drop_duplicates(), on=keys)
+
+
+def cells_as_targets(scores: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """The scores of a study with no targets, with each row's values of `columns` as its target."""
+    names = [", ".join(values) for values in scores[list(columns)].to_numpy()]
+    return scores.assign(target=pd.Categorical(names, list(dict.fromkeys(names))))
+
+
 def rows_for(table: pd.DataFrame, column: str, wanted: Sequence[str]) -> pd.DataFrame:
     """The rows with a `wanted` value in `column`. Each of those values must occur."""
     _require_columns(table, [column])
@@ -83,6 +150,15 @@ def plane_dimensions(plane: str | Sequence[str] | None, known: Sequence[str]) ->
     if chosen and (len(chosen) != 2 or len(set(chosen) & set(known)) != 2):
         raise ScmError(f"--plane is {','.join(chosen)!r}. Name two of {listing(known)}.")
     return chosen or list(known[:2])
+
+
+def shown_dimensions(measures: Sequence[Measure], plane: Sequence[str]) -> list[str]:
+    """Of the dimensions in `differences`: those of each measure's plane, or all if it has none."""
+    planes, shown = own_planes(measures, plane).values(), list(plane)
+    for measure, names in zip(measures[1:], dimension_names(measures)[1:], strict=True):
+        own = [axis for x in planes if x.measure is measure for axis in x.axes] or names
+        shown = [*own, *shown] if measure.heading else [*shown, *own]
+    return shown
 
 
 def own_planes(measures: Sequence[Measure], plane: Sequence[str]) -> dict[str, OwnPlane]:

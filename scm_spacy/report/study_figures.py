@@ -6,10 +6,20 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
+from scm_spacy.measures.base import in_words
+from scm_spacy.report.figures.differences import MOST_COMPARISONS, draw_differences
 from scm_spacy.report.figures.plane import draw_plane
 from scm_spacy.report.figures.scores import draw_intervals, draw_time_series
 from scm_spacy.report.figures.words import draw_word_shifts
-from scm_spacy.report.selection import busiest, own_planes
+from scm_spacy.report.selection import (
+    busiest,
+    cells_as_targets,
+    comparison_numbers,
+    own_planes,
+    shown_dimensions,
+    strongest_comparisons,
+    words_of,
+)
 from scm_spacy.studies.design import ALL, MISSING, month_of, timeline
 from scm_spacy.studies.study import Study
 
@@ -47,6 +57,90 @@ class _Family(NamedTuple):
 
 def study_figures(study: Study, dimensions: list[str]) -> Iterator[Captioned]:
     """`dimensions` are the one or two of `study.scores` to show."""
+    adjust = in_words(study.record["settings"]["adjust"])
+    note = f" Not adjusted for {adjust}." if adjust else ""
+    draw = _figures_of_targets if study.record["settings"]["targets"] else _figures_of_cells
+    for figure in draw(study, dimensions):
+        yield figure._replace(caption=figure.caption + note)
+
+
+def difference_figures(study: Study, dimensions: list[str]) -> Iterator[Captioned]:
+    """The differences between cells on every measure, and the words behind the lexicon's."""
+    table, adjust = study.differences, in_words(study.record["settings"]["adjust"])
+    if table is None:
+        return
+    table = table[table["comparison"] == "difference"].dropna(subset="difference")
+    present = set(table["dimension"].unique())
+    shown = [x for x in shown_dimensions(study.measures, dimensions) if x in present][:_MOST_PANELS]
+    table = table[table["dimension"].isin(shown)]
+    if table.empty:
+        return
+    count = comparison_numbers(table).nunique()
+    cut = f" Shown are {MOST_COMPARISONS} of {count:,} comparisons, chosen by their p-values."
+    adjusted = f", adjusted for {adjust}" if adjust else ""
+    caption = (
+        f"Differences of the scores between cells{adjusted}, with 95% intervals. A hollow marker "
+        f"is a thin difference.{cut * (count > MOST_COMPARISONS)}"
+    )
+    yield Captioned("differences", caption, draw_differences(table, dimensions=shown))
+    if study.difference_words is not None:
+        own = table[table["dimension"].isin(dimensions)]
+        words = words_of(study.difference_words, strongest_comparisons(own, _MOST_WORD_SHIFTS))
+        shown = [name for name in dimensions if (words["dimension"] == name).any()]
+        if shown:
+            caption = f"The terms that do most to make the clearest differences{adjusted}."
+            yield Captioned("difference_words", caption, draw_word_shifts(words, dimensions=shown))
+
+
+def _figures_of_cells(study: Study, plane: list[str]) -> Iterator[Captioned]:
+    """With no targets, the cells take their place, and all posts together are the baseline."""
+    axes = plane if len(plane) > 1 else None
+    lexicon = _Family("", plane, axes, True, study.overall_scores, study.scores_by)
+    yield from _cell_figures(study, study.scores, lexicon)
+    if study.means is None or study.overall_means is None:
+        return
+    means, unplaced = study.overall_means, list(dict.fromkeys(study.means["dimension"]))
+    for prefix, (_, own, dimensions) in own_planes(study.measures, plane).items():
+        family = _Family(f"{prefix}_", dimensions, own, True, means, study.means_by)
+        yield from _cell_figures(study, study.means, family)
+        unplaced = [name for name in unplaced if name not in dimensions]
+    family = _Family("means_", unplaced, None, True, means, study.means_by)
+    yield from _cell_figures(study, study.means, family)
+
+
+def _cell_figures(study: Study, scores: pd.DataFrame, family: _Family) -> Iterator[Captioned]:
+    by, prefix = study.record["settings"]["by"], family.prefix
+    time = next((x for x in by if len(study.values_of(x)) > 1 and timeline(x, scores[x])), None)
+    others = [name for name in by if name != time]
+    # Over time the cells have a figure of their own, so the plane pools the periods.
+    columns = others if len(others) == 1 else by
+    cells = cells_as_targets(scores if columns == by else family.by(others[0]), columns)
+    cells = pd.concat([family.overall, cells])
+    shown, note = _chosen(cells, family.plane or family.dimensions, _MOST_POINTS // 2, "cells")
+    if not shown:
+        return
+    caption = (
+        f"Scores by {in_words(columns)}, with 95% intervals. Dashed lines are the score of all "
+        f"posts. {_HOLLOW}{note}"
+    )
+    if family.plane:
+        yield Captioned(f"{prefix}plane", caption, _plane(cells, family.plane, shown))
+    elif prefix:
+        figure = draw_intervals(cells, dimensions=family.dimensions, targets=shown)
+        yield Captioned("means", caption, figure)
+    if time:
+        many = len(study.values_of(time)) > _MOST_PERIODS
+        lines = family.by(time, month_of if many else str)
+        has_baseline = bool(others) and not many
+        if has_baseline:
+            lines = pd.concat([lines, cells_as_targets(scores, others)])
+        else:
+            lines = lines.assign(target="all posts")
+        over_time = family._replace(plane=None, has_baseline=has_baseline)
+        yield from _figures_over_time(lines[lines[time] != MISSING], time, over_time, "cells")
+
+
+def _figures_of_targets(study: Study, dimensions: list[str]) -> Iterator[Captioned]:
     overall, plane = study.overall_scores, dimensions if len(dimensions) > 1 else None
     lexicon = _Family("", dimensions, plane, True, overall, study.scores_by)
     yield from _figures(study, lexicon, "Scores of the words used with each target")
@@ -116,9 +210,11 @@ def _figures(study: Study, family: _Family, subject: str) -> Iterator[Captioned]
             yield Captioned(f"{prefix}groups", caption, figure)
 
 
-def _figures_over_time(scores: pd.DataFrame, column: str, family: _Family) -> Iterator[Captioned]:
+def _figures_over_time(
+    scores: pd.DataFrame, column: str, family: _Family, noun: str = "targets"
+) -> Iterator[Captioned]:
     dimensions = family.dimensions[:_MOST_PANELS]
-    targets, note = _chosen(scores, dimensions, _MOST_LINES)
+    targets, note = _chosen(scores, dimensions, _MOST_LINES, noun)
     if not targets:
         return
     dashed = " The dashed line is the baseline." if family.has_baseline else ""
@@ -147,9 +243,11 @@ def _scored(scores: pd.DataFrame, dimensions: list[str]) -> pd.DataFrame:
     return scores[shown].dropna(subset="score")
 
 
-def _chosen(scores: pd.DataFrame, dimensions: list[str], count: int) -> tuple[list[str], str]:
+def _chosen(
+    scores: pd.DataFrame, dimensions: list[str], count: int, noun: str = "targets"
+) -> tuple[list[str], str]:
     """The targets to show, and a sentence for the caption if some are left out."""
     scored = _scored(scores, dimensions)
     if scored["target"].nunique() <= count:
         return busiest(scored, count), ""
-    return busiest(scored, count), f" Shown are the {count} targets with the most posts."
+    return busiest(scored, count), f" Shown are the {count} {noun} with the most posts."

@@ -16,12 +16,19 @@ REJECTS = "rejects.jsonl"
 _TABLES = (
     *("contrasts", "words", "scores", "changes", "examples", "robustness"),
     *("means", "mean_contrasts", "mean_changes", "extremes", "disagreements"),
+    *("differences", "difference_words"),
 )
+#: With no targets, the other tables have no rows.
+_WITHOUT_TARGETS = {
+    *("scores", "means", "overall_scores", "overall_means"),
+    *("differences", "difference_words", "robustness"),
+}
 #: Without `by`, these would repeat the tables above.
 _POOLED = ("overall_scores", "overall_contrasts", "overall_means", "overall_mean_contrasts")
 #: Another measure that has a plane has these too, behind the prefix of its dimensions.
 _OF_A_PLANE = ("plane", "groups", "paths", "time_series")
 _FIGURES = (*_OF_A_PLANE, "word_shifts", "means", "means_time_series")
+_FIGURES_OF_DIFFERENCES = ("differences", "difference_words")
 _KINDS = ("png", "svg", "pdf")
 _PREFIXED = re.compile(rf"{PREFIX}_({'|'.join(_OF_A_PLANE)})\.({'|'.join(_KINDS)})")
 
@@ -33,7 +40,11 @@ def study_files(measures: Sequence[Measure], dimensions: list[str], folder: Path
     left = earlier.get("outputs", ()) if earlier.get("command") == "coterms" else ()
     names = [
         *(f"{table}.csv" for table in _TABLES + _POOLED),
-        *(f"{figure}.{kind}" for figure in (*_FIGURES, *own) for kind in _KINDS),
+        *(
+            f"{figure}.{kind}"
+            for figure in (*_FIGURES, *_FIGURES_OF_DIFFERENCES, *own)
+            for kind in _KINDS
+        ),
         *filter(_PREFIXED.fullmatch, left),
     ]
     return [*dict.fromkeys(names), "report.html", REJECTS]
@@ -49,18 +60,22 @@ def write_folder(study: Study, dimensions: list[str], folder: Path) -> None:
                 write_csv(table, folder / f"{name}.csv")
 
     names = _TABLES + (_POOLED if study.record["settings"]["by"] else ())
+    if not study.record["settings"]["targets"]:
+        names = tuple(name for name in names if name in _WITHOUT_TARGETS)
     # The jackknife and the CSV writer run without the GIL, so tables are made beside the figures.
     with ThreadPoolExecutor(1) as other:
         tables = other.submit(write_tables, names)
         # Matplotlib takes most of a second to load, so only a study with a folder loads it.
-        from scm_spacy.report.study_figures import study_figures
+        from scm_spacy.report.study_figures import difference_figures, study_figures
         from scm_spacy.report.style import save_figure
 
         captions = {}
-        for name, caption, figure in study_figures(study, dimensions):
-            save_figure(figure, folder / name)
-            captions[name] = caption
-        tables.result()
+        for figures_of in (study_figures, difference_figures):
+            for name, caption, figure in figures_of(study, dimensions):
+                save_figure(figure, folder / name)
+                captions[name] = caption
+            # The figures of differences wait for their tables, so that those are made only once.
+            tables.result()
     figures = {
         name: (text, (folder / f"{name}.svg").read_bytes()) for name, text in captions.items()
     }

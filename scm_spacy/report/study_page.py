@@ -4,17 +4,29 @@ Each measure describes itself, for the methods paragraph and the cautions.
 """
 
 import base64
+import copy
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from scm_spacy.errors import listing
 from scm_spacy.measures.base import Measure, in_words
 from scm_spacy.report.pages import render_page
-from scm_spacy.report.selection import busiest, own_planes, top_terms
+from scm_spacy.report.selection import (
+    busiest,
+    cells_as_targets,
+    comparison_names,
+    incomplete_comparisons,
+    is_pooled,
+    own_planes,
+    strongest_comparisons,
+    top_terms,
+    words_of,
+)
 from scm_spacy.stats.jackknife import ALPHA, BUCKETS, ENOUGH_CLUSTERS
-from scm_spacy.studies.comparisons import DOMINANT_SHARE
+from scm_spacy.studies.comparisons import DOMINANT_SHARE, dimension_names
 from scm_spacy.studies.design import ALL
 from scm_spacy.studies.extremes import HIGHEST, LOWEST
 from scm_spacy.studies.scorer import MAIN
@@ -24,6 +36,7 @@ from scm_spacy.studies.tables import decimals
 _MOST_ROWS = 30
 _MOST_TARGETS = 100
 _TERMS = 8
+_MOST_EXPLAINED = 10
 _REFERENCES = [
     "Benjamini, Y. and Hochberg, Y. (1995). Controlling the false discovery rate: a practical and "
     "powerful approach to multiple testing. Journal of the Royal Statistical Society B, "
@@ -68,6 +81,11 @@ def report_page(
         main=study.measures[0],
         has_authors=bool(_authors(study)),
         by=record["settings"]["by"],
+        adjust=in_words(record["settings"]["adjust"]),
+        measures=study.measures,
+        names_note=names_note(study),
+        cells=None if record["settings"]["targets"] else _cells(study, dimensions),
+        differences=_differences(study, dimensions),
         figures={name: (x, base64.b64encode(svg).decode()) for name, (x, svg) in figures.items()},
         scores=_by_target(overall, shown),
         decimals=_decimals(study),
@@ -90,9 +108,61 @@ def report_page(
 
 def _decimals(study: Study) -> dict[str, int]:
     scores = pd.concat([study.overall_scores, study.overall_means])
-    return {
+    own = {
         str(name): decimals(x) for name, x in scores.groupby("dimension", observed=True)["score"]
     }
+    for measure, names in zip(study.measures, dimension_names(study.measures), strict=True):
+        own |= {x: own[old] for old, x in zip(measure.dimensions, names, strict=True) if old in own}
+    return own
+
+
+def _cells(study: Study, plane: list[str]) -> dict[str, Any]:
+    """The scores of a study with no targets, by measure."""
+    by, planes = study.record["settings"]["by"], own_planes(study.measures, plane)
+    scores, others = cells_as_targets(study.scores, by), study.measures[1:]
+    shown = set(busiest(scores, _MOST_TARGETS))
+    return {
+        "scores": _by_target(scores, shown),
+        "cut": scores["target"].nunique() > len(shown),
+        "means": {
+            x.name: _by_target(cells_as_targets(_of([x], study.means), by), shown) for x in others
+        },
+        "prefixes": {x.name: [p for p, own in planes.items() if own.measure is x] for x in others},
+    }
+
+
+def _differences(study: Study, dimensions: list[str]) -> dict[str, Any] | None:
+    table, words = study.differences, dict[str, dict[str, list[Any]]]()
+    if table is None:
+        return None
+    if study.difference_words is not None:
+        strongest = strongest_comparisons(
+            table[table["dimension"].isin(dimensions)], _MOST_EXPLAINED
+        )
+        rows = words_of(study.difference_words, strongest)
+        rows = rows[rows["dimension"].isin(dimensions)]
+        rows = top_terms(rows.assign(target=comparison_names(rows)), _TERMS).sort_index()
+        for row in rows.to_dict("records"):
+            words.setdefault(row["target"], {}).setdefault(row["dimension"], []).append(row)
+    pooled, incomplete = is_pooled(table), incomplete_comparisons(table)
+    return {
+        "pooled": _strongest(table[pooled]) if pooled.any() else None,
+        "tests": _strongest(table[~pooled]),
+        "incomplete": len(incomplete),
+        "left_out": incomplete.head(_MOST_ROWS).to_dict("records"),
+        "words": words,
+    }
+
+
+def names_note(study: Study) -> str:
+    """What a study with no targets did with the words that name its groups."""
+    settings = study.record["settings"]
+    if not settings["group_names"]:
+        return "No word was left out as the name of a group."
+    return (
+        f"The values of {in_words(settings['by'])} that are words, and their plurals in s, were "
+        f"left out of the lexicon's counts in every cell: {listing(settings['group_names'])}."
+    )
 
 
 def _by_target(table: pd.DataFrame, targets: set[str]) -> list[list[dict[Any, Any]]]:
@@ -204,7 +274,10 @@ def _words(study: Study, dimensions: list[str], targets: set[str]) -> dict[str, 
 
 def methods(study: Study) -> str:
     """The methods paragraph, for a paper."""
-    measures = [measure.methods() for measure in study.measures]
+    measures = []
+    for measure in map(copy.copy, study.measures):
+        vars(measure)["has_targets"] = bool(study.record["settings"]["targets"])
+        measures.append(measure.methods())
     return " ".join([*_corpus_methods(study), *measures, *_inference_methods(study)])
 
 
@@ -238,6 +311,10 @@ def _corpus_methods(study: Study) -> Iterator[str]:
         yield f"We left out {repeats:,} records that repeated a post's id and text."
     if rejected:
         yield f"Of {counts['records']:,} records, {rejected:,} could not be read."
+    if not settings["targets"]:
+        yield f"We compared the cells of posts with the same {in_words(settings['by'])}."
+        yield names_note(study)
+        return
     own_terms = "counted" if settings["keep_targets"] else "left out of the lexicon's counts"
     cell = f" with the same {in_words(settings['by'])}" if settings["by"] else ""
     yield f"A post belonged to every target that it mentioned, whose own terms were {own_terms}."
@@ -261,12 +338,17 @@ def _inference_methods(study: Study) -> Iterator[str]:
         posts = "other posts" if copies else "posts"
         yield f"No authors were known, so {posts} were taken to be independent."
     unread = [measure for measure in study.measures if not measure.reads_posts]
-    if study.record["settings"]["by"]:
-        start = "Where a measure has a baseline, differences" if unread else "Differences"
-        yield (
-            f"{start} between cells are net of the baseline, and so is any trend. A trend is a "
-            "least-squares slope with each period weighted by the score's denominator."
-        )
+    if study.differences is not None:
+        yield "Differences between cells are of the scores themselves."
+        if study.record["settings"]["targets"]:
+            start = "Where a measure has a baseline, changes" if unread else "Changes"
+            yield f"{start} between cells are net of the baseline, and so are their trends."
+        if (study.differences["comparison"] == "trend").any():
+            yield (
+                "A trend is a least-squares slope with each period weighted by the score's "
+                "denominator."
+            )
+        yield from _adjustment_methods(study, study.differences)
     for measure in unread:
         yield (
             f"For {measure.name} only the posts that mention a target were read, so there is no "
@@ -289,6 +371,29 @@ def _inference_methods(study: Study) -> Iterator[str]:
                 f"We repeated the tests of {measure.name} with one setting changed at a time: "
                 f"{in_words(variants)}."
             )
+
+
+def _adjustment_methods(study: Study, differences: pd.DataFrame) -> Iterator[str]:
+    adjust = in_words(study.record["settings"]["adjust"])
+    if not adjust:
+        return
+    yield (
+        f"Comparisons between cells were adjusted for {adjust} by direct standardisation: we took "
+        "the difference within each of its values, and averaged these with weights in proportion "
+        "to the two cells' pooled denominators. The jackknife recomputed the weights too."
+    )
+    adjusted = differences[differences["adjusted_for"].notna()]
+    if (adjusted["comparison"] == "trend").any():
+        yield "An adjusted trend is the common slope within those values."
+    if len(adjusted) < len(differences):
+        yield "Comparisons between two values of a column were not adjusted for that column."
+    shares = adjusted["share_left_out"]
+    if shares.any():
+        yield (
+            "Values that were missing, or had no score on one side, were left out: a median of "
+            f"{shares.median():.1%} of a comparison's posts, and at most {shares.max():.1%}."
+        )
+    yield f"The scores themselves, and any contrasts within a cell, were not adjusted for {adjust}."
 
 
 def _references(study: Study) -> list[str]:

@@ -24,7 +24,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from scm_spacy.arrays import Array
+from scm_spacy.arrays import Array, ranges
 from scm_spacy.compiled import at, inline, kernel
 
 BUCKETS = 1024
@@ -58,6 +58,8 @@ class Side:
     groups: Array
     #: A group within each whose posts are taken out first, or −1 for none.
     without: Array | None = None
+    #: The variance of one post's value for each, in place of that in `Fractions.variances`.
+    variances: Array | None = None
 
     def total(self, by_group: Array) -> Array:
         """A count for each statistic's side, from the count of each group."""
@@ -106,7 +108,8 @@ def _shortfall(fractions: Fractions, variances: Array, side: Side) -> Array:
     counted = fractions.denominators * (fractions.buckets < BY_TEXT)
     posts = side.total(np.diff(np.append(0, counted.cumsum())[fractions.first]))
     own = _by_buckets(fractions, [side])[1] ** 2
-    return np.asarray(np.maximum(variances[side.groups] / np.maximum(posts, 1) - own, 0))
+    of_one_post = variances[side.groups] if side.variances is None else side.variances
+    return np.asarray(np.maximum(of_one_post / np.maximum(posts, 1) - own, 0))
 
 
 def _by_buckets(fractions: Fractions, sides: Sequence[Side]) -> Array:
@@ -123,6 +126,21 @@ def _by_buckets(fractions: Fractions, sides: Sequence[Side]) -> Array:
     if len(groups):
         _jackknife(*fractions[:4], groups, without, signs, about, shifts, scratch, results)
     return results
+
+
+def bucket_rows(fractions: Fractions, groups: Array) -> tuple[Array, Array, Array, Array]:
+    """For each row of some groups: its group's place in `groups`, its bucket, and its two sums."""
+    sizes = fractions.first[groups + 1] - fractions.first[groups]
+    rows = ranges(fractions.first[groups], sizes)
+    places = np.repeat(np.arange(len(groups)), sizes)
+    buckets = fractions.buckets[rows].astype(np.intp)
+    return places, buckets, fractions.numerators[rows], fractions.denominators[rows]
+
+
+def joined_squares(values: Array) -> Array:
+    """Σ value² for each row of (sides, ALL_BUCKETS), joined over the three sets of buckets."""
+    by_author, by_text, by_both = (values**2).reshape(len(values), 3, -1).sum(axis=2).T
+    return np.asarray(by_author + np.maximum(by_text - by_both, 0))
 
 
 def variance_of(buckets: Any, shifts: Any, squares: Any, by_text: Any, by_both: Any) -> Any:

@@ -131,9 +131,11 @@ class LanguageCensus:
 
     def check_english(self, measure: Measure, groups: Groups, renumbered: Array) -> None:
         """Warn if a model of English read other languages: in all, in a cell or for a target."""
-        words = groups.by_cell(self._by_group(groups, renumbered))[:, 1 : len(groups.targets)]
-        parts = {"the posts that mention a target": words.sum(axis=(0, 1))}
-        parts |= _parts(groups, words.sum(axis=1), words.sum(axis=0))
+        words = groups.by_cell(self._by_group(groups, renumbered))[:, : len(groups.targets)]
+        read = words[:, :1] if measure.reads_posts else words[:, 1:]
+        whole = "the posts" if measure.reads_posts else "the posts that mention a target"
+        parts = {whole: read.sum(axis=(0, 1))}
+        parts |= _parts(groups, read.sum(axis=1), words[:, 1:].sum(axis=0))
         warn_of_other_languages(measure.name, parts)
 
     def _by_group(self, groups: Groups, renumbered: Array) -> Array:

@@ -1,7 +1,8 @@
 """The tests of a study, which are the same for every measure.
 
 A *contrast* is within one cell: a target against another, or against the rest of the posts. A
-*change* is of one target between cells: a difference between two, or a trend over time. Each table
+*change* is of one target between cells: a difference between two, or a trend over time, net of the
+baseline. A *difference* is the same for the scores themselves, and for all posts too. Each table
 has one or several measures, and its p-values are adjusted together.
 """
 
@@ -14,9 +15,17 @@ import numpy as np
 import pandas as pd
 
 from scm_spacy.arrays import Array
+from scm_spacy.measures.base import Measure, in_words
 from scm_spacy.stats.corrections import with_adjusted_p
 from scm_spacy.stats.jackknife import ALPHA, ENOUGH_CLUSTERS, Estimates, Side, estimate
 from scm_spacy.stats.trends import trends
+from scm_spacy.studies.adjustment import (
+    Strata,
+    adjusted_differences,
+    adjusted_trends,
+    nothing_left_out,
+    views,
+)
 from scm_spacy.studies.design import ALL, MISSING, REST, Cell, timeline
 from scm_spacy.studies.scorer import MAIN
 from scm_spacy.studies.tables import by_dimension, cell_labels, labels
@@ -38,7 +47,8 @@ def contrast_table(measures: Sequence[Totals]) -> pd.DataFrame:
     count = len(groups.targets)
     posts = groups.by_cell(groups.posts)[:, :count].T
     # Target 0, all posts, stands for the rest once the target's own posts are taken out.
-    pairs = np.array([(a, b % count) for a in range(1, count) for b in range(a + 1, count + 1)])
+    listed = [(a, b % count) for a in range(1, count) for b in range(a + 1, count + 1)]
+    pairs = np.array(listed, int).reshape(-1, 2)
     own, other = posts[pairs[:, 0]], posts[pairs[:, 1]]
     pair, cell = np.nonzero((own > 0) & (other > own * (pairs[:, 1:] == 0)))
     target, versus = pairs[pair].T
@@ -69,45 +79,26 @@ def change_table(measures: Sequence[Totals]) -> pd.DataFrame:
     `net_of_baseline`, so that a shift in all posts does not count. Where the measure has no
     baseline, or the target is nearly all of it, the scores are compared as they are.
     """
-    groups = measures[0].groups
-    present = groups.by_cell(groups.posts)[:, 1 : len(groups.targets)] > 0
-    # Each has rows of: the column across which cells differ, cell, other cell and target.
-    differences, slopes = [np.empty((0, 4), int)], [np.empty((0, 4), int)]
-    timelines: list[tuple[_Series, Array]] = []
-    for series in _series(groups):
-        pairs = np.array(list(_pairs(series, groups)))
-        pair, target = np.nonzero(present[pairs[:, 0]] & present[pairs[:, 1]])
-        across = np.full_like(pair, series.across)
-        differences.append(np.column_stack([across, pairs[pair], target + 1]))
-        if series.times is not None:
-            seen = present[series.cells]
-            target = np.flatnonzero(seen.sum(axis=0) > 1)
-            first = series.cells[seen[:, target].argmax(axis=0)]
-            last = series.cells[::-1][seen[::-1, target].argmax(axis=0)]
-            across = np.full_like(target, series.across)
-            slopes.append(np.column_stack([across, last, first, target + 1]))
-            timelines.append((series, target + 1))
+    return _between_cells(measures, net=True)
 
-    _, cell, other, target = np.concatenate(differences).T
-    ours, theirs = cell * groups.slots + target, other * groups.slots + target
-    across, cell, other, target = np.concatenate(differences + slopes).T
-    order = np.lexsort((across, target))
-    parts = {}
-    for dimension in dimensions_of(measures):
-        as_they_are = _without_usable_baseline(dimension)
-        found = [_differences(dimension, ours, theirs, as_they_are)]
-        found += [_trends(dimension, *one, as_they_are) for one in timelines]
-        columns = {name: np.concatenate([x[name] for x in found])[order] for name in found[0]}
-        parts[dimension.name] = columns
-    values = [value for cell_values in groups.cells for value in cell_values]
-    keys = {
-        "target": labels(groups.targets, target[order]),
-        "comparison": labels(["difference", "trend"], (order >= len(ours)).astype(int)),
-        "across": labels(groups.by, across[order]),
-        **cell_labels(groups, cell[order]),
-        "versus": labels(values, (other * len(groups.by) + across)[order]),
-    }
-    return with_adjusted_p(by_dimension(keys, parts))
+
+def difference_table(measures: Sequence[Totals]) -> pd.DataFrame:
+    """As `change_table`, for the scores themselves, and with rows for all posts."""
+    return _between_cells(measures, net=False)
+
+
+def dimension_names(measures: Sequence[Measure]) -> list[list[str]]:
+    """Each measure's dimensions, as a table that holds them all names them.
+
+    A column of the input may be named like one of the lexicon's. It then gains `mean_`.
+    """
+    taken = {name for measure in measures for name in measure.dimensions}
+    names = [list(measure.dimensions) for measure in measures]
+    for own in names[1:]:
+        for d in (d for d, name in enumerate(own) if name in names[0]):
+            while own[d] in taken:
+                own[d] = f"mean_{own[d]}"
+    return names
 
 
 def robustness_table(families: Sequence[Sequence[Mapping[str, Totals]]]) -> pd.DataFrame:
@@ -133,6 +124,119 @@ class _Series:
     cells: Array
     #: Where that column is one of time, the number of each cell's period.
     times: Array | None
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """The comparisons between some cells: first the differences, and then the trends."""
+
+    #: The two groups of each difference.
+    ours: Array
+    theirs: Array
+    #: Each series over time, with the targets that have a trend in it.
+    timelines: list[tuple[_Series, Array]]
+    #: For each comparison: the column across which cells differ, cell, other cell and target.
+    rows: Array
+
+
+def _plan(groups: Groups, first_target: int) -> _Plan:
+    present = groups.by_cell(groups.posts)[:, first_target : len(groups.targets)] > 0
+    differences, slopes = [np.empty((0, 4), int)], [np.empty((0, 4), int)]
+    timelines: list[tuple[_Series, Array]] = []
+    for series in _series(groups):
+        pairs = np.array(list(_pairs(series, groups)))
+        pair, target = np.nonzero(present[pairs[:, 0]] & present[pairs[:, 1]])
+        across = np.full_like(pair, series.across)
+        differences.append(np.column_stack([across, pairs[pair], target + first_target]))
+        if series.times is not None:
+            seen = present[series.cells]
+            target = np.flatnonzero(seen.sum(axis=0) > 1)
+            first = series.cells[seen[:, target].argmax(axis=0)]
+            last = series.cells[::-1][seen[::-1, target].argmax(axis=0)]
+            across = np.full_like(target, series.across)
+            slopes.append(np.column_stack([across, last, first, target + first_target]))
+            timelines.append((series, target + first_target))
+    _, cell, other, target = np.concatenate(differences).T
+    ours, theirs = cell * groups.slots + target, other * groups.slots + target
+    return _Plan(ours, theirs, timelines, np.concatenate(differences + slopes))
+
+
+def _between_cells(measures: Sequence[Totals], *, net: bool) -> pd.DataFrame:
+    by, adjust = measures[0].groups.by, measures[0].adjust
+    table, *pooled = (_compared(x, net=net) for x in zip(*map(views, measures), strict=True))
+    if pooled:
+        over_all = pooled[0].assign(**{name: ALL for name in by if name in adjust})
+        kinds = dict.fromkeys(table.select_dtypes("category"), "category")
+        table = pd.concat([over_all[table.columns], table], ignore_index=True).astype(kinds)
+    if adjust:
+        across = table["across"].astype(str)
+        others = {x: in_words([name for name in adjust if name != x]) or None for x in by}
+        adjusted_for = across.map(others)
+        table.insert(list(table.columns).index("unadjusted"), "adjusted_for", adjusted_for)
+        itself = adjusted_for.isna()
+        table["reason"] = table["reason"].mask(itself, "The cells differ in " + across + " itself.")
+        table["values_shared"] = table["values_shared"].mask(itself, 0)
+        table = table.astype(dict.fromkeys(["adjusted_for", "left_out", "reason"], "category"))
+    return with_adjusted_p(table)
+
+
+def _compared(measures: Sequence[Totals], *, net: bool) -> pd.DataFrame:
+    groups, finer = measures[0].groups, measures[0].finer
+    plan, strata = _plan(groups, int(net)), Strata.of(groups, finer.groups) if finer else None
+    across, cell, other, target = plan.rows.T
+    order = np.lexsort((across, target))
+    parts, unread = {}, []
+    for totals, names in zip(measures, dimension_names([x.measure for x in measures]), strict=True):
+        split = totals.finer.dimensions() if totals.finer else None
+        for name, dimension in zip(names, totals.dimensions(), strict=True):
+            found = _unadjusted(dimension, plan, net=net)
+            if split and strata:
+                found = _adjusted(next(split), strata, plan, found, pool=not net)
+            elif totals.adjust:
+                found |= {"unadjusted": found["difference"], **nothing_left_out(len(order))}
+            parts[name] = {column: values[order] for column, values in found.items()}
+            if not (net or dimension.has_baseline):
+                unread.append(name)
+    values = [value for cell_values in groups.cells for value in cell_values]
+    keys = {
+        "target": labels(groups.targets, target[order]),
+        "comparison": labels(["difference", "trend"], (order >= len(plan.ours)).astype(int)),
+        "across": labels(groups.by, across[order]),
+        **cell_labels(groups, cell[order]),
+        "versus": labels(values, (other * len(groups.by) + across)[order]),
+    }
+    table = by_dimension(keys, parts)
+    if unread:
+        table = table[(table["target"] != ALL) | ~table["dimension"].isin(unread)]
+        table = table.reset_index(drop=True)
+    return table
+
+
+def _unadjusted(dimension: Dimension, plan: _Plan, *, net: bool) -> dict[str, Array]:
+    every = np.ones(len(dimension.groups), np.bool_)
+    as_they_are = _without_usable_baseline(dimension) if net else every
+    found = [_differences(dimension, plan.ours, plan.theirs, as_they_are, pool=not net)]
+    found += [_trends(dimension, *one, as_they_are, net=net) for one in plan.timelines]
+    return _end_to_end(found)
+
+
+def _adjusted(
+    finer: Dimension, strata: Strata, plan: _Plan, plain: dict[str, Array], *, pool: bool
+) -> dict[str, Array]:
+    """A row is net of its baseline just where it is in `plain`, the unadjusted columns."""
+    sizes = [len(plan.ours), *(len(targets) for _, targets in plan.timelines)]
+    net, *net_trends = np.split(plain["net_of_baseline"], np.cumsum(sizes)[:-1])
+    found = [adjusted_differences(finer, strata, plan.ours, plan.theirs, net, pool=pool)]
+    for (series, targets), own in zip(plan.timelines, net_trends, strict=True):
+        assert series.times is not None
+        found.append(adjusted_trends(finer, strata, series.cells, series.times, targets, own))
+    tests = _end_to_end([_test_columns(estimates, thin) for estimates, thin, _ in found])
+    accounts = _end_to_end([account for _, _, account in found])
+    return plain | tests | {"unadjusted": plain["difference"]} | accounts
+
+
+def _end_to_end(parts: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _series(groups: Groups) -> Iterator[_Series]:
@@ -178,14 +282,16 @@ def _without_usable_baseline(dimension: Dimension) -> Array:
 
 
 def _differences(
-    dimension: Dimension, ours: Array, theirs: Array, as_they_are: Array
+    dimension: Dimension, ours: Array, theirs: Array, as_they_are: Array, *, pool: bool
 ) -> dict[str, Array]:
     """(ours − our baseline) − (theirs − their baseline), or else ours − theirs."""
     net, slots = ~(as_they_are[ours] | as_they_are[theirs]), dimension.groups.slots
     values, thin = np.empty((4, len(net))), np.empty(len(net), np.bool_)
     for rows in (net, ~net):
         own, other = ours[rows], theirs[rows]
-        sides = [Side(1, own), Side(-1, other)]
+        floors = dimension.floors(np.array([own, other]), pool=pool)
+        least = (None, None) if floors is None else floors
+        sides = [Side(1, own, variances=least[0]), Side(-1, other, variances=least[1])]
         if rows is net:
             sides += [Side(-1, own - own % slots), Side(1, other - other % slots)]
         found = estimate(dimension.fractions, sides)
@@ -194,20 +300,21 @@ def _differences(
 
 
 def _trends(
-    dimension: Dimension, series: _Series, targets: Array, as_they_are: Array
+    dimension: Dimension, series: _Series, targets: Array, as_they_are: Array, *, net: bool
 ) -> dict[str, Array]:
     assert series.times is not None
     baselines = series.cells * dimension.groups.slots
     periods = baselines[:, None] + targets
     weights = dimension.denominators[periods]
     dominated = (weights * as_they_are[periods]).sum(axis=0)
-    net = (dominated <= _DOMINATED_SHARE_OF_TREND * weights.sum(axis=0)) & dimension.has_baseline
-    net &= ~(weights * (dimension.denominators[baselines, None] == 0)).any(axis=0)
-    found = trends(dimension.fractions, baselines, series.times, targets, net)
+    is_net = dominated <= _DOMINATED_SHARE_OF_TREND * weights.sum(axis=0)
+    is_net &= net and dimension.has_baseline
+    is_net &= ~(weights * (dimension.denominators[baselines, None] == 0)).any(axis=0)
+    found = trends(dimension.fractions, [(baselines, series.times)], targets, is_net)
     # A trend needs as much evidence as two scores.
     little = dimension.summary.evidence[periods].sum(axis=0) < 2 * dimension.measure.enough_evidence
     thin = ~(found.clusters >= ENOUGH_CLUSTERS) | little
-    return _test_columns(found, thin) | {"net_of_baseline": net}
+    return _test_columns(found, thin) | {"net_of_baseline": is_net}
 
 
 def _test_columns(found: Estimates, thin: Array) -> dict[str, Array]:
@@ -231,13 +338,19 @@ def _under_variants(family: Sequence[Mapping[str, Totals]]) -> pd.DataFrame:
         table.insert(list(table.columns).index("difference"), "variant", name)
         table["same_sign"] = np.sign(table["difference"]) == np.sign(main["difference"])
         table["same_significance"] = (table["p_adjusted"] < ALPHA) == (main["p_adjusted"] < ALPHA)
-        varied = [d for x in family if name in x for d in x[name].measure.dimensions]
+        names = dimension_names([variants[MAIN].measure for variants in family])
+        varied = [d for x, own in zip(family, names, strict=True) if name in x for d in own]
         tables.append(table[table["dimension"].isin(varied)])
     return pd.concat(tables).sort_index(kind="stable")
 
 
 def _all_tests(measures: Sequence[Totals]) -> pd.DataFrame:
-    """The contrasts over all cells, those within each, and the changes."""
+    """The contrasts over all cells, those within each, and the changes.
+
+    A study with no targets has only its differences.
+    """
+    if len(measures[0].groups.targets) == 1:
+        return difference_table(measures)
     contrasts, by = [contrast_table(measures)], measures[0].groups.by
     if by:
         pooled = contrast_table([totals.pooled() for totals in measures])

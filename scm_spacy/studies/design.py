@@ -5,7 +5,7 @@ values are periods of time, they also lie on a line, along which there are trend
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -20,6 +20,7 @@ from scm_spacy.measures.language_fit import MIN_COVERAGE
 
 #: What the tables call all posts, the posts without a target, and an empty value of `by`.
 ALL, REST, MISSING = "(all)", "(rest)", "(missing)"
+TIME_COLUMNS = ("decade", *CALENDAR_UNITS)
 #: A value for each `by` column.
 Cell = tuple[str, ...]
 
@@ -27,8 +28,18 @@ Cell = tuple[str, ...]
 _RESULT_COLUMNS = frozenset(
     """target dimension posts authors words matched coverage high low score ci_low ci_high baseline
     thin versus difference p p_adjusted comparison across term pole negated net_of_baseline
-    baseline_matched contribution variant same_sign same_significance scored""".split()  # noqa: SIM905
+    baseline_matched contribution variant same_sign same_significance scored
+    versus_matched""".split()  # noqa: SIM905
 )
+#: The further columns of the comparisons between cells in an adjusted study.
+_ADJUSTED_COLUMNS = frozenset(
+    """adjusted_for unadjusted values_shared values_left_out posts_left_out share_left_out left_out
+    reason""".split()  # noqa: SIM905
+)
+#: A covariate with more values than this is a measurement or an id, and not a set of categories.
+MAX_STRATA = 200
+#: The sums of an adjusted study grow with the pairs of a cell and a stratum that have posts.
+MAX_SPLIT_CELLS = 50_000
 _UNITS: dict[str, tuple[str, Callable[[str], int]]] = {
     "month": (r"\d{4}-(0[1-9]|1[0-2])", lambda label: 12 * int(label[:4]) + int(label[5:])),
     "week": (r"\d{4}-W\d\d", lambda label: date.fromisoformat(label).toordinal() // 7),
@@ -49,9 +60,18 @@ class Design:
     robustness: bool = False
     mean: tuple[str, ...] = ()
     min_coverage: float = MIN_COVERAGE
+    adjust: tuple[str, ...] = ()
+    #: With no targets, the words that name the cells, which are left out as targets' terms are.
+    group_names: tuple[str, ...] = ()
+
+    @property
+    def covariates(self) -> tuple[str, ...]:
+        """The `adjust` columns that split cells, since they are not `by` columns too."""
+        return tuple(name for name in self.adjust if name not in self.by)
 
     def __post_init__(self) -> None:
-        clash = [name for name in self.by if name.lower() in _RESULT_COLUMNS]
+        taken = _RESULT_COLUMNS | _ADJUSTED_COLUMNS if self.adjust else _RESULT_COLUMNS
+        clash = [name for name in self.by if name.lower() in taken]
         if clash:
             raise ScmError(
                 f"--by {listing(clash)} has the name of a column of results. "
@@ -65,12 +85,35 @@ class Design:
             raise ScmError(f"--min-coverage is {self.min_coverage}. Give a share from 0 to 1.")
         if not 0 <= self.examples <= 20:
             raise ScmError(f"--examples is {self.examples}. Give a number from 0 to 20.")
+        if self.adjust and not set(self.by) - set(self.adjust):
+            raise ScmError(
+                "--adjust compares the cells of another column. Give that one with --by, as in "
+                "--by party --adjust decade."
+            )
+        if not self.targets and not self.by:
+            raise ScmError(
+                "There are no targets. Give --target nurse=nurse,nurses or --targets FILE, or "
+                "compare the groups in a column with --by COLUMN."
+            )
+        for option, given in (("--window", self.window), ("--examples", self.examples)):
+            if given and not self.targets:
+                raise ScmError(f"{option} needs mentions of a target. Give --target, or drop it.")
+
+
+def check_strata(columns: Sequence[str], values: Collection[object], most: float) -> None:
+    """Refuse a covariate that has over `most` values, such as an id or a measurement."""
+    if len(values) > most:
+        raise ScmError(
+            f"--adjust {' and '.join(columns)} has {len(values):,} or more different values, too "
+            "many to compare cells within each. Give a column of categories that many posts share, "
+            f"with at most {MAX_STRATA} values: cut a number into bands, or use year for a date."
+        )
 
 
 def cell_value(column: str, value: str | None) -> str:
     """`2018.0` is `2018`. `NA` may be Namibia, but it is no year."""
     value = (value or "").strip()
-    if not value or (column.lower() in CALENDAR_UNITS and is_missing(value)):
+    if not value or (column.lower() in TIME_COLUMNS and is_missing(value)):
         return MISSING
     return whole_number(value)
 
@@ -95,6 +138,8 @@ def timeline(name: str, values: Iterable[str]) -> tuple[str, dict[str, int]] | N
     units = dict(_UNITS)
     if name.lower() in CALENDAR_UNITS and all(map(str.isdigit, known)):
         units[name.lower()] = r"\d{1,9}", int
+    if name.lower() == "decade" and all(value.endswith(("0", "0s")) for value in known):
+        units["decade"] = r"\d{1,8}0s?", lambda label: int(label.removesuffix("s")) // 10
     for unit, (pattern, number) in units.items():
         if known and all(re.fullmatch(pattern, value, re.ASCII) for value in known):
             try:

@@ -34,6 +34,8 @@ class Paired(NamedTuple):
 
 def counterparts(scorer: StudyScorer) -> dict[str, str | None]:
     """Each dimension of the measures with a heading, and the lexicon's of that name, if any."""
+    if not scorer.design.targets:
+        return {}
     lexicon, *others = (variants[MAIN] for variants in scorer.variants)
     names = {name: name.partition("_")[2] for x in others if x.heading for name in x.dimensions}
     return {name: end if end in lexicon.dimensions else None for name, end in names.items()}

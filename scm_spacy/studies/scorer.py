@@ -6,7 +6,7 @@ filtered. `StudyScorer` packs it, and `Batch.unpack` undoes that.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import uuid4
 
@@ -25,7 +25,14 @@ from scm_spacy.matching.languages import guess_languages
 from scm_spacy.matching.mentions import Mentions, TargetFinder
 from scm_spacy.matching.words import Words, find_words
 from scm_spacy.measures.base import Measure, Ratios, ScannedPosts, measured
-from scm_spacy.studies.design import Cell, Design, cell_value
+from scm_spacy.studies.design import (
+    MAX_SPLIT_CELLS,
+    MAX_STRATA,
+    Cell,
+    Design,
+    cell_value,
+    check_strata,
+)
 
 #: The name of the variant that has the study's own settings.
 MAIN = "main"
@@ -43,12 +50,19 @@ class StudyScorer:
         self, design: Design, finder: TargetFinder, measures: Sequence[Measure], *, own_ids: bool
     ) -> None:
         _check_measures(measures)
+        unread = [x.name for x in measures if not (x.reads_posts or design.targets)]
+        if unread:
+            raise ScmError(f"{listing(unread)} reads only mentions of targets, and there are none.")
         self.design, self._finder, self._own_ids = design, finder, own_ids
+        self._names = TargetFinder({"names": design.group_names}) if design.group_names else None
+        #: The values of each covariate so far, so that a run can stop early if they are too many.
+        self._values: dict[str, set[str]] = {name: set() for name in design.covariates}
         #: Each measure under the study's settings, and under any others for the robustness check.
         self.variants = [_with_variants(x) if design.robustness else {MAIN: x} for x in measures]
         self.measures = [measure for variants in self.variants for measure in variants.values()]
         #: The columns to read, each with the option that asks for it.
         self.columns = dict.fromkeys(design.by, "--by")
+        self.columns |= dict.fromkeys(design.covariates, "--adjust")
         self.columns |= {name: one.option for one in self.measures for name in one.columns}
         #: See `Groups`.
         self.slots = 1 + len(design.targets)
@@ -74,15 +88,19 @@ class StudyScorer:
         """The words, the mentions, and which words are left out as the targets' own terms."""
         words = find_words(texts)
         mentions = self._finder.find(words)
-        return words, mentions, None if self.design.keep_targets else mentions.covered
+        named = self._names.find(words) if self._names else mentions
+        return words, mentions, None if self.design.keep_targets else named.covered
 
     def __call__(self, posts: Posts) -> pa.RecordBatch:
+        for name, seen in self._values.items():
+            seen.update([cell_value(name, x) for x in posts.carried[name].unique().to_pylist()])
+            check_strata([name], seen, MAX_STRATA)
         words, mentions, left_out = self.scan(posts.texts)
         scanned = ScannedPosts(posts, words, mentions, self._finder.names, left_out)
         columns = identity_columns(posts, words, self.design.by, own_ids=self._own_ids)
         columns["targets"] = list_array(mentions.first, mentions.targets)
         columns["language"] = number_array(guess_languages(words))
-        for i, name in enumerate(self.design.by):
+        for i, name in enumerate(self.design.by + self.design.covariates):
             columns[f"by {i}"] = posts.carried[name].dictionary_encode(null_encoding="encode")
         if self.design.examples:
             unwanted = np.diff(mentions.first) == 0
@@ -164,6 +182,21 @@ class Batch:
         groups = _cell_numbers(rows, scorer.design.by, posts, cells) * scorer.slots + slots
         ratios = [_unpack(measure, rows, i) for i, measure in enumerate(scorer.measures)]
         return cls(scored, clusters, posts, slots, groups, targeted, ratios)
+
+    def split(self, scorer: StudyScorer, cells: dict[Cell, int]) -> "Batch":
+        """The same batch with its cells split by the covariates. `cells` is as in `unpack`."""
+        design, known = scorer.design, len(cells)
+        numbers = _cell_numbers(
+            self.scored.scores, design.by + design.covariates, self.posts, cells
+        )
+        if len(cells) > known:
+            check_strata(design.covariates, {x[len(design.by) :] for x in cells}, MAX_STRATA)
+        if len(cells) > MAX_SPLIT_CELLS:
+            raise ScmError(
+                f"--by and --adjust make over {MAX_SPLIT_CELLS:,} combinations of values. Use "
+                "fewer columns or coarser ones, such as month for day."
+            )
+        return replace(self, groups=numbers * scorer.slots + self.slots)
 
     def passages(self, measure: Measure) -> Array:
         """For each use, its row in the measure's ratios, or −1 if the measure did not read it."""

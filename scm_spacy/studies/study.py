@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,8 +18,14 @@ from scm_spacy.errors import listing
 from scm_spacy.measures.base import Measure
 from scm_spacy.measures.lexicon import LexiconMeasure
 from scm_spacy.studies.census import AuthorCensus, LanguageCensus
-from scm_spacy.studies.comparisons import change_table, contrast_table, robustness_table
-from scm_spacy.studies.design import Cell, Design
+from scm_spacy.studies.comparisons import (
+    change_table,
+    contrast_table,
+    difference_table,
+    robustness_table,
+)
+from scm_spacy.studies.design import Cell, Design, check_strata
+from scm_spacy.studies.difference_words import difference_words_table
 from scm_spacy.studies.disagreements import Correlations, disagreement_table
 from scm_spacy.studies.examples import Examples
 from scm_spacy.studies.extremes import Extremes
@@ -29,6 +35,9 @@ from scm_spacy.studies.totals import Accumulator, Totals
 from scm_spacy.studies.word_shifts import TermCounter, TermCounts, words_table
 
 _BATCHES_AHEAD = 4
+#: A covariate with more values than this, and than half the posts, is an id or a measurement.
+_FEW_STRATA = 20
+_NO_WORDS = "the words behind the differences are not listed"
 
 
 @dataclass(frozen=True)
@@ -45,13 +54,37 @@ class Evidence:
     #: Distinct authors in each group, and in each slot over all cells.
     authors: Array
     pooled_authors: Array
+    #: The terms of the finest cells, which with `adjust` are split by stratum.
+    finest_terms: TermCounts
+
+
+class _SplitCounter:
+    """Adds up a study's sums and terms a second time, with each cell split by the covariates."""
+
+    def __init__(self, scorer: StudyScorer, lexicon: LexiconMeasure) -> None:
+        self._scorer, self._cells, self._sums = scorer, dict[Cell, int](), Accumulator(scorer)
+        self._terms = TermCounter(lexicon, scorer.slots, len(scorer.design.targets), _NO_WORDS)
+
+    def add(self, batch: Batch) -> None:
+        _add(batch.split(self._scorer, self._cells), self._sums, self._terms)
+
+    def finish(self) -> tuple[list[Totals], TermCounts]:
+        design = self._scorer.design
+        totals, renumbered = self._sums.finish(design.by + design.covariates, list(self._cells))
+        posts = totals[0].groups.posts[:: self._scorer.slots].sum()
+        strata = {cell[len(design.by) :] for cell in self._cells}
+        check_strata(design.covariates, strata, max(_FEW_STRATA, posts / 2))
+        return totals, self._terms.finish(renumbered)
 
 
 def gather(run: Run, scorer: StudyScorer, lexicon: LexiconMeasure, scratch: Path) -> Evidence:
     """Carry out the run of a scorer whose main measure is `lexicon`, and add up its results."""
     design = scorer.design
     cells: dict[Cell, int] = {} if design.by else {(): 0}
-    sums, terms = Accumulator(scorer), TermCounter(lexicon, scorer.slots, len(design.targets))
+    if_pooled = f"the words table pools them, and {_NO_WORDS}" if design.targets else _NO_WORDS
+    sums = Accumulator(scorer)
+    terms = TermCounter(lexicon, scorer.slots, len(design.targets), if_pooled)
+    split = _SplitCounter(scorer, lexicon) if design.covariates else None
     authors, languages = AuthorCensus(scorer.slots, scratch), LanguageCensus(lexicon)
     examples, extremes = Examples(scorer, lexicon), Extremes(scorer)
     correlations = Correlations(scorer)
@@ -65,11 +98,17 @@ def gather(run: Run, scorer: StudyScorer, lexicon: LexiconMeasure, scratch: Path
             # The context goes along, so that a warning reaches the record of the run.
             waiting.append(other.submit(copy_context().run, _add, batch, sums, terms))
             _add(batch, authors, languages, examples, extremes, correlations)
+            if split:
+                split.add(batch)
             if len(waiting) > _BATCHES_AHEAD:
                 waiting.popleft().result()
         for future in waiting:
             future.result()
-        totals, renumbered = sums.finish(list(cells))
+        totals, renumbered = sums.finish(design.by, list(cells))
+        totals, split_terms = [replace(x, adjust=design.adjust) for x in totals], None
+        if split:
+            finer, split_terms = split.finish()
+            totals = [replace(x, finer=y) for x, y in zip(totals, finer, strict=True)]
         groups, in_order = totals[0].groups, iter(totals)
         term_counts = other.submit(terms.finish, renumbered)
         languages.check(totals[0], renumbered, design.min_coverage)
@@ -84,7 +123,8 @@ def gather(run: Run, scorer: StudyScorer, lexicon: LexiconMeasure, scratch: Path
         read = baselines if baselines.any() else main.counts
         main.measure.check(int(groups.posts[:: groups.slots].sum()), read.sum(axis=0))
     read_closely = examples, extremes, correlations
-    return Evidence(design, by_measure, term_counts.result(), *read_closely, *counted)
+    by_cell = term_counts.result()
+    return Evidence(design, by_measure, by_cell, *read_closely, *counted, split_terms or by_cell)
 
 
 def _add(batch: Batch, *counters: Any) -> None:
@@ -99,6 +139,9 @@ class Study:
     `means`, `mean_contrasts` and `mean_changes`, which are None if there are no others. A table
     whose name starts with `overall_` is as it would be with no `by`. Labels are categoricals.
 
+    `differences` compares the cells of `by` on every measure. `adjust` bears on it, on
+    `difference_words` and on the two tables of changes, and on no score or contrast.
+
     Attributes:
         record: What `run.json` holds: settings, versions, lexicon, counts and warnings.
         measures: The measures of the study, with the lexicon's first.
@@ -111,7 +154,9 @@ class Study:
 
     def __repr__(self) -> str:
         posts = self.record["counts"]["posts"]
-        return f"<Study of {listing(self._evidence.design.targets)} in {posts:,} posts>"
+        design = self._evidence.design
+        subject = f"of {listing(design.targets)}" if design.targets else f"by {listing(design.by)}"
+        return f"<Study {subject} in {posts:,} posts>"
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -136,9 +181,35 @@ class Study:
         """Each target's differences between cells, and its trends over time.
 
         A row's cell is compared with the one that has `versus` in the column `across`.
-        `net_of_baseline` says whether the change in all posts was taken out.
+        `net_of_baseline` says whether the change in all posts was taken out. With `adjust`, it has
+        the further columns of `differences`.
         """
         return change_table([self._main])
+
+    @cached_property
+    def differences(self) -> pd.DataFrame | None:
+        """The scores themselves between cells, for `(all)` and each target. None without `by`.
+
+        It has the columns of `changes`, and the dimensions of every measure. With `adjust`, a row
+        also has what it is `adjusted_for`, and the `unadjusted` difference. It counts the
+        `values_shared` by both sides, and the `values_left_out` with their `posts_left_out` and
+        `share_left_out` of the posts, and names them in `left_out`. A row that could not be
+        adjusted has a `reason`.
+        """
+        return difference_table([self._main, *self._others]) if self._main.groups.by else None
+
+    @cached_property
+    def difference_words(self) -> pd.DataFrame | None:
+        """Each `term`'s `contribution` to the lexicon's `differences`, adjusted as they are.
+
+        A row also has how often the term was `matched` in its cell and in the other one
+        (`versus_matched`). Trends have no rows. Unless `top` is given, only the 2,000 differences
+        with the lowest `p` have. None without `by`, or with too many cells to count words in each.
+        """
+        terms, top = self._evidence.finest_terms, self._evidence.design.top
+        if self.differences is None or not terms.by_cell:
+            return None
+        return difference_words_table(self.differences, self._main, terms, top)
 
     @cached_property
     def words(self) -> pd.DataFrame:
@@ -177,7 +248,7 @@ class Study:
         the lexicon the score of `(rest)`, and `unclear` where it does not or is thin. `opposite`
         marks leans that conflict. `correlation` is Pearson's, over the `passages` that have both.
         """
-        if self.overall_means is None:
+        if self.overall_means is None or not self._evidence.design.targets:
             return None
         tables = self.overall_means, self.overall_scores, self.overall_contrasts
         return disagreement_table(*tables, self._evidence.correlations)
@@ -190,7 +261,10 @@ class Study:
         """
         if not self._evidence.design.robustness:
             return None
-        return robustness_table([self._evidence.totals[:1], self._evidence.totals[1:]])
+        totals = self._evidence.totals
+        # With no targets the tests are those of `differences`, which all measures share.
+        families = [totals[:1], totals[1:]] if self._evidence.design.targets else [totals]
+        return robustness_table(families)
 
     @cached_property
     def means(self) -> pd.DataFrame | None:

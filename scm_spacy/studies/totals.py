@@ -93,6 +93,21 @@ class Dimension:
         few_clusters = ~(found.clusters >= ENOUGH_CLUSTERS)
         return np.asarray(few_clusters | (evidence < self.measure.enough_evidence))
 
+    def floors(self, groups: Array, *, pool: bool) -> Array | None:
+        """For a mean, the least variance of one post's value in `groups`, as (sides, statistics).
+
+        It is that of the group's cell. A small cell may miss a rare value altogether, so with
+        `pool`, it is at least the pooled variance within the cells of all sides.
+        """
+        if self.fractions.variances is None:
+            return None
+        own = self.fractions.variances[groups]
+        if not (pool and self.has_baseline):
+            return np.asarray(own)
+        sizes = self.denominators[groups - groups % self.groups.slots]
+        pooled = (own * sizes).sum(axis=0) / np.maximum(sizes.sum(axis=0), 1)
+        return np.asarray(np.maximum(own, pooled))
+
 
 @dataclass(frozen=True)
 class Totals:
@@ -106,6 +121,10 @@ class Totals:
     sums: Array
     #: The sums of the measure's counts, with a row for each group.
     counts: Array
+    #: The columns for which comparisons between cells are adjusted.
+    adjust: tuple[str, ...] = ()
+    #: The same sums with each cell split by those columns, unless they are all `by` columns.
+    finer: "Totals | None" = None
 
     def summary(self, dimension: int) -> Summary:
         return self.measure.summarise(self.counts, dimension)
@@ -214,12 +233,12 @@ class Accumulator:
             _add_read(self._sums[i], keys, fractions, rows[uses])
             _add_read(self._counts[i], batch.groups, _counts(ratios), rows)
 
-    def finish(self, cells: Sequence[Cell]) -> tuple[list[Totals], Array]:
-        """Put the `cells` in order. Return the totals, and the new number of each group."""
+    def finish(self, by: tuple[str, ...], cells: Sequence[Cell]) -> tuple[list[Totals], Array]:
+        """Put the `cells` of `by` in order. Return the totals, and the new number of each group."""
         design, slots = self._scorer.design, self._scorer.slots
         posts = self._posts.first(len(cells) * slots)[:, 0]
-        unordered = Groups(design.by, list(cells), [ALL, *design.targets], slots, posts)
-        groups, renumbered = unordered.pooled(design.by, str)
+        unordered = Groups(by, list(cells), [ALL, *design.targets], slots, posts)
+        groups, renumbered = unordered.pooled(by, str)
         moves = (renumbered - np.arange(len(groups))) * ALL_BUCKETS
         totals = []
         for measure, sums, counts in zip(

@@ -51,9 +51,13 @@ def _pooled(keys: Array, sums: Array, span: int) -> KeyedSums:
 
 
 class TermCounter:
-    """Most matches go to a few large groups, which get a dense row each. The rest are hashed."""
+    """Most matches go to a few large groups, which get a dense row each. The rest are hashed.
 
-    def __init__(self, lexicon: LexiconMeasure, slots: int, targets: int) -> None:
+    If the cells are too many it pools them, and warns with `if_pooled`.
+    """
+
+    def __init__(self, lexicon: LexiconMeasure, slots: int, targets: int, if_pooled: str) -> None:
+        self._if_pooled = if_pooled
         codes, by_posts = lexicon.codes, lexicon.denominator == "posts"
         self._lexicon, self._codes, self._by_posts = lexicon, codes, by_posts
         self._slots, self._targets = slots, targets
@@ -86,7 +90,7 @@ class TermCounter:
             self._empty_dense()
             self._sums = _pooled(*self._sums.items(), self._slots * len(self._codes))
             self._by_cell = False
-            warn("There are too many cells to count words in each, so the words table pools them.")
+            warn(f"There are too many cells to count words in each, so {self._if_pooled}.")
 
     def finish(self, renumbered: Array) -> TermCounts:
         """`renumbered` gives each group its final number."""

@@ -9,7 +9,7 @@ from scm_spacy import ScmError, ScmWarning
 from scm_spacy.report.study_page import methods
 
 TABLES = {"scores.csv", "contrasts.csv", "changes.csv", "words.csv", "report.html", "run.json"}
-POOLED = {"overall_scores.csv", "overall_contrasts.csv"}
+BY_CELL = {"overall_scores.csv", "overall_contrasts.csv", "differences.csv", "difference_words.csv"}
 
 
 def figures(*names):
@@ -25,8 +25,8 @@ def test_the_command_writes_what_the_function_returns(scm, tmp_path):
     LEXICON.to_csv(tmp_path / "own.csv", index=False)
     options = "--target nurse --target staff=doctor,clerk --by year --by country --lexicon own.csv"
     done = scm("coterms", "posts.csv", *options.split(), "--window", 4, "--json", "-o", "out")
-    assert names_in(tmp_path / "out") == TABLES | POOLED | figures(
-        "plane", "groups", "paths", "time_series", "word_shifts"
+    assert names_in(tmp_path / "out") == TABLES | BY_CELL | figures(
+        "plane", "groups", "paths", "time_series", "word_shifts", "differences", "difference_words"
     )
     study = scm_spacy.study(
         corpus(), ["nurse", "staff=doctor,clerk"], by=["year", "country"], lexicon=LEXICON, window=4
@@ -79,7 +79,9 @@ def test_a_study_with_nothing_to_show_still_has_its_report(tmp_path, options):
             output=tmp_path,
             **options,
         )
-    assert names_in(tmp_path) == TABLES | POOLED | {"examples.csv", "robustness.csv"}
+    # All posts still differ by year, if there are any.
+    drawn = set() if options else figures("differences", "difference_words")
+    assert names_in(tmp_path) == TABLES | BY_CELL | drawn | {"examples.csv", "robustness.csv"}
     assert "No post mentions" in (tmp_path / "report.html").read_text()
 
 

@@ -31,6 +31,8 @@ def sample_results(folder):
     yield "score", scm.score(POSTS, polar=True)
     every = {"by": "year", "polar": True, "examples": 1, "robustness": True}
     yield from written("coterms", scm.study, POSTS, EXAMPLES / "targets.txt", **every)
+    audit = {"by": "group", "adjust": "prompt"}
+    yield from written("audit", scm.study, EXAMPLES / "invented_generations.csv", **audit)[1:]
     model = save_small_model(folder)
     yield "portray", scm.portray(POSTS, "nurse", model=model)
     every = {"by": ["year", "country"], "portrayal": True, "portrayal_model": model, "examples": 1}

@@ -12,7 +12,7 @@ from matplotlib.transforms import ScaledTranslation
 
 from scm_spacy.errors import ScmError
 from scm_spacy.report import style
-from scm_spacy.report.selection import require_unique, rows_for, top_terms
+from scm_spacy.report.selection import comparison_names, require_unique, rows_for, top_terms
 
 _POLE_COLOURS = {"high": style.HIGH, "low": style.LOW}
 _BAND_COLOURS = {"low": style.LOW, "neutral": "#DDDDDD", "high": style.HIGH}
@@ -26,6 +26,13 @@ def draw_word_shifts(
     targets: Sequence[str] | None = None,
     top: int = 8,
 ) -> Figure:
+    against = ", against the baseline"
+    if "versus_matched" in words.columns:  # The words behind differences between cells.
+        columns = words.reindex(columns=["adjusted_for"])["adjusted_for"].dropna().unique()
+        against = f", adjusted for {style.label(columns[0], 16)}" if len(columns) == 1 else ""
+        against = ", adjusted" if len(columns) > 1 else against
+        words = words if targets is None else rows_for(words, "target", targets)
+        words, targets = words.assign(target=comparison_names(words)), None
     require_unique(words, ["target", "dimension", "term", "negated"])
     targets = list(words["target"].unique()[:4] if targets is None else targets)
     if not targets:
@@ -38,6 +45,7 @@ def draw_word_shifts(
     block = top + 2
     panel_width = style.COLUMN if len(dimensions) <= 2 else style.COLUMN / 2
     width, height = panel_width * len(dimensions), 0.125 * block * len(targets) + 0.8
+    length = 46 if "versus_matched" in words.columns and len(dimensions) <= 2 else 28
     figure = Figure((width, height))
     edges = {"left": 0.02, "right": 0.98, "bottom": 0.4 / height, "top": 1 - 0.4 / height}
     panels = figure.subplots(
@@ -46,12 +54,12 @@ def draw_word_shifts(
     for axes, dimension in zip(panels[0], dimensions, strict=True):
         shown = terms[terms["dimension"] == dimension]
         for i, target in enumerate(targets):
-            _draw_heading(axes, i * block, target, totals.get((target, dimension)))
+            _draw_heading(axes, i * block, target, totals.get((target, dimension)), length)
             _draw_bars(axes, i * block + 1, shown[shown["target"] == target])
         reach = 1.05 * (shown["contribution"].abs().max() if shown["contribution"].any() else 1)
         axes.set(xlim=(-reach, reach), ylim=(len(targets) * block - 1, -0.7), yticks=[])
         axes.locator_params(axis="x", nbins=5)
-        axes.set_xlabel(f"Contribution to {style.label(dimension)}, against the baseline")
+        axes.set_xlabel(f"Contribution to {style.label(dimension)}{against}")
         axes.spines["left"].set_visible(False)
     handles = [
         Patch(edgecolor=colour, facecolor=face, label=f"{pole} term, used {use}")
@@ -62,9 +70,9 @@ def draw_word_shifts(
     return figure
 
 
-def _draw_heading(axes: Axes, row: int, target: str, total: float | None) -> None:
+def _draw_heading(axes: Axes, row: int, target: str, total: float | None, length: int) -> None:
     summary = "no score" if total is None else f"{total:+z.3f} in all".replace("-", "−")
-    heading = f"{style.label(target)}: {summary}"
+    heading = f"{style.label(target, length)}: {summary}"
     axes.text(0, row, heading, transform=axes.get_yaxis_transform(), va="center", fontsize=8)
 
 
