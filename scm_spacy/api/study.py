@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from scm_spacy.corpus.backends import Job
-from scm_spacy.corpus.inputs import Inputs, PostsInput
+from scm_spacy.corpus.documents import DocumentOptions, Documents
+from scm_spacy.corpus.inputs import PostsInput
 from scm_spacy.corpus.options import PostOptions
 from scm_spacy.corpus.runs import Run
 from scm_spacy.corpus.workspace import output_folder
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
     from scm_spacy.measures.portrayal import PortrayalMeasure
 
 
-@takes(ScoringOptions, PostOptions)
+@takes(ScoringOptions, PostOptions, DocumentOptions)
 def study(
     posts: PostsInput,
     targets: TargetsInput | None = None,
@@ -149,7 +150,17 @@ def study(
         files = study_files(chosen, dimensions, folder) if folder else []
         outputs = [folder / name for name in (*files, RECORD)] if folder else []
         slow, size = any(x.slow for x in chosen), min(x.shard_bytes for x in chosen)
-        inputs = Inputs(posts, outputs, slow=slow, shard_bytes=size)
+        inputs = Documents(
+            posts,
+            outputs,
+            pick(DocumentOptions, options),
+            reading,
+            split_files=True,
+            # A window already narrows a long text to the words near its mentions.
+            split_long=window is None,
+            slow=slow,
+            shard_bytes=size,
+        )
         if model:
             model.fetch_encoder()
         if folder:

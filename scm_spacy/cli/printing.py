@@ -78,12 +78,27 @@ def say_counts(record: Mapping[str, Any]) -> None:
         for reason, count in counts[kind].items()
     ]
     say(f"{counts['records']:,} records read = {counts['posts']:,} posts{''.join(reasons)}.")
-    notes = [f"{n:,} {note.replace('_', ' ')}" for note, n in counts["among_posts"].items() if n]
+    unit, among = record.get("passages", {}).get("unit", "post"), counts["among_posts"]
+    names = {} if unit == "post" else {"copies": f"copied {unit}s"}
+    notes = [f"{n:,} {names.get(note, note).replace('_', ' ')}" for note, n in among.items() if n]
     if notes:
         say(f"Among the posts: {', '.join(notes)}.")
+    if "passages" in record:
+        _say_passages(record["passages"])
     shards = record["shards"]
     if shards["resumed"]:
         say(f"Resumed: {shards['resumed']:,} of {shards['total']:,} shards were already done.")
+
+
+def _say_passages(about: Mapping[str, Any]) -> None:
+    if about["text_files"]:
+        say("Each text file was read as one document.")
+    if about["unit"] != "post":
+        clusters = f", clustered by {about['clustered_by']}" if about["clustered_by"] else ""
+        other = " For another unit, give --unit." if about["automatic"] else ""
+        counts = {"document": about["documents"], about["unit"]: about["total"]}
+        read = " as ".join(f"{n:,} {name}{'s' * (n != 1)}" for name, n in counts.items())
+        say(f"Read {read}{clusters}.{other}")
 
 
 def say_outputs(record: Mapping[str, Any], folder: Path) -> None:

@@ -3,7 +3,7 @@
 A *repeat* is a second record of one post: it has the same id and text. It is left out. A *copy* is
 another post with the same text, such as a retweet. It counts, and is clustered with its original.
 A passage is a repeat only if its whole document is. With no author, it is clustered by that
-document.
+document, and the passages of a document that is a copy are all clustered with the original's.
 
 Workers hash each post's author, id and text. The hashes are then compared on disk, a part at a
 time. A hash also decides its cluster's bucket in the jackknife, so changing one moves intervals.
@@ -48,6 +48,7 @@ _POST = np.dtype([("position", "i8"), *((name, "u8") for name in _HASHES), ("fla
 _FINDING = np.dtype([("position", "i8"), ("text", "u8"), ("rank", "u4"), ("repeat", "?")])
 _UNNEEDED_LATER = ["opening", "post", "origin"]
 _LONG, _AUTHORED = np.uint8(128), np.uint8(64)  # Beside the bits of `Posts.flags`.
+_ONE = np.uint64(1)
 _POSITION_BITS = 18
 # So many short repeats may be respondents' answers in a survey of several waves.
 _FEWEST_DOUBTFUL, _DOUBTFUL_SHARE = 20, 0.2
@@ -74,8 +75,11 @@ def identity_columns(
     cell = np.zeros(len(ids), np.uint64)
     for name in by if not authors.all() else ():
         cell = joint_hashes(cell, name_hashes(posts.carried[name]))
-    long = texts.long | (posts.flags & PART != 0)
-    origin = np.where(long, authors != 0, np.where(authors, authors, cell))
+    origin = np.where(texts.long, authors != 0, np.where(authors, authors, cell))
+    if posts.documents is not None:
+        # The lowest bit is as for a long text, and the others show copies of the whole document.
+        of_document = posts.documents[:, 0] & ~_ONE | (authors != 0)
+        origin = np.where(posts.flags & PART, of_document, origin)
     columns = {
         "author": authors,
         "source": source,
@@ -176,6 +180,10 @@ class _CopyLog:
             text, rank = np.zeros(len(posts), np.uint64), np.zeros(len(posts), np.uint32)
             text[~repeat], copies = _shared_texts(records_at(posts, np.flatnonzero(~repeat)))
             total += copies
+            parts = np.flatnonzero(~repeat & (posts["flags"] & PART != 0))
+            if len(parts):
+                shared = _shared_documents(records_at(posts, parts))
+                text[parts] = np.where(shared, shared, text[parts])
             unsourced = np.flatnonzero(posts["source"] == 0)
             rank[unsourced] = _ranks(_numbered(posts["words"][unsourced]))
             found = np.flatnonzero(repeat | (text != 0) | (rank != 0))
@@ -241,6 +249,14 @@ def _shared_texts(posts: Array) -> tuple[Array, int]:
     shared = np.zeros(len(posts), np.bool_)
     shared[member] = (sizes[same] > 1) & _any_in(same, (sources != one[same]) | (sources == 0))
     return texts * shared, len(same) - int(np.count_nonzero(sizes))
+
+
+def _shared_documents(passages: Array) -> Array:
+    """The hash of each passage's document if another source has that document too, or else 0."""
+    documents, sources = passages["origin"] | _ONE, passages["source"]
+    same, one = _numbered(documents), np.zeros(len(passages), np.uint64)
+    one[same] = sources
+    return np.asarray(documents * _any_in(same, sources != one[same]))
 
 
 def _numbered(hashes: Array) -> Array:

@@ -25,6 +25,9 @@ from scm_spacy.io.streams import BLOCK_BYTES
 from scm_spacy.io.tally import MAX_RECORD_BYTES, MAX_TEXT_BYTES, Tally
 from scm_spacy.matching.sentences import Splitter
 
+# About ten words, from which equal posts are copies too.
+_LONG_BYTES = 50
+
 
 @dataclass(frozen=True)
 class ReadShard:
@@ -105,7 +108,7 @@ class Packer:
             found = self._splitter(chunks)
             # A document with no text keeps a row, as a post does.
             opening = list(islice(found, 2)) or [""]
-            flags = PART if len(opening) > 1 else 0
+            flags = PART if len(opening) > 1 and text.as_buffer().size >= _LONG_BYTES else 0
             for place, passage in enumerate(chain(opening, found), 1):
                 passages.append((row, place, flags, digest, passage))
                 flags |= CONTINUED

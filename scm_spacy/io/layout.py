@@ -296,8 +296,9 @@ class _Finder:
         return column
 
     def _missing(self, name: str, option: str) -> ScmError:
+        where = f"{self.file}, with its metadata," if self.request.joined else self.file
         return ScmError(
-            f"{self.file} has no column {name!r} for {option}. "
+            f"{where} has no column {name!r} for {option}. "
             f"Its columns are {column_listing(self.all_columns)}."
         )
 

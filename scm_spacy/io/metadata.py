@@ -174,7 +174,7 @@ class Metadata:
         return rows
 
     def _rows(self, shard: ColumnShard, name: str) -> Array:
-        """The row of each of the shard's records, or −1."""
+        """The metadata's row for each of the shard's records, or −1."""
         layout = shard.layout
         if layout.joined_by == "file":
             return np.full(len(shard.lines), self._claim(shard.file, name))
@@ -213,7 +213,7 @@ class Metadata:
         """A column's cells, and one empty cell. Those of a date are checked, and put in ISO."""
         if (name, field) not in self._columns:
             cells = self._table.columns[self._table.header.index(name)]
-            column = string_array([cell or None for cell in cells])
+            column = string_array([unicodedata.normalize("NFC", cell) or None for cell in cells])
             if field == "date":
                 column = self._dates(name, column, order)
             elif field == "year":

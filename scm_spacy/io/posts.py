@@ -36,7 +36,8 @@ from scm_spacy.io.tally import MAX_TEXT_BYTES, Tally
 #: What is worth knowing about a post, as bits of `Posts.flags`.
 FLAGS = {"no_text": 1, "retweets": 2, "cut_short": 4}
 NO_TEXT, RETWEET, CUT_SHORT = FLAGS.values()
-#: Further bits, of a passage: it is not the first of its document; it is one of several.
+#: Further bits, of a passage: it is not the first of its document; and it is one of several in a
+#: document that is too long to equal another by chance.
 CONTINUED, PART = 8, 16
 
 _NOT_TRUE = NO | MISSING

@@ -124,6 +124,11 @@ def test_bad_metadata(score, write, folder, table, message):
         score(folder, metadata=write("m.csv", table), keep="decade")
 
 
+def test_a_label_is_one_however_its_accent_is_saved(score, write, folder):
+    table = write("m.csv", "file,party\n101,Unit\xe9\nb.1,Unite\u0301\n")
+    assert set(score(folder, metadata=table, keep="party")["party"]) == {"Unit\xe9"}
+
+
 def test_a_column_in_both_is_reported(read, write):
     table = write("m.csv", "id,party\n1,x\n")
     with pytest.warns(ScmWarning, match="Both the input and the metadata have a column 'party'"):
