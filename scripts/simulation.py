@@ -2,8 +2,9 @@
 
 Invented posts of five words each go through the whole product. The number of posts by an author
 is log-normal, and an author's posts are correlated. Given real tweets, it also adds copies to
-them. Exits with 1 if the share of false positives is outside 3% to 6.5% in the first scenario or in
-one with tweets, or if a clear difference is found in under 70% of the runs with tweets.
+them. Exits with 1 if the share of false positives is outside 3% to 6.5% in the first scenario, in
+one with documents or in one with tweets, or if a clear difference is found in under 70% of the runs
+with tweets.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from copy_simulation import COPYINGS, copy_rejection_rates, read_tweets
+from document_simulation import SIDES, document_rejection_rates
 from mean_simulation import SHAPES, mean_rejection_rates
 from scipy import stats
 
@@ -159,6 +161,17 @@ def copies(arguments: argparse.Namespace) -> bool:
     return met
 
 
+def documents(arguments: argparse.Namespace) -> bool:
+    print("| Documents a side | False positives | Net of the baseline | Naive test |")
+    print("|---|---|---|---|")
+    met = True
+    for count in SIDES:
+        rates = document_rejection_rates(count, arguments.runs, arguments.seed)
+        print(f"| {count} | {' | '.join(f'{rate:.1%}' for rate in rates.values())} |", flush=True)
+        met &= all(0.03 <= rates[name] <= 0.065 for name in ("difference", "change"))
+    return met
+
+
 def means(arguments: argparse.Namespace) -> bool:
     rates = {shape: mean_rejection_rates(shape, arguments.runs, arguments.seed) for shape in SHAPES}
     print(f"False positives of --mean\n{pd.DataFrame(rates).map('{:.1%}'.format)}")
@@ -166,7 +179,7 @@ def means(arguments: argparse.Namespace) -> bool:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (authors, copies, means)}
+    parts = {part.__name__: part for part in (authors, documents, copies, means)}
     parser = argparse.ArgumentParser(prog="scripts/simulate", description=__doc__)
     parser.add_argument("tweets", nargs="*", help="real posts to copy, in any format scm reads")
     parser.add_argument("--runs", type=int, default=2000)

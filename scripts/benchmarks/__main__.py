@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import corpus, detector, portrayal, ratings
+from benchmarks import corpus, detector, documents, portrayal, ratings
 from benchmarks.measure import Sheet, Timing, side_by_side, time_once
 
 ROOT = Path(__file__).parents[2]
@@ -175,6 +175,13 @@ def linear(bench: Bench) -> None:
         bench.sheet.target("time per post, largest / smallest", growth, most=1.2)
 
 
+def long_texts(bench: Bench) -> None:
+    """Studies by sentence, of 16 bytes for each post of the full size: 50 MB by default."""
+    targets = [f"--target={word}" for word in corpus.targets(bench.texts, 3)]
+    options: list[object] = [*targets, "--lexicon", bench.lexicon]
+    documents.compare(bench.folder, bench.texts, 16 * bench.size, options, bench.sheet)
+
+
 def reliability(bench: Bench) -> None:
     """1,000 split-half trials on 26,000 items and 300,000 invented ratings."""
     ratings.ratings(bench.folder, bench.rounds, bench.sheet)
@@ -197,6 +204,7 @@ PARTS = {
         memory,
         copies,
         full_tweets,
+        long_texts,
         component,
         startup,
         reliability,
