@@ -92,8 +92,7 @@ def plot_differences(differences: pd.DataFrame, **options: Any) -> Figure:
         differences: `Study.differences` or `Study.changes`, or some of their rows.
         dimensions: The dimensions to show.
         targets: The targets to show, of which `(all)` is one. By default, all.
-        top: The most comparisons to show. Those over all values of an adjusted column are taken
-            first, and then those with the lowest p.
+        top: The most comparisons to show. Those with the lowest p are taken.
 
     Returns:
         A figure with a panel for each dimension.

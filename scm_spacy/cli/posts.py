@@ -13,6 +13,7 @@ from scm_spacy.cli.options import (
     Plane,
     Posts,
     RowsFile,
+    document_options,
     parse_thresholds,
     post_options,
     scoring_options,
@@ -58,7 +59,7 @@ EncoderFolder = Annotated[
 ]
 
 
-@takes(projection_options, scoring_options, post_options)
+@takes(projection_options, scoring_options, post_options, document_options)
 def score(posts: Posts, output: RowsFile, keep: Keep = None, **options: Any) -> None:
     """Score each post: a row per post, in input order."""
     record = scm_spacy.score_to_file(posts, output, keep=keep, **_keywords(options))
@@ -66,7 +67,7 @@ def score(posts: Posts, output: RowsFile, keep: Keep = None, **options: Any) -> 
     say(f"Wrote {output}.")
 
 
-@takes(post_options)
+@takes(post_options, document_options)
 def portray(
     posts: Posts,
     output: RowsFile,
@@ -87,7 +88,8 @@ def portray(
     say_counts(record)
     rows = record["rows"]
     if target_column is None:
-        say(f"{rows['total']:,} rows. {rows['posts_without_mention']:,} posts mention no target.")
+        without = f"{rows['posts_without_mention']:,} {record['passages']['unit']}s"
+        say(f"{rows['total']:,} rows. {without} mention no target.")
     else:
         outcomes = {
             "name_not_found": "where it was not found, read as being about the target",
@@ -152,7 +154,7 @@ def _study_options(
     """Only its signature is used."""
 
 
-@takes(_study_options, projection_options, scoring_options, post_options)
+@takes(_study_options, projection_options, scoring_options, post_options, document_options)
 def coterms(
     posts: Posts,
     output: OptionalFolder = None,
@@ -169,7 +171,7 @@ def coterms(
     say_run(study.record)
     if not given:
         _say_groups(study)
-    if not study.scores["authors"].fillna(0).any():
+    if study.record["passages"]["clustered_by"] == "post":
         say("No authors are known, so only copies are clustered. See --author-column.")
     if as_json:
         from scm_spacy.studies.study import scores_and_means
@@ -205,19 +207,21 @@ def _say_groups(study: "Study") -> None:
 
 def _show_differences(study: "Study", table: "pd.DataFrame", *, cut: bool) -> None:
     from scm_spacy.measures.base import in_words
-    from scm_spacy.report.selection import comparison_names, incomplete_comparisons, is_pooled
-    from scm_spacy.studies.tables import decimals
+    from scm_spacy.report.selection import comparison_names, incomplete_comparisons, leading_rows
+    from scm_spacy.report.study_page import decimals_by_dimension
 
     adjust = in_words(study.record["settings"]["adjust"])
     if table.empty:
         say("There are no two cells to compare.")
         return
-    order = table["p"].fillna(1) + 2 * table["thin"] + 4 * ~is_pooled(table)
-    rows = table.loc[order.nsmallest(_SHOWN_ROWS).index.sort_values()] if cut else table
+    rows = leading_rows(table) if cut else table
+    if cut:
+        order = rows["p"].fillna(1) + 2 * rows["thin"]
+        rows = rows.loc[order.nsmallest(_SHOWN_ROWS).index.sort_values()]
     shown = rows[["dimension"]].assign(comparison=comparison_names(rows))[
         ["comparison", "dimension"]
     ]
-    places = table.groupby("dimension", observed=True)["difference"].agg(decimals)
+    places = decimals_by_dimension(study)
     for name in ["difference", "ci_low", "ci_high", *["unadjusted"] * bool(adjust)]:
         cells = zip(rows[name], rows["dimension"], strict=True)
         shown[name] = [f"{x:z.{places[d]}f}".replace("nan", "-") for x, d in cells]

@@ -66,7 +66,7 @@ def comparison_names(table: pd.DataFrame) -> pd.Series:
         sides = f"{row[across]} − {row['versus']}"
         if row.get("comparison") == "trend":
             sides = f"{row['versus']} to {row[across]}, per {across}"
-        others = [f"any {x}" if row[x] == ALL else str(row[x]) for x in by if x != across]
+        others = [f"{x} pooled" if row[x] == ALL else str(row[x]) for x in by if x != across]
         target = f"{row['target']}: " if has_targets else ""
         plain = " (unadjusted)" if pd.isna(row.get("adjusted_for", "")) else ""
         names.append(f"{target}{', '.join([sides, *others])}{plain}")
@@ -84,14 +84,19 @@ def is_pooled(table: pd.DataFrame) -> pd.Series:
     return (table[by_columns(table)] == ALL).any(axis=1)
 
 
+def leading_rows(differences: pd.DataFrame) -> pd.DataFrame:
+    """The pooled rows if there are any, since they are what was asked for, or else all rows."""
+    pooled = is_pooled(differences)
+    return differences[pooled] if pooled.any() else differences
+
+
 def strongest_comparisons(differences: pd.DataFrame, count: int) -> pd.DataFrame:
     """The rows of `count` comparisons of two cells, in the table's order.
 
-    Those over all values of a column are taken first, and then by their lowest p, thin ones last.
+    They are taken by their lowest p, with thin ones last.
     """
     rows = differences[differences["comparison"] == "difference"].dropna(subset="difference")
-    numbers = comparison_numbers(rows)
-    order = rows["p"].fillna(1) + 2 * rows["thin"] + 4 * ~is_pooled(rows)
+    numbers, order = comparison_numbers(rows), rows["p"].fillna(1) + 2 * rows["thin"]
     return rows[numbers.isin(order.groupby(numbers).min().nsmallest(count).index)]
 
 

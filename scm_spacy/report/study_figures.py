@@ -15,6 +15,7 @@ from scm_spacy.report.selection import (
     busiest,
     cells_as_targets,
     comparison_numbers,
+    leading_rows,
     own_planes,
     shown_dimensions,
     strongest_comparisons,
@@ -69,21 +70,28 @@ def difference_figures(study: Study, dimensions: list[str]) -> Iterator[Captione
     table, adjust = study.differences, in_words(study.record["settings"]["adjust"])
     if table is None:
         return
-    table = table[table["comparison"] == "difference"].dropna(subset="difference")
+    table = leading_rows(table[table["comparison"] == "difference"].dropna(subset="difference"))
     present = set(table["dimension"].unique())
     shown = [x for x in shown_dimensions(study.measures, dimensions) if x in present][:_MOST_PANELS]
     table = table[table["dimension"].isin(shown)]
     if table.empty:
         return
     count = comparison_numbers(table).nunique()
-    cut = f" Shown are {MOST_COMPARISONS} of {count:,} comparisons, chosen by their p-values."
-    adjusted = f", adjusted for {adjust}" if adjust else ""
+    cut = (
+        f" Shown are the {MOST_COMPARISONS} of {count:,} comparisons with the lowest p, so some "
+        "intervals will miss 0 by chance. Go by the table, whose p allows for the number of tests."
+    )
+    adjusted = ""
+    if adjust and table["adjusted_for"].count():
+        marked = " unless marked" if table["adjusted_for"].hasnans else ""
+        adjusted = f", adjusted for {adjust}{marked}"
     caption = (
         f"Differences of the scores between cells{adjusted}, with 95% intervals. A hollow marker "
         f"is a thin difference.{cut * (count > MOST_COMPARISONS)}"
     )
     yield Captioned("differences", caption, draw_differences(table, dimensions=shown))
-    if study.difference_words is not None:
+    # An unadjusted study of targets has `word_shifts`, and is not made to wait for a second one.
+    if (adjust or not study.record["settings"]["targets"]) and study.difference_words is not None:
         own = table[table["dimension"].isin(dimensions)]
         words = words_of(study.difference_words, strongest_comparisons(own, _MOST_WORD_SHIFTS))
         shown = [name for name in dimensions if (words["dimension"] == name).any()]

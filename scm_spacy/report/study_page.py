@@ -20,6 +20,7 @@ from scm_spacy.report.selection import (
     comparison_names,
     incomplete_comparisons,
     is_pooled,
+    leading_rows,
     own_planes,
     strongest_comparisons,
     top_terms,
@@ -65,6 +66,8 @@ class Excerpt:
     #: Whether every row of a table of changes is net of its baseline, and whether any is.
     all_net: bool
     any_net: bool
+    #: Whether the rows over all values of an adjusted column were put before others.
+    pooled_first: bool
 
 
 def report_page(
@@ -88,7 +91,7 @@ def report_page(
         differences=_differences(study, dimensions),
         figures={name: (x, base64.b64encode(svg).decode()) for name, (x, svg) in figures.items()},
         scores=_by_target(overall, shown),
-        decimals=_decimals(study),
+        decimals=decimals_by_dimension(study),
         thin={
             "clusters": ENOUGH_CLUSTERS,
             "rows": int(study.scores["thin"].sum()),
@@ -106,7 +109,7 @@ def report_page(
     )
 
 
-def _decimals(study: Study) -> dict[str, int]:
+def decimals_by_dimension(study: Study) -> dict[str, int]:
     scores = pd.concat([study.overall_scores, study.overall_means])
     own = {
         str(name): decimals(x) for name, x in scores.groupby("dimension", observed=True)["score"]
@@ -137,7 +140,7 @@ def _differences(study: Study, dimensions: list[str]) -> dict[str, Any] | None:
         return None
     if study.difference_words is not None:
         strongest = strongest_comparisons(
-            table[table["dimension"].isin(dimensions)], _MOST_EXPLAINED
+            leading_rows(table[table["dimension"].isin(dimensions)]), _MOST_EXPLAINED
         )
         rows = words_of(study.difference_words, strongest)
         rows = rows[rows["dimension"].isin(dimensions)]
@@ -157,11 +160,13 @@ def _differences(study: Study, dimensions: list[str]) -> dict[str, Any] | None:
 def names_note(study: Study) -> str:
     """What a study with no targets did with the words that name its groups."""
     settings = study.record["settings"]
-    if not settings["group_names"]:
+    terms = settings["group_names"]
+    names = [term for term in terms if not (term.endswith("s") and term[:-1] in terms)]
+    if not names:
         return "No word was left out as the name of a group."
     return (
-        f"The values of {in_words(settings['by'])} that are words, and their plurals in s, were "
-        f"left out of the lexicon's counts in every cell: {listing(settings['group_names'])}."
+        f"The groups' own names ({listing(names)}) and their regular plurals were left out of the "
+        "lexicon's counts in every cell."
     )
 
 
@@ -218,7 +223,8 @@ def _leading(study: Study, measure: Measure, plane: list[str], targets: set[str]
 def _strongest(table: pd.DataFrame) -> Excerpt:
     """The significant rows first, and among them and the others, thin rows last."""
     significant = table["p_adjusted"] < ALPHA
-    order = table["p"].fillna(1) + 2 * table["thin"] + 4 * ~significant
+    pooled = is_pooled(table) if "adjusted_for" in table else pd.Series(False, table.index)
+    order = table["p"].fillna(1) + 2 * table["thin"] + 4 * ~significant + 8 * ~pooled
     return Excerpt(
         rows=table.loc[order.nsmallest(_MOST_ROWS).index].to_dict("records"),
         total=len(table),
@@ -226,6 +232,7 @@ def _strongest(table: pd.DataFrame) -> Excerpt:
         significant=int(significant.sum()),
         thin_significant=int((significant & table["thin"]).sum()),
         all_net="net_of_baseline" in table and bool(table["net_of_baseline"].all()),
+        pooled_first=bool(pooled.any() and not pooled.all()),
         any_net="net_of_baseline" in table and bool(table["net_of_baseline"].any()),
     )
 
@@ -339,10 +346,10 @@ def _inference_methods(study: Study) -> Iterator[str]:
         yield f"No authors were known, so {posts} were taken to be independent."
     unread = [measure for measure in study.measures if not measure.reads_posts]
     if study.differences is not None:
-        yield "Differences between cells are of the scores themselves."
+        yield "We tested the differences between the cells' scores themselves."
         if study.record["settings"]["targets"]:
-            start = "Where a measure has a baseline, changes" if unread else "Changes"
-            yield f"{start} between cells are net of the baseline, and so are their trends."
+            start = "Where a measure has a baseline, we" if unread else "We"
+            yield f"{start} also tested each target's changes between cells, net of the baseline."
         if (study.differences["comparison"] == "trend").any():
             yield (
                 "A trend is a least-squares slope with each period weighted by the score's "
@@ -385,13 +392,14 @@ def _adjustment_methods(study: Study, differences: pd.DataFrame) -> Iterator[str
     adjusted = differences[differences["adjusted_for"].notna()]
     if (adjusted["comparison"] == "trend").any():
         yield "An adjusted trend is the common slope within those values."
-    if len(adjusted) < len(differences):
+    if set(study.record["settings"]["adjust"]) & set(study.record["settings"]["by"]):
         yield "Comparisons between two values of a column were not adjusted for that column."
-    shares = adjusted["share_left_out"]
-    if shares.any():
+    shares = incomplete_comparisons(differences)["share_left_out"]
+    if len(shares):
         yield (
-            "Values that were missing, or had no score on one side, were left out: a median of "
-            f"{shares.median():.1%} of a comparison's posts, and at most {shares.max():.1%}."
+            "Values that were missing, or had no score on one side, were left out of "
+            f"{len(shares):,} comparison{'s' * (len(shares) > 1)}, with up to {shares.max():.1%} "
+            "of a comparison's posts."
         )
     yield f"The scores themselves, and any contrasts within a cell, were not adjusted for {adjust}."
 

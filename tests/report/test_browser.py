@@ -41,7 +41,7 @@ def test_the_report_opens_offline_and_text_stays_text(folder, tmp_path, page):
     assert page.title() == "Word use around 3 targets"
     assert page.locator("script, td b").count() == 0
     widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
-    assert len(widths) == 7
+    assert len(widths) == 6
     assert min(widths) > 300
     page.get_by_text(MARKUP, exact=True).and_(page.locator("summary")).click()
     text = page.inner_text("body")

@@ -26,7 +26,7 @@ def test_the_command_writes_what_the_function_returns(scm, tmp_path):
     options = "--target nurse --target staff=doctor,clerk --by year --by country --lexicon own.csv"
     done = scm("coterms", "posts.csv", *options.split(), "--window", 4, "--json", "-o", "out")
     assert names_in(tmp_path / "out") == TABLES | BY_CELL | figures(
-        "plane", "groups", "paths", "time_series", "word_shifts", "differences", "difference_words"
+        "plane", "groups", "paths", "time_series", "word_shifts", "differences"
     )
     study = scm_spacy.study(
         corpus(), ["nurse", "staff=doctor,clerk"], by=["year", "country"], lexicon=LEXICON, window=4
@@ -80,7 +80,7 @@ def test_a_study_with_nothing_to_show_still_has_its_report(tmp_path, options):
             **options,
         )
     # All posts still differ by year, if there are any.
-    drawn = set() if options else figures("differences", "difference_words")
+    drawn = set() if options else figures("differences")
     assert names_in(tmp_path) == TABLES | BY_CELL | drawn | {"examples.csv", "robustness.csv"}
     assert "No post mentions" in (tmp_path / "report.html").read_text()
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from adjustment_simulation import rates
 from scipy import stats
 from study_corpus import LEXICON, TARGETS, corpus, jackknife_error, one_row, pooled, with_parts
 
@@ -130,7 +131,7 @@ def test_the_words_add_up_to_each_difference(adjust, denominator):
     assert sums.to_dict() == pytest.approx(rows.dropna().to_dict())
 
 
-def test_a_by_column_that_is_adjusted_for_is_also_pooled():
+def test_a_by_column_that_is_adjusted_for_is_also_pooled(tmp_path):
     both = scm_spacy.study(POSTS, by=["country", "year"], adjust="year", lexicon=LEXICON)
     alone = scm_spacy.study(POSTS, by="country", adjust="year", lexicon=LEXICON)
     table, columns = both.differences, ["difference", "ci_low", "p", "unadjusted"]
@@ -140,6 +141,10 @@ def test_a_by_column_that_is_adjusted_for_is_also_pooled():
     assert table["adjusted_for"].isna().equals(table["across"] == "year")
     within = table.query("year != '(all)'")
     assert within["difference"].equals(within["unadjusted"])
+    options = {"by": ["country", "year"], "adjust": "year", "lexicon": LEXICON}
+    scm_spacy.study(POSTS, TARGETS, output=tmp_path, **options)
+    assert "CA − US, year pooled" in (tmp_path / "differences.svg").read_text()
+    assert "the pooled rows and then the strongest" in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize("effect", [0, 0.3])
@@ -153,6 +158,12 @@ def test_a_gap_that_the_covariate_makes_goes_and_a_true_one_stays(effect):
     row = one_row(study.differences, dimension="y")
     assert row["unadjusted"] == pytest.approx(0.6 + effect, abs=0.06)
     assert row["ci_low"] < effect < row["ci_high"] < effect + 0.1
+
+
+def test_false_positives_with_few_clusters():
+    adjusted, plain = rates(authors=20, strata=5, runs=300)
+    assert 0.01 < adjusted < 0.08
+    assert plain > 0.4
 
 
 def test_one_author_a_side_in_each_stratum_is_tested_as_pairs(errors):
@@ -205,3 +216,19 @@ def test_refusals(rows, options, message):
     posts = POSTS.assign(number=POSTS.index / 7).head(rows)
     with pytest.raises(ScmError, match=message):
         scm_spacy.study(posts, TARGETS, lexicon=LEXICON, **options)
+
+
+@pytest.mark.parametrize(
+    ("changed", "options"),
+    [
+        ({"topic": ""}, {"by": ["country", "year"], "targets": TARGETS, "robustness": True}),
+        ({"country": "CA"}, {"by": "country"}),
+        ({}, {"by": "year", "since": "2030"}),
+    ],
+    ids=["no value", "one cell", "no post"],
+)
+def test_a_study_with_nothing_to_adjust_still_has_its_report(tmp_path, lexicon, changed, options):
+    posts = POSTS.head(80).assign(**changed)
+    study = scm_spacy.study(posts, adjust="topic", lexicon=lexicon, output=tmp_path, **options)
+    assert study.differences["difference"].isna().all()
+    assert (tmp_path / "report.html").exists()

@@ -6,15 +6,22 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.textpath import text_to_path
 
 from scm_spacy.errors import ScmError
 from scm_spacy.report import style
 from scm_spacy.report.selection import comparison_names, rows_for, strongest_comparisons
 
-MOST_COMPARISONS = 30
-_MOST_PANELS_ACROSS = 3
-_UNADJUSTED: dict[str, Any] = {"marker": "x", "color": style.GREY, "linestyle": "", "mew": 0.7}
+MOST_COMPARISONS = 20
+_UNADJUSTED: dict[str, Any] = {
+    "marker": "x",
+    "color": style.GREY,
+    "linestyle": "",
+    "mew": 0.7,
+    "ms": 3,
+}
 
 
 @style.styled()
@@ -34,12 +41,10 @@ def draw_differences(
     rows = rows.assign(x=rows["difference"], y=pd.factorize(names)[0])
     ticks = [style.label(name, 56) for name in names.unique()]
 
-    down = ceil(len(dimensions) / _MOST_PANELS_ACROSS)
-    across = ceil(len(dimensions) / down)
+    # Two across keeps each measure's warmth beside its competence, and leaves room for names.
+    down, across = ceil(len(dimensions) / 2), min(len(dimensions), 2)
     is_adjusted = rows.reindex(columns=["adjusted_for"])["adjusted_for"].notna()
-    height = down * (0.6 + 0.17 * len(ticks)) + 0.25 * is_adjusted.any()
-    figure = Figure((style.PAGE, height), layout="constrained")
-    panels = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
+    figure, panels = _panels(ticks, down, across, legend=bool(is_adjusted.any()))
     colour, marker = style.colour_and_marker(0)
     for axes, dimension in zip(panels, dimensions, strict=False):
         own = rows[rows["dimension"] == dimension]
@@ -47,19 +52,38 @@ def draw_differences(
         axes.hlines(own["y"], own["ci_low"], own["ci_high"], colour, linewidth=0.8)
         style.draw_markers(axes, own, colour, marker)
         if is_adjusted.any():
-            axes.plot(own["unadjusted"], own["y"], zorder=5, **_UNADJUSTED)
+            axes.plot(own["unadjusted"], own["y"] + 0.3, **_UNADJUSTED)
         is_net = own["net_of_baseline"].any()
         name = style.label(dimension).replace("_", " ")
         axes.set_xlabel(f"Difference in {name}{', net of the baseline' if is_net else ''}")
         axes.locator_params(axis="x", nbins=4)
     for axes in panels[len(dimensions) :]:
         axes.set_visible(False)
-    panels[0].set_yticks(range(len(ticks)), ticks)
-    panels[0].set_ylim(len(ticks) - 0.5, -0.5)
     if is_adjusted.any():
         columns = rows["adjusted_for"].dropna().unique()
         adjusted = f"adjusted for {style.label(columns[0])}" if len(columns) == 1 else "adjusted"
         adjusted += "" if is_adjusted.all() else ", unless the row says otherwise"
         handles = [Line2D([], [], color=colour, marker=marker), Line2D([], [], **_UNADJUSTED)]
-        figure.legend(handles, [adjusted, "unadjusted"], loc="outside upper right", ncols=2)
+        figure.legend(handles, [adjusted, "unadjusted"], loc="upper right", ncols=2)
     return figure
+
+
+def _panels(names: list[str], down: int, across: int, *, legend: bool) -> tuple[Figure, Any]:
+    """Fixed margins, and plain text for ticks, are much quicker than a fitted layout."""
+    font, rows = FontProperties(), 0.17 * len(names) + 0.1
+    widths = (text_to_path.get_text_width_height_descent(x, font, False)[0] for x in names)
+    left, top, below = max(widths) / 72 + 0.16, 0.3 if legend else 0.08, 0.48
+    height = down * (rows + below) + top
+    edges = {"left": left / style.PAGE, "right": 0.97, "wspace": 0.14, "hspace": below / rows}
+    edges |= {"bottom": below / height, "top": 1 - top / height}
+    figure = Figure((style.PAGE, height))
+    panels = figure.subplots(down, across, squeeze=False, gridspec_kw=edges)
+    for axes in panels.flat:
+        axes.set(yticks=[], ylim=(len(names) - 0.4, -0.6))
+        axes.hlines(range(len(names)), 0, 1, "0.93", transform=axes.get_yaxis_transform(), lw=0.4)
+    for axes in panels[:, 0]:
+        for row, name in enumerate(names):
+            axes.text(
+                -0.02, row, name, transform=axes.get_yaxis_transform(), ha="right", va="center"
+            )
+    return figure, panels.ravel()

@@ -27,7 +27,8 @@ def draw_word_shifts(
     top: int = 8,
 ) -> Figure:
     against = ", against the baseline"
-    if "versus_matched" in words.columns:  # The words behind differences between cells.
+    between_cells = "versus_matched" in words.columns
+    if between_cells:
         columns = words.reindex(columns=["adjusted_for"])["adjusted_for"].dropna().unique()
         against = f", adjusted for {style.label(columns[0], 16)}" if len(columns) == 1 else ""
         against = ", adjusted" if len(columns) > 1 else against
@@ -41,11 +42,11 @@ def draw_word_shifts(
     terms = top_terms(words, top)
     totals = words.groupby(["target", "dimension"], observed=True)["contribution"].sum()
 
-    # Each target has a row for its heading, its terms' rows, and an empty one.
-    block = top + 2
+    # Each target has a row for its heading, its terms' rows, and an empty one. The long name of a
+    # comparison takes a row to itself.
+    block = top + 2 + between_cells
     panel_width = style.COLUMN if len(dimensions) <= 2 else style.COLUMN / 2
     width, height = panel_width * len(dimensions), 0.125 * block * len(targets) + 0.8
-    length = 46 if "versus_matched" in words.columns and len(dimensions) <= 2 else 28
     figure = Figure((width, height))
     edges = {"left": 0.02, "right": 0.98, "bottom": 0.4 / height, "top": 1 - 0.4 / height}
     panels = figure.subplots(
@@ -54,8 +55,15 @@ def draw_word_shifts(
     for axes, dimension in zip(panels[0], dimensions, strict=True):
         shown = terms[terms["dimension"] == dimension]
         for i, target in enumerate(targets):
-            _draw_heading(axes, i * block, target, totals.get((target, dimension)), length)
-            _draw_bars(axes, i * block + 1, shown[shown["target"] == target])
+            row, name = i * block + between_cells, f"{style.label(target)}: "
+            if between_cells:
+                name = ""
+                if axes is panels[0, 0]:
+                    _write_heading(axes, row - 1, style.label(target, int(14 * width)))
+            total = totals.get((target, dimension))
+            summary = "no score" if total is None else f"{total:+z.3f} in all".replace("-", "−")
+            _write_heading(axes, row, name + summary)
+            _draw_bars(axes, row + 1, shown[shown["target"] == target])
         reach = 1.05 * (shown["contribution"].abs().max() if shown["contribution"].any() else 1)
         axes.set(xlim=(-reach, reach), ylim=(len(targets) * block - 1, -0.7), yticks=[])
         axes.locator_params(axis="x", nbins=5)
@@ -70,9 +78,7 @@ def draw_word_shifts(
     return figure
 
 
-def _draw_heading(axes: Axes, row: int, target: str, total: float | None, length: int) -> None:
-    summary = "no score" if total is None else f"{total:+z.3f} in all".replace("-", "−")
-    heading = f"{style.label(target, length)}: {summary}"
+def _write_heading(axes: Axes, row: int, heading: str) -> None:
     axes.text(0, row, heading, transform=axes.get_yaxis_transform(), va="center", fontsize=8)
 
 
