@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from statistics import median
+from statistics import median_low
 from typing import TYPE_CHECKING, Any
 
 from scm_spacy.corpus.inputs import SLOW_SHARD_POSTS, Inputs, PostsInput
@@ -199,10 +199,11 @@ class Documents(Inputs):
             is_enough = seen == _SAMPLE_TEXTS or sum(lengths) >= _SAMPLE_CHARACTERS
             if is_enough or len(held) == _SAMPLE_SHARDS:
                 break
-        if self._split_long and self.unit == "post" and lengths and median(lengths) > LONG_TEXT:
+        median = median_low(lengths or [0])
+        if self._split_long and self.unit == "post" and median > LONG_TEXT:
             self.unit = "sentence"
             warn(
-                f"The texts are long (a median of {median(lengths):,.0f} characters), so they were "
+                f"The texts are long (a median of {median:,} characters), so they were "
                 "studied by sentence. To score each whole, give --unit post."
             )
         many_files = len({shard.file for shard in held if shard.layout.is_lines}) > 1
