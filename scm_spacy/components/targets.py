@@ -9,13 +9,13 @@ from functools import cache
 
 from spacy.tokens import Span, Token
 
-from scm_spacy.matching.names import find_name
-from scm_spacy.polar.projection.ignored import identity_terms
+from scm_spacy.matching.names import find_name, identity_terms
 from scm_spacy.pretrained.passages import REACH, Passage
 
 _OPENERS = ("the", "a", "an", "#")
 _POSSESSIVES = ("'s", "’s", "'", "’")
 _HYPHENS = ("-", "‐", "–")
+_PRONOUNS = ("he", "him", "his", "she", "her", "they", "them", "their", "it", "its", "who")
 _NOUN_CHUNK = "NP"
 #: Dependency labels, of spaCy's English pipelines and of Universal Dependencies.
 _COMPOUNDS = ("compound", "flat", "flat:name", "nmod")
@@ -23,7 +23,8 @@ _ASIDES = ("relcl", "acl", "acl:relcl", "advcl", "appos")
 #: They name a group too, although a projection counts them as evidence.
 _GROUPS = (
     *("homeless", "unemployed", "jobless", "disabled", "deaf"),
-    *("liberal", "conservative", "left-wing", "right-wing"),
+    *("liberal", "conservative", "left-wing", "right-wing", "republican", "democratic"),
+    *("working-class", "middle-class", "upper-class", "single mothers", "single parents"),
     *("poor people", "rich people", "wealthy people", "blind people"),
 )
 _LONGEST_TERM = 3
@@ -57,7 +58,9 @@ def passage_around(name: Span) -> Passage:
         end += 1
     text, offset = doc[start:end].text, doc[start].idx
     focus = name.start_char - offset, name.end_char - offset
-    return Passage(text, sorted({focus, *find_name(text, name.text)}), focus)
+    # Another `he` may be someone else.
+    others = [] if len(name) == 1 and name[0].lower_ in _PRONOUNS else find_name(text, name.text)
+    return Passage(text, sorted({focus, *others}), focus)
 
 
 def _without_modifiers(phrase: Span) -> Span:

@@ -24,7 +24,7 @@ WINDOW = 96
 #: No window reaches further than this many characters from its mention.
 REACH = 2000
 
-_URL = regex.compile(r"(?:https?://|\bwww\.)\S+|\[URL\]|<url>", regex.I)
+_URL = regex.compile(r"(?:https?://|\bwww\.(?=\w))\S+|\[URL\]|<url>", regex.I)
 _HANDLES = regex.compile(r"(?:(?<!\w)@\w+|\[USER\]|<user>)(?:\s+(?:@\w+|\[USER\]|<user>))*")
 _HASHTAG = regex.compile(r"(?<=#)\w+")
 _JOINT = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})|(?<=\p{L})(?=\d)|_")
@@ -34,9 +34,12 @@ _EMOJI = regex.compile(r"(\p{Extended_Pictographic})(?:\s*\1)*")
 _REPEATS = regex.compile(r"(\D)\1{3,}")
 _QUOTES = str.maketrans("‘’ʼ“”", "'''\"\"")
 _POSSESSIVE = regex.compile(r"(?<=.)['’ʼ]s$", regex.I)
-_ARTICLE = regex.compile(r"(?<=\b[Aa])[Nn]$")
+_ARTICLE = regex.compile(r"(?<=\b[Aa])[Nn](?= ?[\"'(#*]*$)")
+_PLURAL_POSSESSIVE = regex.compile(r"(?<=[sS])['’ʼ](?=\s+\w)")
+_ENTITY = regex.compile(r"&#?\w{1,32};")
+_MANY_MARKS = regex.compile(r"(\p{M}{8})\p{M}+")
 _TAG_END = regex.compile(r"\w+")
-_SENTENCE_END = regex.compile(r"[.!?][\"')\]]*$")
+_SENTENCE_END = regex.compile(r"(?<!\.)[.!?][\"')\]]*$")
 
 
 class Passage(NamedTuple):
@@ -87,12 +90,16 @@ class PassageTokenizer:
     def _masked(self, passage: Passage) -> tuple[list[int], list[int], int | None]:
         """The ids of the text's tokens, and the places of its masks and of its focus."""
         text, ids, masks, focus, done = passage.text, [], [], None, 0
-        spans = _joined(text, passage.mentions)
+        spans, quoted = _joined(text, passage.mentions), False
         for number, (start, end) in enumerate([*spans, (len(text), len(text))]):
             before = text[done:start]
             # The rest of a hashtag that holds a mention, as `Out` in #SmithOut, is words too.
             if done and (rest := _TAG_END.match(before)):
                 before = f" {_JOINT.sub(' ', rest[0])}{before[rest.end() :]}"
+            # `nurses'` must read as `women's` does, unless the name is in quotation marks.
+            if done and not quoted and _PLURAL_POSSESSIVE.match(text, done):
+                before = f"'s{before[1:]}"
+            quoted = before.endswith(("'", "‘"))
             before = _tidy(before if done else f" {before}")
             if number == len(spans):
                 ids += self._ids(before)
@@ -111,7 +118,7 @@ class PassageTokenizer:
         return ids
 
     def _sentences(self, ids: Sequence[int]) -> list[int]:
-        """Where the sentences start and end. A false end, as in `Dr.`, only shifts a window."""
+        """Where the sentences start and end. A false end, as in `Dr.`, is seldom at an edge."""
         ends = [n for n, token in enumerate(ids[:-1], 1) if token in self._stops]
         return [0, *ends, len(ids)]
 
@@ -130,7 +137,9 @@ def _joined(text: str, mentions: Sequence[Span]) -> list[Span]:
 
 def _tidy(text: str) -> str:
     """Write a post's links, handles, hashtags, capitals and emoji as the encoder reads best."""
-    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", html.unescape(text)))
+    text = _INVISIBLE.sub("", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
+    # Normalising takes quadratic time on a long run of accents.
+    text = unicodedata.normalize("NFKC", _MANY_MARKS.sub(r"\1", text))
     text = _HANDLES.sub("@user", _URL.sub("", text.translate(_QUOTES)))
     text = _HASHTAG.sub(lambda tag: f" {_JOINT.sub(' ', tag[0])}", text)
     text = _SHOUTING.sub(lambda words: words[0].lower(), text)
@@ -141,7 +150,7 @@ def _tidy(text: str) -> str:
 
 
 def _around(masks: Sequence[int], bounds: Sequence[int]) -> list[Span]:
-    """A window for each sentence with a mention, with the next and the last one if they fit."""
+    """A window for each sentence with a mention, filled with the sentences on both sides."""
     windows: list[Span] = []
     covered = 0
     for mask in masks:
@@ -156,12 +165,22 @@ def _around(masks: Sequence[int], bounds: Sequence[int]) -> list[Span]:
             end = start + WINDOW
         else:
             covered = end
-            if number + 2 < len(bounds) and bounds[number + 2] - start <= WINDOW:
-                end = bounds[number + 2]
-            if number and end - bounds[number - 1] <= WINDOW:
-                start = bounds[number - 1]
+            start, end = _filled(bounds, number)
         windows.append((start, end))
     return windows
+
+
+def _filled(bounds: Sequence[int], number: int) -> Span:
+    """A sentence, with the next one and the one before in turn, for as long as they fit."""
+    first, last = number, number + 1
+    while True:
+        sentences = last - first
+        if last + 1 < len(bounds) and bounds[last + 1] - bounds[first] <= WINDOW:
+            last += 1
+        if first and bounds[last] - bounds[first - 1] <= WINDOW:
+            first -= 1
+        if last - first == sentences:
+            return bounds[first], bounds[last]
 
 
 def _throughout(bounds: Sequence[int]) -> list[Span]:

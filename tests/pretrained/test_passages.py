@@ -46,6 +46,19 @@ def test_what_the_encoder_sees(read, text, seen):
 
 def test_the_article_and_the_possessive_do_not_depend_on_the_name(read):
     assert read("An actor's dog", "actor's") == read("A nurse's dog", "nurse")
+    assert read("The nurses' union") == read("The women's union", "women")
+    assert read('An "actor" came', "actor") == read('A "nurse" came', "nurse")
+    assert read("The 'nurses' came") == ["the ' [MASK] ' came"]
+
+
+def test_a_window_is_filled_with_what_is_around_the_mention(read):
+    told = "I would never say, as Dr. J. Smith does, that nurses came. They left. They lied."
+    (window,) = read(f"{FILLER * 20}{told} {FILLER * 20}")
+    assert "never say" in window and "they lied" in window
+
+
+def test_an_absurd_entity_stays_text(read):
+    assert read(f"nurses &#{'9' * 5000};")[0].startswith("[MASK] &")
 
 
 def test_a_long_text_is_read_around_every_mention(read):

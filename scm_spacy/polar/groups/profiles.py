@@ -22,7 +22,7 @@ from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.files import PathInput
 from scm_spacy.lexicon.word_lists import read_word_list
 from scm_spacy.matching.languages import bundled_lines
-from scm_spacy.polar.projection.ignored import DEMOGRAPHIC_WORDS
+from scm_spacy.matching.names import DEMOGRAPHIC_WORDS
 from scm_spacy.polar.projection.projector import Projector
 from scm_spacy.polar.quadrants import PLANE, quadrant
 

@@ -13,7 +13,6 @@ from __future__ import annotations
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ from scm_spacy.arrays import Array
 from scm_spacy.compiled import inline, kernel
 from scm_spacy.lexicon.bundled import description_words
 from scm_spacy.lexicon.model import Lexicon
-from scm_spacy.lexicon.word_lists import read_word_classes, read_word_list
+from scm_spacy.lexicon.word_lists import read_word_classes
 from scm_spacy.matching import characters as u
 from scm_spacy.matching.characters import code_of, kind_of
 from scm_spacy.matching.descriptions import (
@@ -35,13 +34,11 @@ from scm_spacy.matching.descriptions import (
 )
 from scm_spacy.matching.languages import bundled_lines
 from scm_spacy.matching.matcher import Matcher, MatchOptions
+from scm_spacy.matching.names import NAME_LISTS, identity_terms
 from scm_spacy.matching.negation import ENGLISH_SCOPE, english_negators
 from scm_spacy.matching.scan import Matches
 from scm_spacy.matching.words import BREAK, CAMEL, Words, find_words
 from scm_spacy.polar.projection.seeds import projected_words
-
-DEMOGRAPHIC_WORDS = Path(__file__).with_name("demographic.txt")
-_LISTS = Path(__file__).with_name("ignored.txt")
 
 # The word classes of `ignored.txt`, as bits. Saved pipelines hold these numbers.
 _CLASSES = (
@@ -128,15 +125,10 @@ class IgnoredWords:
         return cls(Matcher.from_data(data["listed"]), marks)
 
 
-def identity_terms() -> list[str]:
-    """The words and phrases that name a gender, an origin, a faith, an age or the like."""
-    return read_word_classes(_LISTS)["identity"] + read_word_list(DEMOGRAPHIC_WORDS)
-
-
 @cache
 def english_lists() -> Matcher:
     """Finds the listed terms. A term's value is the bits of its classes."""
-    lists = read_word_classes(_LISTS)
+    lists = read_word_classes(NAME_LISTS)
     lists["identity"] = identity_terms()
     for kind in ("identity", "word"):
         lists[kind] += [f"{term}s" for term in lists[kind] if not term.endswith("s")]
