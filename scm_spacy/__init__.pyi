@@ -1,4 +1,6 @@
 # The public names. `__init__.py` reads this file, and loads each on first use.
+from .api.concordance import concordance as concordance
+from .api.concordance import concordance_to_file as concordance_to_file
 from .api.data import audit_split as audit_split
 from .api.data import augment_corpus as augment_corpus
 from .api.data import convert_corpus as convert_corpus

@@ -27,6 +27,7 @@ app = typer.Typer(
 app.command()(posts.score)
 app.command()(posts.portray)
 app.command()(posts.coterms)
+app.command()(posts.concordance)
 app.command()(posts.targets)
 app.command()(lexicon.lookup)
 app.command()(detector.detect)

@@ -1,5 +1,6 @@
-"""`scm score`, `scm portray`, `scm coterms` and `scm targets`."""
+"""`scm score`, `scm portray`, `scm coterms`, `scm concordance` and `scm targets`."""
 
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 
 _SHOWN_ROWS = 60
 _SHOWN_LOSSES = 5
+_SHOWN_PASSAGES = 20
 
 Target = Annotated[
     list[str] | None,
@@ -47,6 +49,13 @@ TargetFiles = Annotated[
     list[Path] | None,
     Option(
         metavar="FILE", help="A file of targets, or a list that `scm targets` prints. Repeatable."
+    ),
+]
+Exclude = Annotated[
+    list[str] | None,
+    Option(
+        metavar="PHRASE|FILE",
+        help="A word or phrase that is to be no mention, and not scored by a lexicon. Repeatable.",
     ),
 ]
 Weights = Annotated[
@@ -76,6 +85,7 @@ def portray(
     target_column: Annotated[
         str | None, Option(metavar="NAME", help="The column that names each row's target.")
     ] = None,
+    exclude: Exclude = None,
     keep: Keep = None,
     model: Weights = None,
     encoder: EncoderFolder = None,
@@ -83,7 +93,8 @@ def portray(
 ) -> None:
     """Read how each English post casts its targets: a row per post and target, in input order."""
     options |= {"target_column": target_column, "keep": keep, "model": model, "encoder": encoder}
-    record = scm_spacy.portray_to_file(posts, output, _given(target, targets) or None, **options)
+    given = _given(target, targets) or None
+    record = scm_spacy.portray_to_file(posts, output, given, exclude=exclude, **options)
     say_portrayal(record["portrayal"])
     say_counts(record)
     rows = record["rows"]
@@ -125,6 +136,27 @@ def _study_options(
     window: Annotated[
         int | None, Option(metavar="N", help="Score only N words on each side of a target.")
     ] = None,
+    mean: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Also compare by the mean of this column. Repeatable."),
+    ] = None,
+    exclude: Exclude = None,
+    keep: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Carry a column into the rows of passages. Repeatable."),
+    ] = None,
+) -> None:
+    """The options that a study and its concordance share."""
+
+
+def _table_options(
+    *,
+    passages: Annotated[
+        bool, Option("--passages", help="Write passages.csv: each passage's scores and metadata.")
+    ] = False,
+    passage_text: Annotated[
+        bool, Option("--passage-text", help="Write passages.csv with the text too, unmasked.")
+    ] = False,
     robustness: Annotated[
         bool, Option("--robustness", help="Repeat every test under other settings.")
     ] = False,
@@ -132,15 +164,11 @@ def _study_options(
         int,
         Option(
             metavar="N",
-            help="Quote N posts for each top term and each end of portrayal, with handles masked.",
+            help="Quote N posts for each target and cell, top term and end of portrayal, masked.",
         ),
     ] = 0,
     top: Annotated[
         int | None, Option(metavar="N", help="Terms to list for each score in words.csv.")
-    ] = None,
-    mean: Annotated[
-        list[str] | None,
-        Option(metavar="COLUMN", help="Also compare by the mean of this column. Repeatable."),
     ] = None,
     min_coverage: Annotated[
         float,
@@ -154,7 +182,14 @@ def _study_options(
     """Only its signature is used."""
 
 
-@takes(_study_options, projection_options, scoring_options, post_options, document_options)
+@takes(
+    _study_options,
+    _table_options,
+    projection_options,
+    scoring_options,
+    post_options,
+    document_options,
+)
 def coterms(
     posts: Posts,
     output: OptionalFolder = None,
@@ -185,6 +220,72 @@ def coterms(
             say(f"The cells are compared in {output / 'differences.csv'}.")
     if output:
         say(f"Wrote {output}. Start with {output / 'report.html'}.")
+
+
+@takes(_study_options, projection_options, scoring_options, post_options, document_options)
+def concordance(
+    posts: Posts,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write a .csv, .jsonl or .parquet file.")
+    ] = None,
+    target: Target = None,
+    targets: TargetFiles = None,
+    only: Annotated[
+        list[str] | None, Option(metavar="TARGET", help="Show only this target. Repeatable.")
+    ] = None,
+    where: Annotated[
+        list[str] | None, Option(metavar="COLUMN=VALUE", help="Show only this cell. Repeatable.")
+    ] = None,
+    word: Annotated[
+        list[str] | None,
+        Option(metavar="TERM", help="Show only passages with this scored word. Repeatable."),
+    ] = None,
+    limit: Annotated[
+        int | None, Option(metavar="N", help="The most rows: by default 20, or with -o, all.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """List the passages behind a study's numbers. Give the inputs and options of scm coterms."""
+    given = _given(target, targets)
+    options = _keywords(options) | {"only": only, "where": where, "word": word}
+    if output:
+        record = scm_spacy.concordance_to_file(posts, output, given, limit=limit, **options)
+        say_run(record)
+    else:
+        limit = _SHOWN_PASSAGES if limit is None else limit
+        rows = scm_spacy.concordance(posts, given, limit=limit, **options)
+        record = rows.attrs["record"]
+        say_run(record)
+        _show_passages(rows)
+    total, scores = record["rows"]["total"], record["rows"]["scores"]
+    pooled = ", ".join(f"{name} {x:z.3f}" for name, x in scores.items() if x is not None)
+    say(f"{total:,} row{'s' * (total != 1)}{f', which together score {pooled}' if pooled else ''}.")
+    if limit is not None and total > limit:
+        say(f"These are the first {limit:,}. For more, raise --limit, or give -o in its place.")
+    if output:
+        say(f"Wrote {output}.")
+
+
+def _show_passages(rows: "pd.DataFrame") -> None:
+    import pandas as pd
+
+    record, names = rows.attrs["record"], list(rows.columns)
+    unit, carried = (
+        record["passages"]["unit"],
+        names[names.index("target") : names.index("cluster")],
+    )
+    for row in rows.to_dict("records"):
+        place = row["id"] if unit == "post" else f"{row['id']}, {unit} {row['passage']}"
+        about = [row[name] for name in carried if pd.notna(row[name]) and row[name] != row["id"]]
+        mention = f" [{' '.join(row['mention'].split())}]" if pd.notna(row["mention"]) else ""
+        show(f"{place}: {', '.join(about)}{mention}")
+        text = " ".join(row["text"].split()) if pd.notna(row["text"]) else ""
+        show(textwrap.indent(textwrap.fill(text, 96), "    "))
+        for name in record["rows"]["scores"]:
+            words = row.get(f"{name}_words")
+            if pd.notna(row[name]):
+                show(f"  {name} {row[name]:+z.2f}{f': {words}' if pd.notna(words) else ''}")
+        show("")
 
 
 def _given(target: list[str] | None, targets: list[Path] | None) -> list[str | Path]:
@@ -226,6 +327,10 @@ def _show_differences(study: "Study", table: "pd.DataFrame", *, cut: bool) -> No
         cells = zip(rows[name], rows["dimension"], strict=True)
         shown[name] = [f"{x:z.{places[d]}f}".replace("nan", "-") for x, d in cells]
     shown["p_adjusted"], shown[""] = rows["p_adjusted"], rows["thin"].map({True: "thin", False: ""})
+    if "effective_clusters" in rows:
+        shown.insert(
+            len(shown.columns) - 1, "clusters", rows["effective_clusters"].map("{:.1f}".format)
+        )
     show(
         f"\nDifferences, adjusted for {adjust} (the scores are not):"
         if adjust
@@ -235,15 +340,15 @@ def _show_differences(study: "Study", table: "pd.DataFrame", *, cut: bool) -> No
     if len(rows) < len(table):
         say(f"... and {len(table) - len(rows):,} more rows, in differences.csv.")
     incomplete = incomplete_comparisons(table)
-    worst = incomplete.head(_SHOWN_LOSSES)
+    worst, unit = incomplete.head(_SHOWN_LOSSES), study.record["passages"]["unit"]
     for name, row in zip(comparison_names(worst), worst.to_dict("records"), strict=True):
         reason = f" {row['reason']}" if not row["values_shared"] else ""
         say(
-            f"{name} leaves out {row['posts_left_out']:,} posts ({row['share_left_out']:.0%}), "
+            f"{name} leaves out {row['posts_left_out']:,} {unit}s ({row['share_left_out']:.0%}), "
             f"with the {adjust} {listing(row['left_out'].split('; '))}.{reason}"
         )
     if len(incomplete) > len(worst):
-        say(f"{len(incomplete) - len(worst):,} more comparisons leave posts out.")
+        say(f"{len(incomplete) - len(worst):,} more comparisons leave {unit}s out.")
 
 
 def _show_study(study: "Study", *, cut: bool) -> None:

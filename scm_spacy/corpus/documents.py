@@ -115,6 +115,10 @@ class Documents(Inputs):
         self._splitter: Splitter | None = None
         self._text_files = 0
 
+    @property
+    def metadata_columns(self) -> list[str]:
+        return self._metadata.columns if self._metadata else []
+
     def shards(self, request: Request, on_cut_short: Callable[[str], None]) -> Iterator[Readable]:
         metadata, self._text_files = self._metadata, 0
         shards = self._read(metadata.start(request) if metadata else request, on_cut_short)

@@ -110,6 +110,11 @@ class Run:
         if self._inputs.files and not ledger.counts()["records"]:
             raise ScmError(f"There are no posts in {listing(self._inputs.files)}. Check the path.")
 
+    @property
+    def unit(self) -> str:
+        """What a row is. It is settled once the first rows have come."""
+        return str(self.settings().get("unit", "post"))
+
     def record(self) -> dict[str, Any]:
         """What `run.json` says of the inputs, and of the records in them."""
         return {

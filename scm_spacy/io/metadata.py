@@ -76,6 +76,8 @@ class Metadata:
             raise ScmError(f"{table.name} has no rows of metadata. Check the file.")
         position = _key_position(table, files, key, id_column)
         self.key, self._keys = table.header[position], table.columns[position]
+        #: The names of its columns, apart from the key.
+        self.columns = [name for name in table.header if name.strip() and name != self.key]
         self._by_id = self._index([whole_number(key) for key in self._keys])
         self._by_path: dict[str, int] | None = None
         self._columns: dict[tuple[str, str], Strings] = {}

@@ -5,18 +5,43 @@ A target is a name with a list of terms, such as `nurse` and `nurses`. Words of 
 words within some distance of the mention.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import PurePath
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from scm_spacy.arrays import Array, ranges
 from scm_spacy.compiled import at, empty, inline, kernel, wide
-from scm_spacy.errors import ScmError
+from scm_spacy.errors import ScmError, listing
+from scm_spacy.io.files import PathInput
+from scm_spacy.lexicon.word_lists import read_word_list, split_terms
 from scm_spacy.matching import terms as t
 from scm_spacy.matching.scan import Matches
 from scm_spacy.matching.terms import read_terms
 from scm_spacy.matching.words import BREAK, CAMEL, Words, chain_keys, key_of
+
+#: A word or a phrase, several between commas, or a file of them; or a list of these.
+ExcludeInput: TypeAlias = PathInput | Iterable[PathInput]
+
+
+def read_exclusions(given: ExcludeInput | None) -> tuple[str, ...]:
+    """A phrase holds no punctuation, so anything with a file's ending is a file."""
+    phrases: list[str] = []
+    for one in [given] if isinstance(given, str | os.PathLike) else given or ():
+        if not isinstance(one, str) or PurePath(one).suffix in (".txt", ".csv", ".tsv", ".xlsx"):
+            phrases += read_word_list(one)
+        else:
+            phrases += split_terms(one) or [one]
+    phrases = list(dict.fromkeys(phrase.removeprefix("#") for phrase in phrases))
+    unmatchable = [phrases[n] for n in np.flatnonzero(read_terms(phrases).lengths == 0)]
+    if unmatchable:
+        raise ScmError(
+            f"--exclude {listing(unmatchable)} can never match. Give words joined by spaces or "
+            "hyphens, or a .txt file with one such phrase on each line."
+        )
+    return tuple(phrases)
 
 
 class Mentions(NamedTuple):
@@ -28,13 +53,22 @@ class Mentions(NamedTuple):
     covered: Array
     #: A row for each occurrence: its place in `targets`, and its range of words.
     places: Array
+    #: For each word, whether it is part of an excluded phrase. None if no phrase is excluded.
+    excluded: Array | None
+    #: What occurs in each text, as `first` and codes. Of n terms, term i has the code i, or n + i
+    #: inside an excluded phrase. The excluded phrase j has the code 2n + j.
+    occurrences: tuple[Array, Array]
 
 
 class TargetFinder:
-    """Matches target terms as listed: with `'s` and in hashtags, but not by lemma."""
+    """Matches target terms as listed: with `'s` and in hashtags, but not by lemma.
 
-    def __init__(self, targets: Mapping[str, Sequence[str]]) -> None:
+    The phrases to `exclude` match in the same way. A term wholly inside one is no mention.
+    """
+
+    def __init__(self, targets: Mapping[str, Sequence[str]], exclude: Sequence[str] = ()) -> None:
         self.names = tuple(targets)
+        self._exclusions = TargetFinder({"--exclude": exclude}) if exclude else None
         self.terms = [term.removeprefix("#") for terms in targets.values() for term in terms]
         owners = np.repeat(np.arange(len(targets)), [len(terms) for terms in targets.values()])
         terms = read_terms(self.terms)
@@ -52,10 +86,42 @@ class TargetFinder:
         )
         # Several targets may share a term, so each entry has a range of `_owners`.
         order = np.argsort(entries, kind="stable")
-        self._owners = owners[order]
+        self._owners, self._numbers = owners[order], order
         self._first_owner = np.searchsorted(entries[order], np.arange(len(keys) + 1))
 
     def find(self, words: Words) -> Mentions:
+        found, excluded, coded = self._occurrences(words), None, []
+        if self._exclusions:
+            phrases = self._exclusions._occurrences(words)
+            # For each word, the furthest end of an excluded phrase that starts no later.
+            reach = np.zeros(len(words.keys), np.int64)
+            np.maximum.at(reach, phrases[:, 2], phrases[:, 3])
+            reach = np.maximum.accumulate(reach)
+            excluded, inside = reach > np.arange(len(reach)), reach[found[:, 2]] >= found[:, 3]
+            coded.append(self._coded(found[inside], len(self.terms)))
+            coded.append(self._exclusions._coded(phrases, 2 * len(self.terms)))
+            found = found[~inside]
+        texts, codes = self._coded(found, 0)
+
+        first, covered = np.zeros(len(words.first), np.int32), np.zeros(len(words.keys), np.bool_)
+        targets, places = np.empty(len(codes), np.int32), np.empty((len(codes), 3), np.int64)
+        latest, results = np.full((len(self.names), 2), -1), (first, targets, covered, places)
+        count = _assign_targets(found, self._first_owner, self._owners, latest, results)
+
+        if coded:
+            texts, codes = np.hstack([(texts, codes), *coded])
+            codes = codes[np.argsort(texts, kind="stable")]
+        bounds = np.cumsum(np.bincount(texts + 1, minlength=len(first)))
+        occurrences = bounds, codes.astype(np.int32)
+        return Mentions(first, targets[:count], covered, places, excluded, occurrences)
+
+    def _coded(self, found: Array, start: int) -> tuple[Array, Array]:
+        """The text of each term that occurs, and the term's number, counted from `start`."""
+        sizes = np.diff(self._first_owner)[found[:, 1]]
+        numbers = self._numbers[ranges(self._first_owner[found[:, 1]], sizes)]
+        return np.repeat(found[:, 0], sizes), numbers + start
+
+    def _occurrences(self, words: Words) -> Array:
         candidates = empty(len(words.keys), np.int32)
         candidates = candidates[: _find_candidates(words, self._table, candidates)]
         # A row holds an occurrence's text, entry, start and end. A second pass has room for all.
@@ -64,18 +130,7 @@ class TargetFinder:
         while count > len(found):
             found = np.empty((count, 4), np.int64)
             count = _find_occurrences(words, self._table, candidates, found)
-        found = found[:count]
-
-        size = int(np.diff(self._first_owner)[found[:, 1]].sum())
-        mentions = Mentions(
-            first=np.zeros(len(words.first), np.int32),
-            targets=np.empty(size, np.int32),
-            covered=np.zeros(len(words.keys), np.bool_),
-            places=np.empty((size, 3), np.int64),
-        )
-        latest = np.full((len(self.names), 2), -1)
-        count = _assign_targets(found, self._first_owner, self._owners, latest, mentions)
-        return mentions._replace(targets=mentions.targets[:count])
+        return found[:count]
 
 
 @kernel
@@ -131,9 +186,9 @@ def _add_occurrence(found: Array, n: int, text: int, entry: int, start: int, end
 
 @kernel
 def _assign_targets(
-    found: Array, first_owner: Array, owners: Array, latest: Array, mentions: Mentions
+    found: Array, first_owner: Array, owners: Array, latest: Array, mentions: tuple[Array, ...]
 ) -> int:
-    """Fill the arrays of `mentions`, and return the number of `targets`.
+    """Fill the first four arrays of a `Mentions`, and return the number of `targets`.
 
     `latest` holds the last text that mentioned each target, and that mention's place in `targets`.
     """

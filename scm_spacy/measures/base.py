@@ -196,6 +196,8 @@ class Measure(ABC):
     heading = introduction = ""
     #: False on the copy that describes itself for a study with no targets.
     has_targets = True
+    #: On that copy, what a passage is: a post, a paragraph or a sentence.
+    unit = "post"
 
     @cached_property
     def reads_posts(self) -> bool:
@@ -233,8 +235,8 @@ class Measure(ABC):
         if not self.has_targets:
             return f"We also compared the cells on {in_words(self.dimensions)}."
         return (
-            f"We also compared the targets on {in_words(self.dimensions)}, for which each post was "
-            "read whole, with the targets' own terms."
+            f"We also compared the targets on {in_words(self.dimensions)}, for which each "
+            f"{self.unit} was read whole, with the targets' own terms."
         )
 
     def variants(self) -> Mapping[str, "Measure"]:

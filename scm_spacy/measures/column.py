@@ -85,6 +85,11 @@ class ColumnMeasure(Measure):
         )
 
     def methods(self) -> str:
+        if self.unit != "post":
+            return (
+                f"We also compared {self.name} over their {self.unit}s, each of which had its "
+                "document's value."
+            )
         return f"We also compared {self.name} over their posts."
 
 

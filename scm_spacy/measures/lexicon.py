@@ -27,7 +27,7 @@ _FORMULAS = {
     "matched": "the number of high matches less the number of low matches, divided by all matches",
     "words": "the number of high matches less the number of low matches, divided by all words",
     "polar": "the number of high matches less the number of low matches, divided by their sum",
-    "posts": "the share of posts with a high match less the share with a low match",
+    "posts": "the share of {}s with a high match less the share with a low match",
 }
 _USUAL_NEGATION = 3
 
@@ -176,11 +176,11 @@ class LexiconMeasure(Measure):
             sentences.append("Negation was not taken into account.")
         if options.stop_words:
             sentences.append(f"A list of {len(options.stop_words):,} stop words was not scored.")
-        scope = "the posts that mention it"
+        scope = f"the {self.unit}s that mention it"
         if self.window:
             scope = f"the {self.window} words on each side of its mentions"
         score = f"A target's score, pooled over {scope}," if self.has_targets else "A cell's score"
-        sentences.append(f"{score} is {_FORMULAS[self.denominator]}.")
+        sentences.append(f"{score} is {_FORMULAS[self.denominator].format(self.unit)}.")
         return " ".join(sentences)
 
 
@@ -219,6 +219,10 @@ class TermCodes:
     def entries(self, codes: Array) -> Array:
         """The row in the lexicon of each code's term."""
         return codes // 2 % len(self.terms)
+
+    @staticmethod
+    def negated(codes: Array) -> Array:
+        return codes % 2 == 1
 
     def of(self, batches: list[list[Matches]]) -> tuple[Array, Array]:
         """The codes of several batches of texts, end to end, as `Ratios.details` holds them."""

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from scm_spacy.arrays import Array
-from scm_spacy.io.files import PathInput, user_path
+from scm_spacy.io.files import PathInput, user_path, without_folders
 from scm_spacy.measures.base import Measure, Passages
 from scm_spacy.pretrained.passages import Passage
 from scm_spacy.pretrained.portrayal import SCALES, PortrayalModel, read_adapter
@@ -112,25 +112,25 @@ class PortrayalMeasure(Measure):
         )
 
     def methods(self) -> str:
-        adapter = self.model.adapter
-        encoder = f"the encoder {adapter.encoder.name}"
+        adapter, unit = self.model.adapter, self.unit
+        encoder = f"the encoder {without_folders(adapter.encoder.name)}"
         if self._is_roberta:
             encoder = "RoBERTa-base (Liu et al. 2019)"
         weights = "with weights of our own"
         if self._ready_trained:
             weights = "trained on labels made by a language model and not by people"
         reading = (
-            "The target's mentions were masked, so its name was no evidence. A long post was read "
-            "in windows around the mentions"
+            f"The target's mentions were masked, so its name was no evidence. A long {unit} was "
+            "read in windows around the mentions"
         )
-        mean = "a target's portrayal is the mean over the posts that mention it"
+        mean = f"a target's portrayal is the mean over the {unit}s that mention it"
         if not self.reads_targets:
-            reading = f"{UNTARGETED} A long post was read in windows"
-            mean = "a cell's portrayal is the mean over its posts"
+            reading = f"{UNTARGETED} A long {unit} was read in windows"
+            mean = f"a cell's portrayal is the mean over its {unit}s"
         return (
-            "We measured portrayal, or how a post's writer casts a target, on trust, sociability "
-            f"and competence from −1 to 1. The model was {encoder} with low-rank adaptation (Hu et "
-            f"al. 2021), {weights} (SHA-256 {adapter.sha256[:12]}). {reading}, whose scores were "
-            "averaged. A post's warmth is the one of its trust and sociability that is larger in "
-            f"magnitude, and {mean}."
+            f"We measured portrayal, or how a {unit}'s writer casts a target, on trust, "
+            f"sociability and competence from −1 to 1. The model was {encoder} with low-rank "
+            f"adaptation (Hu et al. 2021), {weights} (SHA-256 {adapter.sha256[:12]}). {reading}, "
+            f"whose scores were averaged. A {unit}'s warmth is the one of its trust and "
+            f"sociability that is larger in magnitude, and {mean}."
         )

@@ -23,13 +23,13 @@ from scm_spacy.corpus.runs import Execution, Run, Scored
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.arrow import list_array, number_array, numbers_of, string_array
 from scm_spacy.io.cells import is_missing_name
-from scm_spacy.io.files import PathInput
+from scm_spacy.io.files import PathInput, user_path
 from scm_spacy.io.outputs import new_record
 from scm_spacy.io.posts import Posts
 from scm_spacy.io.repair import repair_texts
 from scm_spacy.keywords import as_list
 from scm_spacy.matching.languages import guess_languages, language_names
-from scm_spacy.matching.mentions import TargetFinder
+from scm_spacy.matching.mentions import ExcludeInput, TargetFinder, read_exclusions
 from scm_spacy.matching.names import find_name
 from scm_spacy.matching.words import Words, find_words
 from scm_spacy.measures.base import Passages, ScannedPosts
@@ -51,6 +51,8 @@ class PortrayOptions:
         target_column: In place of `targets`, the column that names each row's target. The name is
             sought in the text: whole, in part, or inside a handle or a hashtag. Where it is not
             found, the text is read as being about the target.
+        exclude: With `targets`, phrases such as `"nurse a grudge"`, or a file of them. A term that
+            lies inside one is no mention. The model still reads the whole text.
         keep: Columns of the input to copy into the result, as text.
         model: Weights of your own: their file, or a saved pipeline with `scm_portrayal`. The
             default is the ready-trained model, which was trained on model-made labels.
@@ -59,6 +61,7 @@ class PortrayOptions:
     """
 
     target_column: str | None = None
+    exclude: ExcludeInput | None = None
     keep: str | Sequence[str] | None = None
     model: PathInput | None = None
     encoder: PathInput | None = None
@@ -83,10 +86,11 @@ class PortrayalScorer:
     finder: TargetFinder | None
     target_column: str | None
     keep: tuple[str, ...]
+    exclude: tuple[str, ...] = ()
 
     def settings(self) -> dict[str, Any]:
         own = {"targets": self.targets, "target_column": self.target_column, "keep": self.keep}
-        return own | {"portrayal": self.measure.settings()}
+        return own | {"exclude": self.exclude, "portrayal": self.measure.settings()}
 
     def __call__(self, posts: Posts) -> pa.RecordBatch:
         words = find_words(posts.texts)
@@ -160,6 +164,9 @@ class PortrayalRows:
                 "Name the targets in one way: as in --target nurse=nurse,nurses or --targets FILE, "
                 "or else with --target-column, for a column that names each row's target."
             )
+        exclude = read_exclusions(own.exclude)
+        if exclude and targets is None:
+            raise ScmError("--exclude needs --target: with --target-column, every row is read.")
         written = {"id", "target"} if own.target_column == "target" else {"id"}
         keep = tuple(dict.fromkeys(name for name in as_list(own.keep) if name not in written))
         clash = [name for name in keep if name in ("target", *SCALES)]
@@ -172,12 +179,12 @@ class PortrayalRows:
 
         measure = PortrayalMeasure(own.model, own.encoder)
         refuse_other_languages(measure.name, options.filters().language)
-        finder = None if targets is None else TargetFinder(targets)
-        self._scorer = PortrayalScorer(measure, targets, finder, own.target_column, keep)
+        finder = None if targets is None else TargetFinder(targets, exclude)
+        self._scorer = PortrayalScorer(measure, targets, finder, own.target_column, keep, exclude)
         self.inputs = Documents(
             posts, outputs, documents, options, slow=True, shard_bytes=measure.shard_bytes
         )
-        self._own, self.options, self.files = own, options, [*files, own.model]
+        self._own, self.options, self.files = own, options, [*files, own.model, own.exclude]
         measure.fetch_encoder()
 
         self._outcomes = np.zeros(len(OUTCOMES), np.int64)
@@ -243,6 +250,9 @@ class PortrayalRows:
         settings = {
             "targets": scorer.targets,
             **vars(self._own),
+            "model": self._own.model and user_path(self._own.model),
+            "encoder": self._own.encoder and user_path(self._own.encoder),
+            "exclude": scorer.exclude,
             "keep": scorer.keep,
             **self._run.settings(),
             "filters": self.options.filters(),

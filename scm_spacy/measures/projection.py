@@ -88,9 +88,10 @@ class ProjectionMeasure(Measure):
         seeds = "model-labelled seeds" if about["model_labelled"] else "seeds"
         whose = "target's" if self.has_targets else "cell's"
         text = (
-            f"We also compared the mean coordinates of each {whose} posts on axes in an embedding "
-            f"space, after Fraser et al. (2021), from the embeddings {about['embeddings']} and the "
-            f"{seeds} {about['seeds']}, by the method {about['method']}."
+            f"We also compared the mean coordinates of each {whose} {self.unit}s on axes in an "
+            "embedding space, after Fraser et al. (2021), from the embeddings "
+            f"{about['embeddings']} and the {seeds} {about['seeds']}, by the method "
+            f" {about['method']}."
         )
         if about["negation"]:
             text += " The projection took negation into account."

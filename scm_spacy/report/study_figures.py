@@ -32,7 +32,7 @@ _MOST_PATH_POINTS = 24
 _MOST_LINES = 6
 _MOST_PANELS = 8
 _MOST_WORD_SHIFTS = 3
-_HOLLOW = "A hollow marker is a thin score."
+_HOLLOW = "A hollow marker is a thin score, whose interval may be missing or run off the axes."
 _NO_BASELINE = "Dashed lines mark 0, since there is no baseline."
 
 
@@ -54,6 +54,7 @@ class _Family(NamedTuple):
     overall: pd.DataFrame
     #: `Study.scores_by` or `Study.means_by`.
     by: Callable[..., Any]
+    unit: str
 
 
 def study_figures(study: Study, dimensions: list[str]) -> Iterator[Captioned]:
@@ -103,16 +104,16 @@ def difference_figures(study: Study, dimensions: list[str]) -> Iterator[Captione
 def _figures_of_cells(study: Study, plane: list[str]) -> Iterator[Captioned]:
     """With no targets, the cells take their place, and all posts together are the baseline."""
     axes = plane if len(plane) > 1 else None
-    lexicon = _Family("", plane, axes, True, study.overall_scores, study.scores_by)
+    lexicon = _Family("", plane, axes, True, study.overall_scores, study.scores_by, _unit(study))
     yield from _cell_figures(study, study.scores, lexicon)
     if study.means is None or study.overall_means is None:
         return
     means, unplaced = study.overall_means, list(dict.fromkeys(study.means["dimension"]))
     for prefix, (_, own, dimensions) in own_planes(study.measures, plane).items():
-        family = _Family(f"{prefix}_", dimensions, own, True, means, study.means_by)
+        family = _Family(f"{prefix}_", dimensions, own, True, means, study.means_by, _unit(study))
         yield from _cell_figures(study, study.means, family)
         unplaced = [name for name in unplaced if name not in dimensions]
-    family = _Family("means_", unplaced, None, True, means, study.means_by)
+    family = _Family("means_", unplaced, None, True, means, study.means_by, _unit(study))
     yield from _cell_figures(study, study.means, family)
 
 
@@ -124,12 +125,14 @@ def _cell_figures(study: Study, scores: pd.DataFrame, family: _Family) -> Iterat
     columns = others if len(others) == 1 else by
     cells = cells_as_targets(scores if columns == by else family.by(others[0]), columns)
     cells = pd.concat([family.overall, cells])
-    shown, note = _chosen(cells, family.plane or family.dimensions, _MOST_POINTS // 2, "cells")
+    shown, note = _chosen(
+        cells, family.plane or family.dimensions, _MOST_POINTS // 2, family.unit, "cells"
+    )
     if not shown:
         return
     caption = (
         f"Scores by {in_words(columns)}, with 95% intervals. Dashed lines are the score of all "
-        f"posts. {_HOLLOW}{note}"
+        f"{family.unit}s. {_HOLLOW}{note}"
     )
     if family.plane:
         yield Captioned(f"{prefix}plane", caption, _plane(cells, family.plane, shown))
@@ -143,16 +146,19 @@ def _cell_figures(study: Study, scores: pd.DataFrame, family: _Family) -> Iterat
         if has_baseline:
             lines = pd.concat([lines, cells_as_targets(scores, others)])
         else:
-            lines = lines.assign(target="all posts")
+            lines = lines.assign(target=f"all {family.unit}s")
         over_time = family._replace(plane=None, has_baseline=has_baseline)
         yield from _figures_over_time(lines[lines[time] != MISSING], time, over_time, "cells")
 
 
 def _figures_of_targets(study: Study, dimensions: list[str]) -> Iterator[Captioned]:
     overall, plane = study.overall_scores, dimensions if len(dimensions) > 1 else None
-    lexicon = _Family("", dimensions, plane, True, overall, study.scores_by)
+    lexicon = _Family("", dimensions, plane, True, overall, study.scores_by, _unit(study))
     yield from _figures(study, lexicon, "Scores of the words used with each target")
-    words, (targets, note) = study.overall_words, _chosen(overall, dimensions, _MOST_WORD_SHIFTS)
+    words, (targets, note) = (
+        study.overall_words,
+        _chosen(overall, dimensions, _MOST_WORD_SHIFTS, lexicon.unit),
+    )
     words = words[words["target"].isin(targets) & words["dimension"].isin(dimensions)]
     if len(words):
         shown = [name for name in dimensions if (words["dimension"] == name).any()]
@@ -165,15 +171,18 @@ def _figures_of_targets(study: Study, dimensions: list[str]) -> Iterator[Caption
 def _figures_of_means(study: Study, means: pd.DataFrame, plane: list[str]) -> Iterator[Captioned]:
     """A measure with a plane has figures of its own. The others share one over time."""
     unplaced = list(dict.fromkeys(means["dimension"]))
-    targets, note = _chosen(means, unplaced, _MOST_POINTS // 2)
-    dashed = " A dashed line is the score of all posts." if means["baseline"].count() else ""
+    targets, note = _chosen(means, unplaced, _MOST_POINTS // 2, _unit(study))
+    has_baseline = means["baseline"].count()
+    dashed = f" A dashed line is the score of all {_unit(study)}s." if has_baseline else ""
     caption = f"The scores of each target, with 95% intervals.{dashed} {_HOLLOW}{note}"
     if targets:
         yield Captioned("means", caption, draw_intervals(means, targets=targets))
 
     def family(prefix: str, dimensions: list[str], axes: list[str] | None) -> _Family:
         has_baseline = means.loc[means["dimension"].isin(dimensions), "baseline"].count() > 0
-        return _Family(f"{prefix}_", dimensions, axes, has_baseline, means, study.means_by)
+        return _Family(
+            f"{prefix}_", dimensions, axes, has_baseline, means, study.means_by, _unit(study)
+        )
 
     for prefix, (measure, axes, dimensions) in own_planes(study.measures, plane).items():
         subject = f"The scores of each target by {measure.name}"
@@ -185,11 +194,11 @@ def _figures_of_means(study: Study, means: pd.DataFrame, plane: list[str]) -> It
 def _figures(study: Study, family: _Family, subject: str) -> Iterator[Captioned]:
     """The plane, whose caption starts with `subject`, and the figures by the `by` columns."""
     prefix, plane = family.prefix, family.plane
-    targets, note = _chosen(family.overall, plane or family.dimensions, _MOST_POINTS)
+    targets, note = _chosen(family.overall, plane or family.dimensions, _MOST_POINTS, family.unit)
     if not targets:
         return
     if plane:
-        dashed = "Dashed lines are the baseline, the score of all posts."
+        dashed = f"Dashed lines are the baseline, the score of all {family.unit}s."
         dashed = dashed if family.has_baseline else _NO_BASELINE
         caption = f"{subject}, with 95% intervals. {dashed} {_HOLLOW}{note}"
         yield Captioned(f"{prefix}plane", caption, _plane(family.overall, plane, targets=targets))
@@ -209,7 +218,7 @@ def _figures(study: Study, family: _Family, subject: str) -> Iterator[Captioned]
         column, count = groups[0]
         scores = family.by(column)
         scores = scores[scores[column] != MISSING]
-        targets, note = _chosen(scores, plane, _MOST_POINTS // 2 // count)
+        targets, note = _chosen(scores, plane, _MOST_POINTS // 2 // count, family.unit)
         dashed = ", each with its own baseline as dashed lines."
         dashed = dashed if family.has_baseline else f". {_NO_BASELINE}"
         caption = f"Scores by {column}{dashed} {_HOLLOW}{note}"
@@ -222,22 +231,26 @@ def _figures_over_time(
     scores: pd.DataFrame, column: str, family: _Family, noun: str = "targets"
 ) -> Iterator[Captioned]:
     dimensions = family.dimensions[:_MOST_PANELS]
-    targets, note = _chosen(scores, dimensions, _MOST_LINES, noun)
+    targets, note = _chosen(scores, dimensions, _MOST_LINES, family.unit, noun)
     if not targets:
         return
     dashed = " The dashed line is the baseline." if family.has_baseline else ""
     cut = f" Shown are the first {_MOST_PANELS} dimensions." * (dimensions != family.dimensions)
     caption = f"Scores over time, with 95% bands.{dashed} {_HOLLOW}{note}{cut}"
-    figure = draw_time_series(scores, column, dimensions=dimensions, targets=targets)
+    figure = draw_time_series(
+        scores, column, dimensions=dimensions, targets=targets, passage=family.unit
+    )
     yield Captioned(f"{family.prefix}time_series", caption, figure)
     periods = _scored(scores, dimensions)[column].nunique()
     if family.plane and not note and periods * len(targets) <= _MOST_PATH_POINTS:
-        others = ", and that of all posts." if family.has_baseline else f". {_NO_BASELINE}"
+        others = f", and that of all {family.unit}s."
+        others = others if family.has_baseline else f". {_NO_BASELINE}"
         caption = (
             f"The path of each target over time{others} The paths have no intervals, so check a "
             f"move against the bands over time. {_HOLLOW}"
         )
-        yield Captioned(f"{family.prefix}paths", caption, _plane(scores, family.plane, path=column))
+        figure = _plane(scores, family.plane, path=column, unit=family.unit)
+        yield Captioned(f"{family.prefix}paths", caption, figure)
 
 
 def _plane(
@@ -246,16 +259,20 @@ def _plane(
     return draw_plane(scores, y=dimensions[0], x=dimensions[1], targets=targets, **columns)
 
 
+def _unit(study: Study) -> str:
+    return str(study.record["passages"]["unit"])
+
+
 def _scored(scores: pd.DataFrame, dimensions: list[str]) -> pd.DataFrame:
     shown = (scores["target"] != ALL) & scores["dimension"].isin(dimensions)
     return scores[shown].dropna(subset="score")
 
 
 def _chosen(
-    scores: pd.DataFrame, dimensions: list[str], count: int, noun: str = "targets"
+    scores: pd.DataFrame, dimensions: list[str], count: int, unit: str, noun: str = "targets"
 ) -> tuple[list[str], str]:
     """The targets to show, and a sentence for the caption if some are left out."""
     scored = _scored(scores, dimensions)
     if scored["target"].nunique() <= count:
         return busiest(scored, count), ""
-    return busiest(scored, count), f" Shown are the {count} {noun} with the most posts."
+    return busiest(scored, count), f" Shown are the {count} {noun} with the most {unit}s."

@@ -13,15 +13,17 @@ from scm_spacy.report.study_page import report_page
 from scm_spacy.studies.study import Study
 
 REJECTS = "rejects.jsonl"
+#: Files that are written only on request. Otherwise one of that name may be the user's own.
+PASSAGES, CONCORDANCE = "passages.csv", "concordance.csv"
 _TABLES = (
     *("contrasts", "words", "scores", "changes", "examples", "robustness"),
     *("means", "mean_contrasts", "mean_changes", "extremes", "disagreements"),
-    *("differences", "difference_words"),
+    *("differences", "difference_words", "mentions"),
 )
 #: With no targets, the other tables have no rows.
 _WITHOUT_TARGETS = {
     *("scores", "means", "overall_scores", "overall_means"),
-    *("differences", "difference_words", "robustness"),
+    *("differences", "difference_words", "robustness", "mentions"),
 }
 #: Without `by`, these would repeat the tables above.
 _POOLED = ("overall_scores", "overall_contrasts", "overall_means", "overall_mean_contrasts")
@@ -33,7 +35,9 @@ _KINDS = ("png", "svg", "pdf")
 _PREFIXED = re.compile(rf"{PREFIX}_({'|'.join(_OF_A_PLANE)})\.({'|'.join(_KINDS)})")
 
 
-def study_files(measures: Sequence[Measure], dimensions: list[str], folder: Path) -> list[str]:
+def study_files(
+    measures: Sequence[Measure], dimensions: list[str], folder: Path, asked: Sequence[str]
+) -> list[str]:
     """Every file that a study may write, or must remove if an earlier study left it in `folder`."""
     own = [f"{x}_{figure}" for x in own_planes(measures, dimensions) for figure in _OF_A_PLANE]
     earlier = read_record(folder)
@@ -46,6 +50,7 @@ def study_files(measures: Sequence[Measure], dimensions: list[str], folder: Path
             for kind in _KINDS
         ),
         *filter(_PREFIXED.fullmatch, left),
+        *(name for name in (PASSAGES, CONCORDANCE) if name in asked or name in left),
     ]
     return [*dict.fromkeys(names), "report.html", REJECTS]
 
@@ -64,7 +69,7 @@ def write_folder(study: Study, dimensions: list[str], folder: Path) -> None:
         names = tuple(name for name in names if name in _WITHOUT_TARGETS)
     # The jackknife and the CSV writer run without the GIL, so tables are made beside the figures.
     with ThreadPoolExecutor(1) as other:
-        tables = other.submit(write_tables, names)
+        tables = other.submit(write_tables, (*names, "concordance"))
         # Matplotlib takes most of a second to load, so only a study with a folder loads it.
         from scm_spacy.report.study_figures import difference_figures, study_figures
         from scm_spacy.report.style import save_figure

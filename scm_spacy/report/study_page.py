@@ -7,11 +7,13 @@ import base64
 import copy
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import pandas as pd
 
 from scm_spacy.errors import listing
+from scm_spacy.io.layout import JOINED
 from scm_spacy.measures.base import Measure, in_words
 from scm_spacy.report.pages import render_page
 from scm_spacy.report.selection import (
@@ -22,22 +24,24 @@ from scm_spacy.report.selection import (
     is_pooled,
     leading_rows,
     own_planes,
+    shown_dimensions,
     strongest_comparisons,
     top_terms,
     words_of,
 )
 from scm_spacy.stats.jackknife import ALPHA, BUCKETS, ENOUGH_CLUSTERS
 from scm_spacy.studies.comparisons import DOMINANT_SHARE, dimension_names
-from scm_spacy.studies.design import ALL
-from scm_spacy.studies.extremes import HIGHEST, LOWEST
+from scm_spacy.studies.design import ALL, EXCLUDED
+from scm_spacy.studies.evidence.extremes import HIGHEST, LOWEST
 from scm_spacy.studies.scorer import MAIN
-from scm_spacy.studies.study import Study, variant_names
+from scm_spacy.studies.study import Study, sample_of, variant_names
 from scm_spacy.studies.tables import decimals
 
 _MOST_ROWS = 30
 _MOST_TARGETS = 100
 _TERMS = 8
 _MOST_EXPLAINED = 10
+_MOST_QUOTED = 300
 _REFERENCES = [
     "Benjamini, Y. and Hochberg, Y. (1995). Controlling the false discovery rate: a practical and "
     "powerful approach to multiple testing. Journal of the Royal Statistical Society B, "
@@ -82,6 +86,11 @@ def report_page(
         "report.html.jinja",
         run=record,
         main=study.measures[0],
+        unit=record["passages"]["unit"],
+        corpus=_corpus(study),
+        clusters=_clusters(study),
+        mentions=_mentions(study, shown),
+        concordance=_concordance(study, dimensions, shown),
         has_authors=bool(_authors(study)),
         by=record["settings"]["by"],
         adjust=in_words(record["settings"]["adjust"]),
@@ -107,6 +116,61 @@ def report_page(
         methods=methods(study),
         references=_references(study),
     )
+
+
+def _corpus(study: Study) -> str:
+    """`57 posts`, or `119 sentences of 12 documents`."""
+    about = study.record["passages"]
+    if about["unit"] == "post":
+        return f"{study.record['counts']['posts']:,} posts"
+    counts = {about["unit"]: about["total"], "document": about["documents"]}
+    return " of ".join(f"{n:,} {name}{'s' * (n != 1)}" for name, n in counts.items())
+
+
+def _clusters(study: Study) -> str:
+    """What the effective clusters are clusters of."""
+    about = study.record["passages"]
+    if about["unit"] == "post":
+        return "authors or texts" if _authors(study) else "texts"
+    return f"{about['clustered_by'] or 'document'}s".replace(" or ", "s or ")
+
+
+def _mentions(study: Study, targets: set[str]) -> dict[str, list[Any]]:
+    """Each target's commonest terms."""
+    if study.mentions is None:
+        return {}
+    return {
+        str(name): rows.nlargest(_MOST_ROWS, "mentions").to_dict("records")
+        for name, rows in study.mentions.groupby("target", sort=False)
+        if name in targets or name == EXCLUDED
+    }
+
+
+def _concordance(study: Study, plane: list[str], targets: set[str]) -> dict[str, Any] | None:
+    """The sample, under its targets, or under its cells if there are none."""
+    table, sample, settings = study.concordance, sample_of(study), study.record["settings"]
+    if table is None or table.empty:
+        return None
+    by = [sample.rows.columns[name] for name in settings["by"]]
+    rows = table[table["target"].isin(targets)]
+    # Every cell gets a first passage before any gets a second.
+    ranks = rows.groupby(["target", *by], sort=False).cumcount()
+    rows = rows.loc[ranks.nsmallest(_MOST_QUOTED).index.sort_values()]
+    parts: dict[str, list[Any]] = {}
+    for row in rows.to_dict("records"):
+        heading = row["target"] if settings["targets"] else ", ".join(row[name] for name in by)
+        parts.setdefault(heading, []).append(row)
+    names = zip(
+        chain(*dimension_names(study.measures)), chain(*sample.rows.dimensions), strict=True
+    )
+    columns = dict(names)
+    return {
+        "parts": parts,
+        "by": by if settings["targets"] else [],
+        "dimensions": [columns[name] for name in shown_dimensions(study.measures, plane)],
+        "pooled": sample.pooled,
+        "cut": len(rows) < len(table),
+    }
 
 
 def decimals_by_dimension(study: Study) -> dict[str, int]:
@@ -225,6 +289,8 @@ def _strongest(table: pd.DataFrame) -> Excerpt:
     significant = table["p_adjusted"] < ALPHA
     pooled = is_pooled(table) if "adjusted_for" in table else pd.Series(False, table.index)
     order = table["p"].fillna(1) + 2 * table["thin"] + 4 * ~significant + 8 * ~pooled
+    if len(table) > _MOST_ROWS and table["p"].count():  # Rows with no test would only pad it.
+        order = order[table["p"].notna() | pooled]
     return Excerpt(
         rows=table.loc[order.nsmallest(_MOST_ROWS).index].to_dict("records"),
         total=len(table),
@@ -284,6 +350,7 @@ def methods(study: Study) -> str:
     measures = []
     for measure in map(copy.copy, study.measures):
         vars(measure)["has_targets"] = bool(study.record["settings"]["targets"])
+        vars(measure)["unit"] = study.record["passages"]["unit"]
         measures.append(measure.methods())
     return " ".join([*_corpus_methods(study), *measures, *_inference_methods(study)])
 
@@ -291,12 +358,20 @@ def methods(study: Study) -> str:
 def _corpus_methods(study: Study) -> Iterator[str]:
     record, authors = study.record, _authors(study)
     counts, settings = record["counts"], record["settings"]
+    unit = record["passages"]["unit"]
+    text = "post" if unit == "post" else "document"
     writers = f" by {authors:,} known author{'s' if authors > 1 else ''}" if authors else ""
     yield (
-        f"We measured word use in {counts['posts']:,} posts{writers} under the Stereotype Content "
+        f"We measured word use in {_corpus(study)}{writers} under the Stereotype Content "
         "Model (Fiske et al. 2002), by the co-term method of Mohammad (2025) as implemented in "
         f"scm_spacy {record['versions']['scm_spacy']}."
     )
+    if unit != "post":
+        splitter = record["passages"]["splitter"].get("sentencex")
+        how = f", as found by sentencex {splitter}" if unit == "sentence" else ""
+        yield f"The unit of analysis was the {unit}{how}, so longer documents weighed more."
+    else:
+        yield "The unit of analysis was the whole post."
     filters = settings["filters"]
     limits = {
         "language": f"tagged with the language {' or '.join(filters['language'])}",
@@ -311,39 +386,52 @@ def _corpus_methods(study: Study) -> Iterator[str]:
     kept, removed = ([text for key, text in x.items() if filters[key]] for x in (limits, dropped))
     rejected, repeats = sum(counts["rejected"].values()), counts["skipped"].get("repeat", 0)
     if kept:
-        yield f"We kept posts {', '.join(kept)}."
+        yield f"We kept {text}s {', '.join(kept)}."
     if removed:
         yield f"We removed {in_words(removed)}."
     if repeats:
-        yield f"We left out {repeats:,} records that repeated a post's id and text."
+        yield f"We left out {repeats:,} records that repeated a {text}'s id and text."
     if rejected:
         yield f"Of {counts['records']:,} records, {rejected:,} could not be read."
+    if settings["exclude"]:
+        phrases = [f"“{phrase}”" for phrase in settings["exclude"]]
+        listed = in_words(phrases) if len(phrases) <= _MOST_ROWS else f"{len(phrases):,} phrases"
+        mentions = "as mentions and " if settings["targets"] else ""
+        yield f"We excluded {listed}, {mentions}from the lexicon's counts."
     if not settings["targets"]:
-        yield f"We compared the cells of posts with the same {in_words(settings['by'])}."
+        yield f"We compared the cells of {unit}s with the same {in_words(settings['by'])}."
         yield names_note(study)
         return
     own_terms = "counted" if settings["keep_targets"] else "left out of the lexicon's counts"
     cell = f" with the same {in_words(settings['by'])}" if settings["by"] else ""
-    yield f"A post belonged to every target that it mentioned, whose own terms were {own_terms}."
-    yield f"The baseline is the score of all posts{cell}, taken whole."
+    yield f"A {unit} belonged to every target that it mentioned, whose own terms were {own_terms}."
+    whole = ", taken whole" if unit == "post" or settings["window"] else ""
+    yield f"The baseline is the score of all {unit}s{cell}{whole}."
 
 
 def _inference_methods(study: Study) -> Iterator[str]:
     authors, copies = _authors(study), study.record["counts"]["among_posts"]["copies"]
-    units = "authors (or posts with no known author)" if authors else "posts"
+    unit, clustered_by = (study.record["passages"][key] for key in ("unit", "clustered_by"))
+    texts = "posts" if unit == "post" else "documents"
+    units = f"authors (or {texts} with no known author)" if authors else texts
+    if unit != "post":
+        source = str(clustered_by).replace("author or", "author, or where none was known, by")
+        yield f"{unit.capitalize()}s were clustered by {source}.{_author_column(study)}"
+        units = _clusters(study)
     yield (
         f"Intervals (95%) and two-sided tests come from a delete-one jackknife over {BUCKETS:,} "
         f"buckets into which {units} were hashed, against a t distribution with Kish and "
         "Satterthwaite degrees of freedom."
     )
     if copies:
+        kinds = "retweets or other copies" if unit == "post" else "copies"
         yield (
-            f"Posts were also clustered by text (Cameron et al. 2011), since {copies:,} were "
-            "retweets or other copies, not counting equal texts of a few words."
+            f"{unit.capitalize()}s were also clustered by text (Cameron et al. 2011), since "
+            f"{copies:,} were {kinds}, not counting equal texts of a few words."
         )
     if not authors:
-        posts = "other posts" if copies else "posts"
-        yield f"No authors were known, so {posts} were taken to be independent."
+        others = "other posts" if copies and unit == "post" else texts
+        yield f"No authors were known, so {others} were taken to be independent."
     unread = [measure for measure in study.measures if not measure.reads_posts]
     if study.differences is not None:
         yield "We tested the differences between the cells' scores themselves."
@@ -358,8 +446,8 @@ def _inference_methods(study: Study) -> Iterator[str]:
         yield from _adjustment_methods(study, study.differences)
     for measure in unread:
         yield (
-            f"For {measure.name} only the posts that mention a target were read, so there is no "
-            "baseline, and we compared the scores themselves."
+            f"For {measure.name} only the {unit}s that mention a target were read, so there is "
+            "no baseline, and we compared the scores themselves."
         )
     no_baseline = [name for measure in unread for name in measure.dimensions]
     tables = (table for table in (study.changes, study.mean_changes) if table is not None)
@@ -380,9 +468,17 @@ def _inference_methods(study: Study) -> Iterator[str]:
             )
 
 
+def _author_column(study: Study) -> str:
+    """A sentence that says what stood for the author, which may be a president or a template."""
+    read = (name for one in study.record["inputs"] for name in one["columns"].get("author", ()))
+    columns = list(dict.fromkeys(name.removeprefix(JOINED) for name in read))
+    return f" The authors were those of the column {in_words(columns)}." if columns else ""
+
+
 def _adjustment_methods(study: Study, differences: pd.DataFrame) -> Iterator[str]:
     adjust = in_words(study.record["settings"]["adjust"])
     if not adjust:
+        yield "Comparisons between cells were not adjusted for any covariate."
         return
     yield (
         f"Comparisons between cells were adjusted for {adjust} by direct standardisation: we took "
@@ -399,7 +495,7 @@ def _adjustment_methods(study: Study, differences: pd.DataFrame) -> Iterator[str
         yield (
             "Values that were missing, or had no score on one side, were left out of "
             f"{len(shares):,} comparison{'s' * (len(shares) > 1)}, with up to {shares.max():.1%} "
-            "of a comparison's posts."
+            f"of a comparison's {study.record['passages']['unit']}s."
         )
     yield f"The scores themselves, and any contrasts within a cell, were not adjusted for {adjust}."
 

@@ -15,7 +15,6 @@ from scm_spacy.arrays import Array
 from scm_spacy.measures.base import in_words
 from scm_spacy.stats.jackknife import ENOUGH_CLUSTERS, Estimates
 from scm_spacy.stats.standardisation import standardised
-from scm_spacy.stats.trends import trends
 from scm_spacy.studies.design import MISSING, ordered_cells
 from scm_spacy.studies.totals import Dimension, Groups, Totals
 
@@ -68,18 +67,20 @@ def views(totals: Totals) -> Iterator[Totals]:
 
 
 def adjusted_differences(
-    finer: Dimension, strata: Strata, ours: Array, theirs: Array, net: Array, *, pool: bool
+    finer: Dimension, strata: Strata, ours: Array, theirs: Array, net: Array
 ) -> tuple[Estimates, Array, dict[str, Array]]:
     """The differences between pairs of groups, whether each is thin, and what it left out.
 
-    `net` says which are net of their baselines. `pool` is as in `Dimension.floors`.
+    `net` says which are net of their baselines.
     """
     results, little, accounts = np.empty((4, len(ours))), np.empty(len(ours), bool), []
     for i, pair in enumerate(np.column_stack([ours, theirs])):
         split = strata.split(np.append(pair, pair - pair % strata.slots) if net[i] else pair)
         shared = np.asarray(strata.usable(split, finer.denominators).all(axis=0))
         groups = split[:, shared]
-        floors = finer.floors(groups, pool=pool)
+        floors, variances = finer.floors(groups[:2]), finer.fractions.variances
+        if floors is not None and variances is not None:  # A baseline keeps its own cell's.
+            floors = np.vstack([floors, variances[groups[2:]]])
         results[:, i] = standardised(finer.fractions, groups, (1, -1, -1, 1)[: len(split)], floors)
         evidence = finer.summary.evidence[groups[:2]].sum(axis=1)
         little[i] = evidence.min() < finer.measure.enough_evidence
@@ -94,7 +95,7 @@ def adjusted_trends(
     """As `adjusted_differences`, for the trend of each target over `cells`."""
     columns = strata.cells[cells][:, strata.known].T.astype(np.int64)
     series = [(x[x >= 0] * strata.slots, times[x >= 0]) for x in columns if (x >= 0).sum() > 1]
-    found = trends(finer.fractions, series, targets, net)
+    found = finer.trends(series, targets, net)
     little, accounts = np.empty(len(targets), bool), []
     for i, target in enumerate(targets):
         split = strata.split(cells * strata.slots + target)

@@ -49,7 +49,7 @@ class AuthorCensus:
         self._anonymous += int(np.count_nonzero(~known & (slots == 0)))
         self._mentioning += int(np.count_nonzero(np.bincount(posts[slots > 0])))
 
-    def finish(self, groups: Groups, renumbered: Array) -> tuple[Array, Array]:
+    def finish(self, groups: Groups, renumbered: Array, unit: str) -> tuple[Array, Array]:
         """Warn of any imbalance. Return the authors of each group, and of each slot in any cell."""
         slots = groups.slots
         by_group, by_slot = np.zeros(len(groups), np.int64), np.zeros(slots, np.int64)
@@ -70,34 +70,35 @@ class AuthorCensus:
             for target in np.unique(targets[rising]):
                 candidates = np.append(most[target], posts[rising & (targets == target)])
                 most[target] = np.sort(candidates)[-_TOP_AUTHORS:]
-        self._warn(groups, most.sum(axis=1))
+        self._warn(groups, most.sum(axis=1), unit)
         return by_group, by_slot
 
-    def _warn(self, groups: Groups, by_top_authors: Array) -> None:
+    def _warn(self, groups: Groups, by_top_authors: Array, unit: str) -> None:
         posts = groups.by_cell(groups.posts).sum(axis=0)
         large = posts >= _FEWEST_POSTS_TO_WARN
         warnings = {
-            "No post mentions {}. Terms match as listed, so list plurals too.": posts == 0,
-            "Retweets are most of the posts on {}. Compare with --drop-retweets.": (
+            f"No {unit} mentions {{}}. Terms match as listed, so list plurals too.": posts == 0,
+            f"Retweets are most of the {unit}s on {{}}. Compare with --drop-retweets.": (
                 large & (2 * self._retweets > posts)
             ),
-            f"{_TOP_AUTHORS} authors or fewer wrote most of the posts on {{}}, so the scores speak "
-            "mainly of them.": large & (2 * by_top_authors > posts),
+            f"{_TOP_AUTHORS} authors or fewer wrote most of the {unit}s on {{}}, so the scores "
+            "speak mainly of them.": large & (2 * by_top_authors > posts),
         }
         for message, applies in warnings.items():
             names = [name for slot, name in enumerate(groups.targets) if slot and applies[slot]]
             if names:
                 warn(message.format(listing(names)))
         if large[0] and posts[0] < 2 * self._anonymous < 2 * posts[0]:
+            sources = "they" if unit == "post" else "their documents"
             warn(
-                f"{self._anonymous:,} of {posts[0]:,} posts have no known author. Copies aside, "
-                "they are taken to be independent, so the intervals may be too narrow."
+                f"{self._anonymous:,} of {posts[0]:,} {unit}s have no known author. Copies aside, "
+                f"{sources} are taken to be independent, so the intervals may be too narrow."
             )
         if posts[0] >= _SEARCHED_POSTS and self._mentioning > _SEARCHED_SHARE * posts[0]:
             warn(
-                "Nearly all posts mention a target, so the baseline is made of the targets, and a "
-                "change that they share does not show against it. Add posts that were not chosen "
-                "by these terms, or rely on the contrasts between targets."
+                f"Nearly all {unit}s mention a target, so the baseline is made of the targets, and "
+                "a change that they share does not show against it. Add posts that were not "
+                "chosen by these terms, or rely on the contrasts between targets."
             )
 
 
@@ -113,7 +114,7 @@ class LanguageCensus:
         keys = batch.groups * len(language_names()) + languages
         self._words.add(keys, words[:, None], batch.passages(self._measure))
 
-    def check(self, totals: Totals, renumbered: Array, min_coverage: float) -> None:
+    def check(self, totals: Totals, renumbered: Array, min_coverage: float, unit: str) -> None:
         """Stop if the lexicon does not fit all the posts, or those of a cell or of a target."""
         if not min_coverage:
             return
@@ -122,20 +123,21 @@ class LanguageCensus:
         matched = [totals.summary(d).evidence for d in range(len(lexicon.dimensions))]
         counts = groups.by_cell(np.column_stack([np.max(matched, axis=0), words]))
 
-        parts = {"the posts": counts[:, 0].sum(axis=0)}
-        parts |= _parts(groups, counts[:, 0], counts.sum(axis=0)[1:])
+        whole = f"the {unit}s"
+        parts = {whole: counts[:, 0].sum(axis=0)}
+        parts |= _parts(groups, counts[:, 0], counts.sum(axis=0)[1:], unit)
         for posts, (matches, *by_language) in parts.items():
-            if sum(by_language) >= (FEWEST_WORDS if posts == "the posts" else FEWEST_WORDS_IN_PART):
+            if sum(by_language) >= (FEWEST_WORDS if posts == whole else FEWEST_WORDS_IN_PART):
                 refuse_misfit(lexicon, posts, matches, by_language, min_coverage)
-        warn_of_mixture(lexicon, parts["the posts"][1:].tolist())
+        warn_of_mixture(lexicon, parts[whole][1:].tolist())
 
-    def check_english(self, measure: Measure, groups: Groups, renumbered: Array) -> None:
+    def check_english(self, measure: Measure, groups: Groups, renumbered: Array, unit: str) -> None:
         """Warn if a model of English read other languages: in all, in a cell or for a target."""
         words = groups.by_cell(self._by_group(groups, renumbered))[:, : len(groups.targets)]
         read = words[:, :1] if measure.reads_posts else words[:, 1:]
-        whole = "the posts" if measure.reads_posts else "the posts that mention a target"
+        whole = f"the {unit}s" if measure.reads_posts else f"the {unit}s that mention a target"
         parts = {whole: read.sum(axis=(0, 1))}
-        parts |= _parts(groups, read.sum(axis=1), words[:, 1:].sum(axis=0))
+        parts |= _parts(groups, read.sum(axis=1), words[:, 1:].sum(axis=0), unit)
         warn_of_other_languages(measure.name, parts)
 
     def _by_group(self, groups: Groups, renumbered: Array) -> Array:
@@ -143,12 +145,12 @@ class LanguageCensus:
         return words.reshape(len(groups), len(language_names()))[np.argsort(renumbered)]
 
 
-def _parts(groups: Groups, by_cell: Array, by_target: Array) -> dict[str, Array]:
+def _parts(groups: Groups, by_cell: Array, by_target: Array, unit: str) -> dict[str, Array]:
     """The counts of each cell and of each target, under their names in a message."""
     parts = {}
     for cell, own in zip(groups.cells if groups.by else (), by_cell, strict=False):
         values = ", ".join(map(" ".join, zip(groups.by, cell, strict=True)))
-        parts[f"the posts with {values}"] = own
+        parts[f"the {unit}s with {values}"] = own
     for name, own in zip(groups.targets[1:], by_target, strict=False):
-        parts[f"the posts on {name}"] = own
+        parts[f"the {unit}s on {name}"] = own
     return parts

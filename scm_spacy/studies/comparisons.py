@@ -18,7 +18,6 @@ from scm_spacy.arrays import Array
 from scm_spacy.measures.base import Measure, in_words
 from scm_spacy.stats.corrections import with_adjusted_p
 from scm_spacy.stats.jackknife import ALPHA, ENOUGH_CLUSTERS, Estimates, Side, estimate
-from scm_spacy.stats.trends import trends
 from scm_spacy.studies.adjustment import (
     Strata,
     adjusted_differences,
@@ -191,7 +190,7 @@ def _compared(measures: Sequence[Totals], *, net: bool) -> pd.DataFrame:
         for name, dimension in zip(names, totals.dimensions(), strict=True):
             found = _unadjusted(dimension, plan, net=net)
             if split and strata:
-                found = _adjusted(next(split), strata, plan, found, pool=not net)
+                found = _adjusted(next(split), strata, plan, found)
             elif totals.adjust:
                 found |= {"unadjusted": found["difference"], **nothing_left_out(len(order))}
             parts[name] = {column: values[order] for column, values in found.items()}
@@ -215,18 +214,18 @@ def _compared(measures: Sequence[Totals], *, net: bool) -> pd.DataFrame:
 def _unadjusted(dimension: Dimension, plan: _Plan, *, net: bool) -> dict[str, Array]:
     every = np.ones(len(dimension.groups), np.bool_)
     as_they_are = _without_usable_baseline(dimension) if net else every
-    found = [_differences(dimension, plan.ours, plan.theirs, as_they_are, pool=not net)]
+    found = [_differences(dimension, plan.ours, plan.theirs, as_they_are)]
     found += [_trends(dimension, *one, as_they_are, net=net) for one in plan.timelines]
     return _end_to_end(found)
 
 
 def _adjusted(
-    finer: Dimension, strata: Strata, plan: _Plan, plain: dict[str, Array], *, pool: bool
+    finer: Dimension, strata: Strata, plan: _Plan, plain: dict[str, Array]
 ) -> dict[str, Array]:
     """A row is net of its baseline just where it is in `plain`, the unadjusted columns."""
     sizes = [len(plan.ours), *(len(targets) for _, targets in plan.timelines)]
     net, *net_trends = np.split(plain["net_of_baseline"], np.cumsum(sizes)[:-1])
-    found = [adjusted_differences(finer, strata, plan.ours, plan.theirs, net, pool=pool)]
+    found = [adjusted_differences(finer, strata, plan.ours, plan.theirs, net)]
     for (series, targets), own in zip(plan.timelines, net_trends, strict=True):
         assert series.times is not None
         found.append(adjusted_trends(finer, strata, series.cells, series.times, targets, own))
@@ -282,14 +281,14 @@ def _without_usable_baseline(dimension: Dimension) -> Array:
 
 
 def _differences(
-    dimension: Dimension, ours: Array, theirs: Array, as_they_are: Array, *, pool: bool
+    dimension: Dimension, ours: Array, theirs: Array, as_they_are: Array
 ) -> dict[str, Array]:
     """(ours − our baseline) − (theirs − their baseline), or else ours − theirs."""
     net, slots = ~(as_they_are[ours] | as_they_are[theirs]), dimension.groups.slots
     values, thin = np.empty((4, len(net))), np.empty(len(net), np.bool_)
     for rows in (net, ~net):
         own, other = ours[rows], theirs[rows]
-        floors = dimension.floors(np.array([own, other]), pool=pool)
+        floors = dimension.floors(np.array([own, other]))
         least = (None, None) if floors is None else floors
         sides = [Side(1, own, variances=least[0]), Side(-1, other, variances=least[1])]
         if rows is net:
@@ -310,7 +309,7 @@ def _trends(
     is_net = dominated <= _DOMINATED_SHARE_OF_TREND * weights.sum(axis=0)
     is_net &= net and dimension.has_baseline
     is_net &= ~(weights * (dimension.denominators[baselines, None] == 0)).any(axis=0)
-    found = trends(dimension.fractions, [(baselines, series.times)], targets, is_net)
+    found = dimension.trends([(baselines, series.times)], targets, is_net)
     # A trend needs as much evidence as two scores.
     little = dimension.summary.evidence[periods].sum(axis=0) < 2 * dimension.measure.enough_evidence
     thin = ~(found.clusters >= ENOUGH_CLUSTERS) | little
@@ -325,6 +324,7 @@ def _test_columns(found: Estimates, thin: Array) -> dict[str, Array]:
         "ci_high": high,
         "p": found.p_values(),
         "thin": thin,
+        "effective_clusters": found.clusters,
     }
 
 

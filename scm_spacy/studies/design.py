@@ -20,6 +20,8 @@ from scm_spacy.measures.language_fit import MIN_COVERAGE
 
 #: What the tables call all posts, the posts without a target, and an empty value of `by`.
 ALL, REST, MISSING = "(all)", "(rest)", "(missing)"
+#: The target under which the table of mentions counts the words and phrases of `exclude`.
+EXCLUDED = "(excluded)"
 TIME_COLUMNS = ("decade", *CALENDAR_UNITS)
 #: A value for each `by` column.
 Cell = tuple[str, ...]
@@ -29,7 +31,7 @@ _RESULT_COLUMNS = frozenset(
     """target dimension posts authors words matched coverage high low score ci_low ci_high baseline
     thin versus difference p p_adjusted comparison across term pole negated net_of_baseline
     baseline_matched contribution variant same_sign same_significance scored
-    versus_matched""".split()  # noqa: SIM905
+    versus_matched effective_clusters""".split()  # noqa: SIM905
 )
 #: The further columns of the comparisons between cells in an adjusted study.
 _ADJUSTED_COLUMNS = frozenset(
@@ -63,6 +65,7 @@ class Design:
     adjust: tuple[str, ...] = ()
     #: With no targets, the words that name the cells, which are left out as targets' terms are.
     group_names: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
 
     @property
     def covariates(self) -> tuple[str, ...]:
@@ -95,9 +98,8 @@ class Design:
                 "There are no targets. Give --target nurse=nurse,nurses or --targets FILE, or "
                 "compare the groups in a column with --by COLUMN."
             )
-        for option, given in (("--window", self.window), ("--examples", self.examples)):
-            if given and not self.targets:
-                raise ScmError(f"{option} needs mentions of a target. Give --target, or drop it.")
+        if self.window and not self.targets:
+            raise ScmError("--window needs mentions of a target. Give --target, or drop it.")
 
 
 def check_strata(columns: Sequence[str], values: Collection[object], most: float) -> None:

@@ -6,7 +6,7 @@ filtered. `StudyScorer` packs it, and `Batch.unpack` undoes that.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
 
@@ -39,6 +39,18 @@ MAIN = "main"
 _TABLES = ("numerators", "denominators", "counts")
 
 
+@dataclass(frozen=True)
+class Carried:
+    """What a worker hands back of each post beside its scores, for rows of passages."""
+
+    #: By its name in the rows: each column's name in the request, and the option that asks for it.
+    columns: dict[str, tuple[str, str]] = field(default_factory=dict)
+    ids: bool = False
+    #: Whether to hand back the texts that mention a target, and whether all the others too.
+    texts: bool = False
+    all_texts: bool = False
+
+
 class StudyScorer:
     """Finds the mentions in a batch of posts, and runs each measure on it.
 
@@ -47,13 +59,23 @@ class StudyScorer:
     """
 
     def __init__(
-        self, design: Design, finder: TargetFinder, measures: Sequence[Measure], *, own_ids: bool
+        self,
+        design: Design,
+        finder: TargetFinder,
+        measures: Sequence[Measure],
+        carried: Carried,
+        *,
+        own_ids: bool,
     ) -> None:
         _check_measures(measures)
         unread = [x.name for x in measures if not (x.reads_posts or design.targets)]
         if unread:
             raise ScmError(f"{listing(unread)} reads only mentions of targets, and there are none.")
         self.design, self._finder, self._own_ids = design, finder, own_ids
+        if design.examples:
+            every = carried.all_texts or not design.targets
+            carried = replace(carried, ids=True, texts=True, all_texts=every)
+        self.carried = carried
         self._names = TargetFinder({"names": design.group_names}) if design.group_names else None
         #: The values of each covariate so far, so that a run can stop early if they are too many.
         self._values: dict[str, set[str]] = {name: set() for name in design.covariates}
@@ -64,6 +86,7 @@ class StudyScorer:
         self.columns = dict.fromkeys(design.by, "--by")
         self.columns |= dict.fromkeys(design.covariates, "--adjust")
         self.columns |= {name: one.option for one in self.measures for name in one.columns}
+        self.columns = dict(carried.columns.values()) | self.columns
         #: See `Groups`.
         self.slots = 1 + len(design.targets)
         if any(measure.reads_posts and measure.reads_targets for measure in self.measures):
@@ -82,14 +105,18 @@ class StudyScorer:
                 (kind, one.dimensions, reads, uuid4() if settings is None else settings)
             )
         # `min_coverage` is applied at the end, so a study that it stopped can resume without it.
-        return vars(self.design) | {"min_coverage": None, "measures": measures}
+        own = {"min_coverage": None, "measures": measures, "carried": self.carried}
+        return vars(self.design) | own
 
     def scan(self, texts: Strings) -> tuple[Words, Mentions, Array | None]:
-        """The words, the mentions, and which words are left out as the targets' own terms."""
+        """The words, the mentions, and which words are left out: targets' terms and exclusions."""
         words = find_words(texts)
         mentions = self._finder.find(words)
         named = self._names.find(words) if self._names else mentions
-        return words, mentions, None if self.design.keep_targets else named.covered
+        left_out = None if self.design.keep_targets else named.covered
+        if mentions.excluded is not None:
+            left_out = mentions.excluded if left_out is None else left_out | mentions.excluded
+        return words, mentions, left_out
 
     def __call__(self, posts: Posts) -> pa.RecordBatch:
         for name, seen in self._values.items():
@@ -102,13 +129,24 @@ class StudyScorer:
         columns["language"] = number_array(guess_languages(words))
         for i, name in enumerate(self.design.by + self.design.covariates):
             columns[f"by {i}"] = posts.carried[name].dictionary_encode(null_encoding="encode")
-        if self.design.examples:
-            unwanted = np.diff(mentions.first) == 0
-            columns["text"] = posts.texts.take(pa.array(np.arange(len(unwanted)), mask=unwanted))
+        columns["occurrences"] = list_array(*mentions.occurrences)
+        columns |= self._carry(posts, mentions)
         for i, measure in enumerate(self.measures):
             packed = _pack(measure, measured(measure, scanned), mentions.first)
             columns |= {f"{i} {name}": column for name, column in packed.items()}
         return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
+
+    def _carry(self, posts: Posts, mentions: Mentions) -> dict[str, pa.Array]:
+        carried = self.carried
+        columns = {f"keep {x}": posts.carried[name] for x, (name, _) in carried.columns.items()}
+        if carried.ids:
+            columns["id"] = posts.fields.get("id", pa.nulls(len(posts.texts), pa.string()))
+        if carried.all_texts:
+            columns["text"] = posts.texts
+        elif carried.texts:
+            unwanted = np.diff(mentions.first) == 0
+            columns["text"] = posts.texts.take(pa.array(np.arange(len(unwanted)), mask=unwanted))
+        return columns
 
 
 def _check_measures(measures: Sequence[Measure]) -> None:

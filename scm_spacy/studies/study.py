@@ -27,8 +27,10 @@ from scm_spacy.studies.comparisons import (
 from scm_spacy.studies.design import Cell, Design, check_strata
 from scm_spacy.studies.difference_words import difference_words_table
 from scm_spacy.studies.disagreements import Correlations, disagreement_table
-from scm_spacy.studies.examples import Examples
-from scm_spacy.studies.extremes import Extremes
+from scm_spacy.studies.evidence.examples import Examples
+from scm_spacy.studies.evidence.extremes import Extremes
+from scm_spacy.studies.evidence.mentions import MentionCounts
+from scm_spacy.studies.evidence.sample import Sample
 from scm_spacy.studies.scorer import MAIN, Batch, StudyScorer
 from scm_spacy.studies.tables import score_table
 from scm_spacy.studies.totals import Accumulator, Totals
@@ -51,6 +53,8 @@ class Evidence:
     examples: Examples
     extremes: Extremes
     correlations: Correlations
+    mentions: MentionCounts
+    sample: Sample
     #: Distinct authors in each group, and in each slot over all cells.
     authors: Array
     pooled_authors: Array
@@ -77,8 +81,17 @@ class _SplitCounter:
         return totals, self._terms.finish(renumbered)
 
 
-def gather(run: Run, scorer: StudyScorer, lexicon: LexiconMeasure, scratch: Path) -> Evidence:
-    """Carry out the run of a scorer whose main measure is `lexicon`, and add up its results."""
+def gather(
+    run: Run,
+    scorer: StudyScorer,
+    lexicon: LexiconMeasure,
+    scratch: Path,
+    writers: Sequence[Any] = (),
+) -> Evidence:
+    """Carry out the run of a scorer whose main measure is `lexicon`, and add up its results.
+
+    Each of the `writers` is given every batch too, in input order.
+    """
     design = scorer.design
     cells: dict[Cell, int] = {} if design.by else {(): 0}
     if_pooled = f"the words table pools them, and {_NO_WORDS}" if design.targets else _NO_WORDS
@@ -87,7 +100,8 @@ def gather(run: Run, scorer: StudyScorer, lexicon: LexiconMeasure, scratch: Path
     split = _SplitCounter(scorer, lexicon) if design.covariates else None
     authors, languages = AuthorCensus(scorer.slots, scratch), LanguageCensus(lexicon)
     examples, extremes = Examples(scorer, lexicon), Extremes(scorer)
-    correlations = Correlations(scorer)
+    correlations, mentions = Correlations(scorer), MentionCounts(design)
+    read_closely = examples, extremes, correlations, mentions, Sample(scorer, lexicon)
     # The workers have ended before the first batch comes, so a second thread takes half the work.
     with ThreadPoolExecutor(1) as other:
         waiting: deque[Future[None]] = deque()
@@ -97,7 +111,7 @@ def gather(run: Run, scorer: StudyScorer, lexicon: LexiconMeasure, scratch: Path
             batch = Batch.unpack(scorer, scored, clusters, cells)
             # The context goes along, so that a warning reaches the record of the run.
             waiting.append(other.submit(copy_context().run, _add, batch, sums, terms))
-            _add(batch, authors, languages, examples, extremes, correlations)
+            _add(batch, authors, languages, *read_closely, *writers)
             if split:
                 split.add(batch)
             if len(waiting) > _BATCHES_AHEAD:
@@ -111,18 +125,18 @@ def gather(run: Run, scorer: StudyScorer, lexicon: LexiconMeasure, scratch: Path
             totals = [replace(x, finer=y) for x, y in zip(totals, finer, strict=True)]
         groups, in_order = totals[0].groups, iter(totals)
         term_counts = other.submit(terms.finish, renumbered)
-        languages.check(totals[0], renumbered, design.min_coverage)
+        languages.check(totals[0], renumbered, design.min_coverage, run.unit)
         for measure in (variants[MAIN] for variants in scorer.variants):
             if measure.english_only:
-                languages.check_english(measure, groups, renumbered)
-        counted = authors.finish(groups, renumbered)
+                languages.check_english(measure, groups, renumbered, run.unit)
+        counted = authors.finish(groups, renumbered, run.unit)
 
     by_measure = [{name: next(in_order) for name in variants} for variants in scorer.variants]
     for main in (variants[MAIN] for variants in by_measure):
         baselines = main.counts[:: groups.slots]
         read = baselines if baselines.any() else main.counts
         main.measure.check(int(groups.posts[:: groups.slots].sum()), read.sum(axis=0))
-    read_closely = examples, extremes, correlations
+    mentions.warn()
     by_cell = term_counts.result()
     return Evidence(design, by_measure, by_cell, *read_closely, *counted, split_terms or by_cell)
 
@@ -142,6 +156,9 @@ class Study:
     `differences` compares the cells of `by` on every measure. `adjust` bears on it, on
     `difference_words` and on the two tables of changes, and on no score or contrast.
 
+    In a study by sentence or paragraph, `posts` counts those, and each score and test also has its
+    `effective_clusters`: for a test, those of the side that has fewer.
+
     Attributes:
         record: What `run.json` holds: settings, versions, lexicon, counts and warnings.
         measures: The measures of the study, with the lexicon's first.
@@ -153,10 +170,10 @@ class Study:
         self.measures: list[Measure] = [x.measure for x in (self._main, *self._others)]
 
     def __repr__(self) -> str:
-        posts = self.record["counts"]["posts"]
+        about = self.record["passages"]
         design = self._evidence.design
         subject = f"of {listing(design.targets)}" if design.targets else f"by {listing(design.by)}"
-        return f"<Study {subject} in {posts:,} posts>"
+        return f"<Study {subject} in {about['total']:,} {about['unit']}s>"
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -166,7 +183,7 @@ class Study:
         `coverage` as matches per word. Then come the `score`, its 95% interval from `ci_low` to
         `ci_high`, the `baseline`, and whether it is too `thin` to rely on.
         """
-        return score_table([self._main], self._evidence.authors)
+        return self._table(score_table([self._main], self._evidence.authors))
 
     @cached_property
     def contrasts(self) -> pd.DataFrame:
@@ -174,7 +191,7 @@ class Study:
 
         A row has the `difference`, its interval, `p`, `p_adjusted` and `thin`.
         """
-        return contrast_table([self._main])
+        return self._table(contrast_table([self._main]))
 
     @cached_property
     def changes(self) -> pd.DataFrame:
@@ -184,7 +201,7 @@ class Study:
         `net_of_baseline` says whether the change in all posts was taken out. With `adjust`, it has
         the further columns of `differences`.
         """
-        return change_table([self._main])
+        return self._table(change_table([self._main]))
 
     @cached_property
     def differences(self) -> pd.DataFrame | None:
@@ -196,7 +213,8 @@ class Study:
         `share_left_out` of the posts, and names them in `left_out`. A row that could not be
         adjusted has a `reason`.
         """
-        return difference_table([self._main, *self._others]) if self._main.groups.by else None
+        measures = [self._main, *self._others] if self._main.groups.by else []
+        return self._if_any(difference_table, measures)
 
     @cached_property
     def difference_words(self) -> pd.DataFrame | None:
@@ -224,10 +242,29 @@ class Study:
 
     @cached_property
     def examples(self) -> pd.DataFrame | None:
-        """The `text` of some posts for each top `term`. None unless `examples` was given."""
-        if not self._evidence.design.examples:
+        """The `text` of some posts for each top `term`. None without `examples` and targets."""
+        if not (self._evidence.design.examples and self._evidence.design.targets):
             return None
         return self._evidence.examples.table(self.overall_words)
+
+    @cached_property
+    def concordance(self) -> pd.DataFrame | None:
+        """A random sample of each target's passages in each cell. None without `examples`.
+
+        It has the columns of the function `concordance`, which lists them all. Its `text` is masked
+        and cut as in `examples`, and it has no clusters, and no ids but the names of documents.
+        """
+        about = self.record["passages"]
+        return self._evidence.sample.table(files=about["text_files"] >= about["documents"] > 0)
+
+    @cached_property
+    def mentions(self) -> pd.DataFrame | None:
+        """For each `term` of each target, its number of `mentions` and of `posts` with one.
+
+        `excluded` counts its further occurrences, inside a phrase of `exclude`. Those phrases are
+        counted too, under the target `(excluded)`. None if there is no term to count.
+        """
+        return self._evidence.mentions.table()
 
     @cached_property
     def extremes(self) -> pd.DataFrame | None:
@@ -264,32 +301,32 @@ class Study:
         totals = self._evidence.totals
         # With no targets the tests are those of `differences`, which all measures share.
         families = [totals[:1], totals[1:]] if self._evidence.design.targets else [totals]
-        return robustness_table(families)
+        return self._table(robustness_table(families))
 
     @cached_property
     def means(self) -> pd.DataFrame | None:
         """As `scores`, for the other measures. `scored` counts the posts that have a value."""
-        return _if_any(score_table, self._others)
+        return self._if_any(score_table, self._others)
 
     @cached_property
     def mean_contrasts(self) -> pd.DataFrame | None:
         """As `contrasts`, for the other measures."""
-        return _if_any(contrast_table, self._others)
+        return self._if_any(contrast_table, self._others)
 
     @cached_property
     def mean_changes(self) -> pd.DataFrame | None:
         """As `changes`, for the other measures."""
-        return _if_any(change_table, self._others)
+        return self._if_any(change_table, self._others)
 
     @cached_property
     def overall_scores(self) -> pd.DataFrame:
         """`scores` over all cells."""
-        return score_table([self._overall_main], self._evidence.pooled_authors)
+        return self._table(score_table([self._overall_main], self._evidence.pooled_authors))
 
     @cached_property
     def overall_contrasts(self) -> pd.DataFrame:
         """`contrasts` over all cells."""
-        return contrast_table([self._overall_main])
+        return self._table(contrast_table([self._overall_main]))
 
     @cached_property
     def overall_words(self) -> pd.DataFrame:
@@ -300,12 +337,12 @@ class Study:
     @cached_property
     def overall_means(self) -> pd.DataFrame | None:
         """`means` over all cells."""
-        return _if_any(score_table, self._overall_others)
+        return self._if_any(score_table, self._overall_others)
 
     @cached_property
     def overall_mean_contrasts(self) -> pd.DataFrame | None:
         """`mean_contrasts` over all cells."""
-        return _if_any(contrast_table, self._overall_others)
+        return self._if_any(contrast_table, self._overall_others)
 
     def values_of(self, column: str) -> list[str]:
         """List the values of a column.
@@ -330,7 +367,7 @@ class Study:
         Returns:
             A table like `scores`, without the count of authors.
         """
-        return score_table([self._main.pooled([column], rename)])
+        return self._table(score_table([self._main.pooled([column], rename)]))
 
     def means_by(self, column: str, rename: Callable[[str], str] = str) -> pd.DataFrame | None:
         """Pool the means over all `by` columns but one.
@@ -342,7 +379,20 @@ class Study:
         Returns:
             A table like `means`, or None if the study has no other measures.
         """
-        return _if_any(score_table, [totals.pooled([column], rename) for totals in self._others])
+        return self._if_any(
+            score_table, [totals.pooled([column], rename) for totals in self._others]
+        )
+
+    def _table(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Only where `posts` counts parts of texts does it say too little of the evidence."""
+        if self.record["passages"]["unit"] == "post":
+            del table["effective_clusters"]
+        return table
+
+    def _if_any(
+        self, table: Callable[[Sequence[Totals]], pd.DataFrame], measures: Sequence[Totals]
+    ) -> pd.DataFrame | None:
+        return self._table(table(measures)) if measures else None
 
     @cached_property
     def _overall_main(self) -> Totals:
@@ -367,7 +417,6 @@ def variant_names(study: Study) -> list[tuple[Measure, list[str]]]:
     return [(variants[MAIN].measure, list(variants)[1:]) for variants in study._evidence.totals]
 
 
-def _if_any(
-    table: Callable[[Sequence[Totals]], pd.DataFrame], measures: Sequence[Totals]
-) -> pd.DataFrame | None:
-    return table(measures) if measures else None
+def sample_of(study: Study) -> Sample:
+    """What knows the columns of `Study.concordance`."""
+    return study._evidence.sample

@@ -31,6 +31,7 @@ def score_table(measures: Sequence[Totals], authors: Array | None = None) -> pd.
             "ci_high": high,
             "baseline": dimension.scores[rows - target],
             "thin": dimension.thin(found, sides) & ((target > 0) | dimension.has_baseline),
+            "effective_clusters": found.clusters,
         }
     keys = {"target": labels(groups.targets, target), **cell_labels(groups, cell)}
     table = by_dimension(keys, parts)

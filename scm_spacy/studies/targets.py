@@ -12,7 +12,7 @@ from scm_spacy.io.tables.base import plain_name
 from scm_spacy.io.tables.reading import WholeTable, read_one_table
 from scm_spacy.io.tally import MAX_NESTING
 from scm_spacy.lexicon.word_lists import read_lines, split_terms
-from scm_spacy.studies.design import ALL, REST
+from scm_spacy.studies.design import ALL, EXCLUDED, REST
 
 #: `{"nurse": ["nurse", "nurses"]}`, `"nurse=nurse,nurses"`, a file, or a bundled list's name.
 OneInput: TypeAlias = str | os.PathLike[str] | Mapping[str, str | Iterable[str]]
@@ -32,7 +32,7 @@ def read_targets(given: TargetsInput) -> dict[str, list[str]]:
         for place, name, terms in _entries(one):
             if not name or not terms:
                 raise ScmError(f"{place}: the target has no {'terms' if name else 'name'}. {_HOW}")
-            if name in (ALL, REST):
+            if name in (ALL, REST, EXCLUDED):
                 raise ScmError(f"{place}: the name {name} is taken. Choose another.")
             targets[name] = list(dict.fromkeys([*targets.get(name, ()), *terms]))
     if not targets:

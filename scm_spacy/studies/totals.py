@@ -24,6 +24,7 @@ from scm_spacy.stats.jackknife import (
     Side,
 )
 from scm_spacy.stats.sums import DenseSums, KeyedSums, sorting_order, sum_by
+from scm_spacy.stats.trends import trends
 from scm_spacy.studies.design import ALL, Cell, ordered_cells
 from scm_spacy.studies.scorer import Batch, StudyScorer
 
@@ -93,20 +94,32 @@ class Dimension:
         few_clusters = ~(found.clusters >= ENOUGH_CLUSTERS)
         return np.asarray(few_clusters | (evidence < self.measure.enough_evidence))
 
-    def floors(self, groups: Array, *, pool: bool) -> Array | None:
+    def floors(self, groups: Array) -> Array | None:
         """For a mean, the least variance of one post's value in `groups`, as (sides, statistics).
 
-        It is that of the group's cell. A small cell may miss a rare value altogether, so with
-        `pool`, it is at least the pooled variance within the cells of all sides.
+        It is that of the group's cell. A small cell may miss a rare value altogether, so it
+        is also at least the pooled variance within the cells of all sides.
         """
         if self.fractions.variances is None:
             return None
         own = self.fractions.variances[groups]
-        if not (pool and self.has_baseline):
+        if not self.has_baseline:
             return np.asarray(own)
         sizes = self.denominators[groups - groups % self.groups.slots]
         pooled = (own * sizes).sum(axis=0) / np.maximum(sizes.sum(axis=0), 1)
         return np.asarray(np.maximum(own, pooled))
+
+    def trends(
+        self, series: Sequence[tuple[Array, Array]], targets: Array, net: Array
+    ) -> Estimates:
+        """`stats.trends.trends`, in which the periods of each series pool their `floors`."""
+        fractions = self.fractions
+        if fractions.variances is not None:
+            variances = fractions.variances.copy()
+            for baselines, _ in series:
+                variances[baselines] = self.floors(baselines)
+            fractions = fractions._replace(variances=variances)
+        return trends(fractions, series, targets, net)
 
 
 @dataclass(frozen=True)

@@ -92,7 +92,10 @@ def test_a_study_of_files_is_that_of_their_sentences_by_document(write, lexicon,
     for name in ("scores", "contrasts", "changes"):
         found, wanted = (getattr(x, name) for x in (ours, expected))
         pd.testing.assert_frame_equal(
-            *(table.drop(columns="authors", errors="ignore") for table in (found, wanted))
+            *(
+                table.drop(columns=["authors", "effective_clusters"], errors="ignore")
+                for table in (found, wanted)
+            )
         )
     assert "trend" in set(ours.changes["comparison"])
     about = {"unit": "sentence", "documents": 30, "total": len(sentences)}

@@ -43,7 +43,7 @@ def test_the_report_opens_offline_and_text_stays_text(folder, tmp_path, page):
     widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
     assert len(widths) == 6
     assert min(widths) > 300
-    page.get_by_text(MARKUP, exact=True).and_(page.locator("summary")).click()
+    page.get_by_text(MARKUP, exact=True).and_(page.locator("summary")).first.click()
     text = page.inner_text("body")
     for shown in (
         MARKUP,

@@ -182,3 +182,20 @@ def test_mistakes(study):
         scm_spacy.plot_plane(study.overall_scores, x="trust")
     with pytest.raises(ScmError, match="not a column of years"):
         scm_spacy.plot_time_series(study.scores_by("country"), "country")
+
+
+def test_long_ticks_leave_the_planes_title_on_the_figure():
+    scores = pd.DataFrame(
+        {
+            "target": ["a", "a", "b", "b"],
+            "dimension": ["warmth", "competence"] * 2,
+            "score": [-0.515, 0.1, -0.51, 0.2],
+        }
+    )
+    scores = scores.assign(ci_low=scores["score"], ci_high=scores["score"], thin=False)
+    figure = scm_spacy.plot_plane(scores)
+    with styled():
+        figure.draw_without_rendering()
+    (axes,) = figure.axes
+    assert len(axes.get_yticklabels()[0].get_text()) >= len("−0.515")
+    assert axes.yaxis.get_tightbbox().x0 >= 0

@@ -9,6 +9,7 @@ from scm_spacy import ScmError, ScmWarning
 from scm_spacy.report.study_page import methods
 
 TABLES = {"scores.csv", "contrasts.csv", "changes.csv", "words.csv", "report.html", "run.json"}
+TABLES |= {"mentions.csv"}
 BY_CELL = {"overall_scores.csv", "overall_contrasts.csv", "differences.csv", "difference_words.csv"}
 
 
@@ -81,7 +82,8 @@ def test_a_study_with_nothing_to_show_still_has_its_report(tmp_path, options):
         )
     # All posts still differ by year, if there are any.
     drawn = set() if options else figures("differences")
-    assert names_in(tmp_path) == TABLES | BY_CELL | drawn | {"examples.csv", "robustness.csv"}
+    asked = {"examples.csv", "concordance.csv", "robustness.csv"}
+    assert names_in(tmp_path) == TABLES | BY_CELL | drawn | asked
     assert "No post mentions" in (tmp_path / "report.html").read_text()
 
 

@@ -121,7 +121,6 @@ class OfTargets(scm_spacy.Measure):
     [
         ({}, "There are no targets.*--by"),
         ({"by": "year", "window": 3}, "--window needs"),
-        ({"by": "year", "examples": 3}, "--examples needs"),
         ({"by": "year", "measures": OfTargets()}, "only mentions of targets"),
     ],
 )

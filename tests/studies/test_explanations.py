@@ -10,7 +10,7 @@ from study_corpus import LEXICON, TARGETS, corpus, one_row
 import scm_spacy
 from scm_spacy import ScmWarning
 from scm_spacy.studies import word_shifts
-from scm_spacy.studies.examples import masked
+from scm_spacy.studies.evidence.examples import masked
 
 # Competence rates other terms than warmth does, so the two are matched apart.
 UNEVEN = pd.concat(

@@ -31,6 +31,10 @@ def sample_results(folder):
     yield "score", scm.score(POSTS, polar=True)
     every = {"by": "year", "polar": True, "examples": 1, "robustness": True}
     yield from written("coterms", scm.study, POSTS, EXAMPLES / "targets.txt", **every)
+    yield "concordance", scm.concordance(POSTS, "nurse", by="year")
+    speeches = EXAMPLES / "invented_speeches"
+    every = {"metadata": speeches / "metadata.csv", "by": "party", "passages": True, "examples": 1}
+    yield from written("documents", scm.study, speeches, "nurses", **every)[1:]
     audit = {"by": "group", "adjust": "prompt"}
     yield from written("audit", scm.study, EXAMPLES / "invented_generations.csv", **audit)[1:]
     model = save_small_model(folder)

@@ -16,8 +16,10 @@ import pandas as pd
 import textalloc
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
+from matplotlib.textpath import text_to_path
 
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, warn
@@ -29,6 +31,10 @@ from scm_spacy.studies.design import ALL
 _MOST_LABELS_IN_A_COLUMN = 12
 _MOST_LABELS = 200
 _MARGIN = 0.16
+#: A thin score's interval may run off the axes, unless it has this many effective clusters.
+_CLUSTERS_TO_FIT = 5
+#: The inches that the marks of the ticks, the upward title and the gaps between them take.
+_BESIDE_TICKS = 0.29
 _POLES = {"warmth": ("colder", "warmer"), "competence": ("less competent", "more competent")}
 #: The inches that the name of a quadrant takes, across and upward.
 _QUADRANT_NAME = np.array([0.92, 0.3])
@@ -48,6 +54,7 @@ def draw_plane(
     group: str | None = None,
     path: str | None = None,
     targets: Sequence[str] | None = None,
+    unit: str = "post",
 ) -> Figure:
     if group and path:
         raise ScmError("Give `group` or `path`, not both.")
@@ -75,7 +82,7 @@ def draw_plane(
     origin = [pd.DataFrame({"x": [0.0], "y": [0.0], "thin": [False]})] * at_origin
     _set_limits(axes, pd.concat([baselines, shown, *origin]), intervals=not path)
     if path:
-        labels = _draw_paths(axes, shown, baselines)
+        labels = _draw_paths(axes, shown, baselines, unit)
     else:
         labels = _draw_cells(axes, shown, baselines, coloured=bool(group))
     paths = [line.get_xydata() for line in axes.lines] if path else []
@@ -169,6 +176,8 @@ def _points(scores: pd.DataFrame, x: str, y: str, column: str | None) -> pd.Data
         names = [axis, f"{axis}_low", f"{axis}_high", f"{axis}_thin"]
         values = rows[["score", "ci_low", "ci_high", "thin"]].set_axis(names, axis=1)
         cells = rows[column].astype(str) if column else ""
+        clusters = rows.reindex(columns=["effective_clusters"])["effective_clusters"]
+        values[f"{axis}_wild"] = rows["thin"] & ~(clusters >= _CLUSTERS_TO_FIT)
         return values.assign(target=rows["target"].astype(str), cell=cells)
 
     points = along("x", x).merge(along("y", y)).dropna(subset=["x", "y"])
@@ -226,7 +235,10 @@ def _new_plane(
 def _set_limits(axes: Axes, points: pd.DataFrame, *, intervals: bool) -> None:
     for axis, set_limits in (("x", axes.set_xlim), ("y", axes.set_ylim)):
         bounds = [points[f"{axis}_low"], points[f"{axis}_high"]] if intervals else []
-        set_limits(style.limits(points[axis], *bounds, thin=points["thin"], margin=_MARGIN))
+        wild = points["thin"]
+        if intervals:
+            wild = points[["x_wild", "y_wild"]].eq(True).any(axis=1)
+        set_limits(style.limits(points[axis], *bounds, thin=wild, margin=_MARGIN))
 
 
 def _draw_cells(
@@ -258,7 +270,9 @@ def _draw_cells(
     return shown.assign(text=shown["target"].map(style.label), colour=shown["cell"].map(colours))
 
 
-def _draw_paths(axes: Axes, shown: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
+def _draw_paths(
+    axes: Axes, shown: pd.DataFrame, baselines: pd.DataFrame, unit: str
+) -> pd.DataFrame:
     """Join each target's points over time. Returns labels for both ends, to show the direction."""
     ends, starts = [], []
     for i, (target, points) in enumerate(shown.groupby("target", sort=False)):
@@ -273,7 +287,7 @@ def _draw_paths(axes: Axes, shown: pd.DataFrame, baselines: pd.DataFrame) -> pd.
     if len(baselines):
         handles = axes.plot(baselines["x"], baselines["y"], marker="+", **style.BASELINE)
         since, until = (style.label(cell, 10) for cell in baselines["cell"].iloc[[0, -1]])
-        _draw_legend(axes, handles, [f"all posts, {since} to {until}"])
+        _draw_legend(axes, handles, [f"all {unit}s, {since} to {until}"])
     return pd.DataFrame(ends + starts, columns=["x", "y", "text", "colour"])
 
 
@@ -321,6 +335,18 @@ def _make_room_for_names(axes: Axes, centre: Array) -> None:
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
 
 
+def _make_room_for_ticks(axes: Axes) -> None:
+    """Widen the left margin if long ticks, such as −0.515, would push the title off the figure."""
+    low, high = axes.get_ylim()
+    ticks = axes.yaxis.get_major_formatter().format_ticks(list(axes.get_yticks()))
+    shown = [text for text, at in zip(ticks, axes.get_yticks(), strict=True) if low <= at <= high]
+    widths = (text_to_path.get_text_width_height_descent(x, FontProperties(), False) for x in shown)
+    needed = max((width for width, _, _ in widths), default=0) / 72 + _BESIDE_TICKS
+    left, bottom, width, height = axes.get_position().bounds
+    more = max(needed / axes.figure.bbox.width * axes.figure.dpi - left, 0)
+    axes.set_position((left + more, bottom, width - more, height))
+
+
 def _draw_labels(
     axes: Axes, labels: pd.DataFrame, points: pd.DataFrame, paths: Sequence[Any] = ()
 ) -> None:
@@ -328,6 +354,7 @@ def _draw_labels(
 
     The labels keep clear of each other, the `points`, the `paths` and the quadrants' names.
     """
+    _make_room_for_ticks(axes)
     if labels.empty:
         return
     # textalloc avoids lines but not other text, so each name is given as its box, crossed out.

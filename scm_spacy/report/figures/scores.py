@@ -63,6 +63,7 @@ def draw_time_series(
     *,
     dimensions: Sequence[str] = ("warmth", "competence"),
     targets: Sequence[str] | None = None,
+    passage: str = "post",
 ) -> Figure:
     require_unique(scores, ["target", over, "dimension"])
     scores = rows_for(scores, "dimension", dimensions).astype({over: str, "target": str})
@@ -96,7 +97,7 @@ def draw_time_series(
         axes.set_visible(False)
     names = [style.label(target, 13) for target in targets]
     if scores.loc[scores["target"] == ALL, "score"].count():
-        names.append("all posts")
+        names.append(f"all {passage}s")
     legend: Any = {"loc": "upper center", "ncols": _LEGEND_COLUMNS * columns, "columnspacing": 1}
     figure.legend(handles[: len(names)], names, **legend)
     return figure

@@ -16,7 +16,7 @@ from scm_spacy.arrays import Array
 from scm_spacy.io.arrow import string_array
 from scm_spacy.measures.base import word_offsets
 from scm_spacy.studies.disagreements import Paired, counterparts, paired_scores
-from scm_spacy.studies.examples import quote_around
+from scm_spacy.studies.evidence.examples import quote_around
 from scm_spacy.studies.scorer import Batch, StudyScorer
 
 KINDS = HIGHEST, LOWEST, ABOVE, BELOW = "highest", "lowest", "above_lexicon", "below_lexicon"
@@ -45,7 +45,9 @@ class Extremes:
 
     def __init__(self, scorer: StudyScorer) -> None:
         self._scorer, self._count = scorer, scorer.design.examples
-        self._dimensions = list(counterparts(scorer)) if self._count else []
+        self._dimensions = (
+            list(counterparts(scorer)) if self._count and scorer.design.targets else []
+        )
         self._lists: dict[tuple[int, str, str], list[_Quote]] = {}
 
     def add(self, batch: Batch) -> None:

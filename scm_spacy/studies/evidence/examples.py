@@ -65,7 +65,8 @@ class Examples:
 
     def __init__(self, scorer: StudyScorer, lexicon: LexiconMeasure) -> None:
         self._scorer, self._lexicon, self._codes = scorer, lexicon, lexicon.codes
-        self._count, self._targets = scorer.design.examples, 1 + len(scorer.design.targets)
+        self._count = scorer.design.examples if scorer.design.targets else 0
+        self._targets = 1 + len(scorer.design.targets)
         #: By the key `target * len(codes) + code`: whether no more are wanted, and those kept.
         self._full = np.tile(~self._codes.poles.any(axis=1), self._targets if self._count else 0)
         self._texts: dict[int, list[str]] = {}

@@ -1,0 +1,1 @@
+"""What lies behind the numbers of a study: its passages, and the terms that were matched."""
