@@ -7,6 +7,7 @@ and a list of scores, and these become rows of their own only on delivery.
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,6 +42,7 @@ from scm_spacy.pretrained.portrayal import SCALES
 #: What became of a row. The first two have scores.
 OUTCOMES = ("name_found", "name_not_found", "no_text", "no_target")
 _FOUND, _NOT_FOUND, _NO_TEXT, _NO_TARGET = range(len(OUTCOMES))
+_NAME_FOUND = OUTCOMES[_FOUND]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,10 +52,12 @@ class PortrayOptions:
     Args:
         target_column: In place of `targets`, the column that names each row's target. The name is
             sought in the text: whole, in part, or inside a handle or a hashtag. Where it is not
-            found, the text is read as being about the target.
+            found, the text is read as being about the target. With a `unit` of sentence or
+            paragraph, only those that name the target get a row.
         exclude: With `targets`, phrases such as `"nurse a grudge"`, or a file of them. A term that
             lies inside one is no mention. The model still reads the whole text.
-        keep: Columns of the input to copy into the result, as text.
+        keep: Columns of the input to copy into the result, as text. `name_found` adds a column
+            that says whether the text names its target.
         model: Weights of your own: their file, or a saved pipeline with `scm_portrayal`. The
             default is the ready-trained model, which was trained on model-made labels.
         encoder: A folder with the encoder's files. By default they come from the folder in the
@@ -87,17 +91,20 @@ class PortrayalScorer:
     target_column: str | None
     keep: tuple[str, ...]
     exclude: tuple[str, ...] = ()
+    #: A text is about its target, but each of its sentences need not be.
+    named_only: bool = False
 
     def settings(self) -> dict[str, Any]:
-        own = {"targets": self.targets, "target_column": self.target_column, "keep": self.keep}
-        return own | {"exclude": self.exclude, "portrayal": self.measure.settings()}
+        own: dict[str, Any] = {"targets": self.targets, "target_column": self.target_column}
+        own |= {"keep": self.keep, "exclude": self.exclude, "named_only": self.named_only}
+        return own | {"portrayal": self.measure.settings()}
 
     def __call__(self, posts: Posts) -> pa.RecordBatch:
         words = find_words(posts.texts)
         if self.finder:
             pairs = _mentioned(posts, words, self.finder)
         else:
-            pairs = _named(posts, words, str(self.target_column))
+            pairs = _named(posts, words, str(self.target_column), self.named_only)
         scores = np.full((len(pairs.targets), len(SCALES)), np.nan)
         scores[pairs.outcomes < _NO_TEXT] = self.measure.model(pairs.passages)
         first = number_array(pairs.first.astype(np.int32))
@@ -122,8 +129,8 @@ def _mentioned(posts: Posts, words: Words, finder: TargetFinder) -> _Pairs:
     return _Pairs(mentions.first, found.targets, np.full(len(found), _FOUND, np.uint8), passages)
 
 
-def _named(posts: Posts, words: Words, column: str) -> _Pairs:
-    """A pair for every post, with the target that its `column` names."""
+def _named(posts: Posts, words: Words, column: str, named_only: bool) -> _Pairs:
+    """A pair for each post, with the target that its `column` names."""
     # The texts were repaired, so a name that was damaged in the same way must be too.
     names = repair_texts(posts.carried[column])[0].to_pylist()
     outcomes, passages = [], []
@@ -138,9 +145,12 @@ def _named(posts: Posts, words: Words, column: str) -> _Pairs:
             outcomes.append(_NO_TEXT)
         else:
             outcomes.append(_FOUND if mentions else _NOT_FOUND)
-            passages.append(Passage(text, mentions))
-    targets = posts.carried[column].to_pylist()
-    return _Pairs(np.arange(len(targets) + 1), targets, np.array(outcomes, np.uint8), passages)
+            if mentions or not named_only:
+                passages.append(Passage(text, mentions))
+    kept = np.array([outcome == _FOUND or not named_only for outcome in outcomes], bool)
+    targets = list(compress(posts.carried[column].to_pylist(), kept))
+    first = np.append(0, kept.cumsum())
+    return _Pairs(first, targets, np.array(outcomes, np.uint8)[kept], passages)
 
 
 class PortrayalRows:
@@ -167,20 +177,24 @@ class PortrayalRows:
         exclude = read_exclusions(own.exclude)
         if exclude and targets is None:
             raise ScmError("--exclude needs --target: with --target-column, every row is read.")
-        written = {"id", "target"} if own.target_column == "target" else {"id"}
+        written = {"id", _NAME_FOUND} | ({"target"} if own.target_column == "target" else set())
         keep = tuple(dict.fromkeys(name for name in as_list(own.keep) if name not in written))
         clash = [name for name in keep if name in ("target", *SCALES)]
         if clash:
             raise ScmError(f"--keep {listing(clash)} would hide a column of results. Rename it.")
         fields = [(name, pa.string()) for name in ("id", *keep, "target")]
-        self.schema = pa.schema(fields + [(name, pa.float64()) for name in SCALES])
+        fields += [(name, pa.float64()) for name in SCALES]
+        fields += [(_NAME_FOUND, pa.bool_())] * (_NAME_FOUND in as_list(own.keep))
+        self.schema = pa.schema(fields)
         if documents.splits:
             self.schema = with_places(self.schema)
 
         measure = PortrayalMeasure(own.model, own.encoder)
         refuse_other_languages(measure.name, options.filters().language)
         finder = None if targets is None else TargetFinder(targets, exclude)
-        self._scorer = PortrayalScorer(measure, targets, finder, own.target_column, keep, exclude)
+        self._scorer = PortrayalScorer(
+            measure, targets, finder, own.target_column, keep, exclude, documents.splits
+        )
         self.inputs = Documents(
             posts, outputs, documents, options, slow=True, shard_bytes=measure.shard_bytes
         )
@@ -216,6 +230,9 @@ class PortrayalRows:
         columns |= {name: lists[f"keep {name}"] for name in self._scorer.keep}
         columns = {name: column.take(number_array(posts)) for name, column in columns.items()}
         columns |= {name: lists[name].flatten() for name in ("target", *SCALES)}
+        if _NAME_FOUND in self.schema.names:
+            found = numbers_of(lists["outcome"].flatten(), np.uint8) == _FOUND
+            columns[_NAME_FOUND] = number_array(found.astype(np.uint8)).cast(pa.bool_())
         return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
 
     def _count(self, lists: pa.RecordBatch, posts: Array) -> None:
@@ -238,6 +255,8 @@ class PortrayalRows:
                 f"{no_text + no_target:,} of {self._outcomes.sum():,} rows have no scores, since "
                 "their target is empty or their text has no words."
             )
+        if self._scorer.target_column and self._without_rows and not found:
+            warn(f"No passage names its target in {self._scorer.target_column!r}.")
         if not_found and not found:
             warn(
                 f"No text names its target in {self._scorer.target_column!r}, so each was read as "

@@ -132,6 +132,25 @@ def test_one_post_on_two_targets_is_no_duplicate(model, option):
     assert scm_spacy.portray(posts, model=model, **options)["target"].tolist() == ["Ann", "Bob"]
 
 
+def test_rows_can_say_whether_the_name_was_found(model, tmp_path):
+    posts = pd.DataFrame({"text": ["Ann lied.", "She lied.", ""], "who": "Ann"})
+    options = {"target_column": "who", "keep": "name_found", "model": model}
+    with pytest.warns(ScmWarning, match="no scores"):
+        rows = scm_spacy.portray(posts, **options)
+        scm_spacy.portray_to_file(posts, tmp_path / "out.csv", **options)
+    for table in (rows, pd.read_csv(tmp_path / "out.csv")):
+        assert table["name_found"].tolist() == [True, False, False]
+
+
+def test_a_sentence_that_does_not_name_the_target_is_not_about_it(model):
+    text = "The weather is vile. Jo Smith is honest. Her rival is a crook."
+    posts = pd.DataFrame({"text": [text], "who": "Jo Smith"})
+    rows = scm_spacy.portray(posts, target_column="who", unit="sentence", model=model)
+    alone = scm_spacy.portray(pd.Series(["Jo Smith is honest."]), "Jo Smith", model=model)
+    assert rows["passage"].tolist() == [2]
+    assert rows["trust"].tolist() == alone["trust"].tolist()
+
+
 def test_a_column_of_codes_gets_a_warning(model):
     with pytest.warns(ScmWarning, match="No text names its target in 'party'"):
         scm_spacy.portray(POSTS.dropna(), target_column="party", model=model)
