@@ -77,12 +77,14 @@ def say_counts(record: Mapping[str, Any]) -> None:
         for kind in ("skipped", "rejected")
         for reason, count in counts[kind].items()
     ]
-    say(f"{counts['records']:,} records read = {counts['posts']:,} posts{''.join(reasons)}.")
-    unit, among = record.get("passages", {}).get("unit", "post"), counts["among_posts"]
+    passages, among = record.get("passages", {}), counts["among_posts"]
+    unit = passages.get("unit", "post")
+    texts = "documents" if unit != "post" or passages.get("text_files") else "posts"
+    say(f"{counts['records']:,} records read = {counts['posts']:,} {texts}{''.join(reasons)}.")
     names = {} if unit == "post" else {"copies": f"copied {unit}s"}
     notes = [f"{n:,} {names.get(note, note).replace('_', ' ')}" for note, n in among.items() if n]
     if notes:
-        say(f"Among the posts: {', '.join(notes)}.")
+        say(f"Among the {texts}: {', '.join(notes)}.")
     if "passages" in record:
         _say_passages(record["passages"])
     shards = record["shards"]

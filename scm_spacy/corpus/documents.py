@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from scm_spacy.corpus.inputs import SLOW_SHARD_POSTS, Inputs, PostsInput
 from scm_spacy.corpus.options import PostOptions
 from scm_spacy.corpus.passages import Packer
-from scm_spacy.errors import ScmError, warn
+from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.documents import DocumentShard, open_document
 from scm_spacy.io.files import PathInput, user_path
 from scm_spacy.io.layout import Request
@@ -107,6 +107,13 @@ class Documents(Inputs):
                 id_column=reading.id_column,
                 encoding=reading.encoding,
             )
+            # A DataFrame is often an edited copy of a table that lies among the texts.
+            given_itself = set(map(user_path, self.named))
+            sources = [x for x in self._metadata.sources_among(self.files) if x not in given_itself]
+            if sources:
+                self.files = [file for file in self.files if file not in sources]
+                names = listing([file.name for file in sources])
+                warn(f"Not read as posts, since it looks like metadata: {names}.")
         implied = own.splits or table is not None
         self._has_documents = implied if own.documents is None else own.documents
         #: It is settled before the first shard is given out.

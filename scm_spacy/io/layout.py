@@ -260,7 +260,7 @@ class _Finder:
         if dates and unit.lower() == "year":
             warn(
                 f"--by {unit} takes the column {own!r}, not the year of {dates[0]!r}. "
-                f"For that, give --date-column {shlex.quote(dates[0])}."
+                f"For that, give --date-column {shlex.quote(dates[0].removeprefix(JOINED))}."
             )
         elif dates:
             # A file's own week is usually 1 to 53, which would pool the years.

@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 
 _TABLE_NAME = re.compile(r"(?i)\.(csv|tsv|tab|psv|xlsx|parquet|jsonl?|ndjson)(\.\w+)?$")
 _EXTENSION = re.compile(r"(?i)(\.[a-z]{2,7})?(\.(gz|gzip|bz2|xz|zstd?))?$")
+_CELL, _LINE = re.compile(r'[^,;\t"\r\n]+'), 1 << 16
 #: How many of the names that found no partner are kept for the record of the run.
 _NAMED = 100
 
@@ -79,6 +80,7 @@ class Metadata:
         #: The names of its columns, apart from the key.
         self.columns = [name for name in table.header if name.strip() and name != self.key]
         self._by_id = self._index([whole_number(key) for key in self._keys])
+        self._inputs = files
         self._by_path: dict[str, int] | None = None
         self._columns: dict[tuple[str, str], Strings] = {}
 
@@ -95,22 +97,25 @@ class Metadata:
     def row_of_file(self, file: str) -> int | None:
         """The row whose key is the end of the file's path, with or without the extension."""
         if self._by_path is None:
-            paths = [_path_parts(whole_number(key)) for key in self._keys]
-            # A folder that all the keys share tells nothing, and may since have been renamed.
-            levels = zip(*(parts[:-1] for parts in paths), strict=False)
-            shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
-            self._by_path = self._index(["/".join(parts[shared:]) for parts in paths])
-        *folders, name = _path_parts(str(Path(file).absolute()))
-        for depth in range(len(folders) + 1):
-            keys = ["/".join([*folders[depth:], spelling]) for spelling in _spellings(name)]
-            # `7` may be another file's row, so it counts only where `007` has none.
-            for spelled in (keys[:3], keys[3:]):
-                rows = sorted({self._by_path[key] for key in spelled if key in self._by_path})
-                if len(rows) > 1:
-                    raise self._error(rows[1], f"it names {name}, as {self._place(rows[0])} does")
-                if rows:
-                    return rows[0]
-        return None
+            self._by_path = self._index_paths()
+        return self._row_among(self._by_path, file)
+
+    def sources_among(self, files: Sequence[Path]) -> list[Path]:
+        """The CSV files that describe the text files, as this table does, and so hold no posts.
+
+        Such a file has the key in its header, and its first row names one of the text files.
+        """
+        texts = [file for file in files if file.suffix.lower() == ".txt"]
+        names = {name for file in texts for name in _spellings(_path_parts(file.name)[-1])}
+        found = []
+        for file in files if texts else ():
+            if file.suffix.lower() in (".csv", ".tsv") and file.is_file():
+                with file.open(encoding="utf-8-sig", errors="replace") as lines:
+                    header, row = (_CELL.findall(lines.readline(_LINE)) for _ in range(2))
+                is_naming = any(_path_parts(cell.strip())[-1] in names for cell in row)
+                if is_naming and self.key in map(str.strip, header):
+                    found.append(file)
+        return found
 
     def join(self, shard: ColumnShard, name: str) -> ColumnShard:
         """Add the columns that the shard's layout takes from here. `name` is that of its file."""
@@ -175,6 +180,30 @@ class Metadata:
                 raise self._error(row, f"{self._keys[row]!r} is also on {self._place(rows[key])}")
         return rows
 
+    def _index_paths(self) -> dict[str, int]:
+        """A folder that all the keys share is taken to be renamed, unless an input is in it."""
+        paths = [_path_parts(whole_number(key)) for key in self._keys]
+        levels = zip(*(parts[:-1] for parts in paths), strict=False)
+        shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+        for start in range(shared):
+            rows = self._index(["/".join(parts[start:]) for parts in paths])
+            if any(self._row_among(rows, str(file)) is not None for file in self._inputs):
+                return rows
+        return self._index(["/".join(parts[shared:]) for parts in paths])
+
+    def _row_among(self, by_path: dict[str, int], file: str) -> int | None:
+        *folders, name = _path_parts(str(Path(file).absolute()))
+        for depth in range(len(folders) + 1):
+            keys = ["/".join([*folders[depth:], spelling]) for spelling in _spellings(name)]
+            # `7` may be another file's row, so it counts only where `007` has none.
+            for spelled in (keys[:3], keys[3:]):
+                rows = sorted({by_path[key] for key in spelled if key in by_path})
+                if len(rows) > 1:
+                    raise self._error(rows[1], f"it names {name}, as {self._place(rows[0])} does")
+                if rows:
+                    return rows[0]
+        return None
+
     def _rows(self, shard: ColumnShard, name: str) -> Array:
         """The metadata's row for each of the shard's records, or −1."""
         layout = shard.layout
@@ -183,7 +212,7 @@ class Metadata:
         if layout.joined_by == "id" and "id" not in layout.fields:
             raise ScmError(
                 f"{shard.file} has no ids, nor a column {self.key!r}, by which to join "
-                f"{self._table.name}. Name its column with --id-column."
+                "the metadata. Name its column with --id-column."
             )
         column = shard.field("id") if layout.joined_by == "id" else None
         cells = (shard.columns[layout.carried[KEY]] if column is None else column).to_pylist()

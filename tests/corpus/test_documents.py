@@ -255,6 +255,7 @@ def test_the_commands_say_how_they_read(scm, write, lexicon):
     given = ("talks", "--metadata", "talks/m.csv", "--lexicon", lexicon)
     said = scm("coterms", *given, "--by", "party").stderr
     assert "Read 2 documents as 5 sentences, clustered by document." in said
+    assert "2 records read = 2 documents." in said
     assert said.count("'c' (line 4)") == 1
     said = scm("score", *given, "--unit", "paragraph", "-o", "o.csv").stderr
     assert "Read 2 documents as 3 paragraphs." in said

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from post_files import cells, json_lines, tweet, zipped
 
-from scm_spacy import ScmError, ScmWarning, score_to_file
+from scm_spacy import ScmError, ScmWarning, score_to_file, study
 
 
 @pytest.fixture
@@ -153,3 +153,27 @@ def test_the_metadata_is_never_replaced(write, folder, lexicon):
 )
 def test_file_and_decade_are_fields_of_any_input(read, name, content):
     assert cells(read(name, content, "file", "decade"), "file", "decade") == [[name, "1960"]]
+
+
+@pytest.mark.parametrize("name", ["1.txt", "2.txt"])
+def test_a_row_is_not_given_to_a_file_in_another_folder(score, write, tmp_path, name):
+    write("in/a/1.txt", "kind"), write(f"in/b/{name}", "rude")
+    table = write("m.csv", "file,party\nold/a/1.txt,x\nold/a/2.txt,x\n")
+    with pytest.warns(ScmWarning) as said:
+        scores = score(tmp_path / "in", metadata=table, keep="party")
+    assert scores["party"].isna().tolist() == [False, True]
+    assert any("has no row for" in str(warning.message) for warning in said)
+
+
+@pytest.mark.parametrize("column", ["title", "text"])
+def test_the_file_behind_a_dataframe_is_not_read_as_posts(score, write, folder, column):
+    table = pd.read_csv(write("talks/about.csv", f"file,{column}\n101.txt,Rude\nb.1.txt,Kind\n"))
+    with pytest.warns(ScmWarning, match="looks like metadata: 'about.csv'"):
+        scores = score(folder, metadata=table.assign(party=["x", "y"]), keep="party")
+    assert cells(scores, "id", "party", "warmth") == [["101.txt", "x", 1], ["b.1.txt", "y", -1]]
+
+
+def test_advice_names_a_column_of_the_metadata_as_it_is_given(write, folder, lexicon):
+    table = write("m.csv", "file,year,date\n101,1961,2020-01-01\nb.1,1975,2020-01-01\n")
+    with pytest.warns(ScmWarning, match="give --date-column date[.]"):
+        study(folder, metadata=table, by="year", lexicon=lexicon)
