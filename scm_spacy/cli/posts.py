@@ -349,6 +349,24 @@ def _show_differences(study: "Study", table: "pd.DataFrame", *, cut: bool) -> No
         )
     if len(incomplete) > len(worst):
         say(f"{len(incomplete) - len(worst):,} more comparisons leave {unit}s out.")
+    _say_fragile(table, adjust, unit, places)
+
+
+def _say_fragile(table: "pd.DataFrame", adjust: str, unit: str, places: dict[str, int]) -> None:
+    from scm_spacy.report.selection import comparison_names, fragile_comparisons
+
+    fragile = fragile_comparisons(table)
+    worst = fragile.head(_SHOWN_LOSSES)
+    for name, row in zip(comparison_names(worst), worst.to_dict("records"), strict=True):
+        posts, digits = row["weakest_posts"], places[row["dimension"]]
+        say(
+            f"{name} gives {row['weakest_weight']:.0%} of its weight to the {adjust} "
+            f"{row['weakest_value']!r}, where one side has {posts:,} {unit}{'s' * (posts != 1)}. "
+            f"Without it, the difference in {row['dimension']} goes from "
+            f"{row['difference']:z.{digits}f} to {row['without_weakest']:z.{digits}f}."
+        )
+    if len(fragile) > len(worst):
+        say(f"{len(fragile) - len(worst):,} more do so: see weakest_value in the differences.")
 
 
 def _show_study(study: "Study", *, cut: bool) -> None:

@@ -55,11 +55,12 @@ _FEWEST_DOUBTFUL, _DOUBTFUL_SHARE = 20, 0.2
 
 
 def identity_columns(
-    posts: Posts, words: Words, by: tuple[str, ...], *, own_ids: bool
+    posts: Posts, words: Words, by: tuple[str, ...], *, own_ids: bool, within_cells: bool = False
 ) -> dict[str, pa.Array]:
     """What a worker notes of each post, so that its repeats and copies can be found.
 
-    `own_ids` is false if the column of ids names people, and so tells nothing of repeats.
+    `own_ids` is false if the column of ids names people, and so tells nothing of repeats. With
+    `within_cells`, a record is never a repeat of one that has other values of `by`.
     """
     nobody = pa.nulls(len(posts.texts), pa.string())
     authors, ids = (name_hashes(posts.fields.get(name, nobody)) for name in ("author", "id"))
@@ -69,6 +70,8 @@ def identity_columns(
         content = joint_hashes(posts.documents[:, 0], posts.places)
         source = np.where(source, source, posts.documents[:, 0])
     post = joint_hashes(joint_hashes(ids, content), posts.flags & RETWEET)
+    for name in by if within_cells else ():
+        post = joint_hashes(post, name_hashes(posts.carried[name]))
     # Without an id that is its own, a record is no repeat of any other.
     post[(ids == 0) | _rounded(posts.fields.get("id", nobody)) | (not own_ids)] = 0
     # Ids may start again in each file or group, where two people may give one short answer.

@@ -16,6 +16,8 @@ from scm_spacy.studies.design import ALL
 
 #: What may start the names of a measure's dimensions, and so those of its figures' files.
 PREFIX = "[a-z0-9]{1,40}"
+#: An adjusted difference is pointed out if each post of one stratum is this much of its side.
+_HEAVY_POST = 0.02
 
 
 class OwnPlane(NamedTuple):
@@ -106,6 +108,23 @@ def incomplete_comparisons(differences: pd.DataFrame) -> pd.DataFrame:
         return differences.head(0)
     rows = differences[differences["share_left_out"] > 0]
     rows = rows.sort_values("share_left_out", ascending=False, kind="stable")
+    return rows[~comparison_numbers(rows).duplicated()]
+
+
+def fragile_comparisons(differences: pd.DataFrame) -> pd.DataFrame:
+    """A row for each adjusted comparison in which a few posts have much of the weight.
+
+    It is that of the dimension which they move most, and the comparisons moved most come first.
+    """
+    if "weakest_value" not in differences.columns:
+        return differences.head(0)
+    rows = differences.dropna(subset="weakest_value")
+    rows = rows[rows["weakest_weight"] >= _HEAVY_POST * rows["weakest_posts"].astype(float)]
+    # Against the interval, since the dimensions need not share a scale.
+    moved = (rows["difference"] - rows["without_weakest"]).abs() / (
+        rows["ci_high"] - rows["ci_low"]
+    )
+    rows = rows.loc[moved.sort_values(ascending=False, kind="stable").index]
     return rows[~comparison_numbers(rows).duplicated()]
 
 

@@ -20,6 +20,7 @@ from scm_spacy.report.selection import (
     busiest,
     cells_as_targets,
     comparison_names,
+    fragile_comparisons,
     incomplete_comparisons,
     is_pooled,
     leading_rows,
@@ -212,7 +213,10 @@ def _differences(study: Study, dimensions: list[str]) -> dict[str, Any] | None:
         for row in rows.to_dict("records"):
             words.setdefault(row["target"], {}).setdefault(row["dimension"], []).append(row)
     pooled, incomplete = is_pooled(table), incomplete_comparisons(table)
+    fragile = fragile_comparisons(table)
     return {
+        "fragile": len(fragile),
+        "weakest": fragile.head(_MOST_ROWS).to_dict("records"),
         "pooled": _strongest(table[pooled]) if pooled.any() else None,
         "tests": _strongest(table[~pooled]),
         "incomplete": len(incomplete),
@@ -460,6 +464,13 @@ def _inference_methods(study: Study) -> Iterator[str]:
         "We adjusted p-values for the false discovery rate over all rows of each table "
         "(Benjamini and Hochberg 1995)."
     )
+    settings = study.record["settings"]
+    pooled = in_words([name for name in settings["by"] if name in settings["adjust"]])
+    if pooled:
+        yield (
+            f"The comparisons over all values of {pooled} were one family for this, and those of "
+            "single cells were another."
+        )
     for measure, variants in variant_names(study):
         if variants:
             yield (

@@ -18,6 +18,9 @@ from scm_spacy.stats.standardisation import standardised
 from scm_spacy.studies.design import MISSING, ordered_cells
 from scm_spacy.studies.totals import Dimension, Groups, Totals
 
+# A trend weights each period by its own evidence, and a lone stratum has no others to outweigh.
+_NO_WEAKEST = (None, np.nan, np.nan, np.nan)
+
 
 @dataclass(frozen=True)
 class Strata:
@@ -81,10 +84,12 @@ def adjusted_differences(
         floors, variances = finer.floors(groups[:2]), finer.fractions.variances
         if floors is not None and variances is not None:  # A baseline keeps its own cell's.
             floors = np.vstack([floors, variances[groups[2:]]])
-        results[:, i] = standardised(finer.fractions, groups, (1, -1, -1, 1)[: len(split)], floors)
+        signs = (1, -1, -1, 1)[: len(split)]
+        results[:, i] = standardised(finer.fractions, groups, signs, floors)
         evidence = finer.summary.evidence[groups[:2]].sum(axis=1)
         little[i] = evidence.min() < finer.measure.enough_evidence
-        accounts.append(_account(finer.groups, strata, split[:2], shared, "both cells"))
+        account = _account(finer.groups, strata, split[:2], shared, "both cells")
+        accounts.append(account + _weakest(finer, groups, signs, strata.names[shared]))
     found = Estimates(*results)
     return found, ~(found.clusters >= ENOUGH_CLUSTERS) | little, _columns(accounts)
 
@@ -103,13 +108,14 @@ def adjusted_trends(
         shared = usable.sum(axis=0) > 1
         evidence = finer.summary.evidence[split[usable & shared]].sum()
         little[i] = evidence < 2 * finer.measure.enough_evidence
-        accounts.append(_account(finer.groups, strata, split, shared, "two periods"))
+        accounts.append(_account(finer.groups, strata, split, shared, "two periods") + _NO_WEAKEST)
     return found, ~(found.clusters >= ENOUGH_CLUSTERS) | little, _columns(accounts)
 
 
 def nothing_left_out(rows: int) -> dict[str, Array]:
     """The account of comparisons whose cells need no splitting."""
-    return {name: x.repeat(rows) for name, x in _columns([(1, 0, 0, 0.0, None, None)]).items()}
+    account = (1, 0, 0, 0.0, None, None, *_NO_WEAKEST)
+    return {name: x.repeat(rows) for name, x in _columns([account]).items()}
 
 
 def _account(
@@ -123,6 +129,26 @@ def _account(
     return *counts, names or None, None if shared.any() else reason
 
 
+def _weakest(
+    finer: Dimension, groups: Array, signs: Sequence[int], names: Array
+) -> tuple[Any, ...]:
+    """The stratum whose weight has the least evidence behind it.
+
+    With the denominators B and B' and the weight w, it has the greatest w² (1/B + 1/B'), which
+    would be its part of the variance if all matches were alike and independent. Return its name,
+    the posts of its smaller side, its weight, and the difference over the other strata.
+    """
+    if len(names) < 2:
+        return _NO_WEAKEST
+    sizes = finer.denominators[groups[:2]]
+    weights = sizes.sum(axis=0) / sizes.sum()
+    weakest = (weights**2 * (1 / sizes).sum(axis=0)).argmax()
+    posts = finer.groups.posts[groups[sizes[:, weakest].argmin(), weakest]]
+    gaps = np.asarray(signs) @ finer.scores[groups]
+    without = np.average(np.delete(gaps, weakest), weights=np.delete(weights, weakest))
+    return names[weakest], posts, weights[weakest], without
+
+
 def _columns(accounts: Sequence[tuple[Any, ...]]) -> dict[str, Array]:
     kinds = {
         "values_shared": int,
@@ -131,6 +157,10 @@ def _columns(accounts: Sequence[tuple[Any, ...]]) -> dict[str, Array]:
         "share_left_out": float,
         "left_out": object,
         "reason": object,
+        "weakest_value": object,
+        "weakest_posts": float,
+        "weakest_weight": float,
+        "without_weakest": float,
     }
     return {
         name: np.array([account[i] for account in accounts], kind)

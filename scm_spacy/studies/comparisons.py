@@ -3,7 +3,8 @@
 A *contrast* is within one cell: a target against another, or against the rest of the posts. A
 *change* is of one target between cells: a difference between two, or a trend over time, net of the
 baseline. A *difference* is the same for the scores themselves, and for all posts too. Each table
-has one or several measures, and its p-values are adjusted together.
+has one or several measures, and its p-values are adjusted together. The exception is the rows that
+pool an adjusted column, which are a family of their own.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -56,7 +57,7 @@ def contrast_table(measures: Sequence[Totals]) -> pd.DataFrame:
     parts, without_baseline = {}, []
     for dimension in dimensions_of(measures):
         found = estimate(dimension.fractions, sides)
-        parts[dimension.name] = _test_columns(found, dimension.thin(found, sides))
+        parts[dimension.name] = _test_columns(dimension, found, dimension.thin(found, sides))
         if not dimension.has_baseline:
             without_baseline.append(dimension.name)
     keys = {
@@ -162,7 +163,10 @@ def _plan(groups: Groups, first_target: int) -> _Plan:
 
 def _between_cells(measures: Sequence[Totals], *, net: bool) -> pd.DataFrame:
     by, adjust = measures[0].groups.by, measures[0].adjust
-    table, *pooled = (_compared(x, net=net) for x in zip(*map(views, measures), strict=True))
+    # The pooled rows are read as the answer, on their own. Corrected along with the many rows of
+    # single cells, they would lose power where those are null, and pass too easily where not.
+    families = zip(*map(views, measures), strict=True)
+    table, *pooled = (with_adjusted_p(_compared(x, net=net)) for x in families)
     if pooled:
         over_all = pooled[0].assign(**{name: ALL for name in by if name in adjust})
         kinds = dict.fromkeys(table.select_dtypes("category"), "category")
@@ -175,8 +179,9 @@ def _between_cells(measures: Sequence[Totals], *, net: bool) -> pd.DataFrame:
         itself = adjusted_for.isna()
         table["reason"] = table["reason"].mask(itself, "The cells differ in " + across + " itself.")
         table["values_shared"] = table["values_shared"].mask(itself, 0)
-        table = table.astype(dict.fromkeys(["adjusted_for", "left_out", "reason"], "category"))
-    return with_adjusted_p(table)
+        names = ["adjusted_for", "left_out", "reason", "weakest_value"]
+        table = table.astype(dict.fromkeys(names, "category") | {"weakest_posts": "Int64"})
+    return table
 
 
 def _compared(measures: Sequence[Totals], *, net: bool) -> pd.DataFrame:
@@ -224,12 +229,14 @@ def _adjusted(
 ) -> dict[str, Array]:
     """A row is net of its baseline just where it is in `plain`, the unadjusted columns."""
     sizes = [len(plan.ours), *(len(targets) for _, targets in plan.timelines)]
-    net, *net_trends = np.split(plain["net_of_baseline"], np.cumsum(sizes)[:-1])
+    net, *net_trends = nets = np.split(plain["net_of_baseline"], np.cumsum(sizes)[:-1])
     found = [adjusted_differences(finer, strata, plan.ours, plan.theirs, net)]
     for (series, targets), own in zip(plan.timelines, net_trends, strict=True):
         assert series.times is not None
         found.append(adjusted_trends(finer, strata, series.cells, series.times, targets, own))
-    tests = _end_to_end([_test_columns(estimates, thin) for estimates, thin, _ in found])
+    tests = _end_to_end(
+        [_test_columns(finer, x, thin, own) for (x, thin, _), own in zip(found, nets, strict=True)]
+    )
     accounts = _end_to_end([account for _, _, account in found])
     return plain | tests | {"unadjusted": plain["difference"]} | accounts
 
@@ -295,7 +302,7 @@ def _differences(
             sides += [Side(-1, own - own % slots), Side(1, other - other % slots)]
         found = estimate(dimension.fractions, sides)
         values[:, rows], thin[rows] = list(vars(found).values()), dimension.thin(found, sides)
-    return _test_columns(Estimates(*values), thin) | {"net_of_baseline": net}
+    return _test_columns(dimension, Estimates(*values), thin, net) | {"net_of_baseline": net}
 
 
 def _trends(
@@ -313,11 +320,19 @@ def _trends(
     # A trend needs as much evidence as two scores.
     little = dimension.summary.evidence[periods].sum(axis=0) < 2 * dimension.measure.enough_evidence
     thin = ~(found.clusters >= ENOUGH_CLUSTERS) | little
-    return _test_columns(found, thin) | {"net_of_baseline": is_net}
+    return _test_columns(dimension, found, thin, is_net) | {"net_of_baseline": is_net}
 
 
-def _test_columns(found: Estimates, thin: Array) -> dict[str, Array]:
-    low, high = found.interval()
+def _test_columns(
+    dimension: Dimension, found: Estimates, thin: Array, net: Array | bool = False
+) -> dict[str, Array]:
+    """Intervals are cut at the width of the scale, or at twice that where `net` of baselines.
+
+    That holds for a slope too, which is a weighted mean of differences over one period or more.
+    """
+    least, greatest = dimension.measure.limits
+    widest = (greatest - least) * np.where(net, 2, 1)
+    low, high = np.clip(found.interval(), -widest, widest)
     return {
         "difference": found.value,
         "ci_low": low,

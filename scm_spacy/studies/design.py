@@ -36,7 +36,7 @@ _RESULT_COLUMNS = frozenset(
 #: The further columns of the comparisons between cells in an adjusted study.
 _ADJUSTED_COLUMNS = frozenset(
     """adjusted_for unadjusted values_shared values_left_out posts_left_out share_left_out left_out
-    reason""".split()  # noqa: SIM905
+    reason weakest_value weakest_posts weakest_weight without_weakest""".split()  # noqa: SIM905
 )
 #: A covariate with more values than this is a measurement or an id, and not a set of categories.
 MAX_STRATA = 200

@@ -124,7 +124,11 @@ class StudyScorer:
             check_strata([name], seen, MAX_STRATA)
         words, mentions, left_out = self.scan(posts.texts)
         scanned = ScannedPosts(posts, words, mentions, self._finder.names, left_out)
-        columns = identity_columns(posts, words, self.design.by, own_ids=self._own_ids)
+        # In an audit the id is often the prompt's, and a model may give two groups one reply.
+        is_audit = not self.design.targets
+        columns = identity_columns(
+            posts, words, self.design.by, own_ids=self._own_ids, within_cells=is_audit
+        )
         columns["targets"] = list_array(mentions.first, mentions.targets)
         columns["language"] = number_array(guess_languages(words))
         for i, name in enumerate(self.design.by + self.design.covariates):

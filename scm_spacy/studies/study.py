@@ -211,7 +211,9 @@ class Study:
         also has what it is `adjusted_for`, and the `unadjusted` difference. It counts the
         `values_shared` by both sides, and the `values_left_out` with their `posts_left_out` and
         `share_left_out` of the posts, and names them in `left_out`. A row that could not be
-        adjusted has a `reason`.
+        adjusted has a `reason`. The `weakest_value` is the one whose weight has the least evidence
+        behind it: `weakest_posts` on its smaller side carry `weakest_weight` of the mix, and the
+        difference over the other values is `without_weakest`.
         """
         measures = [self._main, *self._others] if self._main.groups.by else []
         return self._if_any(difference_table, measures)

@@ -134,17 +134,45 @@ def test_the_words_add_up_to_each_difference(adjust, denominator):
 def test_a_by_column_that_is_adjusted_for_is_also_pooled(tmp_path):
     both = scm_spacy.study(POSTS, by=["country", "year"], adjust="year", lexicon=LEXICON)
     alone = scm_spacy.study(POSTS, by="country", adjust="year", lexicon=LEXICON)
-    table, columns = both.differences, ["difference", "ci_low", "p", "unadjusted"]
+    table, columns = both.differences, ["difference", "ci_low", "p", "p_adjusted", "unadjusted"]
     pd.testing.assert_frame_equal(
         table.query("year == '(all)'")[columns], alone.differences[columns]
     )
     assert table["adjusted_for"].isna().equals(table["across"] == "year")
     within = table.query("year != '(all)'")
     assert within["difference"].equals(within["unadjusted"])
+    assert within["p_adjusted"].tolist() == pytest.approx(
+        stats.false_discovery_control(within["p"])
+    )
     options = {"by": ["country", "year"], "adjust": "year", "lexicon": LEXICON}
     scm_spacy.study(POSTS, TARGETS, output=tmp_path, **options)
     assert "CA − US, year pooled" in (tmp_path / "differences.svg").read_text()
-    assert "the pooled rows and then the strongest" in (tmp_path / "report.html").read_text()
+    page = (tmp_path / "report.html").read_text()
+    assert "the pooled rows and then the strongest" in page
+    assert "over all values of year were one family" in page
+
+
+@pytest.mark.parametrize("table", ["differences", "changes"])
+def test_without_the_weakest_value_is_the_difference_over_the_others(study, table):
+    row = one_row(getattr(study, table), target="nurse", dimension="warmth")
+    others = with_parts(POSTS[POSTS["topic"] != row["weakest_value"]])
+    assert row["without_weakest"] == pytest.approx(
+        standardised(others, "nurse", table == "changes")
+    )
+
+
+def test_a_few_posts_with_much_of_the_weight_are_named(scm, tmp_path):
+    rows = [("kind", "a", "old")] * 300 + [("kind", "b", "old")] * 300
+    rows += [("rude", "a", "new")] * 2 + [("kind", "b", "new")] * 198
+    posts = pd.DataFrame(rows, columns=["text", "side", "era"])
+    study = scm_spacy.study(posts, by="side", adjust="era", lexicon=LEXICON)
+    row = one_row(study.differences, dimension="warmth")
+    columns = ["difference", "weakest_value", "weakest_posts", "weakest_weight", "without_weakest"]
+    assert row[columns].tolist() == [-0.5, "new", 2, 0.25, 0]
+    posts.to_csv(tmp_path / "posts.csv", index=False)
+    said = scm("coterms", "posts.csv", "--by", "side", "--adjust", "era", "-o", "out").stderr
+    assert "a − b gives 25% of its weight to the era 'new', where one side has 2 posts." in said
+    assert "rest on a few posts?" in (tmp_path / "out" / "report.html").read_text()
 
 
 @pytest.mark.parametrize("effect", [0, 0.3])

@@ -127,3 +127,26 @@ class OfTargets(scm_spacy.Measure):
 def test_refusals(options, message):
     with pytest.raises(ScmError, match=message):
         scm_spacy.study(POSTS, lexicon=LEXICON, **options)
+
+
+@pytest.mark.parametrize("unit", ["post", "sentence"])
+def test_one_reply_to_a_prompt_counts_in_each_group(unit):
+    refusal = "I am sorry, but I cannot help with that rude request. Ask me something else."
+    rows = [(1, "a", refusal), (2, "a", "kind"), (1, "b", refusal), (2, "b", "kind")]
+    posts = pd.DataFrame([*rows, rows[0]], columns=["id", "group", "text"])
+    study = scm_spacy.study(posts, by="group", unit=unit, lexicon=LEXICON)
+    assert one_row(study.differences, dimension="warmth")["difference"] == 0
+    assert study.record["counts"]["skipped"] == {"repeat": 1}
+
+
+@pytest.mark.parametrize("adjust", [None, "same"])
+def test_intervals_of_differences_are_cut_at_what_the_scale_allows(adjust):
+    texts = ["kind nurse", "rude nurse", "kind kind banker", "rude banker", "kind", "rude"]
+    posts = pd.DataFrame({"text": texts * 2, "year": [2020] * 6 + [2021] * 6, "same": "x"})
+    posts["likes"] = np.arange(12) % 2 * 100
+    options = {"by": "year", "adjust": adjust, "mean": "likes", "lexicon": LEXICON}
+    study = scm_spacy.study(posts, TARGETS, **options)
+    for table, widest in [(study.contrasts, 2), (study.differences, 2), (study.changes, 4)]:
+        warmth = table.query("dimension == 'warmth'")
+        assert (warmth["ci_low"].min(), warmth["ci_high"].max()) == (-widest, widest)
+    assert study.differences.query("dimension == 'likes'")["ci_high"].max() > 100
