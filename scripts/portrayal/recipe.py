@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
 import pandas as pd
@@ -30,12 +31,15 @@ class Pass(NamedTuple):
     rounds: tuple[str, ...]
     #: The learning rate at its start and at its end.
     rates: tuple[float, float]
+    #: How many labels of the other rounds are drawn and mixed in, so that they are not forgotten.
+    replayed: int = 0
 
 
 PASSES = (
     Pass(("round1",), (3e-4, 3e-4)),
     Pass(("round1", "round2"), (2.5e-4, 1.5e-4)),
     Pass(("round1", "round2", "round3"), (1.8e-4, 0)),
+    Pass(("round4", "round4"), (1.2e-4, 0), replayed=11000),
 )
 #: The first pass meets each label once, so its scores at these counts are a learning curve.
 CURVE = (1008, 2000, 4000, 8000, 16000)
@@ -56,13 +60,17 @@ def train(data: Path, work: Path, encoder: str, passes: Sequence[Pass] = PASSES)
         if trainer.seen in CURVE:
             show(f"{trainer.seen} pairs", trainer.adapter(), dev)
 
-    for number, (rounds, rates) in enumerate(passes, 1):
+    for number, (rounds, rates, replayed) in enumerate(passes, 1):
         saved = work / f"{encoder}-pass{number}.pt"
         if saved.exists():
             trainer.restore(torch.load(saved))
             continue
-        labels = pd.concat([read_labels(data, name) for name in rounds], ignore_index=True)
-        trainer.train(trainer.examples(labels, seed=number), rates, on_the_curve)
+        examples = trainer.examples(_labels(data, rounds), seed=number)
+        if replayed:
+            others = sorted({name for one in passes for name in one.rounds} - set(rounds))
+            examples += trainer.examples(_labels(data, others), seed=number)[:replayed]
+            Random(number).shuffle(examples)
+        trainer.train(examples, rates, on_the_curve)
         torch.save(trainer.state(), saved)
         saved.with_suffix(".safetensors").write_bytes(trainer.adapter().to_bytes())
         show(f"pass {number}, {trainer.seen} pairs", trainer.adapter(), dev)
@@ -87,6 +95,10 @@ def trial(data: Path, encoder: str, pairs: int, taught: int) -> None:
         trainer.restore(deepcopy(start))
         trainer.train(trainer.examples(labels, seed=2), PASSES[0].rates)
         show(f"{taught} more pairs, {name}", trainer.adapter(), dev)
+
+
+def _labels(data: Path, rounds: Sequence[str]) -> pd.DataFrame:
+    return pd.concat([read_labels(data, name) for name in rounds], ignore_index=True)
 
 
 def show(stage: str, adapter: Adapter, dev: pd.DataFrame) -> None:
