@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from portrayal.labels import passages, read_labels
 from portrayal.training import Trainer
 from scm_spacy.pretrained.adapter import Adapter
 from scm_spacy.pretrained.encoders import FILES, Encoder
-from scm_spacy.pretrained.portrayal import RATED, SCALES, PortrayalModel
+from scm_spacy.pretrained.portrayal import RATED, SCALES, PortrayalModel, read_adapter
 
 ENCODERS = {
     "roberta": ("FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b"),
@@ -52,7 +53,11 @@ def encoder_of(name: str) -> Encoder:
 
 
 def train(data: Path, work: Path, encoder: str, passes: Sequence[Pass] = PASSES) -> Adapter:
-    """Run the passes. Each is saved in `work`, and a broken run goes on from the last one."""
+    """Run the passes. Each is saved in `work`, and a broken run goes on from the last one.
+
+    The result is two parts of the last pass's weights to one of the pass before. On dev, the last
+    reads sarcasm better, and the one before it real posts.
+    """
     work.mkdir(parents=True, exist_ok=True)
     trainer, dev = Trainer(encoder_of(encoder)), read_labels(data, "dev")
 
@@ -74,7 +79,9 @@ def train(data: Path, work: Path, encoder: str, passes: Sequence[Pass] = PASSES)
         torch.save(trainer.state(), saved)
         saved.with_suffix(".safetensors").write_bytes(trainer.adapter().to_bytes())
         show(f"pass {number}, {trainer.seen} pairs", trainer.adapter(), dev)
-    return trainer.adapter()
+    ends = [read_adapter(work / f"{encoder}-pass{len(passes) - n}.safetensors") for n in (0, 1)]
+    means = {name: (2 * w + ends[1].weights[name]) / 3 for name, w in ends[0].weights.items()}
+    return replace(ends[0], weights=means)
 
 
 def trial(data: Path, encoder: str, pairs: int, taught: int) -> None:
