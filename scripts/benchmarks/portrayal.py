@@ -87,13 +87,20 @@ def _prepare(folder: Path) -> None:
         ids += [tokens.ids for tokens in tokenizer(Passage(text, mentions))]
     (folder / "ids").write_text(json.dumps(ids))
 
-    model = AutoModel.from_pretrained(
-        encoder.name, revision=encoder.revision, add_pooling_layer=False
-    )
+    class Bare(torch.nn.Module):
+        """The exporter passes arguments by position, which `transformers` does not take."""
+
+        def __init__(self) -> None:
+            super().__init__()
+            self.encoder = AutoModel.from_pretrained(encoder.name, revision=encoder.revision)
+
+        def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
+            return self.encoder(input_ids=input_ids, attention_mask=attention_mask)[0]
+
     sample = torch.tensor([[0, 5, 6, 2], [0, 5, 2, 1]])
     inputs = {"input_ids": sample, "attention_mask": (sample != 1).long()}
     torch.onnx.export(
-        model.eval(),
+        Bare().eval(),
         f=folder / "bare.onnx",
         kwargs=inputs,
         input_names=list(inputs),
