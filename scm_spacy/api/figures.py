@@ -36,6 +36,7 @@ def plot_plane(table: pd.DataFrame, **options: Any) -> Figure:
         group: A column with up to seven values, each of which gets a colour and a baseline.
         path: A column of time, along which each target's points are joined, without intervals.
         targets: The targets or words to show. By default, all.
+        unit: What the legend calls a passage, such as `sentence`.
 
     Returns:
         The figure, a column wide for up to 12 points and a page wide for more.
@@ -74,6 +75,7 @@ def plot_time_series(scores: pd.DataFrame, over: str, **options: Any) -> Figure:
         over: The column of years, months, weeks or days.
         dimensions: The dimensions to show.
         targets: The targets to show. By default, the six with the most posts.
+        unit: What the legend calls a passage, such as `sentence`.
 
     Returns:
         A figure with a panel for each dimension. A thin score has a hollow marker.

@@ -299,7 +299,7 @@ def _keywords(options: dict[str, Any]) -> dict[str, Any]:
 
 def _say_groups(study: "Study") -> None:
     from scm_spacy.measures.portrayal import UNTARGETED
-    from scm_spacy.report.study_page import names_note
+    from scm_spacy.report.study_methods import names_note
 
     say(names_note(study))
     if study.record["portrayal"]:

@@ -4,10 +4,11 @@ Only sequences of the same length share a batch. Nothing is padded, so a sequenc
 arithmetic whatever is beside it, and its result does not depend on its batch.
 """
 
-import threading
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,8 +82,8 @@ class Network:
         self._weight = adapter.weights["head.weight"].astype(np.float64)
         self._bias = adapter.weights["head.bias"].astype(np.float64)
 
-    def __call__(self, inputs: Sequence[Tokens], threads: int | None = None) -> Array:
-        """The head's outputs, with a row for each input. By default it uses every core."""
+    def __call__(self, inputs: Sequence[Tokens]) -> Array:
+        """The head's outputs, with a row for each input. It uses every core."""
         by_length = defaultdict(list)
         for tokens in dict.fromkeys(inputs):
             by_length[len(tokens.ids)].append(tokens)
@@ -90,21 +91,15 @@ class Network:
         for length, same in sorted(by_length.items(), reverse=True):
             size = max(_BATCH_TOKENS // length, 1)
             batches += [same[start : start + size] for start in range(0, len(same), size)]
-        # ONNX Runtime's own threads would not survive the fork of `nlp.pipe(n_process=2)`.
-        pool = ThreadPoolExecutor(threads or cores())
-        try:
-            found: dict[Tokens, Array] = {}
-            for batch, rows in zip(batches, pool.map(self._run, batches), strict=True):
-                found.update(zip(batch, rows, strict=True))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        found: dict[Tokens, Array] = {}
+        for batch, rows in zip(batches, _pool(os.getpid()).map(self._run, batches), strict=True):
+            found.update(zip(batch, rows, strict=True))
         return np.array([found[tokens] for tokens in inputs]).reshape(-1, len(self._bias))
 
     def _run(self, batch: Sequence[Tokens]) -> list[Array]:
-        with _running:
-            states = self._embeddings(np.array([tokens.ids for tokens in batch]))
-            for layer in self._layers:
-                (states,) = layer.run(None, {"x": states})
+        states = self._embeddings(np.array([tokens.ids for tokens in batch]))
+        for layer in self._layers:
+            (states,) = layer.run(None, {"x": states})
         return [
             (self._weight * rows[list(tokens.pooled)].mean(axis=0)).sum(axis=1) + self._bias
             for tokens, rows in zip(batch, states, strict=True)
@@ -171,5 +166,10 @@ def _layer(files: EncoderFiles, adapter: Adapter, number: int) -> Any:
     return session
 
 
-#: However many threads call, no more batches run at once than there are cores.
-_running = threading.Semaphore(cores())
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """The threads that run every batch of a process, since each new thread would keep its memory.
+
+    They are ours and not ONNX Runtime's, so that they start again after `nlp.pipe` forks.
+    """
+    return ThreadPoolExecutor(cores())

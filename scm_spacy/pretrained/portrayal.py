@@ -47,7 +47,7 @@ class PortrayalModel:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_parts": None}
 
-    def __call__(self, passages: Sequence[Passage], threads: int | None = None) -> Array:
+    def __call__(self, passages: Sequence[Passage]) -> Array:
         """A row for each passage, and a column for each of `SCALES`.
 
         The score of a long text is the mean over its windows.
@@ -56,7 +56,7 @@ class PortrayalModel:
             return np.empty((0, len(SCALES)))
         tokenizer, network = self.load()
         windows = [tokenizer(passage) for passage in passages]
-        outputs = network([tokens for inputs in windows for tokens in inputs], threads)
+        outputs = network([tokens for inputs in windows for tokens in inputs])
         return scales(outputs, [len(inputs) for inputs in windows])
 
     def load(self) -> tuple[PassageTokenizer, Network]:

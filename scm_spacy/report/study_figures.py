@@ -238,7 +238,7 @@ def _figures_over_time(
     cut = f" Shown are the first {_MOST_PANELS} dimensions." * (dimensions != family.dimensions)
     caption = f"Scores over time, with 95% bands.{dashed} {_HOLLOW}{note}{cut}"
     figure = draw_time_series(
-        scores, column, dimensions=dimensions, targets=targets, passage=family.unit
+        scores, column, dimensions=dimensions, targets=targets, unit=family.unit
     )
     yield Captioned(f"{family.prefix}time_series", caption, figure)
     periods = _scored(scores, dimensions)[column].nunique()

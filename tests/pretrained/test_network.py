@@ -50,10 +50,10 @@ def test_prediction_and_training_compute_what_transformers_does(model):
     assert trainable.adapter().sha256 == adapter.sha256
 
 
-def test_a_result_does_not_depend_on_its_batch_or_the_threads():
+def test_a_result_does_not_depend_on_its_batch():
     adapter, random = small_adapter(), np.random.default_rng(0)
     network = Network(adapter.encoder.files(encoder_folder()), adapter)
     lengths = random.choice([4, 5, 30], 60)
     inputs = [Tokens(tuple(random.integers(1000, 9000, n).tolist()), (1,)) for n in lengths]
-    alone = np.vstack([network([tokens], threads=1) for tokens in inputs])
-    assert np.array_equal(network(inputs * 2, threads=2), np.vstack([alone, alone]))
+    alone = np.vstack([network([tokens]) for tokens in inputs])
+    assert np.array_equal(network(inputs * 2), np.vstack([alone, alone]))

@@ -6,7 +6,7 @@ from study_corpus import LEXICON, TARGETS, corpus
 
 import scm_spacy
 from scm_spacy import ScmError, ScmWarning
-from scm_spacy.report.study_page import methods
+from scm_spacy.report.study_methods import methods
 
 TABLES = {"scores.csv", "contrasts.csv", "changes.csv", "words.csv", "report.html", "run.json"}
 TABLES |= {"mentions.csv"}

@@ -63,12 +63,12 @@ def draw_time_series(
     *,
     dimensions: Sequence[str] = ("warmth", "competence"),
     targets: Sequence[str] | None = None,
-    passage: str = "post",
+    unit: str = "post",
 ) -> Figure:
     require_unique(scores, ["target", over, "dimension"])
     scores = rows_for(scores, "dimension", dimensions).astype({over: str, "target": str})
     targets = busiest(scores) if targets is None else targets
-    unit, periods, times = _time_axis(scores, over, targets)
+    period, periods, times = _time_axis(scores, over, targets)
     scores = scores[scores["target"].isin([*targets, ALL]) & scores[over].isin(periods)]
 
     legend_height = 0.15 * ceil((len(targets) + 1) / _LEGEND_COLUMNS) + 0.12
@@ -92,12 +92,12 @@ def draw_time_series(
     for axes in panels[len(dimensions) - columns : len(dimensions)]:
         axes.set_xticks(times[ticks], [periods[tick] for tick in ticks])
         axes.tick_params(labelbottom=True)
-        axes.set_xlabel(unit.capitalize())
+        axes.set_xlabel(period.capitalize())
     for axes in panels[len(dimensions) :]:
         axes.set_visible(False)
     names = [style.label(target, 13) for target in targets]
     if scores.loc[scores["target"] == ALL, "score"].count():
-        names.append(f"all {passage}s")
+        names.append(f"all {unit}s")
     legend: Any = {"loc": "upper center", "ncols": _LEGEND_COLUMNS * columns, "columnspacing": 1}
     figure.legend(handles[: len(names)], names, **legend)
     return figure
