@@ -36,8 +36,9 @@ def portray(posts: PostsInput, targets: TargetsInput | None = None, **options: A
         repeats for a post on several targets. The columns are `id`, those in `keep`, `target`, and
         `warmth`, `competence`, `trust` and `sociability`, from −1 to 1. With `target_column` every
         post has one row, whose scores are missing if its target is empty or its text has no words,
-        and a post is a duplicate only of one with the same target. The record of the run is in
-        `.attrs["record"]`, where `rows` counts those whose name was not found.
+        and a post is a duplicate only of one with the same target. By sentence or paragraph, only
+        those that name the target have rows. The record of the run is in `.attrs["record"]`, where
+        `rows` counts those whose name was not found.
 
     Raises:
         ScmError: If an input or an option is at fault, or the encoder cannot be had.

@@ -19,7 +19,7 @@ from scm_spacy.machine import cores
 from scm_spacy.pretrained.adapter import DENSE, NORMS, Adapter
 from scm_spacy.pretrained.encoders import EncoderFiles
 
-#: Larger batches are no faster, and leave cores idle at the end.
+#: Small batches take little memory, and leave no core idle for long at the end.
 _BATCH_TOKENS = 512
 
 #: One layer of BERT (Devlin et al. 2019).

@@ -144,9 +144,9 @@ def _tidy(text: str) -> str:
     text = _HASHTAG.sub(lambda tag: f" {_JOINT.sub(' ', tag[0])}", text)
     text = _SHOUTING.sub(lambda words: words[0].lower(), text)
     text = _EMOJI.sub(lambda emoji: f" ({unicodedata.name(emoji[1], '').lower()}) ", text)
-    return " " * text[:1].isspace() * bool(text.strip()) + " ".join(
-        _REPEATS.sub(r"\1\1\1", text).split()
-    )
+    words = " ".join(_REPEATS.sub(r"\1\1\1", text).split())
+    # RoBERTa's tokens tell a word after a space from one with none before it.
+    return f" {words}" if words and text[0].isspace() else words
 
 
 def _around(masks: Sequence[int], bounds: Sequence[int]) -> list[Span]:
