@@ -55,12 +55,24 @@ def _toxigen(data: Path) -> Iterator[str]:
     return (row["text"] for row in json.loads((data / "toxigen" / "toxiGen.json").read_bytes()))
 
 
+def _emgsd(data: Path) -> Iterator[str]:
+    return (json.loads(line)["text"] for line in _lines(data / "emgsd" / "train.jsonl"))
+
+
+def _threads(data: Path) -> Iterator[str]:
+    return _column(data / "threads" / "online_misogyny.csv", "body")
+
+
 def _speeches(data: Path) -> Iterator[str]:
+    paths = sorted((data / "sotu" / "speeches").glob("*.txt"))
+    return _sentences(path.read_text(encoding="utf-8") for path in paths)
+
+
+def _sentences(texts: Iterable[str]) -> Iterator[str]:
     nlp = spacy.blank("en")
     nlp.add_pipe("sentencizer")
-    for path in sorted((data / "sotu" / "speeches").glob("*.txt")):
-        for paragraph in nlp.pipe(re.split(r"\n\s*\n", path.read_text(encoding="utf-8"))):
-            yield from (sentence.text for sentence in paragraph.sents)
+    for paragraph in nlp.pipe(part for text in texts for part in re.split(r"\n\s*\n", text)):
+        yield from (sentence.text for sentence in paragraph.sents)
 
 
 def _news(*parts: str) -> Callable[[Path], Iterable[str]]:
@@ -78,5 +90,7 @@ SOURCES: dict[str, Callable[[Path], Iterable[str]]] = {
     "news": _news("train"),
     "news-test": _news("devtest_mt", "devtest_rw"),
     "speeches": _speeches,
-    "threads": lambda data: _column(data / "threads" / "online_misogyny.csv", "body"),
+    "emgsd": _emgsd,
+    "threads": _threads,
+    "thread-sentences": lambda data: _sentences(_threads(data)),
 }
