@@ -16,6 +16,10 @@ Posts = Annotated[
     Argument(metavar="INPUT...", help="Files, folders or patterns of posts; - for standard input."),
 ]
 RowsFile = Annotated[Path, Option("--output", "-o", help="A .csv, .jsonl or .parquet file.")]
+EncoderFolder = Annotated[
+    Path | None,
+    Option(metavar="FOLDER", help="The files of the ready models' encoder, if not the hub's."),
+]
 Keep = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="Carry a column into the output. Repeatable.")
 ]

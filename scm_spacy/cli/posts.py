@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import scm_spacy
 from scm_spacy.cli.options import (
+    EncoderFolder,
     Json,
     Keep,
     OptionalFolder,
@@ -23,7 +24,7 @@ from scm_spacy.cli.polar import projection_options
 from scm_spacy.cli.printing import (
     say,
     say_counts,
-    say_portrayal,
+    say_models,
     say_run,
     show,
     show_json,
@@ -62,10 +63,6 @@ Weights = Annotated[
     Path | None,
     Option(metavar="PATH", help="Portrayal weights of your own: their file, or a saved pipeline."),
 ]
-EncoderFolder = Annotated[
-    Path | None,
-    Option(metavar="FOLDER", help="The files of the portrayal model's encoder, if not the hub's."),
-]
 
 
 @takes(projection_options, scoring_options, post_options, document_options)
@@ -95,7 +92,7 @@ def portray(
     options |= {"target_column": target_column, "keep": keep, "model": model, "encoder": encoder}
     given = _given(target, targets) or None
     record = scm_spacy.portray_to_file(posts, output, given, exclude=exclude, **options)
-    say_portrayal(record["portrayal"])
+    say_models(record)
     say_counts(record)
     rows = record["rows"]
     if target_column is None:
@@ -128,6 +125,12 @@ def _study_options(
         bool, Option("--portrayal", help="Also read how each post casts its targets, by a model.")
     ] = False,
     portrayal_model: Weights = None,
+    detect: Annotated[
+        bool, Option("--detect", help="Also give the share of posts that hold a stereotype.")
+    ] = False,
+    detect_model: Annotated[
+        Path | None, Option(metavar="PATH", help="The ready detector, as you trained it further.")
+    ] = None,
     encoder: EncoderFolder = None,
     keep_targets: Annotated[
         bool,
@@ -164,7 +167,7 @@ def _table_options(
         int,
         Option(
             metavar="N",
-            help="Quote N posts for each target and cell, top term and end of portrayal, masked.",
+            help="Quote N posts for each target and cell, top term and model's extreme, masked.",
         ),
     ] = 0,
     top: Annotated[
@@ -200,8 +203,8 @@ def coterms(
 ) -> None:
     """Score the words used in the posts that mention each target, or compare the cells of --by."""
     given = _given(target, targets)
-    if given and output and options["portrayal"] and not options["examples"]:
-        say("The report will quote no passages. For the highest and lowest, add --examples 3.")
+    if given and output and (options["portrayal"] or options["detect"]) and not options["examples"]:
+        say("The report will quote no passages. For the most extreme, add --examples 3.")
     study = scm_spacy.study(posts, given, output=output, **_keywords(options))
     say_run(study.record)
     if not given:

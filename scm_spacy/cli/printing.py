@@ -54,15 +54,16 @@ def say_projection(about: Mapping[str, Any]) -> None:
     say(f"Projection: {about['embeddings']}; seeds {about['seeds']}{labels}; {about['method']}.")
 
 
-def say_portrayal(about: Mapping[str, Any]) -> None:
-    weights = "ready-trained on model-made labels" if about["ready_trained"] else "your own weights"
-    encoder = about["encoder"]["name"]
-    say(f"Portrayal: {encoder}; {weights} ({about['sha256'][:12]}); English only.")
+def say_models(record: Mapping[str, Any]) -> None:
+    for name in ("portrayal", "detector"):
+        if about := record.get(name):
+            ready, encoder = about["ready_trained"], about["encoder"]["name"]
+            weights = "ready-trained on model-made labels" if ready else "your own weights"
+            say(f"{name.title()}: {encoder}; {weights} ({about['sha256'][:12]}); English only.")
 
 
 def say_run(record: Mapping[str, Any]) -> None:
-    if record.get("portrayal"):
-        say_portrayal(record["portrayal"])
+    say_models(record)
     say_lexicon(record["lexicon"])
     if record["projection"]:
         say_projection(record["projection"])

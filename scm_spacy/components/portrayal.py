@@ -36,8 +36,6 @@ from scm_spacy.pretrained.portrayal import (
     SCALES,
     WEIGHTS,
     PortrayalModel,
-    read_adapter,
-    ready_adapter,
 )
 
 if TYPE_CHECKING:
@@ -74,7 +72,9 @@ class Portrayer(Annotator):
     @cached_property
     def portrayal(self) -> PortrayalModel:
         """Read on first use, since `spacy.load` makes a component before it gives it weights."""
-        return PortrayalModel(read_adapter(self._path) if self._path else None, self._encoder)
+        return PortrayalModel(
+            PortrayalModel.read_adapter(self._path) if self._path else None, self._encoder
+        )
 
     def predict(self, docs: Sequence[Doc]) -> list[PortrayalAnnotation]:
         names = [_marked_names(doc) for doc in docs]
@@ -210,7 +210,9 @@ def _models_with(sha256: str) -> list[PortrayalModel]:
         with suppress(ScmError):  # A fault in another pipeline's file is not this Doc's.
             if component.portrayal.adapter.sha256 == sha256:
                 models.append(component.portrayal)
-    return [PortrayalModel()] if not models and ready_adapter().sha256 == sha256 else models
+    return (
+        [PortrayalModel()] if not models and PortrayalModel().adapter.sha256 == sha256 else models
+    )
 
 
 def _marked_names(doc: Doc) -> list[Span]:

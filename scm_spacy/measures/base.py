@@ -194,6 +194,8 @@ class Measure(ABC):
     #: A measure of targets with a heading leads the report, under its introduction. Its extreme
     #: passages are quoted, and a dimension `x_warmth` is set against the lexicon's `warmth`.
     heading = introduction = ""
+    #: Whether a passage scores 1 if it is flagged, and else 0. Only flagged ones are then quoted.
+    is_share = False
     #: False on the copy that describes itself for a study with no targets.
     has_targets = True
     #: On that copy, what a passage is: a post, a paragraph or a sentence.
@@ -261,6 +263,10 @@ class Measure(ABC):
         """Interpret the sums of `Ratios.counts`, which have a row for each group."""
         scored, squares = (part[:, dimension] for part in np.hsplit(counts, 2))
         return Summary({"scored": scored.astype(np.int64)}, scored, squares=squares)
+
+    def flagged(self, ratios: Ratios) -> tuple[Array, Array]:
+        """For a share: each passage's probability, and the start and end of what was flagged."""
+        raise NotImplementedError
 
     def observe(self, ratios: Ratios) -> None:  # noqa: B027
         """See each batch's results, in input order and in the process that runs the study."""

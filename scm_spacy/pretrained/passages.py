@@ -5,8 +5,6 @@ never sees the target's name, and the same text about another group gets the sam
 that does not name its target is put behind `About <mask>:`, and read as being about it.
 """
 
-import html
-import unicodedata
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
@@ -16,28 +14,16 @@ from typing import NamedTuple
 import regex
 
 from scm_spacy.pretrained.network import Tokens
+from scm_spacy.pretrained.tokenizer import WINDOW, Tokenizer, tidy, words_of_tag
 
 Span = tuple[int, int]
 
-#: A text of up to this many tokens is read whole. A longer one is read in windows.
-WINDOW = 96
 #: No window reaches further than this many characters from its mention.
 REACH = 2000
 
-_URL = regex.compile(r"(?:https?://|\bwww\.(?=\w))\S+|\[URL\]|<url>", regex.I)
-_HANDLES = regex.compile(r"(?:(?<!\w)@\w+|\[USER\]|<user>)(?:\s+(?:@\w+|\[USER\]|<user>))*")
-_HASHTAG = regex.compile(r"(?<=#)\w+")
-_JOINT = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})|(?<=\p{L})(?=\d)|_")
-_SHOUTING = regex.compile(r"\b\p{Lu}{2,}(?:[ ']\p{Lu}+\b)+|\b\p{Lu}{5,}\b")
-_INVISIBLE = regex.compile(r"[\p{Cf}\p{Cs}\p{Emoji_Modifier}\p{Variation_Selector}]")
-_EMOJI = regex.compile(r"(\p{Extended_Pictographic})(?:\s*\1)*")
-_REPEATS = regex.compile(r"(\D)\1{3,}")
-_QUOTES = str.maketrans("‘’ʼ“”", "'''\"\"")
 _POSSESSIVE = regex.compile(r"(?<=.)['’ʼ]s$", regex.I)
 _ARTICLE = regex.compile(r"(?<=\b[Aa])[Nn](?= ?[\"'(#*]*$)")
 _PLURAL_POSSESSIVE = regex.compile(r"['’ʼ](?=\s+\w)")
-_ENTITY = regex.compile(r"&#?\w{1,32};")
-_MANY_MARKS = regex.compile(r"(\p{M}{8})\p{M}+")
 _TAG_END = regex.compile(r"\w+")
 _SENTENCE_END = regex.compile(r"(?<!\.)[.!?][\"')\]]*$")
 
@@ -53,20 +39,13 @@ class Passage(NamedTuple):
     focus: Span | None = None
 
 
-class PassageTokenizer:
-    """Makes the inputs for a passage, with an encoder's own tokenizer."""
+class PassageTokenizer(Tokenizer):
+    """Makes the inputs for a passage."""
 
     def __init__(self, path: Path) -> None:
-        from tokenizers import Tokenizer
-
-        self._tokenizer = tokenizer = Tokenizer.from_file(str(path))
-        tokenizer.no_truncation()
-        tokenizer.no_padding()
-        self._first, self._last = tokenizer.encode("").ids
-        vocabulary = tokenizer.get_vocab()
+        super().__init__(path)
+        vocabulary = self._tokenizer.get_vocab()
         self._mask: int = vocabulary.get("<mask>") or vocabulary["[MASK]"]
-        # A `<mask>` that someone typed stays text.
-        tokenizer.encode_special_tokens = True
         self._about = [*self._ids(" About"), self._mask, *self._ids(":")]
         self._stops = {
             number for token, number in vocabulary.items() if _SENTENCE_END.search(token)
@@ -95,12 +74,12 @@ class PassageTokenizer:
             before = text[done:start]
             # The rest of a hashtag that holds a mention, as `Out` in #SmithOut, is words too.
             if done and (rest := _TAG_END.match(before)):
-                before = f" {_JOINT.sub(' ', rest[0])}{before[rest.end() :]}"
+                before = f" {words_of_tag(rest[0])}{before[rest.end() :]}"
             # `nurses'` must read as `women's` does, unless the name is in quotation marks.
             if done and not quoted and _PLURAL_POSSESSIVE.match(text, done):
                 before = f"'s{before[1:]}"
             quoted = before.endswith(("'", "‘"))
-            before = _tidy(before if done else f" {before}")
+            before = tidy(before if done else f" {before}")
             if number == len(spans):
                 ids += self._ids(before)
                 break
@@ -112,10 +91,6 @@ class PassageTokenizer:
             ids.append(self._mask)
             done = end
         return ids, masks, focus
-
-    def _ids(self, text: str) -> list[int]:
-        ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False).ids
-        return ids
 
     def _sentences(self, ids: Sequence[int]) -> list[int]:
         """Where the sentences start and end. A false end, as in `Dr.`, is seldom at an edge."""
@@ -133,20 +108,6 @@ def _joined(text: str, mentions: Sequence[Span]) -> list[Span]:
         else:
             spans.append((start, end))
     return spans
-
-
-def _tidy(text: str) -> str:
-    """Write a post's links, handles, hashtags, capitals and emoji as the encoder reads best."""
-    text = _INVISIBLE.sub("", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
-    # Normalising takes quadratic time on a long run of accents.
-    text = unicodedata.normalize("NFKC", _MANY_MARKS.sub(r"\1", text))
-    text = _HANDLES.sub("@user", _URL.sub("", text.translate(_QUOTES)))
-    text = _HASHTAG.sub(lambda tag: f" {_JOINT.sub(' ', tag[0])}", text)
-    text = _SHOUTING.sub(lambda words: words[0].lower(), text)
-    text = _EMOJI.sub(lambda emoji: f" ({unicodedata.name(emoji[1], '').lower()}) ", text)
-    words = " ".join(_REPEATS.sub(r"\1\1\1", text).split())
-    # RoBERTa's tokens tell a word after a space from one with none before it.
-    return f" {words}" if words and text[0].isspace() else words
 
 
 def _around(masks: Sequence[int], bounds: Sequence[int]) -> list[Span]:

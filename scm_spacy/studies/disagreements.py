@@ -30,6 +30,9 @@ class Paired(NamedTuple):
     targets: Array
     scores: Array
     lexicon_scores: Array
+    #: For a share, the start and the end of what was flagged. `scores` then has the probability of
+    #: each flagged passage.
+    flagged: Array | None
 
 
 def counterparts(scorer: StudyScorer) -> dict[str, str | None]:
@@ -47,16 +50,23 @@ def paired_scores(scorer: StudyScorer, batch: Batch) -> Iterator[Paired]:
         return
     uses = np.flatnonzero(batch.targeted >= 0)
     found: dict[str, Array] = {}
+    flagged: dict[str, Array] = {}
     # Under `robustness` a measure's variants come after it, and have its dimensions.
     for measure, ratios in zip(scorer.measures[1:], batch.ratios[1:], strict=True):
         if measure.heading and measure.dimensions[0] not in found:
-            columns = _scores(ratios, batch.passages(measure)[uses])
+            rows = batch.passages(measure)[uses]
+            columns = _scores(ratios, rows)
+            if measure.is_share:
+                probabilities, places = measure.flagged(ratios)
+                columns = np.where(columns == 1, probabilities[rows], np.nan)
+                flagged[measure.dimensions[0]] = places[rows]
             found |= dict(zip(measure.dimensions, columns, strict=True))
     columns = _scores(batch.ratios[0], batch.passages(lexicon)[uses])
     of_lexicon: dict[str | None, Array] = dict(zip(lexicon.dimensions, columns, strict=True))
     of_lexicon[None] = np.full(len(uses), np.nan)
+    posts, targets = batch.posts[uses], batch.slots[uses] - 1
     for name, other in names.items():
-        yield Paired(name, batch.posts[uses], batch.slots[uses] - 1, found[name], of_lexicon[other])
+        yield Paired(name, posts, targets, found[name], of_lexicon[other], flagged.get(name))
 
 
 def _scores(ratios: Ratios, rows: Array) -> Array:
@@ -72,7 +82,7 @@ class Correlations:
         self._sums = {name: np.zeros((len(self.targets), 6)) for name in self.counterparts}
 
     def add(self, batch: Batch) -> None:
-        for name, _, targets, x, y in paired_scores(self._scorer, batch):
+        for name, _, targets, x, y, _ in paired_scores(self._scorer, batch):
             both = ~np.isnan(x + y)
             if both.any():
                 terms = np.column_stack([np.ones_like(x), x, y, x * x, y * y, x * y])

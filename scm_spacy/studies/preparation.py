@@ -26,7 +26,7 @@ from scm_spacy.studies.scorer import Carried, StudyScorer
 from scm_spacy.studies.targets import TargetsInput, read_targets
 
 if TYPE_CHECKING:
-    from scm_spacy.measures.portrayal import PortrayalMeasure
+    from scm_spacy.measures.ready import ModelMeasure
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +45,11 @@ class StudyOptions:
             and `portrayal_sociability`. They have no baseline, and are for English only. With no
             targets, each post is read as being about the subject of its cell.
         portrayal_model: With `portrayal`, weights of your own, as `model` is in `portray`.
-        encoder: With `portrayal`, a folder with the encoder's files, as in `portray`.
+        detect: Also flag each post that mentions a target, as `detect` does. `Study.means` then
+            has `stereotype`, the share of a target's posts with a probability of 0.5 or more. It
+            has no baseline, and is for English only. With no targets, every post is read.
+        detect_model: With `detect`, the ready-trained detector as you have trained it further.
+        encoder: With `portrayal` or `detect`, a folder with the encoder's files, as in `portray`.
         keep_targets: Score the targets' own terms too, or with no targets, the values of `by`.
         window: Score a target on only this many words on each side of its mentions.
         mean: Columns of numbers by whose means to compare the targets too.
@@ -59,6 +63,8 @@ class StudyOptions:
     exclude: ExcludeInput | None = None
     portrayal: bool = False
     portrayal_model: PathInput | None = None
+    detect: bool = False
+    detect_model: PathInput | None = None
     encoder: PathInput | None = None
     keep_targets: bool = False
     window: int | None = None
@@ -81,7 +87,13 @@ class Preparation:
         self.scoring, self.reading = pick(ScoringOptions, options), pick(PostOptions, options)
         self._documents = pick(DocumentOptions, options)
         #: The options that may name files to read, beside the posts.
-        self.files = [targets, own.exclude, own.portrayal_model, *self.scoring.files]
+        self.files = [
+            targets,
+            own.exclude,
+            own.portrayal_model,
+            own.detect_model,
+            *self.scoring.files,
+        ]
         empty = isinstance(targets, list | tuple | dict) and not targets
         self.design = design = Design(
             targets={} if targets is None or empty else read_targets(targets),
@@ -97,7 +109,7 @@ class Preparation:
         self.lexicon = self._lexicon_measure()
         self.projection = self.scoring.projection_measure(self.lexicon)
         self._own = list(own.measures) if isinstance(own.measures, Sequence) else [own.measures]
-        self._model = _portrayal_measure(own, design)
+        self._models = _model_measures(own, design)
         self._columns = ColumnMeasure(design.mean) if design.mean else None
         self.scorer = self._scorer()
         for measure in self.measures:
@@ -106,7 +118,7 @@ class Preparation:
 
     @property
     def measures(self) -> list[Measure]:
-        others = [self._model, self.projection, self._columns]
+        others = [*self._models.values(), self.projection, self._columns]
         return [self.lexicon, *filter(None, others), *self._own]
 
     def open(self, posts: PostsInput, outputs: Sequence[Path]) -> Documents:
@@ -122,8 +134,8 @@ class Preparation:
             slow=any(measure.slow for measure in self.measures),
             shard_bytes=min(measure.shard_bytes for measure in self.measures),
         )
-        if self._model:
-            self._model.fetch_encoder()
+        for model in self._models.values():
+            model.fetch_encoder()
         return self._inputs
 
     def carry(self, asked: Mapping[str, str], *, all_texts: bool, texts: bool = True) -> None:
@@ -152,7 +164,7 @@ class Preparation:
 
     def record(self, command: str, run: Run, warnings: list[str], **own: Any) -> dict[str, Any]:
         """What `run.json` holds. `own` are the command's own settings."""
-        paths = {"portrayal_model": self.options.portrayal_model, "encoder": self.options.encoder}
+        paths = {x: vars(self.options)[x] for x in ("portrayal_model", "detect_model", "encoder")}
         record = self.scoring.record(
             command,
             run,
@@ -162,13 +174,14 @@ class Preparation:
             warnings,
             **vars(self.design),
             measures=[{"dimensions": x.dimensions, "settings": x.settings()} for x in self._own],
-            portrayal=self._model is not None,
+            portrayal=self.options.portrayal,
+            detect=self.options.detect,
             **{name: x and user_path(x) for name, x in paths.items()},
             keep=as_list(self.options.keep),
             **own,
         )
-        record["portrayal"] = without_folders(self._model.settings()) if self._model else None
-        return record
+        models = {name: without_folders(x.settings()) for name, x in self._models.items()}
+        return record | {"portrayal": None, "detector": None} | models
 
     def _lexicon_measure(self) -> LexiconMeasure:
         # Unlisting a term also stops its other forms from scoring as its lemma.
@@ -183,15 +196,26 @@ class Preparation:
         return self.reading.request(self.scorer.columns, optional=("author",))
 
 
-def _portrayal_measure(own: StudyOptions, design: Design) -> "PortrayalMeasure | None":
-    if own.portrayal not in (True, False):
-        raise ScmError(
-            f"portrayal is {own.portrayal!r}. Give True, and any weights as portrayal_model."
-        )
-    if not own.portrayal:
-        if own.portrayal_model is not None or own.encoder is not None:
-            raise ScmError("--portrayal-model and --encoder have no effect without --portrayal.")
-        return None
-    from scm_spacy.measures.portrayal import PortrayalMeasure
+def _model_measures(own: StudyOptions, design: Design) -> "dict[str, ModelMeasure[Any]]":
+    """The measures of the ready-trained models that are asked for, by their name in the record."""
+    for option in ("portrayal", "detect"):
+        asked, weights = vars(own)[option], vars(own)[f"{option}_model"]
+        if asked not in (True, False):
+            raise ScmError(f"{option} is {asked!r}. Give True, and any weights as {option}_model.")
+        if weights is not None and not asked:
+            raise ScmError(f"--{option}-model has no effect without --{option}.")
+    if own.encoder is not None and not (own.portrayal or own.detect):
+        raise ScmError("--encoder has no effect without --portrayal or --detect.")
+    measures: dict[str, ModelMeasure[Any]] = {}
+    targeted = bool(design.targets)
+    if own.portrayal:
+        from scm_spacy.measures.portrayal import PortrayalMeasure
 
-    return PortrayalMeasure(own.portrayal_model, own.encoder, targeted=bool(design.targets))
+        measures["portrayal"] = PortrayalMeasure(
+            own.portrayal_model, own.encoder, targeted=targeted
+        )
+    if own.detect:
+        from scm_spacy.measures.stereotype import StereotypeMeasure
+
+        measures["detector"] = StereotypeMeasure(own.detect_model, own.encoder, targeted=targeted)
+    return measures

@@ -270,11 +270,12 @@ class Study:
 
     @cached_property
     def extremes(self) -> pd.DataFrame | None:
-        """The `text` of each target's extreme passages. None without `portrayal` and `examples`.
+        """The `text` of each target's extreme passages. None without a model and `examples`.
 
         For each `dimension`, the `kind` is `highest` or `lowest`, or `above_lexicon` or
         `below_lexicon` for the passages whose `score` is furthest from their `lexicon_score`. A
         long text is quoted around the first of its `mentions`, though its score is of them all.
+        `stereotype` has only the `highest` of the flagged passages, with their probabilities.
         """
         return self._evidence.extremes.table()
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from scm_spacy.arrays import Array
-from scm_spacy.stats.jackknife import Side, estimate
-from scm_spacy.studies.totals import Groups, Totals, dimensions_of
+from scm_spacy.stats.jackknife import Estimates, Side, estimate
+from scm_spacy.stats.shares import share_interval
+from scm_spacy.studies.totals import Dimension, Groups, Totals, dimensions_of
 
 
 def score_table(measures: Sequence[Totals], authors: Array | None = None) -> pd.DataFrame:
@@ -22,7 +23,7 @@ def score_table(measures: Sequence[Totals], authors: Array | None = None) -> pd.
     sides, parts = [Side(1, rows)], {}
     for dimension in dimensions_of(measures):
         found = estimate(dimension.fractions, sides)
-        low, high = np.clip(found.interval(), *dimension.measure.limits)
+        low, high = _interval(dimension, found, rows)
         parts[dimension.name] = {
             **counts,
             **{name: column[rows] for name, column in dimension.summary.columns.items()},
@@ -40,6 +41,18 @@ def score_table(measures: Sequence[Totals], authors: Array | None = None) -> pd.
         unknown = (table["authors"] == 0) & ((table["posts"] > 0) | (not authors.any()))
         table["authors"] = table["authors"].astype("Int64").mask(unknown)
     return table
+
+
+def _interval(dimension: Dimension, found: Estimates, rows: Array) -> Array:
+    """A column of 0 and 1 is a share too, in a cell where a mean's interval would have no width."""
+    interval = np.clip(found.interval(), *dimension.measure.limits)
+    squares, sums = dimension.summary.squares, dimension.scores * dimension.denominators
+    if squares is None or not np.allclose(squares, np.nan_to_num(sums), rtol=1e-12, atol=0):
+        return interval
+    own = estimate(dimension.fractions._replace(variances=None), [Side(1, rows)])
+    certain = (found.standard_error == 0) & squares.any()
+    as_share = share_interval(own, dimension.denominators[rows])
+    return np.where(dimension.measure.is_share | certain, as_share, interval)
 
 
 def decimals(scores: pd.Series) -> int:

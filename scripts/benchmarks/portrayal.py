@@ -77,9 +77,9 @@ def _prepare(folder: Path) -> None:
     from transformers import AutoModel
 
     from scm_spacy.pretrained.passages import Passage, PassageTokenizer
-    from scm_spacy.pretrained.portrayal import ready_adapter
+    from scm_spacy.pretrained.portrayal import PortrayalModel
 
-    encoder = ready_adapter().encoder
+    encoder = PortrayalModel().adapter.encoder
     tokenizer, ids = PassageTokenizer(encoder.files().tokenizer), []
     for line in (folder / "passages.jsonl").read_text().splitlines():
         text = json.loads(line)["text"]

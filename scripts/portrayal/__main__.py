@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import Annotated
 
 import platformdirs
+from ready_models.training import ENCODERS
 from typer import Argument, Option, Typer
 
 import scm_spacy.pretrained
 from portrayal import checks, recipe
 from portrayal.baselines import BASELINES
-from scm_spacy.pretrained.portrayal import WEIGHTS, PortrayalModel, read_adapter
+from scm_spacy.pretrained.portrayal import WEIGHTS, PortrayalModel
 
 _SHIPPED = Path(scm_spacy.pretrained.__file__).with_name(WEIGHTS)
 _WORK = platformdirs.user_cache_path("scm_spacy") / "portrayal"
@@ -33,7 +34,7 @@ def train(
 @app.command()
 def trial(
     data: Data,
-    encoder: Annotated[str, Argument(help=f"One of {', '.join(recipe.ENCODERS)}.")],
+    encoder: Annotated[str, Argument(help=f"One of {', '.join(ENCODERS)}.")],
     pairs: Annotated[int, Option(help="How many labelled pairs to train on.")] = 4000,
     taught: Annotated[int, Option(help="How many more the shipped model then teaches.")] = 0,
 ) -> None:
@@ -53,7 +54,7 @@ def check(
     """Print the figures of the model card."""
     _show("Agreement of the labels", checks.agreement(data, part))
     for name in readers or [str(_SHIPPED)]:
-        read = BASELINES.get(name) or PortrayalModel(read_adapter(name))
+        read = BASELINES.get(name) or PortrayalModel(PortrayalModel.read_adapter(name))
         _show(name, checks.figures(read, data, part))
 
 

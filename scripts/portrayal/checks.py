@@ -6,9 +6,9 @@ from pathlib import Path
 import krippendorff
 import numpy as np
 import pandas as pd
+from ready_models.sources import news_records
 
 from portrayal.labels import passages, read_labels
-from portrayal.sources import news_records
 from scm_spacy.matching.names import find_name
 from scm_spacy.pretrained.passages import Passage
 from scm_spacy.pretrained.portrayal import RATED, SCALES, scales

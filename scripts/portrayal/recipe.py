@@ -9,23 +9,12 @@ from typing import NamedTuple
 
 import pandas as pd
 import torch
-from huggingface_hub import snapshot_download
 
 from portrayal.checks import correlations
 from portrayal.labels import passages, read_labels
 from portrayal.training import Trainer
 from scm_spacy.pretrained.adapter import Adapter
-from scm_spacy.pretrained.encoders import FILES, Encoder
-from scm_spacy.pretrained.portrayal import RATED, SCALES, PortrayalModel, read_adapter
-
-ENCODERS = {
-    "roberta": ("FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b"),
-    "distilroberta": ("distilbert/distilroberta-base", "fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b"),
-    "minilm": (
-        "sentence-transformers/all-MiniLM-L6-v2",
-        "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    ),
-}
+from scm_spacy.pretrained.portrayal import RATED, SCALES, PortrayalModel
 
 
 class Pass(NamedTuple):
@@ -46,12 +35,6 @@ PASSES = (
 CURVE = (1008, 2000, 4000, 8000, 16000)
 
 
-def encoder_of(name: str) -> Encoder:
-    repository, revision = ENCODERS[name]
-    folder = snapshot_download(repository, revision=revision, allow_patterns=list(FILES))
-    return Encoder.of_folder(Path(folder), repository, revision)
-
-
 def train(data: Path, work: Path, encoder: str, passes: Sequence[Pass] = PASSES) -> Adapter:
     """Run the passes. Each is saved in `work`, and a broken run goes on from the last one.
 
@@ -59,7 +42,7 @@ def train(data: Path, work: Path, encoder: str, passes: Sequence[Pass] = PASSES)
     reads sarcasm better, and the one before it real posts.
     """
     work.mkdir(parents=True, exist_ok=True)
-    trainer, dev = Trainer(encoder_of(encoder)), read_labels(data, "dev")
+    trainer, dev = Trainer(encoder), read_labels(data, "dev")
 
     def on_the_curve() -> None:
         if trainer.seen in CURVE:
@@ -79,7 +62,10 @@ def train(data: Path, work: Path, encoder: str, passes: Sequence[Pass] = PASSES)
         torch.save(trainer.state(), saved)
         saved.with_suffix(".safetensors").write_bytes(trainer.adapter().to_bytes())
         show(f"pass {number}, {trainer.seen} pairs", trainer.adapter(), dev)
-    ends = [read_adapter(work / f"{encoder}-pass{len(passes) - n}.safetensors") for n in (0, 1)]
+    ends = [
+        PortrayalModel.read_adapter(work / f"{encoder}-pass{len(passes) - n}.safetensors")
+        for n in (0, 1)
+    ]
     means = {name: (2 * w + ends[1].weights[name]) / 3 for name, w in ends[0].weights.items()}
     return replace(ends[0], weights=means)
 
@@ -90,7 +76,7 @@ def trial(data: Path, encoder: str, pairs: int, taught: int) -> None:
     Then go on from there with `taught` more pairs, twice: with their own labels, and with the
     shipped model's scores in their place. That is teaching from a larger model.
     """
-    trainer, dev = Trainer(encoder_of(encoder)), read_labels(data, "dev")
+    trainer, dev = Trainer(encoder), read_labels(data, "dev")
     trainer.train(trainer.examples(read_labels(data, "round1"), seed=1)[:pairs], PASSES[0].rates)
     show(f"{trainer.seen} pairs", trainer.adapter(), dev)
     if not taught:

@@ -13,7 +13,7 @@ from spacy.tokens import Doc, DocBin
 import scm_spacy
 from scm_spacy.errors import ScmError, ScmWarning
 from scm_spacy.pretrained.passages import Passage
-from scm_spacy.pretrained.portrayal import SCALES, WEIGHTS, PortrayalModel, read_adapter
+from scm_spacy.pretrained.portrayal import SCALES, WEIGHTS, PortrayalModel
 
 TEXT = "Jo Smith cheated the nurses, and Smith laughed at them."
 SMITH, NURSES = [(0, 8), (33, 38)], [(21, 27)]
@@ -144,7 +144,7 @@ def test_a_saved_pipeline_holds_its_weights_and_no_encoder(portraying, tmp_path)
     nlp.to_disk(tmp_path / "saved")
     data, pickled, config = nlp.to_bytes(), pickle.dumps(nlp), nlp.config
     (tmp_path / "weights-1" / WEIGHTS).unlink()
-    assert read_adapter(tmp_path / "saved").sha256 == small_adapter(1).sha256
+    assert PortrayalModel.read_adapter(tmp_path / "saved").sha256 == small_adapter(1).sha256
     assert sum(x.stat().st_size for x in (tmp_path / "saved" / "scm_portrayal").iterdir()) < 1e5
     for load in (
         lambda: spacy.load(tmp_path / "saved"),

@@ -22,7 +22,7 @@ from spacy.training.initialize import init_nlp
 from scm_spacy.components.portrayal_examples import RatingsCorpus
 from scm_spacy.detector import shipped_configs
 from scm_spacy.errors import ScmError, ScmWarning
-from scm_spacy.pretrained.portrayal import RATED, SCALES, PortrayalModel, read_adapter
+from scm_spacy.pretrained.portrayal import RATED, SCALES, PortrayalModel
 from scm_spacy.pretrained.rated_texts import RatedText, read_rated_texts
 
 CONFIG = shipped_configs()["portrayal"]
@@ -88,7 +88,7 @@ def test_the_saved_pipeline_gives_the_scores_that_training_reported(trained):
     rhos = {f"{scale}_rho": spearmanr(found[scale], DEV[scale])[0] for scale in RATED}
     rhos["portrayal_rho"] = np.mean([*rhos.values()])
     assert {key: reported[key] for key in rhos} == pytest.approx(rhos)
-    model = PortrayalModel(read_adapter(trained / "model-best"), encoder_folder())
+    model = PortrayalModel(PortrayalModel.read_adapter(trained / "model-best"), encoder_folder())
     passages = [one.passage() for one in read_rated_texts(trained / "dev.csv")]
     assert np.array_equal(model(passages), found)
 
@@ -108,8 +108,11 @@ def test_the_start_is_kept_where_training_does_harm(trained, tmp_path):
     reversed_ratings = TRAIN.assign(**{scale: -TRAIN[scale] for scale in RATED})
     overrides = settings(tmp_path, reversed_ratings, steps=10) | {"paths.model": str(start)}
     train(CONFIG, tmp_path, overrides=overrides)
-    best, last = (read_adapter(tmp_path / f"model-{which}").sha256 for which in ("best", "last"))
-    assert best == read_adapter(start).sha256 != last
+    best, last = (
+        PortrayalModel.read_adapter(tmp_path / f"model-{which}").sha256
+        for which in ("best", "last")
+    )
+    assert best == PortrayalModel.read_adapter(start).sha256 != last
 
 
 def test_warmth_can_be_trained_without_its_two_parts(tmp_path):

@@ -10,7 +10,7 @@ from small_portrayal import encoder_folder, save_small_model, small_adapter
 from scm_spacy import ScmError
 from scm_spacy.pretrained import adapter
 from scm_spacy.pretrained.encoders import FILES
-from scm_spacy.pretrained.portrayal import read_adapter, ready_adapter
+from scm_spacy.pretrained.portrayal import PortrayalModel
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_with_no_network_the_error_says_what_to_fetch_and_where_to_put_it(tmp_pa
     code = "from scm_spacy.pretrained.portrayal import PortrayalModel; PortrayalModel().load()"
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
     done = subprocess.run([sys.executable, "-c", code], env=offline, capture_output=True, text=True)
-    encoder = ready_adapter().encoder
+    encoder = PortrayalModel().adapter.encoder
     assert all(f"{encoder.name}/resolve/{encoder.revision}/{f}" in done.stderr for f in FILES)
     assert "--encoder" in done.stderr
 
@@ -48,18 +48,18 @@ def test_weights_are_read_from_their_file_or_a_pipeline(tmp_path):
     (tmp_path / "scm_portrayal").mkdir()
     path = save_small_model(tmp_path / "scm_portrayal")
     for source in (path, path.parent, tmp_path):
-        assert read_adapter(source).sha256 == small_adapter().sha256
+        assert PortrayalModel.read_adapter(source).sha256 == small_adapter().sha256
 
 
 def test_weights_that_cannot_be_read_are_refused(tmp_path, monkeypatch):
     with pytest.raises(ScmError, match="holds no portrayal models"):
-        read_adapter(tmp_path)
+        PortrayalModel.read_adapter(tmp_path)
     path = save_small_model(tmp_path)
     path.write_bytes(path.read_bytes()[:-10])
     with pytest.raises(ScmError, match="is damaged"):
-        read_adapter(path)
+        PortrayalModel.read_adapter(path)
     with monkeypatch.context() as patch:
         patch.setattr(adapter, "FORMAT", adapter.FORMAT + 1)
         save_small_model(tmp_path)
     with pytest.raises(ScmError, match="Upgrade"):
-        read_adapter(path)
+        PortrayalModel.read_adapter(path)

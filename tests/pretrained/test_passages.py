@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from small_portrayal import encoder_folder
 from tokenizers import Tokenizer
 
-from scm_spacy.pretrained.passages import WINDOW, Passage, PassageTokenizer
+from scm_spacy.pretrained.passages import Passage, PassageTokenizer
+from scm_spacy.pretrained.tokenizer import WINDOW
 
 FILLER = "The road runs past the old mill and the farm. "
 

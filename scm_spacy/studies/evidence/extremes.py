@@ -1,5 +1,7 @@
 """The passages that score highest and lowest, and those furthest from the lexicon's score.
 
+Of a measure that is a share, only the flagged passages with the highest probability are kept.
+
 Each list holds only its best few so far, so memory stays flat. Of passages that tie, it keeps the
 first in the input, so no list depends on how the run was split.
 """
@@ -16,7 +18,7 @@ from scm_spacy.arrays import Array
 from scm_spacy.io.arrow import string_array
 from scm_spacy.measures.base import word_offsets
 from scm_spacy.studies.disagreements import Paired, counterparts, paired_scores
-from scm_spacy.studies.evidence.examples import quote_around
+from scm_spacy.studies.evidence.examples import Span, quote_around
 from scm_spacy.studies.scorer import Batch, StudyScorer
 
 KINDS = HIGHEST, LOWEST, ABOVE, BELOW = "highest", "lowest", "above_lexicon", "below_lexicon"
@@ -55,10 +57,13 @@ class Extremes:
             return
 
         @cache
-        def quote(post: int, target: int) -> tuple[int, str] | None:
-            return self._quote(batch.scored.scores["text"][post].as_py(), target)
+        def quote(post: int, target: int, flagged: Span | None) -> tuple[int, str] | None:
+            return self._quote(batch.scored.scores["text"][post].as_py(), target, flagged)
 
         for paired in paired_scores(self._scorer, batch):
+            if paired.flagged is not None:
+                self._offer(paired, HIGHEST, paired.scores, quote)
+                continue
             gaps = paired.scores - paired.lexicon_scores
             above, below = (np.where(x > 0, x, np.nan) for x in (gaps, -gaps))
             merits = paired.scores, -paired.scores, above, below
@@ -70,7 +75,7 @@ class Extremes:
         paired: Paired,
         kind: str,
         merits: Array,
-        quote: Callable[[int, int], tuple[int, str] | None],
+        quote: Callable[[int, int, Span | None], tuple[int, str] | None],
     ) -> None:
         known = np.flatnonzero(~np.isnan(merits))
         for row in known[np.argsort(-merits[known], kind="stable")].tolist():
@@ -78,19 +83,25 @@ class Extremes:
             kept = self._lists.setdefault((target, paired.dimension, kind), [])
             if len(kept) == self._count and merits[row] <= kept[-1].merit:
                 continue
-            quoted = quote(post, target)
+            flagged = None if paired.flagged is None else tuple(paired.flagged[row].tolist())
+            quoted = quote(post, target, flagged)
             if quoted:
                 new = _Quote(merits[row], paired.scores[row], paired.lexicon_scores[row], *quoted)
                 kept[:] = _distinct(sorted([*kept, new], key=lambda x: -x.merit))[: self._count]
 
-    def _quote(self, text: str, target: int) -> tuple[int, str] | None:
-        """The number of a target's mentions, and the text around the first that can be shown."""
+    def _quote(self, text: str, target: int, flagged: Span | None) -> tuple[int, str] | None:
+        """The number of a target's mentions, and the text around the first that can be shown.
+
+        With a `flagged` sentence, it is the mention nearest to that, and the sentence too.
+        """
         texts = string_array([text])
         words, mentions, _ = self._scorer.scan(texts)
         offsets = word_offsets(texts, words)
         places = mentions.places[mentions.targets[mentions.places[:, 0]] == target]
         spans = {int(offsets[a, 0]): int(offsets[b - 1, 1]) for _, a, b in places.tolist()}
-        quotes = (quote_around(text, span, span) for span in spans.items())
+        start = flagged[0] if flagged else 0
+        nearest = sorted(spans.items(), key=lambda span: abs(span[0] - start))
+        quotes = (quote_around(text, span, flagged or span) for span in nearest)
         return next(((len(spans), quote) for quote in quotes if quote), None)
 
     def table(self) -> pd.DataFrame | None:

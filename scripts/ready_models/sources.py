@@ -20,8 +20,11 @@ def text_id(text: str) -> str:
 
 def read_source(data: Path, source: str) -> dict[str, str]:
     """The texts of one source in the folder of public data, by id, with spaces tidied."""
-    texts = (" ".join(html.unescape(text).split()) for text in SOURCES[source](data))
-    return {text_id(text): text for text in texts if text}
+    return {text_id(text): text for text in map(tidied, SOURCES[source](data)) if text}
+
+
+def tidied(text: str) -> str:
+    return " ".join(html.unescape(text).split())
 
 
 def news_records(data: Path, *parts: str) -> Iterator[dict]:
