@@ -13,11 +13,13 @@ from .api.detector import experiment as experiment
 from .api.detector import tag_corpus as tag_corpus
 from .api.figures import plot_acquisition as plot_acquisition
 from .api.figures import plot_cooccurrence as plot_cooccurrence
+from .api.figures import plot_corrected as plot_corrected
 from .api.figures import plot_differences as plot_differences
 from .api.figures import plot_experiment as plot_experiment
 from .api.figures import plot_groups as plot_groups
 from .api.figures import plot_intervals as plot_intervals
 from .api.figures import plot_plane as plot_plane
+from .api.figures import plot_rating_agreement as plot_rating_agreement
 from .api.figures import plot_reliability as plot_reliability
 from .api.figures import plot_time_series as plot_time_series
 from .api.figures import plot_word_shifts as plot_word_shifts
@@ -42,6 +44,7 @@ from .api.ratings import aggregate_ratings as aggregate_ratings
 from .api.ratings import rater_agreement as rater_agreement
 from .api.ratings import reliability_curve as reliability_curve
 from .api.ratings import split_half_reliability as split_half_reliability
+from .api.sample import sample_posts as sample_posts
 from .api.scores import score as score
 from .api.scores import score_to_file as score_to_file
 from .api.study import coterms as coterms

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from scm_spacy.io.files import PathInput
 from scm_spacy.keywords import takes
 from scm_spacy.report import style
+from scm_spacy.report.figures.corrected import draw_corrected, draw_rating_agreement
 from scm_spacy.report.figures.differences import draw_differences
 from scm_spacy.report.figures.experiment import draw_experiment
 from scm_spacy.report.figures.plane import draw_groups, draw_plane
@@ -63,6 +64,35 @@ def plot_intervals(scores: pd.DataFrame, **options: Any) -> Figure:
         A figure with a panel for each dimension. A thin score has a hollow marker.
     """
     return draw_intervals(scores, **options)
+
+
+@takes(draw_corrected)
+def plot_corrected(corrected: pd.DataFrame, **options: Any) -> Figure:
+    """Plot the scores that ratings corrected, with 95% intervals, beside the uncorrected ones.
+
+    Args:
+        corrected: `Study.corrected` or `Study.overall_corrected`.
+        dimensions: The dimensions to show. By default, all.
+        top: How many targets and cells to show, of those with the most ratings.
+
+    Returns:
+        A figure with a panel for each dimension. A thin score has a hollow marker.
+    """
+    return draw_corrected(corrected, **options)
+
+
+@takes(draw_rating_agreement)
+def plot_rating_agreement(passages: pd.DataFrame, **options: Any) -> Figure:
+    """Plot each rated passage's mean rating against its score, with the least-squares line.
+
+    Args:
+        passages: `Study.rated_passages`.
+        dimensions: The dimensions to show. By default, all.
+
+    Returns:
+        A figure with a panel for each dimension. Where values are few, points are spread a little.
+    """
+    return draw_rating_agreement(passages, **options)
 
 
 @takes(draw_time_series)

@@ -15,11 +15,22 @@ from scm_spacy.corpus.workspace import output_folder
 from scm_spacy.errors import ScmError, logged_warnings, warn
 from scm_spacy.io.files import PathInput, user_path
 from scm_spacy.io.outputs import RECORD, csv_writer
+from scm_spacy.io.tables.sources import TablesInput
 from scm_spacy.keywords import as_list, takes
 from scm_spacy.measures.language_fit import MIN_COVERAGE
 from scm_spacy.measures.options import ScoringOptions
 from scm_spacy.report.selection import plane_dimensions
-from scm_spacy.report.study_folder import CONCORDANCE, PASSAGES, REJECTS, study_files, write_folder
+from scm_spacy.report.study_folder import (
+    CONCORDANCE,
+    OF_RATINGS,
+    PASSAGES,
+    REJECTS,
+    study_files,
+    write_folder,
+)
+from scm_spacy.studies.correction.checks import check_sample
+from scm_spacy.studies.correction.collection import Collector
+from scm_spacy.studies.correction.constructs import RatingScales
 from scm_spacy.studies.evidence.passages import PassageRows, PassageTable
 from scm_spacy.studies.preparation import Preparation, StudyOptions
 from scm_spacy.studies.study import Study, gather, scores_and_means
@@ -39,6 +50,8 @@ def study(
     robustness: bool = False,
     min_coverage: float = MIN_COVERAGE,
     plane: str | Sequence[str] | None = None,
+    ratings: TablesInput | None = None,
+    rating_scale: RatingScales | None = None,
     **options: Any,
 ) -> Study:
     """Score the words used with each target, and test the differences, in one pass.
@@ -71,6 +84,12 @@ def study(
         min_coverage: Stop if some posts are in another language than the lexicon, and it matches
             less than this share of their words.
         plane: The two dimensions that the figures show, upward and across.
+        ratings: People's ratings of a random sample of the passages, as a file or a DataFrame, or a
+            list with one for each rater: a filled sheet from `sample_posts`, or a table of `id`,
+            `target` and ratings. Each rated column checks and corrects the measure of its name,
+            in `Study.corrected`. `warmth`, `competence`, `trust` and `sociability` are rated from
+            −3 to 3, and correct portrayal if it is on, and else the lexicon, on −1 to 1.
+        rating_scale: The raters' scale where it is another, as in `{"warmth": "1:7"}`.
 
     Returns:
         A `Study`, which has the tables as attributes.
@@ -83,22 +102,29 @@ def study(
         raise ScmError("--passages writes passages.csv in the study's folder. Give one with -o.")
     if keep and not passages:
         raise ScmError("--keep has no effect without --passages. Give both.")
+    if rating_scale and ratings is None:
+        raise ScmError("--rating-scale has no effect without --ratings. Give both.")
     tables = {"top": top, "examples": examples, "robustness": robustness}
     with ExitStack() as stack:
         warnings = stack.enter_context(logged_warnings())
         prepared = Preparation(targets, options, min_coverage=min_coverage, **tables)
         dimensions = plane_dimensions(plane, prepared.lexicon.dimensions)
         _warn_of_settings(prepared)
+        collector = None if ratings is None else Collector(ratings, rating_scale, prepared)
 
         folder, space = None if output is None else user_path(output), None
         asked = [PASSAGES] * passages + [CONCORDANCE] * bool(examples)
+        asked += OF_RATINGS if collector else []
         files = study_files(prepared.measures, dimensions, folder, asked) if folder else []
         inputs = prepared.open(posts, [folder / x for x in (*files, RECORD)] if folder else [])
         if folder:
-            read = [inputs.named, prepared.files]
+            read = [inputs.named, prepared.files, ratings]
             space = stack.enter_context(output_folder(folder, "coterms", files, read))
-        if passages:
-            columns = dict.fromkeys(keep, "--keep")
+        columns = dict.fromkeys(keep, "--keep")
+        if collector:
+            every = passage_text or collector.all_texts
+            prepared.carry(columns | collector.carried, all_texts=every)
+        elif passages:
             prepared.carry(columns, texts=passage_text, all_texts=passage_text)
         prepared.read_group_names()
         scorer, lexicon = prepared.scorer, prepared.lexicon
@@ -107,7 +133,7 @@ def study(
             scratch = reading.enter_context(
                 TemporaryDirectory(dir=space.scratch if space else None)
             )
-            writers = []
+            writers: list[Any] = [collector.start(prepared)] if collector else []
             if passages and space:
                 rows = PassageRows(scorer, lexicon, quoted=passage_text)
                 write = reading.enter_context(csv_writer(space.drafts / PASSAGES, rows.schema))
@@ -115,7 +141,11 @@ def study(
             evidence = gather(run, scorer, lexicon, Path(scratch), writers)
 
         own = {"passages": passages, "passage_text": passage_text}
-        result = Study(prepared.record("coterms", run, warnings, **own), evidence)
+        rated = collector.finish() if collector else None
+        if rated:
+            check_sample(rated)
+        record = prepared.record("coterms", run, warnings, **own)
+        result = Study(record | {"ratings": rated and rated.record()}, evidence, rated)
         if space:
             write_folder(result, dimensions, space.drafts)
             space.add_record(result.record)

@@ -23,6 +23,23 @@ EncoderFolder = Annotated[
 Keep = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="Carry a column into the output. Repeatable.")
 ]
+Target = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=TERM,...", help="A target, as nurse=nurse,nurses. Repeatable."),
+]
+TargetFiles = Annotated[
+    list[Path] | None,
+    Option(
+        metavar="FILE", help="A file of targets, or a list that `scm targets` prints. Repeatable."
+    ),
+]
+Exclude = Annotated[
+    list[str] | None,
+    Option(
+        metavar="PHRASE|FILE",
+        help="A word or phrase that is to be no mention, and not scored by a lexicon. Repeatable.",
+    ),
+]
 Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")]
 OptionalFolder = Annotated[
     Path | None, Option("--output", "-o", metavar="DIR", help="The folder to write, if any.")
@@ -186,6 +203,12 @@ def document_options(
     ] = None,
 ) -> None:
     """The options for long texts, and for a table about them."""
+
+
+def given_targets(target: list[str] | None, targets: list[Path] | None) -> list[str | Path]:
+    """The values of `--target` and `--targets`, as the argument `targets`."""
+    named = [text if "=" in text else f"{text.split(',')[0]}={text}" for text in target or []]
+    return [*named, *(targets or [])]
 
 
 def parse_thresholds(given: list[str] | None) -> dict[str, float]:

@@ -7,15 +7,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import scm_spacy
+from scm_spacy.cli.correction import rating_options, show_correction
 from scm_spacy.cli.options import (
     EncoderFolder,
+    Exclude,
     Json,
     Keep,
     OptionalFolder,
     Plane,
     Posts,
     RowsFile,
+    Target,
+    TargetFiles,
     document_options,
+    given_targets,
     parse_thresholds,
     post_options,
     scoring_options,
@@ -42,23 +47,6 @@ _SHOWN_ROWS = 60
 _SHOWN_LOSSES = 5
 _SHOWN_PASSAGES = 20
 
-Target = Annotated[
-    list[str] | None,
-    Option(metavar="NAME=TERM,...", help="A target, as nurse=nurse,nurses. Repeatable."),
-]
-TargetFiles = Annotated[
-    list[Path] | None,
-    Option(
-        metavar="FILE", help="A file of targets, or a list that `scm targets` prints. Repeatable."
-    ),
-]
-Exclude = Annotated[
-    list[str] | None,
-    Option(
-        metavar="PHRASE|FILE",
-        help="A word or phrase that is to be no mention, and not scored by a lexicon. Repeatable.",
-    ),
-]
 Weights = Annotated[
     Path | None,
     Option(metavar="PATH", help="Portrayal weights of your own: their file, or a saved pipeline."),
@@ -90,7 +78,7 @@ def portray(
 ) -> None:
     """Read how each English post casts its targets: a row per post and target, in input order."""
     options |= {"target_column": target_column, "keep": keep, "model": model, "encoder": encoder}
-    given = _given(target, targets) or None
+    given = given_targets(target, targets) or None
     record = scm_spacy.portray_to_file(posts, output, given, exclude=exclude, **options)
     say_models(record)
     say_counts(record)
@@ -188,6 +176,7 @@ def _table_options(
 @takes(
     _study_options,
     _table_options,
+    rating_options,
     projection_options,
     scoring_options,
     post_options,
@@ -202,7 +191,7 @@ def coterms(
     **options: Any,
 ) -> None:
     """Score the words used in the posts that mention each target, or compare the cells of --by."""
-    given = _given(target, targets)
+    given = given_targets(target, targets)
     if given and output and (options["portrayal"] or options["detect"]) and not options["examples"]:
         say("The report will quote no passages. For the most extreme, add --examples 3.")
     study = scm_spacy.study(posts, given, output=output, **_keywords(options))
@@ -214,8 +203,9 @@ def coterms(
     if as_json:
         from scm_spacy.studies.study import scores_and_means
 
-        show_json(scores_and_means(study))
+        show_json(scores_and_means(study) if study.corrected is None else study.corrected)
     else:
+        show_correction(study, cut=bool(output))
         _show_study(study, cut=bool(output))
         if study.differences is not None and (not given or options["adjust"]):
             _show_differences(study, study.differences, cut=bool(output))
@@ -249,7 +239,7 @@ def concordance(
     **options: Any,
 ) -> None:
     """List the passages behind a study's numbers. Give the inputs and options of scm coterms."""
-    given = _given(target, targets)
+    given = given_targets(target, targets)
     options = _keywords(options) | {"only": only, "where": where, "word": word}
     if output:
         record = scm_spacy.concordance_to_file(posts, output, given, limit=limit, **options)
@@ -289,11 +279,6 @@ def _show_passages(rows: "pd.DataFrame") -> None:
             if pd.notna(row[name]):
                 show(f"  {name} {row[name]:+z.2f}{f': {words}' if pd.notna(words) else ''}")
         show("")
-
-
-def _given(target: list[str] | None, targets: list[Path] | None) -> list[str | Path]:
-    named = [text if "=" in text else f"{text.split(',')[0]}={text}" for text in target or []]
-    return [*named, *(targets or [])]
 
 
 def _keywords(options: dict[str, Any]) -> dict[str, Any]:

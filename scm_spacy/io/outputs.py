@@ -138,6 +138,11 @@ def new_record(command: str, warnings: Iterable[str], **content: Any) -> dict[st
         **content,
         "warnings": list(warnings),
     }
+    return plain_record(record)
+
+
+def plain_record(record: Mapping[str, Any]) -> dict[str, Any]:
+    """A part of a record in JSON's types, and with no folders in its absolute paths."""
     as_json = msgspec.json.decode(msgspec.json.encode(record, enc_hook=_to_json))
     return dict(without_folders(as_json))
 

@@ -24,6 +24,8 @@ _TABLES = (
 _WITHOUT_TARGETS = {
     *("scores", "means", "overall_scores", "overall_means"),
     *("differences", "difference_words", "robustness", "mentions"),
+    *("corrected", "overall_corrected", "corrected_differences"),
+    *("rating_agreement", "rating_disagreements", "rated_passages"),
 }
 #: Without `by`, these would repeat the tables above.
 _POOLED = ("overall_scores", "overall_contrasts", "overall_means", "overall_mean_contrasts")
@@ -32,6 +34,16 @@ _OF_A_PLANE = ("plane", "groups", "paths", "time_series")
 _FIGURES = (*_OF_A_PLANE, "word_shifts", "means", "means_time_series")
 _FIGURES_OF_DIFFERENCES = ("differences", "difference_words")
 _KINDS = ("png", "svg", "pdf")
+_CORRECTED = (
+    *("corrected", "corrected_contrasts", "corrected_differences"),
+    *("rating_agreement", "rating_disagreements", "rated_passages"),
+)
+_POOLED_CORRECTED = ("overall_corrected", "overall_corrected_contrasts")
+#: The files of a study with ratings, which like `PASSAGES` are written only on request.
+OF_RATINGS = (
+    *(f"{table}.csv" for table in _CORRECTED + _POOLED_CORRECTED),
+    *(f"{figure}.{kind}" for figure in ("corrected", "rating_agreement") for kind in _KINDS),
+)
 _PREFIXED = re.compile(rf"{PREFIX}_({'|'.join(_OF_A_PLANE)})\.({'|'.join(_KINDS)})")
 
 
@@ -50,7 +62,7 @@ def study_files(
             for kind in _KINDS
         ),
         *filter(_PREFIXED.fullmatch, left),
-        *(name for name in (PASSAGES, CONCORDANCE) if name in asked or name in left),
+        *(name for name in (PASSAGES, CONCORDANCE, *OF_RATINGS) if name in asked or name in left),
     ]
     return [*dict.fromkeys(names), "report.html", REJECTS]
 
@@ -64,18 +76,23 @@ def write_folder(study: Study, dimensions: list[str], folder: Path) -> None:
             if table is not None:
                 write_csv(table, folder / f"{name}.csv")
 
-    names = _TABLES + (_POOLED if study.record["settings"]["by"] else ())
+    names = (
+        _TABLES
+        + _CORRECTED
+        + (_POOLED + _POOLED_CORRECTED if study.record["settings"]["by"] else ())
+    )
     if not study.record["settings"]["targets"]:
         names = tuple(name for name in names if name in _WITHOUT_TARGETS)
     # The jackknife and the CSV writer run without the GIL, so tables are made beside the figures.
     with ThreadPoolExecutor(1) as other:
         tables = other.submit(write_tables, (*names, "concordance"))
         # Matplotlib takes most of a second to load, so only a study with a folder loads it.
+        from scm_spacy.report.correction.figures import correction_figures
         from scm_spacy.report.study_figures import difference_figures, study_figures
         from scm_spacy.report.style import save_figure
 
         captions = {}
-        for figures_of in (study_figures, difference_figures):
+        for figures_of in (study_figures, difference_figures, correction_figures):
             for name, caption, figure in figures_of(study, dimensions):
                 save_figure(figure, folder / name)
                 captions[name] = caption

@@ -8,6 +8,7 @@ import pandas as pd
 from scm_spacy.errors import listing
 from scm_spacy.io.layout import JOINED
 from scm_spacy.measures.base import in_words
+from scm_spacy.report.correction.text import REFERENCES, correction_methods
 from scm_spacy.report.selection import (
     incomplete_comparisons,
 )
@@ -39,7 +40,8 @@ def methods(study: Study) -> str:
         vars(measure)["has_targets"] = bool(study.record["settings"]["targets"])
         vars(measure)["unit"] = study.record["passages"]["unit"]
         measures.append(measure.methods())
-    return " ".join([*_corpus_methods(study), *measures, *_inference_methods(study)])
+    inference = [*_inference_methods(study), *correction_methods(study)]
+    return " ".join([*_corpus_methods(study), *measures, *inference])
 
 
 def _corpus_methods(study: Study) -> Iterator[str]:
@@ -197,6 +199,7 @@ def _adjustment_methods(study: Study, differences: pd.DataFrame) -> Iterator[str
 def references(study: Study) -> list[str]:
     copies = study.record["counts"]["among_posts"]["copies"]
     own = [reference for measure in study.measures for reference in measure.references]
+    own += REFERENCES if study.record["ratings"] else []
     return sorted({*_REFERENCES, *own, *([_COPIES] if copies else [])})
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from scm_spacy.measures.base import Measure, in_words
+from scm_spacy.report.correction.text import halving_note, ratings_note
 from scm_spacy.report.pages import render_page
 from scm_spacy.report.selection import (
     busiest,
@@ -34,6 +35,8 @@ from scm_spacy.report.study_methods import (
 )
 from scm_spacy.stats.jackknife import ALPHA, ENOUGH_CLUSTERS
 from scm_spacy.studies.comparisons import dimension_names
+from scm_spacy.studies.correction.agreement import POOLED
+from scm_spacy.studies.correction.sampling import FEWEST_RATINGS
 from scm_spacy.studies.design import ALL, EXCLUDED
 from scm_spacy.studies.evidence.extremes import HIGHEST, LOWEST
 from scm_spacy.studies.scorer import MAIN
@@ -45,6 +48,7 @@ _MOST_TARGETS = 100
 _TERMS = 8
 _MOST_EXPLAINED = 10
 _MOST_QUOTED = 300
+_MOST_CORRECTED = 120
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,7 @@ def report_page(
         measures=study.measures,
         names_note=names_note(study),
         cells=None if record["settings"]["targets"] else _cells(study, dimensions),
+        correction=_correction(study),
         differences=_differences(study, dimensions),
         figures={name: (x, base64.b64encode(svg).decode()) for name, (x, svg) in figures.items()},
         scores=_by_target(overall, shown),
@@ -152,7 +157,44 @@ def decimals_by_dimension(study: Study) -> dict[str, int]:
     }
     for measure, names in zip(study.measures, dimension_names(study.measures), strict=True):
         own |= {x: own[old] for old, x in zip(measure.dimensions, names, strict=True) if old in own}
+    if study.overall_corrected is not None:
+        rated = study.overall_corrected.groupby("dimension", observed=True)["score"]
+        own = {str(name): decimals(x) for name, x in rated} | own
     return own
+
+
+def _correction(study: Study) -> dict[str, Any] | None:
+    cells, overall, agreement = study.corrected, study.overall_corrected, study.rating_agreement
+    gaps, settings = study.rating_disagreements, study.record["settings"]
+    if cells is None or overall is None or agreement is None or gaps is None:
+        return None
+
+    def shown(table: pd.DataFrame, last: pd.Series) -> list[dict[Any, Any]]:
+        rows = last.astype(int).nsmallest(_MOST_CORRECTED).index.sort_values()
+        return table.loc[rows].to_dict("records")
+
+    def tests(table: pd.DataFrame | None) -> Excerpt | None:
+        return None if table is None else _strongest(table)
+
+    pooled = bool(settings["by"] and settings["targets"])
+    scores = overall if pooled else cells
+    return {
+        "note": ratings_note(study),
+        "halving": halving_note(scores),
+        "fewest": FEWEST_RATINGS,
+        "pooled": pooled,
+        "scores": shown(scores, scores["score"].isna()),
+        "cells": shown(cells, cells["score"].isna()),
+        "contrasts": tests(study.overall_corrected_contrasts),
+        "cell_contrasts": tests(study.corrected_contrasts),
+        "differences": tests(study.corrected_differences),
+        "agreement": shown(agreement, agreement["target"] != POOLED),
+        "has_alpha": bool(agreement["alpha"].count()),
+        "disagreements": {
+            name: rows.head(_TERMS).to_dict("records")
+            for name, rows in gaps.groupby("dimension", sort=False)
+        },
+    }
 
 
 def _cells(study: Study, plane: list[str]) -> dict[str, Any]:

@@ -139,7 +139,7 @@ class _Plan:
     rows: Array
 
 
-def _plan(groups: Groups, first_target: int) -> _Plan:
+def plan_comparisons(groups: Groups, first_target: int) -> _Plan:
     present = groups.by_cell(groups.posts)[:, first_target : len(groups.targets)] > 0
     differences, slopes = [np.empty((0, 4), int)], [np.empty((0, 4), int)]
     timelines: list[tuple[_Series, Array]] = []
@@ -186,7 +186,10 @@ def _between_cells(measures: Sequence[Totals], *, net: bool) -> pd.DataFrame:
 
 def _compared(measures: Sequence[Totals], *, net: bool) -> pd.DataFrame:
     groups, finer = measures[0].groups, measures[0].finer
-    plan, strata = _plan(groups, int(net)), Strata.of(groups, finer.groups) if finer else None
+    plan, strata = (
+        plan_comparisons(groups, int(net)),
+        Strata.of(groups, finer.groups) if finer else None,
+    )
     across, cell, other, target = plan.rows.T
     order = np.lexsort((across, target))
     parts, unread = {}, []

@@ -24,6 +24,9 @@ from scm_spacy.studies.comparisons import (
     difference_table,
     robustness_table,
 )
+from scm_spacy.studies.correction import agreement
+from scm_spacy.studies.correction.collection import Collected
+from scm_spacy.studies.correction.tables import CorrectedTables, corrected_differences
 from scm_spacy.studies.design import Cell, Design, check_strata
 from scm_spacy.studies.difference_words import difference_words_table
 from scm_spacy.studies.disagreements import Correlations, disagreement_table
@@ -156,6 +159,9 @@ class Study:
     `differences` compares the cells of `by` on every measure. `adjust` bears on it, on
     `difference_words` and on the two tables of changes, and on no score or contrast.
 
+    With `ratings`, the tables named `corrected` say what the raters would say of all the passages,
+    and `rating_agreement` how well each measure agrees with them. Without, those are None.
+
     In a study by sentence or paragraph, `posts` counts those, and each score and test also has its
     `effective_clusters`: for a test, those of the side that has fewer.
 
@@ -164,8 +170,10 @@ class Study:
         measures: The measures of the study, with the lexicon's first.
     """
 
-    def __init__(self, record: dict[str, Any], evidence: Evidence) -> None:
-        self.record, self._evidence = record, evidence
+    def __init__(
+        self, record: dict[str, Any], evidence: Evidence, rated: Collected | None = None
+    ) -> None:
+        self.record, self._evidence, self._rated = record, evidence, rated
         self._main, *self._others = (variants[MAIN] for variants in evidence.totals)
         self.measures: list[Measure] = [x.measure for x in (self._main, *self._others)]
 
@@ -347,6 +355,64 @@ class Study:
         """`mean_contrasts` over all cells."""
         return self._if_any(contrast_table, self._overall_others)
 
+    @cached_property
+    def corrected(self) -> pd.DataFrame | None:
+        """For each target, cell and rated `dimension`, the raters' mean over all its passages.
+
+        That is the `score`, with its 95% interval from `ci_low` to `ci_high`, on the scale of the
+        `measure` that it corrects. `rated` counts the rated ones among the `posts`. Beside it are
+        the `uncorrected` score, the `raters_mean` from the ratings alone, and the `slope` of the
+        ratings on the measure. `more_to_halve` further ratings would halve the interval. It is
+        missing where no number would. A row with no score or no interval has a `reason`.
+        """
+        return self._corrected.scores() if self._corrected else None
+
+    @cached_property
+    def corrected_contrasts(self) -> pd.DataFrame | None:
+        """As `contrasts`, for the corrected scores. No target is compared with `(rest)`."""
+        return self._corrected.contrasts() if self._corrected else None
+
+    @cached_property
+    def corrected_differences(self) -> pd.DataFrame | None:
+        """As `differences`, for the corrected scores, with trends and with `adjust`."""
+        if not (self._rated and self._main.groups.by):
+            return None
+        return corrected_differences(self._rated, self._main.groups, self._main.adjust)
+
+    @cached_property
+    def overall_corrected(self) -> pd.DataFrame | None:
+        """`corrected` over all cells, each weighted by its passages and not by its ratings."""
+        return self._overall_corrected.scores() if self._overall_corrected else None
+
+    @cached_property
+    def overall_corrected_contrasts(self) -> pd.DataFrame | None:
+        """`corrected_contrasts` over all cells."""
+        return self._overall_corrected.contrasts() if self._overall_corrected else None
+
+    @cached_property
+    def rating_agreement(self) -> pd.DataFrame | None:
+        """How each `measure` agrees with the raters, for each target and for all `(pooled)`.
+
+        Pearson's `correlation`, its 95% interval, `spearman` and the two means are over the `rated`
+        passages that were `scored`. Krippendorff's interval `alpha`, from `alpha_low` to
+        `alpha_high`, is the agreement of the `raters` on the passages that were `rated_twice`.
+        """
+        return agreement.agreement_table(self._rated) if self._rated else None
+
+    @cached_property
+    def rated_passages(self) -> pd.DataFrame | None:
+        """Each rated passage's `score` by the measure, beside the mean `rating` of its `raters`."""
+        return agreement.rated_table(self._rated).reset_index(drop=True) if self._rated else None
+
+    @cached_property
+    def rating_disagreements(self) -> pd.DataFrame | None:
+        """The 20 `rated_passages` with the largest `gap` on each dimension, and their `text`.
+
+        The gap is the score less the rating. A `--mean` column that is not known to be on the
+        raters' scale first gets their mean and spread. The text is masked and cut as in `examples`.
+        """
+        return agreement.disagreement_table(self._rated) if self._rated else None
+
     def values_of(self, column: str) -> list[str]:
         """List the values of a column.
 
@@ -396,6 +462,14 @@ class Study:
         self, table: Callable[[Sequence[Totals]], pd.DataFrame], measures: Sequence[Totals]
     ) -> pd.DataFrame | None:
         return self._table(table(measures)) if measures else None
+
+    @cached_property
+    def _corrected(self) -> CorrectedTables | None:
+        return CorrectedTables(self._rated, self._main.groups) if self._rated else None
+
+    @cached_property
+    def _overall_corrected(self) -> CorrectedTables | None:
+        return CorrectedTables(self._rated, self._overall_main.groups) if self._rated else None
 
     @cached_property
     def _overall_main(self) -> Totals:

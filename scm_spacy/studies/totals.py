@@ -236,7 +236,7 @@ class Accumulator:
 
     def add(self, batch: Batch) -> None:
         self._posts.add(batch.groups, np.ones((1, 1), np.int32), np.zeros_like(batch.groups))
-        uses, keys = _bucket_keys(batch)
+        uses, keys = bucket_keys(batch)
         for i, (measure, ratios) in enumerate(
             zip(self._scorer.measures, batch.ratios, strict=True)
         ):
@@ -274,7 +274,7 @@ def _add_read(sums: KeyedSums | DenseSums, keys: Array, values: Array, rows: Arr
     sums.add(keys[read], values, rows[read])
 
 
-def _bucket_keys(batch: Batch) -> tuple[Array, Array]:
+def bucket_keys(batch: Batch) -> tuple[Array, Array]:
     """A use adds to a bucket by author, and if its text is shared, to one by text and one by both.
 
     Return the use and the key of each addition.
