@@ -9,55 +9,73 @@ from typing import Any
 
 import pandas as pd
 
+from scm_spacy.corpus.documents import DocumentOptions
 from scm_spacy.corpus.inputs import PostsInput
 from scm_spacy.corpus.options import PostOptions
-from scm_spacy.corpus.rows import rows_as_frame, rows_to_file
+from scm_spacy.corpus.rows import Start, rows_as_frame, rows_to_file
 from scm_spacy.corpus.workspace import output_folder, workspace
 from scm_spacy.detector.data import docbins
 from scm_spacy.detector.experiments import Experiment, Tagging
 from scm_spacy.detector.pipelines import on_gpu
 from scm_spacy.detector.prediction import Detection, DetectionOptions
+from scm_spacy.detector.ready import ReadyDetection, is_ready
 from scm_spacy.errors import ScmError, logged_warnings
 from scm_spacy.io.files import PathInput, user_path
 from scm_spacy.io.outputs import check_folder, new_record, refuse_to_replace
 from scm_spacy.keywords import takes
 
 
-@takes(DetectionOptions, PostOptions)
-def detect(posts: PostsInput, model: PathInput, **options: Any) -> pd.DataFrame:
-    """Classify each post with a trained detector.
+@takes(DetectionOptions, PostOptions, DocumentOptions)
+def detect(posts: PostsInput, model: PathInput | None = None, **options: Any) -> pd.DataFrame:
+    """Give the probability that each post holds a stereotype.
 
-    A warning says if `context` is not the level that the model was trained with. The model learns
-    that level from the `run.json` beside its training file. If there was none, or its training
-    files differed in level, nothing is checked.
+    The ready-trained detector reads English, and needs no torch. It reads a long text in windows,
+    and gives the probability of the highest. Only it takes `unit`, `documents` and `metadata`.
+
+    With a pipeline of your own, a warning says if `context` is not the level that it was trained
+    with. It learns that level from the `run.json` beside its training file. If there was none, or
+    its training files differed in level, nothing is checked.
 
     Args:
         posts: Files, folders or patterns of posts, or a DataFrame or Series, as for `score`.
-        model: The folder of a pipeline that `spacy train` wrote, such as `model/model-best`.
+        model: The folder of a pipeline that `spacy train` wrote, such as `model/model-best`. The
+            default is the ready-trained detector, which was trained on model-made labels.
 
     Returns:
         A row for each post, in input order: its `id`, the kept columns, and the probability of
-        each label but the `not_` ones. Rows of a DataFrame keep their index. The record of the run,
-        with the model's thresholds, is in `.attrs["record"]`.
+        `stereotype`, or of each of a pipeline's labels but the `not_` ones. The ready-trained
+        detector adds `sentence`, which for a post at 0.5 or more is the one that it flagged. Rows
+        of a DataFrame keep their index. The record of the run, with the model's thresholds, is in
+        `.attrs["record"]`.
     """
-    return rows_as_frame(lambda outputs: Detection(posts, model, outputs, **options))
+    return rows_as_frame(_detecting(posts, model, options))
 
 
-@takes(DetectionOptions, PostOptions)
+@takes(detect)
 def detect_to_file(
-    posts: PostsInput, model: PathInput, output: PathInput, **options: Any
+    posts: PostsInput,
+    model: PathInput | None = None,
+    output: PathInput | None = None,
+    **options: Any,
 ) -> dict[str, Any]:
     """Write the rows of `detect` to a file without holding them all. A broken run resumes.
 
     Args:
-        posts: Files, folders or patterns of posts, or a DataFrame or Series, as for `score`.
-        model: The folder of a pipeline that `spacy train` wrote, such as `model/model-best`.
-        output: A .csv, .jsonl or .parquet file. Unreadable records go to `OUTPUT.rejects.jsonl`.
+        output: A .csv, .jsonl or .parquet file, which must be given. Unreadable records go to
+            `OUTPUT.rejects.jsonl`.
 
     Returns:
         The record of the run, which is also saved as `OUTPUT.run.json`.
     """
-    return rows_to_file(lambda outputs: Detection(posts, model, outputs, **options), output)
+    if output is None:
+        raise ScmError('Name the file to write, as in detect_to_file(posts, output="found.csv").')
+    return rows_to_file(_detecting(posts, model, options), output)
+
+
+def _detecting(posts: PostsInput, model: PathInput | None, options: dict[str, Any]) -> Start:
+    if model is None or is_ready(model):
+        return lambda outputs: ReadyDetection(posts, model, outputs, **options)
+    return lambda outputs: Detection(posts, model, outputs, **options)
 
 
 def experiment(

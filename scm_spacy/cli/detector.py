@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import scm_spacy
 from scm_spacy.cli.options import (
+    EncoderFolder,
     Folder,
     Gpu,
     Json,
@@ -16,20 +17,25 @@ from scm_spacy.cli.options import (
     Progress,
     RowsFile,
     column,
+    document_options,
     post_options,
 )
-from scm_spacy.cli.printing import say, say_counts, show_json, show_table
+from scm_spacy.cli.printing import say, say_counts, say_models, show_json, show_table
 from scm_spacy.detector import shipped_configs
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.keywords import takes
 
 
-@takes(post_options)
+@takes(post_options, document_options)
 def detect(
     posts: Posts,
-    model: Annotated[Path, Option(metavar="DIR", help="A pipeline that `spacy train` wrote.")],
     output: RowsFile,
     keep: Keep = None,
+    model: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="A pipeline that `spacy train` wrote, if not the ready model."),
+    ] = None,
+    encoder: EncoderFolder = None,
     context: Annotated[
         list[str] | None,
         Option(metavar="LEVEL", help="parent, root or none, as in training. Repeatable."),
@@ -43,12 +49,15 @@ def detect(
     gpu_id: Annotated[int, Option(metavar="N", help="The GPU to run on, or -1 for the CPU.")] = -1,
     **options: Any,
 ) -> None:
-    """Classify each post with a trained detector: a row per post, in input order."""
+    """Give the probability that each post holds a stereotype: a row per post, in input order."""
     options |= {"context": context, "fill": fill, "context_column": context_column}
     options |= {"keep": keep, "parent_column": parent_column, "gpu_id": gpu_id}
-    record = scm_spacy.detect_to_file(posts, model, output, **options)
+    record = scm_spacy.detect_to_file(posts, model, output, encoder=encoder, **options)
+    say_models(record)
     say_counts(record)
-    if record["settings"]["context"] or context_column:
+    if "flagged" in (found := record["detection"]):
+        say(f"{found['flagged']:,} of {found['read']:,} {record['passages']['unit']}s are flagged.")
+    elif record["settings"]["context"] or context_column:
         say(f"{record['detection']['with_context']:,} posts had a context.")
     for label, threshold in record["model"]["threshold"].items():
         say(f"The model's threshold for {label} is {threshold:.6g}.")
@@ -103,4 +112,4 @@ def configs(
     elif name is not None:
         print(paths[name])
     else:
-        print(*(f"{row['name']:<14}{row['about']}" for row in rows), f"\nIn {folder}", sep="\n")
+        print(*(f"{row['name']:<16}{row['about']}" for row in rows), f"\nIn {folder}", sep="\n")

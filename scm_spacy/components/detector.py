@@ -42,7 +42,7 @@ class Detector(Annotator, TrainablePipe):
     """A trainable text classifier on a transformer, which can read a post with its context.
 
     It sets `doc.cats` and `._.scm_stereotype`, from the text and `doc._.scm_context`. Make one with
-    `nlp.add_pipe("scm_detector")` or a shipped config, and train it with `spacy train`.
+    a shipped config, such as `detector`, and train it with `spacy train`.
 
     Args:
         vocab: The pipeline's vocabulary.

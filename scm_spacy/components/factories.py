@@ -13,7 +13,7 @@ from spacy.util import registry
 from scm_spacy.components.extensions import matches, polar, portrayal, wcts
 from scm_spacy.components.further_training import allow_further_training
 from scm_spacy.components.stereotype import TextcatLink, stereotype
-from scm_spacy.errors import missing_extra, warn
+from scm_spacy.errors import ScmError, missing_extra, warn
 
 for _kind in (Doc, Span, Token):
     _kind.set_extension("scm_wcts", getter=wcts, force=True)
@@ -171,7 +171,8 @@ def make_portrayer(nlp: Language, name: str, model: str | None, encoder: str | N
     "scm_detector",
     assigns=["doc.cats", "doc._.scm_stereotype"],
     default_config={
-        "model": {"@architectures": "scm_spacy.Detector.v1"},
+        "model": None,
+        "encoder": None,
         "heads": None,
         "context": None,
         "focal_gamma": 0.0,
@@ -191,16 +192,22 @@ def make_detector(
     nlp: Language,
     name: str,
     model: Any,
+    encoder: str | None,
     heads: list[str] | None,
     context: bool | None,
     focal_gamma: float,
     class_weights: str | dict[str, float] | None,
     head_weights: dict[str, float],
 ) -> Any:
-    """`scm_detector`: detect stereotypes with a transformer, which `spacy train` fine-tunes.
+    """`scm_detector`: detect stereotypes, with the ready-trained model or one of your own.
 
-    It sets `doc.cats`, and `._.scm_stereotype` on a Doc or Span, from the text and any
-    `doc._.scm_context`. Each head is trained with the focal loss::
+    It sets `doc.cats`, and `._.scm_stereotype` on a Doc or Span. With the default settings it has
+    the ready-trained model, which learnt from model-labelled English texts, and gives what
+    `scm_spacy.detect` gives. That needs torch only to be trained further.
+
+    With a section as its `model`, or with any of the settings from `heads` on, it is an untrained
+    transformer, which `spacy train` fine-tunes. That also reads any `doc._.scm_context`. Each of
+    its heads is trained with the focal loss::
 
         loss = −w · y · (1 − p)^γ · log p
 
@@ -216,7 +223,10 @@ def make_detector(
     Args:
         nlp: The pipeline.
         name: The component's name in it.
-        model: The encoder and heads, from `scm_spacy.Detector.v1`.
+        model: The encoder and heads, from `scm_spacy.Detector.v1`. Or else the ready-trained model
+            as you have trained it further: a saved pipeline, or its file of weights.
+        encoder: A folder with the files of the ready-trained model's encoder. The default is the
+            folder that the variable `SCM_ENCODER` names, or else the Hugging Face hub.
         heads: The heads to train. The default is all that the training data has labels for.
         context: True requires context in the training data, and False ignores it. By default it is
             used if it is there.
@@ -225,8 +235,28 @@ def make_detector(
         head_weights: Each head's weight in the total loss, where it is not 1.
 
     Returns:
-        An untrained `Detector`.
+        The ready-trained component, or an untrained `Detector`.
     """
+    own_settings = heads or context or focal_gamma or class_weights or head_weights
+    if isinstance(model, str) or (model is None and not own_settings):
+        from scm_spacy.components.ready_detector import OWN_DETECTOR, ReadyDetector
+
+        if own_settings:
+            raise ScmError(
+                f"The ready-trained detector takes only model and encoder. {OWN_DETECTOR}"
+            )
+        if model is None and nlp.lang not in ("en", "xx"):
+            raise ScmError(
+                f"The pipeline's language is {nlp.lang!r}, but the ready-trained detector reads "
+                f"English only. {OWN_DETECTOR}"
+            )
+        allow_further_training(nlp)
+        return ReadyDetector(name, model, encoder)
+    if encoder is not None:
+        raise ScmError("'encoder' is the ready-trained detector's. Name your own in model.name.")
+    if model is None or isinstance(model, dict):
+        model = make_detector_model(**model or {})
+
     from scm_spacy.components.detector import Detector
     from scm_spacy.detector.model.losses import Objective
 

@@ -110,7 +110,9 @@ def load_pipeline(name: PathInput, setting: str) -> "Language":
 
 
 def detectors_of(nlp: "Language") -> list[Any]:
-    return [pipe for name, pipe in nlp.pipeline if nlp.pipe_factories[name] == "scm_detector"]
+    """Each `scm_detector` with a transformer of its own. The ready-trained one has no `heads`."""
+    pipes = [pipe for name, pipe in nlp.pipeline if nlp.pipe_factories[name] == "scm_detector"]
+    return [pipe for pipe in pipes if hasattr(pipe, "heads")]
 
 
 def model_digest(folder: Path) -> str:

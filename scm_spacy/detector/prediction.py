@@ -7,7 +7,7 @@ contexts of its own posts, found by the same code that found those of the traini
 
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +18,7 @@ import numpy as np
 import pyarrow as pa
 
 from scm_spacy.corpus.backends import Job
+from scm_spacy.corpus.documents import DocumentOptions
 from scm_spacy.corpus.inputs import Inputs, PostsInput
 from scm_spacy.corpus.options import PostOptions
 from scm_spacy.corpus.runs import Execution, Run, Scored
@@ -57,7 +58,9 @@ class DetectionOptions:
         fill: Take the root of the thread where the parent is missing.
         parent_column: The column with the id of each post's parent, if its name is unusual.
         keep: Columns of the input to carry into the output.
-        gpu_id: The GPU to run on, or -1 for the CPU.
+        gpu_id: The GPU to run a pipeline of your own on, or -1 for the CPU.
+        encoder: A folder with the files of the ready-trained model's encoder. By default they come
+            from the folder in the variable `SCM_ENCODER`, or else from the Hugging Face hub.
     """
 
     context: str | Sequence[str] | None = None
@@ -66,6 +69,24 @@ class DetectionOptions:
     parent_column: str | None = None
     keep: str | Sequence[str] | None = None
     gpu_id: int = -1
+    encoder: PathInput | None = None
+
+
+def kept_columns(own: DetectionOptions, results: Collection[str]) -> tuple[str, ...]:
+    kept = tuple(dict.fromkeys(name for name in as_list(own.keep) if name != "id"))
+    clash = [name for name in ("id", *kept) if name in results]
+    if clash:
+        raise ScmError(f"The column {listing(clash)} is also a result of the model. Rename it.")
+    return kept
+
+
+def warn_of_retweets(run: Run, kept: Sequence[str]) -> None:
+    retweets = run.record()["counts"]["among_posts"]["retweets"]
+    if retweets and "text" in kept and "retweet" not in kept:
+        warn(
+            f"{retweets:,} posts are retweets, which their text may not show. Add --keep "
+            "retweet, or a later --drop-retweets can miss them."
+        )
 
 
 class Detection:
@@ -75,6 +96,12 @@ class Detection:
         self, posts: PostsInput, model: PathInput, outputs: Sequence[Path], **options: Any
     ) -> None:
         self.options, own = pick(PostOptions, options), pick(DetectionOptions, options)
+        documents = pick(DocumentOptions, options)
+        if own.encoder is not None or any(x is not None for x in vars(documents).values()):
+            raise ScmError(
+                "--encoder, --unit, --documents and --metadata are for the ready-trained detector, "
+                "and not for a pipeline with a model of its own."
+            )
         self.inputs = DetectionInputs(posts, outputs, slow=True)
         self.files: list[object] = []
         self._outputs, self._fill, self._parent_column = outputs, own.fill, own.parent_column
@@ -82,11 +109,12 @@ class Detection:
         self._check_context(columns)
         self._model, folder = model, user_path(model).resolve()
         refuse_to_replace(outputs, model_files(folder))
-        kept = tuple(dict.fromkeys(name for name in as_list(own.keep) if name != "id"))
-        self._scorer = DetectionScorer(folder, model_digest(folder), kept, columns, own.gpu_id)
+        digest = model_digest(folder)
         # With a cluster this process reads only the labels, and needs no GPU of its own.
         local_gpu = own.gpu_id if self.options.scheduler is None else -1
-        self._pipeline = pipeline = shared_pipeline(folder, self._scorer.digest, local_gpu)
+        self._pipeline = pipeline = shared_pipeline(folder, digest, local_gpu)
+        kept = kept_columns(own, pipeline.labels)
+        self._scorer = DetectionScorer(folder, digest, kept, columns, own.gpu_id)
         if pipeline.reads_context and not (own.context or columns):
             known = pipeline.context_options
             raise ScmError(
@@ -95,9 +123,6 @@ class Detection:
             )
         if (self._levels or columns) and not pipeline.reads_context:
             raise ScmError("The model was trained without context, and cannot use any. Give none.")
-        clash = [name for name in ("id", *kept) if name in pipeline.labels]
-        if clash:
-            raise ScmError(f"The column {listing(clash)} is also a label of the model. Rename it.")
         fields = [(name, pa.string()) for name in ("id", *kept)]
         self.schema = pa.schema(fields + [(label, pa.float64()) for label in pipeline.labels])
         self._flags = Counter(dict.fromkeys(FLAGS, 0))
@@ -161,13 +186,8 @@ class Detection:
             )
 
     def _warn(self) -> None:
-        flags, kept = self._flags, self._scorer.keep
-        retweets = self._run.record()["counts"]["among_posts"]["retweets"]
-        if retweets and "text" in kept and "retweet" not in kept:
-            warn(
-                f"{retweets:,} posts are retweets, which their text may not show. Add --keep "
-                "retweet, or a later --drop-retweets can miss them."
-            )
+        flags = self._flags
+        warn_of_retweets(self._run, self._scorer.keep)
         broken = [f"{n:,} {kind.replace('_', ' ')}" for kind, n in self._broken_links().items()]
         if broken:
             warn(f"Some reply links lead to no single post of the input: {', '.join(broken)}.")

@@ -64,6 +64,11 @@ class Adapter:
             raise too_new(source)
         return cls(Encoder(**about["encoder"]), tuple(about["outputs"]), weights)
 
+    @property
+    def depth(self) -> int:
+        """How many of the encoder's layers are run. The head reads the last that is adapted."""
+        return 1 + max(int(name.split(".")[1]) for name in self.weights if name.endswith(".up"))
+
     @cached_property
     def sha256(self) -> str:
         """The hash of the stored file, by which a run's record names the model."""

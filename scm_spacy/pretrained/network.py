@@ -22,11 +22,12 @@ from scm_spacy.pretrained.encoders import EncoderFiles
 #: Small batches take little memory, and leave no core idle for long at the end.
 _BATCH_TOKENS = 512
 
-#: One layer of BERT (Devlin et al. 2019).
+#: One layer of BERT (Devlin et al. 2019). It gives an output for each of the `wanted` rows of x.
 _LAYER = """
 <ir_version: 9, opset_import: ["" : 20]>
-layer (float[batch, length, width] x) => (float[batch, length, width] y) {{
-    query_product = MatMul(x, query_weight)
+layer (float[batch, length, width] x, float[batch, rows, width] wanted)
+=> (float[batch, rows, width] y) {{
+    query_product = MatMul(wanted, query_weight)
     query = Add(query_product, query_bias)
     key_product = MatMul(x, key_weight)
     key = Add(key_product, key_bias)
@@ -51,7 +52,7 @@ layer (float[batch, length, width] x) => (float[batch, length, width] y) {{
 
     mix_product = MatMul(joined, mix_weight)
     mixed = Add(mix_product, mix_bias)
-    first_sum = Add(mixed, x)
+    first_sum = Add(mixed, wanted)
     half = LayerNormalization<epsilon = {epsilon:e}>(first_sum, first_norm_weight, first_norm_bias)
 
     widen_product = MatMul(half, widen_weight)
@@ -77,7 +78,7 @@ class Network:
     """An encoder with an adapter's weights merged into it. Threads may share it."""
 
     def __init__(self, files: EncoderFiles, adapter: Adapter) -> None:
-        self._layers = [_layer(files, adapter, number) for number in range(files.layers)]
+        self._layers = [_layer(files, adapter, number) for number in range(adapter.depth)]
         self._embeddings = Embeddings(files)
         self._weight = adapter.weights["head.weight"].astype(np.float64)
         self._bias = adapter.weights["head.bias"].astype(np.float64)
@@ -98,8 +99,10 @@ class Network:
 
     def _run(self, batch: Sequence[Tokens]) -> list[Array]:
         states = self._embeddings(np.array([tokens.ids for tokens in batch]))
+        only_first = all(tokens.pooled == (0,) for tokens in batch)
         for layer in self._layers:
-            (states,) = layer.run(None, {"x": states})
+            wanted = states[:, :1] if layer is self._layers[-1] and only_first else states
+            (states,) = layer.run(None, {"x": states, "wanted": wanted})
         return [
             (self._weight * rows[list(tokens.pooled)].mean(axis=0)).sum(axis=1) + self._bias
             for tokens, rows in zip(batch, states, strict=True)

@@ -23,7 +23,7 @@ class TrainableNetwork(nn.Module):
         super().__init__()
         self._encoder, self._outputs = adapter.encoder, adapter.outputs
         self._embeddings = Embeddings(files)
-        self.layers = nn.ModuleList(_Layer(files, adapter, n) for n in range(files.layers))
+        self.layers = nn.ModuleList(_Layer(files, adapter, n) for n in range(adapter.depth))
         self.head = nn.Linear(*adapter.weights["head.weight"].shape[::-1])
         self.load_state_dict({name: torch.tensor(w) for name, w in adapter.weights.items()})
 

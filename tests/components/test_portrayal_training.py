@@ -148,13 +148,13 @@ def test_another_components_examples_change_nothing(tmp_path):
     nlp.initialize(lambda: examples)
     assert nlp.update(examples)["scm_portrayal"] == 0
     assert "portrayal_rho" not in nlp.evaluate(examples)
-    assert component.portrayal.adapter.sha256 == small_adapter().sha256
+    assert component.reader.adapter.sha256 == small_adapter().sha256
 
 
 def test_the_loss_and_its_gradient_are_those_of_the_whole_batch():
     import torch
 
-    from scm_spacy.components.portrayal_training import Trainer
+    from scm_spacy.components.adapted_training import PortrayalTrainer
 
     long = " ".join(f"Elves lied {n} times{', and it rained' * 20}." for n in range(8))
     rated = [
@@ -163,7 +163,7 @@ def test_the_loss_and_its_gradient_are_those_of_the_whole_batch():
         RatedText("What a fool", "Jo", {"competence": -1}),
     ]
     model = PortrayalModel(small_adapter(), encoder_folder())
-    trainer, sizes = Trainer(model), []
+    trainer, sizes = PortrayalTrainer(model), []
     trainer.network.register_forward_pre_hook(
         lambda _, given: sizes.append(sum(len(tokens.ids) for tokens in given[0]))
     )

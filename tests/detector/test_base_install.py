@@ -61,12 +61,14 @@ def test_what_needs_torch_names_the_extra_and_the_rest_works(trained, tmp_path):
 
     calls = ("spacy_train", "spacy.load", "detect", "experiment")
     refused = [f"{call}({name!r})" for call in calls for name in ("detector", "textcat")]
-    refused.append("spacy.blank('en').add_pipe('scm_detector')")
+    refused.append("spacy.blank('en').add_pipe('scm_detector', config={'context': True})")
+    refused.append("spacy_train('detector-ready')")
     working = ["spacy_train('quick')", "detect('trained-quick/model-best')", "experiment('quick')"]
+    working += ["detect(None)", "nlp = spacy.blank('en'); nlp.add_pipe('scm_detector'); nlp('so')"]
     command = [sys.executable, "-S", "-c", SCRIPT, *refused, *working]
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
     assert done.returncode == 0, done.stderr
     errors = json.loads(done.stdout.splitlines()[-1])
     for line in refused:
         assert "pip install 'scm_spacy[transformers]'" in errors[line], line
-    assert [errors[line] for line in working] == [None] * 3
+    assert [errors[line] for line in working] == [None] * len(working)

@@ -126,7 +126,7 @@ def test_max_length_is_held_to_what_the_encoder_can_read(train, encoders, family
 
 def test_untrained_it_says_how_to_train(train, tmp_path):
     nlp = spacy.blank("en")
-    nlp.add_pipe("scm_detector")
+    nlp.add_pipe("scm_detector", config={"model": {"@architectures": "scm_spacy.Detector.v1"}})
     nlp.to_disk(tmp_path)
     for untrained in (nlp, spacy.load(tmp_path), train(posts(2), 0)):
         with pytest.raises(ScmError, match=r"not trained.*spacy train"):

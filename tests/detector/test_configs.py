@@ -20,7 +20,8 @@ import scm_spacy
 from scm_spacy.errors import ScmWarning
 
 CONFIGS = Path(__file__).parents[2] / "scm_spacy" / "configs"
-NAMES = sorted({path.stem for path in CONFIGS.glob("*.cfg")} - {"lexicon", "portrayal"})
+OTHERS = {"lexicon", "portrayal", "detector-ready"}
+NAMES = sorted({path.stem for path in CONFIGS.glob("*.cfg")} - OTHERS)
 RATE = "training.optimizer.learn_rate"
 # It runs in a new process, which has not imported scm_spacy.
 RELOAD = """

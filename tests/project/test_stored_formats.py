@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import spacy
 from spacy.tokens import DocBin
-from store_examples import PLAN, STORED, annotate, portrayals, readings
+from store_examples import PLAN, STORED, TEXTS, annotate, portrayals, readings
 
 import scm_spacy
 from scm_spacy.detector.data.docbins import read_folder
@@ -53,6 +53,13 @@ def test_a_portrayal_model_and_its_docs(expected):
     (stored,) = DocBin().from_disk("portrayal.spacy").get_docs(nlp.vocab)
     for doc in (stored, nlp(stored.text)):
         assert portrayals(doc) == [pytest.approx(x, abs=1e-4) for x in expected["portrayal"]]
+
+
+def test_a_detector_that_began_as_the_ready_one(expected):
+    if "ready_detector" not in expected:
+        pytest.skip("This release had no ready-trained detector.")
+    found = [doc._.scm_stereotype for doc in spacy.load("ready_detector").pipe(TEXTS)]
+    assert found == pytest.approx(expected["ready_detector"], abs=0.02)
 
 
 def test_a_folder_of_training_data():

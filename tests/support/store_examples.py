@@ -16,6 +16,7 @@ from unittest.mock import patch
 
 import pandas as pd
 import spacy
+from small_detector import save_small_detector
 from small_portrayal import save_small_model
 from spacy.tokens import DocBin
 from tiny_encoders import replies, save_encoder
@@ -61,6 +62,14 @@ def store_portrayal():
     DocBin(docs=[doc], store_user_data=True).to_disk("portrayal.spacy")
     weights.unlink()
     return portrayals(doc)
+
+
+def store_ready_detector():
+    nlp, weights = spacy.blank("xx"), save_small_detector(".")
+    nlp.add_pipe("scm_detector", config={"model": weights.name})
+    nlp.to_disk("ready_detector")
+    weights.unlink()
+    return [nlp(text)._.scm_stereotype for text in TEXTS]
 
 
 def store_lexicon():
@@ -139,6 +148,7 @@ if __name__ == "__main__":
         store_training_data()
         expected["docs"] = store_pipeline()
         expected["portrayal"] = store_portrayal()
+        expected["ready_detector"] = store_ready_detector()
         store_runs()
         Path("expected.json").write_text(json.dumps(expected, indent=1) + "\n")
         shutil.copytree(scratch, STORED / scm_spacy.__version__)

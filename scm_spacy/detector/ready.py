@@ -1,0 +1,129 @@
+"""Run the ready-trained detector over files of posts, for `scm detect` with no pipeline."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from scm_spacy.corpus.backends import Job
+from scm_spacy.corpus.documents import DocumentOptions, Documents
+from scm_spacy.corpus.inputs import PostsInput
+from scm_spacy.corpus.options import PostOptions
+from scm_spacy.corpus.rows import with_places
+from scm_spacy.corpus.runs import Execution, Run, Scored
+from scm_spacy.detector.data.threads import parse_levels
+from scm_spacy.detector.pipelines import model_files
+from scm_spacy.detector.prediction import DetectionOptions, kept_columns, warn_of_retweets
+from scm_spacy.errors import ScmError
+from scm_spacy.io.arrow import number_array, numbers_of, string_array
+from scm_spacy.io.files import PathInput, user_path
+from scm_spacy.io.outputs import new_record
+from scm_spacy.io.posts import Posts
+from scm_spacy.keywords import pick
+from scm_spacy.matching.languages import guess_languages, language_names
+from scm_spacy.matching.words import find_words
+from scm_spacy.measures.language_fit import refuse_other_languages, warn_of_other_languages
+from scm_spacy.measures.stereotype import StereotypeMeasure
+from scm_spacy.pretrained.stereotype import LABEL, THRESHOLD, StereotypeModel
+
+_RESULTS = {LABEL: pa.float64(), "sentence": pa.string()}
+_CATEGORISER = re.compile(r'^factory = "(?:scm_detector|textcat\w*)"', re.MULTILINE)
+
+
+def is_ready(model: PathInput) -> bool:
+    """Whether `model` has the ready-trained detector's kind of weights, and no other classifier."""
+    config = user_path(model) / "config.cfg"
+    alone = not config.is_file() or len(_CATEGORISER.findall(config.read_text("utf-8"))) == 1
+    return alone and bool(StereotypeModel.find(user_path(model)))
+
+
+@dataclass(frozen=True)
+class ReadyScorer:
+    """Classifies a batch on a worker. Its rows end in two columns that are counted, not written."""
+
+    measure: StereotypeMeasure
+    keep: tuple[str, ...]
+
+    def settings(self) -> dict[str, Any]:
+        return {"keep": self.keep, "detector": self.measure.settings()}
+
+    def __call__(self, posts: Posts) -> pa.RecordBatch:
+        findings = self.measure.model.findings([text or "" for text in posts.texts.to_pylist()])
+        words = find_words(posts.texts)
+        columns = {"id": posts.fields["id"]} if "id" in posts.fields else {}
+        columns |= {name: posts.carried[name] for name in self.keep}
+        columns[LABEL] = number_array(np.array([one.probability for one in findings], float))
+        columns["sentence"] = string_array([one.sentence for one in findings])
+        counted = [guess_languages(words), words.lengths().astype(np.int32)]
+        arrays = [*columns.values(), *map(number_array, counted)]
+        return pa.RecordBatch.from_arrays(arrays, [*columns, "language", "words"])
+
+
+class ReadyDetection:
+    """One run over posts, as `corpus.rows` delivers it. `options` are those of `detect`."""
+
+    def __init__(
+        self, posts: PostsInput, model: PathInput | None, outputs: Sequence[Path], **options: Any
+    ) -> None:
+        self.options, own = pick(PostOptions, options), pick(DetectionOptions, options)
+        documents = pick(DocumentOptions, options)
+        if parse_levels(own.context or ()) or own.context_column or own.parent_column:
+            raise ScmError("The ready-trained detector reads each post alone. Give no context.")
+        if own.gpu_id >= 0:
+            raise ScmError("The ready-trained detector runs on the CPU. Leave --gpu-id out.")
+        measure = StereotypeMeasure(model, own.encoder)
+        refuse_other_languages(measure.name, self.options.filters().language)
+        self._own, self._model = own, model
+        self._scorer = ReadyScorer(measure, kept_columns(own, _RESULTS))
+        self.schema = pa.schema(dict.fromkeys(("id", *self._scorer.keep), pa.string()) | _RESULTS)
+        if documents.splits:
+            self.schema = with_places(self.schema)
+        self.inputs = Documents(
+            posts, outputs, documents, self.options, slow=True, shard_bytes=measure.shard_bytes
+        )
+        self.files = [] if model is None else [user_path(model), *model_files(user_path(model))]
+        measure.fetch_encoder()
+        self._by_language = np.zeros(len(language_names()))
+        self._counts = {"read": 0, "flagged": 0}
+
+    def parts(self, execution: Execution, scratch: Path) -> Iterator[Scored]:
+        request = self.options.request(dict.fromkeys(self._scorer.keep, "--keep"))
+        self._run = Run(self.inputs, request, Job(self._scorer, self.options.filters()), execution)
+        for part in self._run:
+            *written, languages, words = part.scores.columns
+            probabilities = written[-2].to_numpy(zero_copy_only=False)
+            self._counts["read"] += int(np.count_nonzero(~np.isnan(probabilities)))
+            self._counts["flagged"] += int(np.count_nonzero(probabilities >= THRESHOLD))
+            np.add.at(
+                self._by_language, numbers_of(languages, np.uint8), numbers_of(words, np.int32)
+            )
+            yield replace(part, scores=part.scores.select(range(len(written))))
+        warn_of_retweets(self._run, self._scorer.keep)
+        warn_of_other_languages(self._scorer.measure.name, {"the posts": self._by_language})
+
+    def record(self, warnings: list[str]) -> dict[str, Any]:
+        about = self._scorer.measure.settings()
+        settings = {
+            "keep": self._scorer.keep,
+            "encoder": self._own.encoder and user_path(self._own.encoder),
+            **self._run.settings(),
+            "filters": self.options.filters(),
+            "strict": self.options.strict,
+        }
+        return new_record(
+            "detect",
+            warnings,
+            detector=about,
+            model={
+                "path": self._model and user_path(self._model),
+                "hash": about["sha256"],
+                "threshold": {LABEL: THRESHOLD},
+            },
+            settings=settings,
+            **self._run.record(),
+            detection=self._counts,
+        )

@@ -1,0 +1,1 @@
+"""Rebuild and check the ready-trained stereotype detector."""
