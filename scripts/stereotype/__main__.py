@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Annotated
 
 import platformdirs
-from ready_models.training import ENCODERS
 from typer import Argument, Option, Typer
 
 import scm_spacy.pretrained
@@ -14,6 +13,7 @@ from stereotype.training import Methods
 
 _SHIPPED = Path(scm_spacy.pretrained.__file__).with_name(StereotypeModel.file)
 _WORK = platformdirs.user_cache_path("scm_spacy") / "stereotype"
+_SWITCHES = {name: x for name, x in Methods._field_defaults.items() if isinstance(x, bool)}
 
 Data = Annotated[Path, Argument(help="The public data, laid out as the model card says.")]
 
@@ -34,16 +34,16 @@ def train(
 @app.command()
 def trial(
     data: Data,
-    encoder: Annotated[str, Argument(help=f"One of {', '.join(ENCODERS)}.")],
     flip: Annotated[
-        list[str] | None, Option(help=f"Turn one of {', '.join(Methods._fields)} the other way.")
+        list[str] | None, Option(help=f"Turn one of {', '.join(_SWITCHES)} the other way.")
     ] = None,
-    texts: Annotated[int, Option(help="How many labelled texts to train on.")] = 4000,
+    left_out: Annotated[int, Option(help="How many of the encoder's layers to leave out.")] = 2,
+    texts: Annotated[int, Option(help="How many labelled texts to train on.")] = 2000,
     seed: int = 0,
 ) -> None:
     """Train briefly with other methods, and print the scores on dev."""
-    methods = Methods(**{name: not Methods._field_defaults[name] for name in flip or ()})
-    recipe.trial(data, encoder, texts, methods, seed)
+    flipped = {name: not _SWITCHES[name] for name in flip or ()}
+    recipe.trial(data, texts, Methods(**flipped, left_out=left_out), seed)
 
 
 @app.command()

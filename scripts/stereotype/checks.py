@@ -90,7 +90,7 @@ def by_people(read: Reader, data: Path) -> Figures:
     for name in [*harmless, "counter_ref_nh"]:
         for group, own in filled[filled["functionality"] == name].groupby("group"):
             yield f"HateCheck {name}, {group}", _share(own)
-    trained = set(read_labels(data, "round1", "round2")["text"])
+    trained = set(read_labels(data, "round1", "round2", "round3")["text"])
     edos = pd.read_csv(data / "edos" / "edos_labelled_aggregated.csv")
     edos = edos[(edos["split"] == "test") & ~edos["text"].isin(trained)]
     stereotypes = edos[edos["label_vector"].str.startswith(("2.1", "3.2"))]

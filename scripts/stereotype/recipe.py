@@ -19,15 +19,16 @@ from stereotype.training import Methods, Trainer
 
 #: The rounds of labels that each pass reads, and its learning rate at its start and at its end.
 PASSES = (
-    (("round1",), (3e-4, 2e-4)),
-    (("round1", "round2"), (2e-4, 0.0)),
+    (("round1",), (3e-4, 2.5e-4)),
+    (("round2",), (2.5e-4, 2e-4)),
+    (("round1", "round2", "round3"), (2e-4, 0.0)),
 )
 
 
 def train(data: Path, work: Path, passes: int = len(PASSES)) -> Adapter:
     """Run the passes. Each is saved in `work`, and a broken run goes on from the last one."""
     work.mkdir(parents=True, exist_ok=True)
-    trainer = Trainer("roberta", data, Methods())
+    trainer = Trainer(data, Methods())
     for number, (rounds, rates) in enumerate(PASSES[:passes], 1):
         if (saved := work / f"pass{number}.pt").exists():
             trainer.restore(torch.load(saved))
@@ -48,9 +49,9 @@ def calibrated(adapter: Adapter, rows: pd.DataFrame) -> Adapter:
     return replace(adapter, weights=adapter.weights | halves)
 
 
-def trial(data: Path, encoder: str, texts: int, methods: Methods, seed: int) -> None:
+def trial(data: Path, texts: int, methods: Methods, seed: int) -> None:
     """Train on some `texts` of the first round."""
-    trainer = Trainer(encoder, data, methods, seed)
+    trainer = Trainer(data, methods, seed)
     labels = read_labels(data, "round1")
     examples = trainer.examples(labels, seed)[:texts]
     if methods.similar_posts:

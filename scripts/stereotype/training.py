@@ -30,32 +30,30 @@ LOWER_CASE, WITH_NEIGHBOURS = 0.12, 0.05
 class Methods(NamedTuple):
     """What a trial can turn on and off."""
 
-    multi_task: bool = True
+    multi_task: bool = False
     augmentation: bool = True
     invented: bool = True
     #: Start from portrayal's low-rank weights, which already read denial and who does what.
     from_portrayal: bool = True
-    #: Leave out the encoder's last two layers, for speed.
-    shallow: bool = False
     focal_loss: bool = False
     #: Add unlabelled posts that resemble stereotypes, as `scm data augment` does.
     similar_posts: bool = False
+    #: How many of the encoder's last layers are left out, for speed.
+    left_out: int = 1
 
 
 class Trainer(training.Trainer):
-    """Starts from the encoder of this name, and minimises the cross-entropy."""
+    """Starts from the encoder that portrayal has, and minimises the cross-entropy."""
 
-    def __init__(self, name: str, data: Path, methods: Methods, seed: int = 0) -> None:
-        encoder, self._methods, self._public = encoder_of(name), methods, public_labels(data)
+    def __init__(self, data: Path, methods: Methods, seed: int = 0) -> None:
+        encoder, self._methods, self._public = encoder_of("roberta"), methods, public_labels(data)
         start = untrained(encoder, (LABEL, *KINDS, *SOURCES), seed)
         if methods.from_portrayal:
             weights = PortrayalModel().adapter.weights
             start.weights.update({k: w for k, w in weights.items() if k.startswith("layers.")})
-        if methods.shallow:
-            last = tuple(f"layers.{start.depth - n}." for n in (1, 2))
-            kept = {k: w for k, w in start.weights.items() if not k.startswith(last)}
-            start = replace(start, weights=kept)
-        super().__init__(start, self._losses)
+        last = tuple(f"layers.{start.depth - 1 - n}." for n in range(methods.left_out))
+        kept = {name: w for name, w in start.weights.items() if not name.startswith(last)}
+        super().__init__(replace(start, weights=kept), self._losses)
         self.tokenizer = WindowTokenizer(encoder.files().tokenizer)
 
     def examples(self, labels: pd.DataFrame, seed: int) -> list[Example]:
