@@ -44,9 +44,8 @@ def detect(posts: PostsInput, model: PathInput | None = None, **options: Any) ->
     Returns:
         A row for each post, in input order: its `id`, the kept columns, and the probability of
         `stereotype`, or of each of a pipeline's labels but the `not_` ones. The ready-trained
-        detector adds `sentence`, which for a post at 0.5 or more is the one that it flagged. Rows
-        of a DataFrame keep their index. The record of the run, with the model's thresholds, is in
-        `.attrs["record"]`.
+        detector adds the `flagged_sentence` of each post at 0.5 or more. Rows of a DataFrame keep
+        their index. The record of the run, with the model's thresholds, is in `.attrs["record"]`.
     """
     return rows_as_frame(_detecting(posts, model, options))
 

@@ -30,7 +30,7 @@ from scm_spacy.measures.language_fit import refuse_other_languages, warn_of_othe
 from scm_spacy.measures.stereotype import StereotypeMeasure
 from scm_spacy.pretrained.stereotype import LABEL, THRESHOLD, StereotypeModel
 
-_RESULTS = {LABEL: pa.float64(), "sentence": pa.string()}
+_RESULTS = {LABEL: pa.float64(), "flagged_sentence": pa.string()}
 _CATEGORISER = re.compile(r'^factory = "(?:scm_detector|textcat\w*)"', re.MULTILINE)
 
 
@@ -57,7 +57,7 @@ class ReadyScorer:
         columns = {"id": posts.fields["id"]} if "id" in posts.fields else {}
         columns |= {name: posts.carried[name] for name in self.keep}
         columns[LABEL] = number_array(np.array([one.probability for one in findings], float))
-        columns["sentence"] = string_array([one.sentence for one in findings])
+        columns["flagged_sentence"] = string_array([one.sentence for one in findings])
         counted = [guess_languages(words), words.lengths().astype(np.int32)]
         arrays = [*columns.values(), *map(number_array, counted)]
         return pa.RecordBatch.from_arrays(arrays, [*columns, "language", "words"])

@@ -48,12 +48,12 @@ def many_posts(count):
 def test_each_post_gets_its_probability_and_a_flagged_one_its_sentence(model, expected):
     frame = pd.DataFrame({"text": [*TEXTS, " "], "year": 2020}, index=list("abcde"))
     rows = scm_spacy.detect(frame, model, keep="year")
-    assert list(rows.columns) == ["id", "year", "stereotype", "sentence"]
+    assert list(rows.columns) == ["id", "year", "stereotype", "flagged_sentence"]
     assert rows["stereotype"][:4].tolist() == expected.tolist()
-    assert rows.loc["e", ["stereotype", "sentence"]].isna().all()
+    assert rows.loc["e", ["stereotype", "flagged_sentence"]].isna().all()
     flagged = [text for text, p in zip(TEXTS, expected, strict=True) if p >= 0.5]
     assert 0 < len(flagged) < len(TEXTS)
-    assert rows["sentence"].dropna().tolist() == flagged
+    assert rows["flagged_sentence"].dropna().tolist() == flagged
     assert rows.attrs["record"]["detection"] == {"read": 4, "flagged": len(flagged)}
 
 
@@ -69,7 +69,7 @@ def test_the_command_writes_a_sentence_as_text(scm, tmp_path):
     pd.DataFrame({"text": texts}).to_csv(tmp_path / "p.csv", index=False)
     result = scm("detect", tmp_path / "p.csv", "--model", model, "-o", tmp_path / "o.csv")
     assert "1 of 2 posts are flagged" in result.stderr
-    assert pd.read_csv(tmp_path / "o.csv")["sentence"].dropna().item().startswith("'=")
+    assert pd.read_csv(tmp_path / "o.csv")["flagged_sentence"].dropna().item().startswith("'=")
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_the_command_writes_a_sentence_as_text(scm, tmp_path):
     [
         ({"context": "parent"}, "reads each post alone"),
         ({"gpu_id": 0}, "runs on the CPU"),
-        ({"keep": "sentence"}, "also a result"),
+        ({"keep": "stereotype"}, "also a result"),
         ({"language": "fr"}, "English only"),
         ({"encoder": "nowhere"}, "has no config.json"),
     ],
