@@ -192,6 +192,11 @@ def detection(bench: Bench) -> None:
     detector.compare(bench.folder, bench.texts, bench.rounds, bench.sheet)
 
 
+def ready_detection(bench: Bench) -> None:
+    """The ready-trained detector, against stock spaCy on the same encoder."""
+    detector.compare_ready(bench.folder, bench.texts, bench.rounds, bench.sheet)
+
+
 def portray(bench: Bench) -> None:
     """The ready-trained portrayal model, as whole processes."""
     portrayal.compare(bench.folder, bench.texts, bench.rounds, bench.sheet)
@@ -209,6 +214,7 @@ PARTS = {
         startup,
         reliability,
         detection,
+        ready_detection,
         portray,
         linear,
     )

@@ -8,7 +8,7 @@ from random import Random
 from benchmarks.measure import Sheet, Timing, side_by_side, time_once
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-STEPS, BATCH, POSTS = 60, 32, 10_000
+STEPS, BATCH, POSTS, READY_POSTS = 60, 32, 10_000, 2_000
 CONFIGS = {"scm_detector": "detector-cpu", "stock textcat": "textcat"}
 
 _STOCK_PIPE = """
@@ -19,6 +19,25 @@ scores = [doc.cats["stereotype"] for doc in spacy.load(sys.argv[1]).pipe(texts)]
 
 
 def compare(folder: Path, texts: list[str], rounds: int, sheet: Sheet) -> None:
+    posts = _write_inputs(folder, texts, POSTS)
+    _training(folder, rounds, sheet)
+    ours, stock = (folder / config / "model-last" for config in CONFIGS.values())
+    speed = _detection(posts, ["--model", ours], stock, POSTS, rounds, sheet)
+    sheet.target("scm detect, times stock nlp.pipe", speed, least=1.5)
+
+
+def compare_ready(folder: Path, texts: list[str], rounds: int, sheet: Sheet) -> None:
+    """The stock pipeline is trained for one step, since its speed is that of its encoder."""
+    from scm_spacy.pretrained.stereotype import StereotypeModel
+
+    posts = _write_inputs(folder, texts, READY_POSTS)
+    time_once(_train(folder, "textcat", 1, StereotypeModel().adapter.encoder.name))
+    speed = _detection(posts, [], folder / "textcat" / "model-last", READY_POSTS, rounds, sheet)
+    sheet.target("the ready detector, times stock nlp.pipe", speed, least=2.5)
+
+
+def _write_inputs(folder: Path, texts: list[str], count: int) -> Path:
+    """Write training data, and return a file of `count` posts."""
     random = Random(0)
     texts = random.choices([text for text in texts if text.strip()], k=POSTS)
     # Speed does not depend on the labels, so they are drawn. A small dev keeps evaluation short.
@@ -29,10 +48,13 @@ def compare(folder: Path, texts: list[str], rounds: int, sheet: Sheet) -> None:
     ]
     labelled, posts = folder / "labelled.jsonl", folder / "detect.jsonl"
     labelled.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    posts.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    # The ready detector would read a repeated text only once.
+    distinct = (
+        f"{text} {n}" if text in texts[:n] else text for n, text in enumerate(texts[:count])
+    )
+    posts.write_text("".join(json.dumps({"text": text}) + "\n" for text in distinct))
     time_once(["scm", "data", "convert", labelled, "-o", folder / "data"])
-    _training(folder, rounds, sheet)
-    _detection(folder, posts, rounds, sheet)
+    return posts
 
 
 def _training(folder: Path, rounds: int, sheet: Sheet) -> None:
@@ -51,12 +73,12 @@ def _training(folder: Path, rounds: int, sheet: Sheet) -> None:
     sheet.target("training, times the stock config", seconds[1] / seconds[0], least=1.5)
 
 
-def _train(folder: Path, config: str, steps: int) -> list[object]:
+def _train(folder: Path, config: str, steps: int, encoder: str = ENCODER) -> list[object]:
     path = time_once(["scm", "configs", config]).output.strip()
     settings = {
         "paths.train": folder / "data" / "train.spacy",
         "paths.dev": folder / "data" / "dev.spacy",
-        "vars.encoder": ENCODER,
+        "vars.encoder": encoder,
         "training.batcher.size": BATCH,
         "training.max_steps": steps,
         "training.eval_frequency": 10 * STEPS,
@@ -65,14 +87,15 @@ def _train(folder: Path, config: str, steps: int) -> list[object]:
     return ["spacy", "train", path, "-o", folder / config, *options]
 
 
-def _detection(folder: Path, posts: Path, rounds: int, sheet: Sheet) -> None:
-    ours, stock = (folder / config / "model-last" for config in CONFIGS.values())
+def _detection(
+    posts: Path, options: list[object], stock: Path, count: int, rounds: int, sheet: Sheet
+) -> float:
+    """How many times as fast as the stock pipeline `scm detect` is."""
     commands: dict[str, list[object]] = {
-        "scm detect": ["scm", "detect", posts, "--model", ours, "-o", folder / "found.parquet"],
+        "scm detect": ["scm", "detect", posts, *options, "-o", posts.with_name("found.parquet")],
         "stock nlp.pipe": [sys.executable, "-c", _STOCK_PIPE, stock, posts],
     }
     timings = side_by_side(commands, rounds)
     for name, timing in timings.items():
-        sheet.row(name, timing, POSTS)
-    speed = timings["stock nlp.pipe"].seconds / timings["scm detect"].seconds
-    sheet.target("scm detect, times stock nlp.pipe", speed, least=1.5)
+        sheet.row(name, timing, count)
+    return timings["stock nlp.pipe"].seconds / timings["scm detect"].seconds
