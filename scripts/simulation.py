@@ -4,7 +4,8 @@ Invented posts of five words each go through the whole product. The number of po
 is log-normal, and an author's posts are correlated. Given real tweets, it also adds copies to
 them. Exits with 1 if the share of false positives is outside 3% to 6.5% in the first scenario, in
 one with documents or in one with tweets, or if a clear difference is found in under 70% of the runs
-with tweets.
+with tweets. It also does if intervals that are corrected by ratings cover the truth in under 93% or
+over 97% of the runs, or are wider than they should be. Those of a rare label may cover more.
 """
 
 import argparse
@@ -15,6 +16,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from copy_simulation import COPYINGS, copy_rejection_rates, read_tweets
+from correction_simulation import SCENARIOS as CORRECTIONS
+from correction_simulation import SIZES, coverage, study_coverage
 from document_simulation import SIDES, document_rejection_rates
 from mean_simulation import SHAPES, mean_rejection_rates
 from scipy import stats
@@ -178,8 +181,31 @@ def means(arguments: argparse.Namespace) -> bool:
     return True
 
 
+def corrections(arguments: argparse.Namespace) -> bool:
+    sizes = " | ".join(f"Coverage, of {size:,} | Width" for size in SIZES)
+    print(f"| Measure | {sizes} |\n|{'---|' * (1 + 2 * len(SIZES))}")
+    met = True
+    for n, scenario in enumerate(CORRECTIONS):
+        found = [coverage(scenario, size, arguments.runs, arguments.seed + n) for size in SIZES]
+        cells = " | ".join(f"{covered:.1%} | {width:.2f}" for covered, width in found)
+        print(f"| {scenario.name} | {cells} |", flush=True)
+        most = 1 if 0 < scenario.share < 0.1 else 0.97
+        met &= all(0.93 <= covered <= most and width <= scenario.widest for covered, width in found)
+    return met
+
+
+def corrected_studies(arguments: argparse.Namespace) -> bool:
+    """Whole studies are slow, so there are a fifth as many runs, and a point more of leeway."""
+    print("| Statistic | Coverage |\n|---|---|")
+    found = study_coverage(max(arguments.runs // 5, 1), arguments.seed)
+    for name, covered in found.items():
+        print(f"| {name} | {covered:.1%} |")
+    return all(0.92 <= covered <= 0.98 for covered in found.values())
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (authors, documents, copies, means)}
+    every = authors, documents, copies, means, corrections, corrected_studies
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(prog="scripts/simulate", description=__doc__)
     parser.add_argument("tweets", nargs="*", help="real posts to copy, in any format scm reads")
     parser.add_argument("--runs", type=int, default=2000)

@@ -182,6 +182,8 @@ def coterms(posts: PostsInput, targets: TargetsInput | None = None, **options: A
         `.attrs["record"]`.
     """
     result = study(posts, targets, **options)
+    if result.record["ratings"]:
+        warn("coterms returns the uncorrected scores. Call study, and read its `corrected`.")
     table = scores_and_means(result)
     table.attrs["record"] = result.record
     return table

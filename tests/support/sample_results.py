@@ -32,6 +32,9 @@ def sample_results(folder):
     every = {"by": "year", "polar": True, "examples": 1, "robustness": True}
     yield from written("coterms", scm.study, POSTS, EXAMPLES / "targets.txt", **every)
     yield "concordance", scm.concordance(POSTS, "nurse", by="year")
+    yield "sample_posts", scm.sample_posts(POSTS, "nurse", by="year", size=10)
+    rated = {"by": "country", "ratings": EXAMPLES / "invented_rated_sheet.csv"}
+    yield from written("corrected", scm.study, POSTS, EXAMPLES / "targets.txt", **rated)[1:]
     speeches = EXAMPLES / "invented_speeches"
     every = {"metadata": speeches / "metadata.csv", "by": "party", "passages": True, "examples": 1}
     yield from written("documents", scm.study, speeches, "nurses", **every)[1:]

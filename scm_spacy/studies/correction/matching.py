@@ -79,6 +79,12 @@ class RowMatcher:
 
     def passages(self) -> list[_Passage]:
         """The passage of each entry. Stop at the first that has none, and count the others."""
+        # If the posts were put in another order, only their ids can find them.
+        self._same_order = all(
+            any(_has_words(x, key) for x in self._found.get((int(hashed), 0), []))
+            for key, hashed in zip(self._entries["key"], self._by_row, strict=True)
+            if key
+        )
         found = [self._passage(n, x) for n, x in enumerate(self._entries.to_dict("records"))]
         faults = [(n, fault) for n, fault in enumerate(found) if isinstance(fault, str)]
         if faults:
@@ -125,8 +131,8 @@ class RowMatcher:
             [x for x in self._found.get((int(hashes[number]), slot), []) if _has_words(x, key)]
             for hashes in (self._by_row, self._by_id)
         )
-        if key:  # If the posts were put in another order, the id still finds the passage.
-            return [x for x in by_row if _may_be_same_id(name, x["id"])] or by_id
+        if key and self._same_order:
+            return [x for x in by_row if _may_be_same_id(name, x["id"])]
         return [x for x in by_row if name in ("", x["id"])] or by_id
 
 

@@ -89,7 +89,7 @@ class Draw:
         return sheet.reset_index(drop=True)
 
     def record(self) -> dict[str, Any]:
-        drawn = Counter(self._kept["target"])
+        drawn = Counter(self._kept.get("target", ()))
         passages = Counter[str]()
         for group, count in self._passages.items():
             passages[self._names[group % self._prepared.scorer.slots]] += count
