@@ -15,14 +15,15 @@ from scm_spacy.corpus.options import PostOptions
 from scm_spacy.corpus.rows import Start, rows_as_frame, rows_to_file
 from scm_spacy.corpus.workspace import output_folder, workspace
 from scm_spacy.detector.data import docbins
+from scm_spacy.detector.data.threads import parse_levels
 from scm_spacy.detector.experiments import Experiment, Tagging
-from scm_spacy.detector.pipelines import on_gpu
+from scm_spacy.detector.pipelines import is_ready, on_gpu
 from scm_spacy.detector.prediction import Detection, DetectionOptions
-from scm_spacy.detector.ready import ReadyDetection, is_ready
 from scm_spacy.errors import ScmError, logged_warnings
 from scm_spacy.io.files import PathInput, user_path
 from scm_spacy.io.outputs import check_folder, new_record, refuse_to_replace
-from scm_spacy.keywords import takes
+from scm_spacy.keywords import as_list, pick, takes
+from scm_spacy.measures.stereotype_rows import StereotypeRows
 
 
 @takes(DetectionOptions, PostOptions, DocumentOptions)
@@ -72,9 +73,15 @@ def detect_to_file(
 
 
 def _detecting(posts: PostsInput, model: PathInput | None, options: dict[str, Any]) -> Start:
-    if model is None or is_ready(model):
-        return lambda outputs: ReadyDetection(posts, model, outputs, **options)
-    return lambda outputs: Detection(posts, model, outputs, **options)
+    if model is not None and not is_ready(model):
+        return lambda outputs: Detection(posts, model, outputs, **options)
+    own = pick(DetectionOptions, options)
+    if parse_levels(own.context or ()) or own.context_column or own.parent_column:
+        raise ScmError("The ready-trained detector reads each post alone. Give no context.")
+    if own.gpu_id >= 0:
+        raise ScmError("The ready-trained detector runs on the CPU. Leave --gpu-id out.")
+    reading = as_list(own.keep), pick(PostOptions, options), pick(DocumentOptions, options)
+    return lambda outputs: StereotypeRows(posts, model, own.encoder, *reading, outputs)
 
 
 def experiment(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Protocol
@@ -12,9 +12,9 @@ import pyarrow as pa
 
 from scm_spacy.corpus.inputs import Inputs
 from scm_spacy.corpus.options import PostOptions
-from scm_spacy.corpus.runs import Execution, Scored
+from scm_spacy.corpus.runs import Execution, Run, Scored
 from scm_spacy.corpus.workspace import workspace
-from scm_spacy.errors import ScmError, logged_warnings
+from scm_spacy.errors import ScmError, listing, logged_warnings, warn
 from scm_spacy.io.arrow import number_array, string_array
 from scm_spacy.io.files import PathInput, user_path
 from scm_spacy.io.outputs import refuse_to_replace, write_record, writer_for
@@ -58,6 +58,24 @@ def with_places(schema: pa.Schema) -> pa.Schema:
     if _PLACE.name in schema.names:
         raise ScmError(f"The column {_PLACE.name!r} would hide the passages' numbers. Rename it.")
     return schema.insert(1, _PLACE)
+
+
+def kept_columns(keep: Sequence[str], results: Collection[str]) -> tuple[str, ...]:
+    """The columns of `--keep` for a detector's rows, which have the `id` in any case."""
+    kept = tuple(dict.fromkeys(name for name in keep if name != "id"))
+    clash = [name for name in ("id", *kept) if name in results]
+    if clash:
+        raise ScmError(f"The column {listing(clash)} is also a result of the model. Rename it.")
+    return kept
+
+
+def warn_of_retweets(run: Run, kept: Sequence[str]) -> None:
+    retweets = run.record()["counts"]["among_posts"]["retweets"]
+    if retweets and "text" in kept and "retweet" not in kept:
+        warn(
+            f"{retweets:,} posts are retweets, which their text may not show. Add --keep "
+            "retweet, or a later --drop-retweets can miss them."
+        )
 
 
 def rows_as_frame(start: Start) -> pd.DataFrame:

@@ -5,6 +5,7 @@ results of two models. spaCy is imported only when a pipeline is loaded.
 """
 
 import hashlib
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -19,8 +20,9 @@ from scm_spacy.arrays import Array
 from scm_spacy.detector.model.heads import is_negation
 from scm_spacy.detector.model.inputs import recording_cuts
 from scm_spacy.errors import ScmError, listing
-from scm_spacy.io.files import PathInput
+from scm_spacy.io.files import PathInput, user_path
 from scm_spacy.io.tally import MAX_TEXT_BYTES
+from scm_spacy.pretrained.stereotype import StereotypeModel
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -34,6 +36,7 @@ _HOW_TO_USE_A_GPU = (
 FLAGS = ("with_context", "texts_cut", "contexts_cut")
 #: A pipeline is not safe to share among threads, and torch uses every core as it is.
 _LOCK = Lock()
+_CATEGORISER = re.compile(r'^factory = "(?:scm_detector|textcat\w*)"', re.MULTILINE)
 
 
 class Pipeline:
@@ -113,6 +116,13 @@ def detectors_of(nlp: "Language") -> list[Any]:
     """Each `scm_detector` with a transformer of its own. The ready-trained one has no `heads`."""
     pipes = [pipe for name, pipe in nlp.pipeline if nlp.pipe_factories[name] == "scm_detector"]
     return [pipe for pipe in pipes if hasattr(pipe, "heads")]
+
+
+def is_ready(model: PathInput) -> bool:
+    """Whether `model` has the ready-trained detector's kind of weights, and no other classifier."""
+    config = user_path(model) / "config.cfg"
+    alone = not config.is_file() or len(_CATEGORISER.findall(config.read_text("utf-8"))) == 1
+    return alone and bool(StereotypeModel.find(user_path(model)))
 
 
 def model_digest(folder: Path) -> str:

@@ -7,7 +7,7 @@ contexts of its own posts, found by the same code that found those of the traini
 
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,6 +21,7 @@ from scm_spacy.corpus.backends import Job
 from scm_spacy.corpus.documents import DocumentOptions
 from scm_spacy.corpus.inputs import Inputs, PostsInput
 from scm_spacy.corpus.options import PostOptions
+from scm_spacy.corpus.rows import kept_columns, warn_of_retweets
 from scm_spacy.corpus.runs import Execution, Run, Scored
 from scm_spacy.detector.data.sheets import REMOVED, given_contexts
 from scm_spacy.detector.data.threads import (
@@ -72,23 +73,6 @@ class DetectionOptions:
     encoder: PathInput | None = None
 
 
-def kept_columns(own: DetectionOptions, results: Collection[str]) -> tuple[str, ...]:
-    kept = tuple(dict.fromkeys(name for name in as_list(own.keep) if name != "id"))
-    clash = [name for name in ("id", *kept) if name in results]
-    if clash:
-        raise ScmError(f"The column {listing(clash)} is also a result of the model. Rename it.")
-    return kept
-
-
-def warn_of_retweets(run: Run, kept: Sequence[str]) -> None:
-    retweets = run.record()["counts"]["among_posts"]["retweets"]
-    if retweets and "text" in kept and "retweet" not in kept:
-        warn(
-            f"{retweets:,} posts are retweets, which their text may not show. Add --keep "
-            "retweet, or a later --drop-retweets can miss them."
-        )
-
-
 class Detection:
     """One run of a pipeline over posts. `options` are `DetectionOptions` and `PostOptions`."""
 
@@ -113,7 +97,7 @@ class Detection:
         # With a cluster this process reads only the labels, and needs no GPU of its own.
         local_gpu = own.gpu_id if self.options.scheduler is None else -1
         self._pipeline = pipeline = shared_pipeline(folder, digest, local_gpu)
-        kept = kept_columns(own, pipeline.labels)
+        kept = kept_columns(as_list(own.keep), pipeline.labels)
         self._scorer = DetectionScorer(folder, digest, kept, columns, own.gpu_id)
         if pipeline.reads_context and not (own.context or columns):
             known = pipeline.context_options

@@ -1,6 +1,5 @@
-"""Run the ready-trained detector over files of posts, for `scm detect` with no pipeline."""
+"""The ready-trained detector's finding in each post, as the rows of `scm detect`."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,17 +12,12 @@ from scm_spacy.corpus.backends import Job
 from scm_spacy.corpus.documents import DocumentOptions, Documents
 from scm_spacy.corpus.inputs import PostsInput
 from scm_spacy.corpus.options import PostOptions
-from scm_spacy.corpus.rows import with_places
+from scm_spacy.corpus.rows import kept_columns, warn_of_retweets, with_places
 from scm_spacy.corpus.runs import Execution, Run, Scored
-from scm_spacy.detector.data.threads import parse_levels
-from scm_spacy.detector.pipelines import model_files
-from scm_spacy.detector.prediction import DetectionOptions, kept_columns, warn_of_retweets
-from scm_spacy.errors import ScmError
 from scm_spacy.io.arrow import number_array, numbers_of, string_array
 from scm_spacy.io.files import PathInput, user_path
 from scm_spacy.io.outputs import new_record
 from scm_spacy.io.posts import Posts
-from scm_spacy.keywords import pick
 from scm_spacy.matching.languages import guess_languages, language_names
 from scm_spacy.matching.words import find_words
 from scm_spacy.measures.language_fit import refuse_other_languages, warn_of_other_languages
@@ -31,18 +25,10 @@ from scm_spacy.measures.stereotype import StereotypeMeasure
 from scm_spacy.pretrained.stereotype import LABEL, THRESHOLD, StereotypeModel
 
 _RESULTS = {LABEL: pa.float64(), "flagged_sentence": pa.string()}
-_CATEGORISER = re.compile(r'^factory = "(?:scm_detector|textcat\w*)"', re.MULTILINE)
-
-
-def is_ready(model: PathInput) -> bool:
-    """Whether `model` has the ready-trained detector's kind of weights, and no other classifier."""
-    config = user_path(model) / "config.cfg"
-    alone = not config.is_file() or len(_CATEGORISER.findall(config.read_text("utf-8"))) == 1
-    return alone and bool(StereotypeModel.find(user_path(model)))
 
 
 @dataclass(frozen=True)
-class ReadyScorer:
+class StereotypeScorer:
     """Classifies a batch on a worker. Its rows end in two columns that are counted, not written."""
 
     measure: StereotypeMeasure
@@ -63,29 +49,30 @@ class ReadyScorer:
         return pa.RecordBatch.from_arrays(arrays, [*columns, "language", "words"])
 
 
-class ReadyDetection:
-    """One run over posts, as `corpus.rows` delivers it. `options` are those of `detect`."""
+class StereotypeRows:
+    """One run over posts, as `corpus.rows` delivers it. The arguments are those of `detect`."""
 
     def __init__(
-        self, posts: PostsInput, model: PathInput | None, outputs: Sequence[Path], **options: Any
+        self,
+        posts: PostsInput,
+        model: PathInput | None,
+        encoder: PathInput | None,
+        keep: Sequence[str],
+        options: PostOptions,
+        documents: DocumentOptions,
+        outputs: Sequence[Path],
     ) -> None:
-        self.options, own = pick(PostOptions, options), pick(DetectionOptions, options)
-        documents = pick(DocumentOptions, options)
-        if parse_levels(own.context or ()) or own.context_column or own.parent_column:
-            raise ScmError("The ready-trained detector reads each post alone. Give no context.")
-        if own.gpu_id >= 0:
-            raise ScmError("The ready-trained detector runs on the CPU. Leave --gpu-id out.")
-        measure = StereotypeMeasure(model, own.encoder)
+        self.options, self._model, self._encoder = options, model, encoder
+        measure = StereotypeMeasure(model, encoder)
         refuse_other_languages(measure.name, self.options.filters().language)
-        self._own, self._model = own, model
-        self._scorer = ReadyScorer(measure, kept_columns(own, _RESULTS))
+        self._scorer = StereotypeScorer(measure, kept_columns(keep, _RESULTS))
         self.schema = pa.schema(dict.fromkeys(("id", *self._scorer.keep), pa.string()) | _RESULTS)
         if documents.splits:
             self.schema = with_places(self.schema)
         self.inputs = Documents(
             posts, outputs, documents, self.options, slow=True, shard_bytes=measure.shard_bytes
         )
-        self.files = [] if model is None else [user_path(model), *model_files(user_path(model))]
+        self.files = [] if model is None else StereotypeModel.find(user_path(model))
         measure.fetch_encoder()
         self._by_language = np.zeros(len(language_names()))
         self._counts = {"read": 0, "flagged": 0}
@@ -109,7 +96,7 @@ class ReadyDetection:
         about = self._scorer.measure.settings()
         settings = {
             "keep": self._scorer.keep,
-            "encoder": self._own.encoder and user_path(self._own.encoder),
+            "encoder": self._encoder and user_path(self._encoder),
             **self._run.settings(),
             "filters": self.options.filters(),
             "strict": self.options.strict,
