@@ -73,8 +73,9 @@ def study(
         top: How many terms to list for each score in `words`. By default, as many as fit in about
             200,000 rows, and at least 5. It also holds for `difference_words`.
         examples: How many posts to quote, up to 20: of each target in each cell, for each top term,
-            with `portrayal` for each end of each scale, and with `detect` of those flagged. Handles
-            and links are masked, and a long post is cut to about 320 characters.
+            with `portrayal` for each end of each scale, and with `detect` of those flagged. With
+            `ratings`, any number also quotes `Study.rating_disagreements`. Handles and links are
+            masked, and a long post is cut to about 320 characters.
         passages: Also write `passages.csv` in `output`, with a row for each passage and target:
             its place, cluster and metadata, and its score, numerator and denominator on every
             dimension.

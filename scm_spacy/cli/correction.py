@@ -116,7 +116,8 @@ def show_correction(study: "Study", *, cut: bool) -> None:
         say(f"In all, {len(explained):,} rows have such a reason, in corrected.csv.")
     if halving_note(scores):
         say(halving_note(scores))
-    show("\nAgreement with the raters:")
+    together = ", all targets together" * (agreement["target"].nunique() > 1)
+    show(f"\nAgreement with the raters{together}:")
     columns = ["measure", "scored", "correlation", "ci_low", "ci_high", "raters", "alpha"]
     show_table(agreement.drop_duplicates("dimension")[columns])
     show("\nUncorrected:")

@@ -406,10 +406,10 @@ class Study:
 
     @cached_property
     def rating_disagreements(self) -> pd.DataFrame | None:
-        """The 20 `rated_passages` with the largest `gap` on each dimension, and their `text`.
+        """The 20 `rated_passages` with the largest `gap` on each dimension.
 
-        The gap is the score less the rating. A `--mean` column that is not known to be on the
-        raters' scale first gets their mean and spread. The text is masked and cut as in `examples`.
+        The gap is the score less the rating. A `--mean` column first gets the raters' mean and
+        spread, unless both are on 0 to 1. With `examples`, a row has its `text`, masked and cut.
         """
         return agreement.disagreement_table(self._rated) if self._rated else None
 

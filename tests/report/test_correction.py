@@ -8,6 +8,7 @@ from rated_corpus import POSTS, corrected_study, filled
 
 import scm_spacy
 from scm_spacy import ScmError
+from scm_spacy.cli.correction import show_correction
 
 MARKUP = "<img src=x onerror=f()>"
 
@@ -20,7 +21,7 @@ def test_the_corrected_scores_lead_the_page_and_text_stays_text(tmp_path, page):
     other = sheet.assign(tone=sheet["tone"].round())
     targets = {MARKUP: "nurse", "clerk": "clerk"}
     study = corrected_study(
-        [sheet, other], posts, targets, by="party", adjust="year", output=tmp_path
+        [sheet, other], posts, targets, by="party", adjust="year", examples=1, output=tmp_path
     )
     page.goto((tmp_path / "report.html").as_uri())
     assert page.locator("h2").first.get_attribute("id") == "corrected"
@@ -43,6 +44,22 @@ def test_the_corrected_scores_lead_the_page_and_text_stays_text(tmp_path, page):
             plot(study.scores)
 
 
+def test_without_examples_the_folder_quotes_nothing_and_the_page_has_no_ids(tmp_path):
+    posts = POSTS.assign(text=POSTS["text"] + " of Zanzibar")
+    worst = corrected_study(filled(posts), posts, output=tmp_path).rating_disagreements.iloc[0]
+    assert not [x.name for x in tmp_path.iterdir() if b"Zanzibar" in x.read_bytes()]
+    page = (tmp_path / "report.html").read_text()
+    assert f'<td class="n">{worst["row"]:,}<' in page and "--examples 3" in page
+    assert worst["id"] not in page
+    assert worst["id"] in (tmp_path / "rating_disagreements.csv").read_text()
+
+
+def test_a_measure_on_another_scale_does_not_squeeze_the_figure():
+    table = corrected_study(filled()).corrected
+    assert scm_spacy.plot_corrected(table).axes[0].get_xlim()[1] > table["uncorrected"].max()
+    assert scm_spacy.plot_corrected(table.assign(uncorrected=800.0)).axes[0].get_xlim()[1] < 1
+
+
 @pytest.mark.parametrize("targets", [None, "nurse"])
 def test_too_few_ratings_still_give_a_report_and_a_later_study_clears_it(tmp_path, targets):
     sheet = filled(targets=targets, by="party")[:3]
@@ -50,6 +67,11 @@ def test_too_few_ratings_still_give_a_report_and_a_later_study_clears_it(tmp_pat
     assert "a corrected score needs 10" in (tmp_path / "report.html").read_text()
     corrected_study(None, targets=targets, by="party", output=tmp_path)
     assert not [*tmp_path.glob("*corrected*"), *tmp_path.glob("rat*")]
+
+
+def test_a_printed_agreement_says_that_it_is_pooled(capsys):
+    show_correction(corrected_study(filled()), cut=True)
+    assert "Agreement with the raters, all targets together:" in capsys.readouterr().out
 
 
 def test_the_commands(scm, tmp_path):

@@ -65,6 +65,7 @@ def read_sheets(
             raise ScmError(f"--ratings has {table.name} twice. Give each rater's sheet once.")
         columns = _rating_columns(table, scales)
         values = np.array([_values(table, n, scales[name]) for n, (name, _) in columns.items()])
+        _check_means(table, columns, values)
         rows = np.flatnonzero(~np.isnan(values).all(axis=0)).tolist()
         own, raters = _entries(table, rows, ids), _column(table, _RATERS)
         for entry, row in enumerate(rows, len(entries)):
@@ -91,6 +92,7 @@ def _rating_columns(
 ) -> dict[int, tuple[str, str]]:
     """By its position, what each column rates, and what tells its rater from others."""
     names = {plain_name(name) or name: name for name in scales if name not in OWN_COLUMNS}
+    digits = {start: re.findall(r"\d+", name) for start, name in names.items()}
     found: dict[int, tuple[str, str]] = {}
     for position, column in enumerate(table.header):
         plain = plain_name(column) or column
@@ -99,7 +101,9 @@ def _rating_columns(
             found[position] = column if column in scales else names[plain], ""
             continue
         for start, name in names.items():
-            if re.fullmatch(re.escape(start) + _OF_A_RATER, plain):
+            # `q1_2` is a second rater of `q1`, but `q12` is another question.
+            is_glued = re.findall(r"\d+", column)[: len(digits[start])] != digits[start]
+            if re.fullmatch(re.escape(start) + _OF_A_RATER, plain) and not is_glued:
                 found[position] = name, plain.removeprefix(start)
     for name, _ in found.values():
         if f"{name}_numerator" in table.header:
@@ -119,6 +123,19 @@ def _rating_columns(
         if position not in found and alike and any(_number(x, None) is not None for x in cells):
             warn(f"{table.name}: the column {column!r} was not read. {hint}")
     return found
+
+
+def _check_means(table: WholeTable, columns: Mapping[int, tuple[str, str]], values: Array) -> None:
+    """The raters' mean or consensus would count as one more rater, who agrees with them."""
+    filled = [x for x, own in zip(columns.values(), values, strict=True) if np.isfinite(own).any()]
+    for name in (name for name, suffix in filled if not suffix):
+        suffixes = [suffix for other, suffix in filled if other == name and suffix]
+        if len(suffixes) > 1 and any(re.fullmatch(r"[a-z]*(0?1|a)", x) for x in suffixes):
+            raise ScmError(
+                f"{table.name} has {name} beside a column of it for each rater. If it is their "
+                "mean or their consensus, give either it or theirs. If it is a further rater's, "
+                f"name it as in {name}_{len(suffixes) + 1}."
+            )
 
 
 def _number(cell: str, scale: Scale | None) -> float | None:

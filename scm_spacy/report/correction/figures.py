@@ -20,8 +20,9 @@ def correction_figures(study: Study, plane: list[str]) -> Iterator[Captioned]:
     if shown:
         cut = f" Shown are the {MOST_ROWS} with the most ratings."
         caption = (
-            "Corrected scores with 95% intervals, beside the measure's own. A hollow marker is a "
-            f"thin score.{cut * int(scores['dimension'].value_counts().max() > MOST_ROWS)}"
+            "Corrected scores with 95% intervals, beside the measure's own unless that is far "
+            "off their scale. A hollow marker is a thin score."
+            f"{cut * int(scores['dimension'].value_counts().max() > MOST_ROWS)}"
         )
         yield Captioned("corrected", caption, draw_corrected(scores, dimensions=shown))
     passages = study.rated_passages.dropna(subset="score")

@@ -19,6 +19,8 @@ _MOST_ACROSS = 4
 _UNCORRECTED: dict[str, Any] = {"marker": "x", "color": style.GREY, "ls": "", "mew": 0.7, "ms": 3}
 #: With no more distinct values than this, points would hide each other.
 _FEW_VALUES = 25
+#: An uncorrected score this many times the intervals' range away would shrink them to dots.
+_FARTHEST = 25
 
 
 @style.styled()
@@ -46,7 +48,10 @@ def draw_corrected(
         own = rows[rows["dimension"] == dimension]
         axes.hlines(own["y"], own["ci_low"], own["ci_high"], colour, linewidth=0.8)
         style.draw_markers(axes, own, colour, marker)
-        axes.plot(own["uncorrected"], own["y"] + 0.25, **_UNCORRECTED)
+        ends = own[["score", "ci_low", "ci_high"]]
+        reach = _FARTHEST * (ends.max().max() - ends.min().min()) or np.inf
+        near = own[(own["uncorrected"] - own["score"]).abs() <= reach]
+        axes.plot(near["uncorrected"], near["y"] + 0.25, **_UNCORRECTED)
         axes.set_xlabel(style.axis_name(dimension))
         axes.locator_params(axis="x", nbins=4)
         axes.grid(axis="y", color="0.93", linewidth=0.4)

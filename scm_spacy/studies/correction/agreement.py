@@ -12,7 +12,6 @@ from scm_spacy.stats.agreement import correlations
 from scm_spacy.stats.prediction_powered import correlation_interval
 from scm_spacy.studies.correction.collection import Collected
 from scm_spacy.studies.correction.sampling import FEWEST_RATINGS
-from scm_spacy.studies.evidence.examples import quote_around
 
 #: The target of the rows that take the rated passages of all targets together.
 POOLED = "(pooled)"
@@ -88,18 +87,20 @@ def _among_raters(collected: Collected, rated: pd.DataFrame) -> dict[Any, Any]:
 
 def disagreement_table(collected: Collected) -> pd.DataFrame:
     """A measure with no limits need not be on the raters' scale, so it is first put there."""
-    parts = []
+    parts, passages = [], collected.passages
     rated = rated_table(collected).dropna(subset="score")
     for construct in collected.constructs:
         own = rated[rated["dimension"] == construct.name]
-        scores, (low, high) = own["score"], construct.limits
-        if (not construct.held_on or not scores.between(low, high).all()) and scores.std() > 0:
+        scores = own["score"]
+        is_share = construct.limits == (0, 1) and scores.between(0, 1).all()
+        if not (construct.has_limits or is_share) and scores.std() > 0:
             scores = (scores - scores.mean()) / scores.std()
             scores = own["rating"].mean() + scores * own["rating"].std()
         own = own.assign(gap=scores - own["rating"])
         own = own[own["gap"].abs() > 1e-9].sort_values("gap", key=lambda x: -x.abs(), kind="stable")
-        own["text"] = [
-            quote_around(x, (0, 0), (0, 0)) for x in collected.passages["text"][own.index]
-        ]
-        parts.append(own.drop_duplicates(["target", "text"]).head(MOST_DISAGREEMENTS))
-    return pd.concat(parts, ignore_index=True)
+        is_copy = passages.loc[own.index].duplicated(["slot", "words"])
+        parts.append(own[~is_copy].head(MOST_DISAGREEMENTS))
+    table = pd.concat(parts)
+    if "quote" in passages:
+        table["text"] = passages.loc[table.index, "quote"].to_numpy()
+    return table.reset_index(drop=True)

@@ -18,6 +18,8 @@ from scm_spacy.studies.correction.collection import Collected
 
 #: Bounds on the chance that a random sample leans as far, below which to stop, and to warn.
 REFUSED, DOUBTED = 1e-6, 1e-4
+#: A good measure may agree exactly with fewer ratings than this.
+_FEWEST_EQUAL = 30
 _ROW, _WORDS, _SCORES = range(3)
 _CURE = (
     "Draw them with scm sample, and rate the sheet from the top without sorting it first. If you "
@@ -53,6 +55,7 @@ def check_sample(collected: Collected) -> None:
                 if chance < DOUBTED:
                     warn(f"{finding}. Unless they are a random sample, the correction is wrong.")
     _check_raters(collected)
+    _check_copied_scores(collected)
 
 
 def _check_frame(collected: Collected) -> None:
@@ -138,4 +141,17 @@ def _check_raters(collected: Collected) -> None:
                 f"The ratings for the {name} {listing(apart).replace(', ', ' and ', 1)} are from "
                 "different raters or files. Any difference between the raters is part of the "
                 "corrected difference."
+            )
+
+
+def _check_copied_scores(collected: Collected) -> None:
+    """A table that was cut from the posts may still have their `--mean` column."""
+    for construct, scores in zip(collected.constructs, collected.scores.T, strict=True):
+        pairs = np.array([scores, collected.mean_ratings(construct)])
+        ours, theirs = pairs[:, ~np.isnan(pairs).any(axis=0)]
+        if len(ours) >= _FEWEST_EQUAL and np.ptp(ours) and np.allclose(ours, theirs, atol=0):
+            warn(
+                f"All {len(ours):,} ratings of {construct.name} equal the measure's own scores. If "
+                "that column came along from the posts, nothing was corrected: replace it with "
+                "the raters' answers, or remove it."
             )

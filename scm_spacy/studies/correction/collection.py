@@ -23,6 +23,7 @@ from scm_spacy.stats.sums import DenseSums, KeyedSums
 from scm_spacy.studies.correction.constructs import Construct, RatingScales, constructs_of
 from scm_spacy.studies.correction.matching import RowMatcher
 from scm_spacy.studies.design import ALL, Cell, cell_value
+from scm_spacy.studies.evidence.examples import quote_around
 from scm_spacy.studies.evidence.passages import PassageRows
 from scm_spacy.studies.preparation import Preparation
 from scm_spacy.studies.scorer import Batch
@@ -37,7 +38,7 @@ _RESULT_COLUMNS = frozenset(
 
 @dataclass(frozen=True)
 class Collected:
-    """A *group* here is `fine cell * len(targets) + slot`. Only slots with ratings have sums."""
+    """A *group* here is `fine cell * len(targets) + slot`. Only rated slots have `sums`."""
 
     sheets: FilledSheets
     constructs: list[Construct]
@@ -59,7 +60,8 @@ class Collected:
     #: `((stratum * len(targets) + slot) * features + feature) * BINS + bin` in order, with counts.
     #: The features are the row number, the words, each score, and whether there is each.
     histogram: tuple[Array, Array]
-    #: The rated passages: `id`, `row`, `passage`, `slot`, `text` and `group`.
+    #: The rated passages: `id`, `row`, `passage`, `slot`, the hash of their `words`, `text` and
+    #: `group`. Only a study with `examples` has their `quote`, which may be shown.
     passages: pd.DataFrame
     #: For each of those: its clusters, its score on each construct, and its bin on each feature.
     clusters: Array
@@ -122,7 +124,7 @@ class Collector:
                     f"The ratings of {name} do not correct --mean {name}, since the lexicon has "
                     f"that name too. For that, name their column mean_{name}."
                 )
-        self._targets = [ALL, *design.targets]
+        self._targets, self._quoted = [ALL, *design.targets], bool(design.examples)
         self._matcher = RowMatcher(sheets.entries, self._targets)
         #: The further columns of the input that it needs, and whether it needs all the texts.
         self.carried = dict.fromkeys(sheets.sampled_by, "the ratings' sampled_by")
@@ -159,16 +161,21 @@ class Collector:
         binned = np.where(np.isnan(features), -1, bins(np.nan_to_num(features)))
         of = batch.clusters
         clusters = np.column_stack([of.source, of.text, of.both * (of.text != 0)])[posts]
-        self._matcher.add(
+        found = self._matcher.add(
             batch, {"group": groups, "clusters": clusters, "scores": scores, "bins": binned}
         )
+        if found and self._quoted:
+            mentions = self._rows.mentions(batch, np.array([use for use, _ in found]))
+            for (_, passage), spans in zip(found, mentions, strict=True):
+                quotes = (quote_around(passage["text"], x, x) for x in (*spans, (0, 0)))
+                passage["quote"] = next(filter(None, quotes), "")
 
         rated = np.isin(slots, self._matcher.slots)
         ones, filled = np.ones((len(uses), 1)), np.nan_to_num(scores)
         sources, keys = bucket_keys(batch)
         kept = rated[sources]
         self._sums.add(keys[kept], np.hstack([ones, filled, b > 0]), sources[kept])
-        self._totals.add(groups[rated], np.hstack([ones, filled**2, a, b]), np.flatnonzero(rated))
+        self._totals.add(groups, np.hstack([ones, filled**2, a, b]), np.arange(len(uses)))
         strata = np.array(self._stratum_of)[cells] * len(self._targets) + slots
         keys = (strata[:, None] * binned.shape[1] + np.arange(binned.shape[1])) * BINS + binned
         keys = keys[(binned >= 0) & rated[:, None]]

@@ -31,6 +31,8 @@ class Construct:
     #: The scale that raters write on, and the one that results are on. Both or neither are known.
     scale: Scale | None
     held_on: Scale | None
+    #: Whether the measure itself is known to be on `held_on`. A `--mean` column is not.
+    has_limits: bool
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -73,7 +75,7 @@ def constructs_of(measures: Sequence[Measure], scales: RatingScales | None) -> d
         scale = Scale(*measure.limits) if np.isfinite(measure.limits).all() else None
         for name in names:
             own = scale or (YES_OR_NO if name == STEREOTYPE else None)
-            found[name] = Construct(name, name, len(found), own, own)
+            found[name] = Construct(name, name, len(found), own, own, scale is not None)
     for name in WCTS:
         corrected = found.get(f"portrayal_{name}") or found.get(name)
         if corrected and corrected.held_on:

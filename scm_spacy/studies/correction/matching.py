@@ -13,7 +13,7 @@ import pandas as pd
 
 from scm_spacy.arrays import Array
 from scm_spacy.corpus.copies import joint_hashes, name_hashes
-from scm_spacy.errors import ScmError, listing
+from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.arrow import string_array
 from scm_spacy.io.cells import is_missing_name, is_rounded_id, whole_number
 from scm_spacy.ratings.answers import origin, tidy
@@ -23,6 +23,8 @@ from scm_spacy.studies.scorer import Batch
 #: Where one id stands for more passages than this, the others are not kept.
 _MOST_CANDIDATES = 50
 _SAME_OPTIONS = "Give the inputs, targets, filters and unit that the sample was drawn with."
+#: A spreadsheet keeps 15 digits of a number, and may write zeros for the others.
+_ZEROED_ID = re.compile(r"\d{15}00+")
 _Passage = dict[str, Any]
 
 
@@ -53,8 +55,9 @@ class RowMatcher:
             f"for. Give one of {listing(self._targets, 20)} under `target`, or add it to the study."
         )
 
-    def add(self, batch: Batch, columns: dict[str, Array]) -> None:
-        """`columns` has what to keep of each use."""
+    def add(self, batch: Batch, columns: dict[str, Array]) -> list[tuple[int, _Passage]]:
+        """`columns` has what to keep of each use. Return the uses that were kept."""
+        added = []
         scored, places, words = batch.scored, places_of(batch), words_of(batch)
         # An entry that gives no place may mean any passage of its document.
         for names in (scored.numbers, id_hashes(batch)):
@@ -68,6 +71,7 @@ class RowMatcher:
                     kept.append(
                         {
                             "id": str(row) if is_missing_name(name or "") else name,
+                            "has_id": not is_missing_name(name or ""),
                             "row": row,
                             "passage": int(places[post]),
                             "slot": slot,
@@ -76,6 +80,8 @@ class RowMatcher:
                             **{name: values[use].copy() for name, values in columns.items()},
                         }
                     )
+                    added.append((use, kept[-1]))
+        return added
 
     def passages(self) -> list[_Passage]:
         """The passage of each entry. Stop at the first that has none, and count the others."""
@@ -92,21 +98,29 @@ class RowMatcher:
             others = f" {len(faults):,} of the {len(found):,} rated rows are at fault."
             place = origin(self._entries.iloc[number])
             raise ScmError(f"{place}: {fault}{others * (len(faults) > 1)}")
-        return [passage for passage in found if isinstance(passage, dict)]
+        passages = [passage for passage in found if isinstance(passage, dict)]
+        # With only a number to go by, a count from 0 would give each rating to another post.
+        unchecked = self._entries["key"].isna() & (self._entries["text"] == "")
+        if (unchecked & ~np.array([passage["has_id"] for passage in passages])).any():
+            warn(
+                "The rated posts have no ids, so the ratings were matched by row number, from 1. "
+                "A pandas index starts at 0. To have the match checked, add the column `text`."
+            )
+        return passages
 
     def _passage(self, number: int, entry: dict[Any, Any]) -> _Passage | str:
         """The entry's passage, or else what is wrong."""
         slot, name = int(self.slots[number]), entry["id"]
         found = self._candidates(number, entry, slot)
         what = f"the id {name[:40]!r}" if name else "this row number"
-        if not found and self._candidates(number, entry, 0):
-            target = self._targets[slot]
-            return f"the passage with {what} does not mention {target!r}. {_SAME_OPTIONS}"
-        if not found and is_rounded_id(name) and not entry["key"]:
+        if not found and not entry["key"] and (is_rounded_id(name) or _ZEROED_ID.fullmatch(name)):
             return (
                 f"a spreadsheet has rounded {what}. Restore the ids as text, or keep the column "
                 "`key` that scm sample writes."
             )
+        if not found and self._candidates(number, entry, 0):
+            target = self._targets[slot]
+            return f"the passage with {what} does not mention {target!r}. {_SAME_OPTIONS}"
         if not found:
             also = " and its key" if entry["key"] else f" and the place {entry['passage']}"
             also *= bool(entry["key"] or entry["passage"])
@@ -131,9 +145,11 @@ class RowMatcher:
             [x for x in self._found.get((int(hashes[number]), slot), []) if _has_words(x, key)]
             for hashes in (self._by_row, self._by_id)
         )
+        by_key = [x for x in by_row if key and _may_be_same_id(name, x["id"])]
         if key and self._same_order:
-            return [x for x in by_row if _may_be_same_id(name, x["id"])]
-        return [x for x in by_row if name in ("", x["id"])] or by_id
+            return by_key
+        # One post that is missing must not put the fault on every row whose id was rounded.
+        return [x for x in by_row if name in ("", x["id"])] or by_id or by_key
 
 
 def _has_words(passage: _Passage, key: Any) -> bool:

@@ -51,6 +51,22 @@ def test_independent_passages_agree_with_ppi_python(size, binary):
     assert row["score"] == pytest.approx(same_weight.item())
 
 
+@pytest.mark.filterwarnings("ignore:Nearly all posts")
+def test_a_shrunk_measure_gets_what_ppi_python_gives_it_once_it_is_stretched():
+    """ppi-python cuts its weight at 1, and so makes less of a measure with a small spread."""
+    random = np.random.default_rng(0)
+    truth = random.normal(size=4000)
+    scores, rated = truth + random.normal(0, 0.6, 4000), random.permutation(4000) < 300
+    posts = pd.DataFrame({"id": np.arange(4000), "text": "kind nurse", "tone": scores / 5})
+    row = one_row(corrected_study(posts.assign(tone=truth)[rated], posts, "nurse").corrected)
+    stretched, cut = (
+        np.ravel(ppi_mean_ci(truth[rated], x[rated], x[~rated], alpha=0.05))
+        for x in (scores, scores / 5)
+    )
+    assert [row["ci_low"], row["ci_high"]] == pytest.approx(stretched, abs=0.06 * np.ptp(stretched))
+    assert row["slope"] > 1 and row["ci_high"] - row["ci_low"] < 0.75 * np.ptp(cut)
+
+
 @pytest.mark.parametrize("adjust", [None, "party"])
 def test_with_every_passage_rated_the_tables_are_those_of_the_ratings_themselves(adjust):
     posts = rated_corpus(1500, authors=80)
@@ -131,6 +147,16 @@ def test_ratings_count_only_for_their_own_target():
     )
 
 
+@pytest.mark.parametrize("adjust", [None, "party"])
+def test_a_target_with_no_ratings_says_so_and_keeps_its_own_score(adjust):
+    study = corrected_study(filled(targets="nurse"), by="year", adjust=adjust)
+    reasons = study.corrected_differences.query("target == 'clerk'")["reason"]
+    assert len(reasons) == 4 and reasons.str.contains("0 rated").all()
+    assert one_row(study.overall_corrected, target="clerk")["uncorrected"] == pytest.approx(
+        one_row(study.overall_means, target="clerk")["score"]
+    )
+
+
 def test_posts_that_the_lexicon_does_not_score_still_count():
     posts = POSTS.assign(truth=np.where(POSTS["text"].str.contains("cup"), 2.5, POSTS["truth"]))
     study = corrected_study(filled(posts, rate="warmth", size=200), posts)
@@ -182,7 +208,8 @@ def test_a_measure_that_is_perfect_in_the_sample_gives_no_certainty():
         flag=lambda x: (x["truth"] > 0) * 1, truth=lambda x: x["flag"]
     )
     sheet = filled(posts, rate="flag", size=50).query("target == 'clerk'")
-    row = one_row(corrected_study(sheet, posts, mean="flag").corrected, target="clerk")
+    with pytest.warns(ScmWarning, match="equal the measure's own"):
+        row = one_row(corrected_study(sheet, posts, mean="flag").corrected, target="clerk")
     assert row["ci_high"] - row["score"] > 3 / 50
 
 

@@ -78,8 +78,38 @@ def test_posts_without_ids_go_by_their_rows():
     pd.testing.assert_frame_equal(
         corrected_study(sheet.drop(columns="key"), posts).corrected, study.corrected
     )
+    with pytest.warns(ScmWarning, match="matched by row number, from 1"):
+        corrected_study(sheet[["id", "target", "tone"]], posts)
     with pytest.raises(ScmError, match="no passage with the id"):
         corrected_study(sheet, posts[::-1])
+
+
+def test_among_rounded_ids_a_changed_post_is_the_only_fault():
+    posts = POSTS.assign(text=POSTS["text"].mask(POSTS["id"] == SHEET["id"][50], "a new nurse"))
+    with pytest.raises(ScmError, match=r"line 51: this study has no passage .* drawn with\.$"):
+        corrected_study(SHEET.assign(id="1.23457E+18"), posts)
+
+
+def test_a_number_in_a_columns_name_is_not_always_a_rater():
+    sheet = filled(rate="q1").assign(q12=2, q1_2=lambda x: x["q1"].round())
+    with pytest.warns(ScmWarning, match="'q12' was not read"):
+        study = corrected_study(sheet, POSTS.assign(q1=POSTS["tone"]), mean="q1")
+    assert study.record["ratings"]["files"][0]["columns"] == ["q1", "q1_2"]
+
+
+def test_the_raters_scale_does_not_decide_which_passages_differ_most():
+    sheet = filled().assign(tone=lambda x: 14 * x["tone"] + 49)
+    pd.testing.assert_frame_equal(
+        corrected_study(sheet, rating_scale="tone=0:100").rating_disagreements,
+        corrected_study(sheet).rating_disagreements,
+    )
+
+
+def test_a_long_passage_is_quoted_around_its_mention():
+    posts = POSTS.assign(text="so " * 150 + POSTS["text"] + " @someone")
+    rows = corrected_study(filled(posts), posts, examples=1).rating_disagreements
+    for target, text in rows[["target", "text"]].to_numpy():
+        assert target in text and text.startswith("…") and text.endswith("@user")
 
 
 def test_several_raters_in_files_rows_or_columns():
@@ -120,6 +150,7 @@ def test_raters_who_split_the_targets_are_warned_of():
         (changed(SHEET, id="77"), "this study has no passage with the id '77'"),
         (changed(PLAIN, id="77"), "this study has no passage with the id '77'"),
         (changed(PLAIN, id="1.23457E+18"), "a spreadsheet has rounded the id"),
+        (changed(PLAIN, id="1234567890123460000"), "a spreadsheet has rounded the id"),
         (changed(PLAIN, id=""), "the row has no id"),
         (changed(PLAIN, target="pilot"), "the target 'pilot' is not in this study"),
         (changed(PLAIN, target=""), "the row has no target"),
@@ -144,6 +175,7 @@ def test_a_fault_names_its_row(sheet, message, tmp_path):
         (SHEET.assign(warmth=None), "There is no rating"),
         ([], "There is no rating"),
         (SHEET.rename(columns={"warmth": "stereotype"}), "no column of ratings.*--detect"),
+        (SHEET.assign(warmth_1=1, warmth_2=2), "their mean or their consensus"),
         (SHEET.assign(warmth_numerator=1), "a study's own score"),
         (SHEET.assign(tone=np.where(SHEET.index % 9, None, "yes")), "only yes and empty cells"),
     ],
@@ -156,6 +188,7 @@ def test_sheets_that_cannot_be_used(ratings, message):
 @pytest.mark.parametrize(
     ("ratings", "message"),
     [
+        (of("nurse").sample(50, random_state=0), "50 ratings of tone equal the measure's own"),
         (SHEET.assign(competense=1), "'competense' was not read"),
         (SHEET.assign(warmth=SHEET["warmth"] / 3), "lies within −1 to 1"),
         (SHEET.assign(warmth=SHEET["warmth"].where(SHEET["warmth"] != 0)), "empty cells and no 0"),
