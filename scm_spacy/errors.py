@@ -17,6 +17,13 @@ class ScmWarning(UserWarning):
     """Something that does not stop the work, but bears on how to read its result."""
 
 
+def english_only(component: str, language: str) -> ScmError:
+    return ScmError(
+        f"The pipeline's language is {language!r}, but the ready-trained model of {component} "
+        'reads only English. Use scm_lexicon; or, if the texts are English, spacy.blank("en").'
+    )
+
+
 def missing_extra(what: str, extra: str) -> ScmError:
     """`what` needs packages that the base install leaves out."""
     return ScmError(f"{what} needs the extra `{extra}`. Run: pip install 'scm_spacy[{extra}]'")

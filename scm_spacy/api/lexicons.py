@@ -55,11 +55,13 @@ def load_lexicon(
             `Lexicon`, or a list of these to merge. In a merge the later value wins, but a
             prediction never replaces a rating. The default is `open-v1`, which is model-labelled
             and mostly predicted from its own ratings. `open-v1-rated` is those ratings alone.
+            `open-es`, `open-fr` and `open-it` are Spanish, French and Italian.
         scale: The lowest and the highest possible rating in your own tables, as `(1, 9)` or
             `"1:9"`. By default a table with negative values is read on −1 to 1, or else on −3 to
             3, and any other is refused. A published lexicon always keeps its own scale.
-        language: The column of terms to take from the translated NRC VAD file, such as `"French"`.
-            Words that have the same translation are averaged.
+        language: The language of your own table, such as `"es"`, whose rules then match it. Or the
+            column of terms to take from the translated NRC VAD file, such as `"French"`, in which
+            words that have the same translation are averaged.
 
     Returns:
         The lexicon, which any function takes as its `lexicon`.
@@ -88,7 +90,7 @@ def install_lexicon(
         name: The name of the copy. By default a published lexicon gets its usual name, such as
             `nrc-wcst`, and your own table is named after its file.
         scale: The lowest and the highest possible rating in your own tables, such as `(1, 9)`.
-        language: The column of terms to take from the translated NRC VAD file.
+        language: As in `load_lexicon`. The copy keeps it.
         force: Whether to replace a different lexicon of the same name.
 
     Returns:
@@ -176,7 +178,7 @@ def lookup(
         lexicon: The lexicon, in any form that `load_lexicon` takes. The default is `open-v1`,
             which is model-labelled.
         scale: The lowest and the highest possible rating in your own tables, such as `(1, 9)`.
-        lemmas: Whether a word that is not listed takes the values of its English lemma.
+        lemmas: Whether a word that is not listed takes the values of its lemma.
 
     Returns:
         A row for each `word`, with the `term` that it matches and a column for each dimension,

@@ -78,7 +78,8 @@ def load_projector(
         negation: The number of words that a negator reaches: 5 by default, and 0 for none.
         negators: Your own negators, as a file or a list.
         language: The code of the texts' language: by default that of the word vectors, or else
-            English. Another language needs its own `seeds`, and `negators` to read negation.
+            English. With `"es"`, `"fr"` or `"it"`, the default table and seeds are the ratings of
+            that language's lexicon. Any other needs its own `seeds`, and `negators` for negation.
 
     Returns:
         A `Projector`, to project texts with, or to give as `polar` to `score` or `study`. A text
@@ -265,7 +266,7 @@ def extend_lexicon(
         words: The words to add, as a file or a list. The default is the words of `open-v1`.
         embeddings: As for `load_embeddings`. The default is `en_core_web_lg`.
         scale: The scale of `lexicon`, if it is your own table, such as `"1:9"`.
-        lemmas: Whether an English inflection of a rated word takes its ratings, as in scoring.
+        lemmas: Whether an inflection of a rated word takes its ratings, as in scoring.
         output: A .tsv, .csv or .parquet file to write, with each term marked as rated or predicted.
 
     Returns:

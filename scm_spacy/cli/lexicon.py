@@ -30,7 +30,8 @@ def install(
     name: Annotated[str | None, Option(help="The name by which --lexicon will load it.")] = None,
     scale: Scale = None,
     language: Annotated[
-        str | None, Option(help="The language to take from the translated NRC VAD file.")
+        str | None,
+        Option(help="Your table's language, or that to take from the translated NRC VAD file."),
     ] = None,
     force: Annotated[bool, Option("--force", help="Replace a lexicon of this name.")] = False,
 ) -> None:
@@ -100,7 +101,7 @@ def extend(
     embeddings: Embeddings = None,
     scale: Scale = None,
     lemmas: Annotated[
-        bool, Option(help="Give an English inflection of a rated word that word's ratings.")
+        bool, Option(help="Give an inflection of a rated word that word's ratings.")
     ] = True,
     as_json: Json = False,
 ) -> None:

@@ -97,7 +97,10 @@ def scoring_options(
     negators: Negators = None,
     stop_words: Annotated[
         str | None,
-        _scoring("Words never to score: a file, or english for function words.", metavar="FILE"),
+        _scoring(
+            "Words never to score: a file, or for function words english, spanish, french or italian.",
+            metavar="FILE",
+        ),
     ] = None,
     phrases: Annotated[bool, _scoring("Match the lexicon's phrases (the default).")] = True,
     lemmas: Annotated[bool, _scoring("Match unlisted words by lemma (the default).")] = True,
@@ -121,7 +124,11 @@ def post_options(
     ] = True,
     language: Annotated[
         list[str] | None,
-        option("Filters", "Keep posts tagged with this language. Repeatable.", metavar="CODE"),
+        option(
+            "Filters",
+            "Keep posts tagged with this language, and by default use its lexicon. Repeatable.",
+            metavar="CODE",
+        ),
     ] = None,
     since: Annotated[
         str | None, option("Filters", "The first year, month or day to keep.", metavar="DATE")

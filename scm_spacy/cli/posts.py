@@ -407,11 +407,13 @@ def _show_scores(tables: list["pd.DataFrame"], keys: list[str], *, cut: bool) ->
 
 def targets(
     name: Annotated[str | None, Argument(help="Print the targets of this list.")] = None,
+    language: Annotated[str, Option(metavar="CODE", help="The language of the lists.")] = "en",
 ) -> None:
     """Name the bundled lists of targets, or print one to save and edit."""
+    from scm_spacy.lexicon.languages import required_language
     from scm_spacy.studies.targets import bundled_lists
 
-    lists = bundled_lists()
+    lists = bundled_lists(required_language(language))
     if name is None:
         print(*lists, sep="\n")
     elif name in lists:

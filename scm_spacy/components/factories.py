@@ -13,7 +13,7 @@ from spacy.util import registry
 from scm_spacy.components.extensions import matches, polar, portrayal, wcts
 from scm_spacy.components.further_training import allow_further_training
 from scm_spacy.components.stereotype import TextcatLink, stereotype
-from scm_spacy.errors import missing_extra, warn
+from scm_spacy.errors import english_only, missing_extra
 
 for _kind in (Doc, Span, Token):
     _kind.set_extension("scm_wcts", getter=wcts, force=True)
@@ -72,17 +72,17 @@ def make_lexicon_scorer(
     Args:
         nlp: The pipeline.
         name: The component's name in it.
-        lexicon: A path or an installed name, or a list of them to merge. In an English pipeline
-            the default is `open-v1`, which is model-labelled.
+        lexicon: A path or an installed name, or a list of them to merge. The default is that of the
+            pipeline's language: `open-v1`, `open-es`, `open-fr` or `open-it`, all model-labelled.
         scale: The scale of your own table, such as `"1:9"`.
         denominator: What high less low matches are divided by: `"matched"`, `"words"`, `"polar"`
             or `"posts"`.
         threshold: Where terms become high or low: a number, or a dict such as `{"warmth": 0.4}`.
         phrases: Whether to match terms of several words.
-        lemmas: Whether to fall back to English lemmas. By default it does in an English pipeline.
+        lemmas: Whether to fall back to lemmas. By default it does in a language that has rules.
         negation: The number of words that a negator reaches, or 0 for none.
-        negators: A path, a list of words, or `"english"`. In another language, only punctuation
-            and the reach end the scope of your own negators.
+        negators: A path, a list of words, or a language's name, such as `"english"`. In a language
+            with no rules, only punctuation and the reach end the scope of your own negators.
         stop_words: The words to leave out, in the same forms.
 
     Returns:
@@ -119,7 +119,8 @@ def make_projector(
         nlp: The pipeline.
         name: The component's name in it.
         embeddings: A spaCy pipeline with vectors, or a sentence encoder, by name or folder. The
-            default is the pipeline's own vectors, or else the bundled table `polar-v1`.
+            default is the pipeline's own vectors, or else the table of its language: `polar-v1`, or
+            the ratings of `open-es`, `open-fr` or `open-it`.
         seeds: As for `scm_spacy.load_projector`.
         method: `"ridge"` (the default), `"centred"` or `"paper"`.
         negation: The number of words that a negator reaches: 5 by default, and 0 for none.
@@ -162,7 +163,7 @@ def make_portrayer(nlp: Language, name: str, model: str | None, encoder: str | N
     from scm_spacy.components.portrayal import Portrayer
 
     if model is None and nlp.lang not in ("en", "xx"):
-        warn(f"The pipeline's language is {nlp.lang!r}, but {name} reads only English.")
+        raise english_only(name, str(nlp.lang))
     allow_further_training(nlp)
     return Portrayer(name, model, encoder)
 

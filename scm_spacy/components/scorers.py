@@ -27,17 +27,16 @@ from scm_spacy.components.extensions import LexiconAnnotation, ProjectorAnnotati
 from scm_spacy.embeddings.vectors import WordVectors
 from scm_spacy.errors import ScmError, listing, too_new, warn
 from scm_spacy.matching.counts import check_denominator
-from scm_spacy.matching.matcher import Matcher, MatchOptions
+from scm_spacy.matching.matcher import Matcher, MatchOptions, lexicon_for
 from scm_spacy.matching.spans import TextScanner
 from scm_spacy.polar.projection.axes import check_method
-from scm_spacy.polar.projection.negation import ENGLISH, NO_SCOPE, check_negators
+from scm_spacy.polar.projection.negation import NO_SCOPE, check_negators, has_rules
 from scm_spacy.polar.projection.projector import (
     SentenceProjection,
     WordProjection,
     load_projector,
     projection_from_data,
 )
-from scm_spacy.polar.projection.seeds import ENGLISH_LEXICONS
 
 _CACHED_TOKENS = 200_000
 # People, peoples and places, as spaCy's trained pipelines label them.
@@ -77,7 +76,8 @@ class Scorer(Annotator, ABC):
             extensions.annotate(doc, self.factory, self.name, annotation)
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        saved = {"version": self.format_version, "config": self._plain_config(), **self.to_data()}
+        data = self.to_data()  # This comes first, since loading settles the config's defaults.
+        saved = {"version": self.format_version, "config": self._plain_config(), **data}
         return bytes(srsly.msgpack_dumps(saved))
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
@@ -110,33 +110,35 @@ class Scorer(Annotator, ABC):
 class LexiconScorer(Scorer):
     """The `scm_lexicon` component. `make_lexicon_scorer` describes its settings."""
 
-    factory, format_version, file_name = extensions.LEXICON_KEY, 2, "matcher.msgpack"
+    factory, format_version, file_name = extensions.LEXICON_KEY, 3, "matcher.msgpack"
 
     def __init__(self, name: str, config: dict[str, Any], language: str) -> None:
         check_denominator(config["denominator"])
-        lexicon, default = config["lexicon"], ENGLISH_LEXICONS[0]
-        if lexicon is None and language != ENGLISH:
-            raise ScmError(
-                f"The pipeline's language is {language!r}, but the default lexicon of {name} is "
-                'English. Give one in that language, as config={"lexicon": "my_lexicon.csv"}; or, '
-                f'if the texts are English, config={{"lexicon": "{default}"}}.'
-            )
-        # Whoever names an English lexicon has English texts.
-        self._language = ENGLISH if lexicon in ENGLISH_LEXICONS else language
-        defaults = {"lexicon": default, "lemmas": self._language == ENGLISH}
-        unset = {key: value for key, value in defaults.items() if config[key] is None}
-        super().__init__(name, config | unset)
-        self._lemmas_given = "lemmas" not in unset
+        super().__init__(name, config)
+        self._language = language
+        self._unset = [key for key in ("lexicon", "lemmas") if config[key] is None]
 
     @cached_property
     def scanner(self) -> TextScanner:
         config = self.config
-        check_negators(config["negation"], config["negators"], self._language)
-        options = MatchOptions.resolve(**{f.name: config[f.name] for f in fields(MatchOptions)})
-        given = {"scale": config["scale"], "thresholds": config["threshold"]}
-        matcher = Matcher.load(config["lexicon"], options, **given)
+        if config["lexicon"] is None and not has_rules(self._language):
+            raise ScmError(
+                f"The pipeline's language is {self._language!r}, for which {self.name} has no "
+                'default lexicon. Give one, as config={"lexicon": "my_lexicon.csv"}; or, if the '
+                'texts are English, config={"lexicon": "open-v1"}.'
+            )
+        lexicon, language = lexicon_for(config["lexicon"], self._language, config["scale"])
+        # Whoever names a lexicon of some language has texts in it.
+        is_known = bool(lexicon.language) or self._language == "en"
+        if not is_known:
+            check_negators(config["negation"], config["negators"], self._language)
+        defaults = {"lexicon": lexicon.name, "lemmas": is_known}
+        config = self.config = config | {key: defaults[key] for key in self._unset}
+        given = {f.name: config[f.name] for f in fields(MatchOptions)}
+        options = MatchOptions.resolve(**given, language=language)
+        matcher = Matcher.load(lexicon, options, thresholds=config["threshold"])
         matcher.check_denominator(config["denominator"])
-        if options.negation and self._language != ENGLISH and config["negators"] != "english":
+        if options.negation and not is_known and config["negators"] != "english":
             matcher = Matcher(matcher.lexicon, options, matcher.thresholds, scope=NO_SCOPE)
         return TextScanner(matcher)
 
@@ -161,14 +163,14 @@ class LexiconScorer(Scorer):
 
     def from_data(self, data: dict[str, Any]) -> None:
         self.scanner = TextScanner(Matcher.from_data(data))
-        if not self._lemmas_given:  # A default does not conflict with the saved value.
-            self.config["lemmas"] = data["config"]["lemmas"]
+        # A default does not conflict with the saved value.
+        self.config = self.config | {key: data["config"][key] for key in self._unset}
 
 
 class PolarProjector(Scorer):
     """The `scm_projector` component. `make_projector` describes its settings."""
 
-    factory, format_version, file_name = extensions.PROJECTOR_KEY, 2, "projection.msgpack"
+    factory, format_version, file_name = extensions.PROJECTOR_KEY, 3, "projection.msgpack"
 
     def __init__(
         self, name: str, config: dict[str, Any], vocab: Vocab, language: str, pipeline: str

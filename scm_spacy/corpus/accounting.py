@@ -39,6 +39,8 @@ class Ledger:
         self.posts = self.passages = 0
         #: What the passages are clustered by. Only a study sets it.
         self.clustered_by: str | None = None
+        #: The posts that passed the filters on each post alone, by their language tag.
+        self.languages: Counter[str] = Counter()
         self._strict, self._path, self._shown = strict, rejects, shown
         self._skipped: Counter[str] = Counter()
         self._rejected: Counter[str] = Counter()
@@ -69,6 +71,7 @@ class Ledger:
         self._file_records += records
         self._file_rejects += len(rejects)
         self._skipped.update(tally.skipped)
+        self.languages.update(tally.languages)
         if rejects:
             self._rejected.update(reject.reason for reject in rejects)
             self._file_reject = self._file_reject or rejects[0]

@@ -72,6 +72,8 @@ def run_shard(job: Job, shard: Readable) -> ShardResult:
     if not len(posts.texts):
         nothing = pa.RecordBatch.from_arrays([], [])
         return ShardResult(numbered, tally, nothing, nothing)
+    if "language" in posts.fields:
+        tally.languages = posts.count_values("language")
     about = {"row": number_array(posts.rows.astype(np.int32)), "flags": number_array(posts.flags)}
     if posts.places is not None:
         about["place"] = number_array(posts.places)

@@ -26,6 +26,7 @@ from scm_spacy.io.posts import Readable
 from scm_spacy.io.shards import Shard, file_shards
 from scm_spacy.io.streams import BLOCK_BYTES, Stream
 from scm_spacy.io.tables.base import BATCH_ROWS
+from scm_spacy.lexicon.languages import Language
 from scm_spacy.matching.sentences import LONGEST, Splitter
 from scm_spacy.versions import installed_versions
 
@@ -118,6 +119,8 @@ class Documents(Inputs):
         self._has_documents = implied if own.documents is None else own.documents
         #: It is settled before the first shard is given out.
         self.unit = own.unit or "post"
+        #: Whose rules find the sentences, if not those of English. Set it before reading.
+        self.language: Language | None = None
         self._is_choosing = False
         self._splitter: Splitter | None = None
         self._text_files = 0
@@ -133,7 +136,8 @@ class Documents(Inputs):
             self._is_choosing = True
             shards = self._choose_unit(shards)
             self._is_choosing = False
-        self._splitter = splitter = None if self.unit == "post" else Splitter(self.unit)
+        splitter = None if self.unit == "post" else Splitter(self.unit, self.language)
+        self._splitter = splitter
         most_rows = SLOW_SHARD_POSTS if self._slow else 2 * BATCH_ROWS
         packer = Packer(splitter, most_rows, min(self._shard_bytes, BLOCK_BYTES))
         for shard in shards:

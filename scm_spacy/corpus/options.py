@@ -27,6 +27,7 @@ class PostOptions:
         encoding: The encoding of text files that are not in UTF-8.
         header: With False, a table has no header, and its columns are named 1, 2, 3 and so on.
         language: Keep only the posts that are tagged with this language code, or with one of these.
+            One language also chooses the default lexicon: `open-es` for `"es"`.
         since: The first year, month or day to keep.
         until: The last year, month or day to keep.
         drop_retweets: Leave out retweets and boosts.
@@ -86,7 +87,7 @@ class PostOptions:
 
         Args:
             carried: Further columns that must be there, each with the option that asks for it.
-            optional: Fields to read where a file has them.
+            optional: Fields to read where a file has them, beside the language.
         """
         named = {
             "text": self.text_column,
@@ -97,7 +98,7 @@ class PostOptions:
         chosen = {field: column for field, column in named.items() if column is not None}
         return Request(
             chosen,
-            optional,
+            (*optional, "language"),
             self.filters().required,
             dict(carried),
             self.date_order,

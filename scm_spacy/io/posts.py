@@ -40,6 +40,8 @@ NO_TEXT, RETWEET, CUT_SHORT = FLAGS.values()
 #: document that is too long to equal another by chance.
 CONTINUED, PART = 8, 16
 
+#: A field with more values than this in one batch holds no tags, and the rest are not counted.
+_MOST_VALUES = 256
 _NOT_TRUE = NO | MISSING
 _NOT_UTF8 = "the text was saved as Python bytes that are not UTF-8. Decode it before saving it."
 _BAD_DATE = (
@@ -78,6 +80,14 @@ class Posts:
         """The number of posts or documents that start here."""
         return int(np.count_nonzero(self.flags & CONTINUED == 0))
 
+    def count_values(self, field: str) -> dict[str, int]:
+        """The number of posts or documents with each value of a field, such as a language tag."""
+        bounds, data = bytes_of(self.fields[field])
+        firsts, counts = np.zeros((2, _MOST_VALUES), np.int64)
+        size = _count_values(bounds, data, self.flags, firsts, counts)
+        values = (self.fields[field][row].as_py() for row in firsts[:size].tolist())
+        return dict(zip(values, counts[:size].tolist(), strict=True))
+
     @staticmethod
     def joined(batches: Sequence["Posts"]) -> "Posts":
         """One batch from several that have the same columns."""
@@ -106,6 +116,33 @@ class Posts:
             None if self.places is None else self.places[keep],
             None if self.documents is None else self.documents[keep],
         )
+
+
+@kernel
+def _count_values(bounds: Array, data: Array, flags: Array, firsts: Array, counts: Array) -> int:
+    """Fill in each value's first row and its count, and return the number of values.
+
+    Arrow could count them, but importing its compute functions would slow every start.
+    """
+    size = 0
+    for row in range(len(flags)):
+        start, length = bounds[row], bounds[row + 1] - bounds[row]
+        if not length or flags[row] & CONTINUED:
+            continue
+        value = 0
+        while value < size:
+            other = bounds[firsts[value]]
+            same = bounds[firsts[value] + 1] - other == length
+            for i in range(length if same else 0):
+                same &= data[start + i] == data[other + i]
+            if same:
+                break
+            value += 1
+        if value == size and size < len(firsts):
+            firsts[size], size = row, size + 1
+        if value < size:
+            counts[value] += 1
+    return size
 
 
 class Readable(Protocol):

@@ -38,6 +38,8 @@ class Tally:
     #: Sound records that were passed over, by reason.
     skipped: dict[str, int] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    #: The posts that were kept, by their language tag.
+    languages: dict[str, int] = field(default_factory=dict)
 
     def reject(
         self, file: str, line: int, reason: str, message: str, record: str | bytes = ""
@@ -59,4 +61,5 @@ class Tally:
             warn(message)
 
     def copy(self) -> "Tally":
-        return Tally(list(self.rejects), dict(self.skipped), list(self.warnings))
+        counts = dict(self.skipped), list(self.warnings), dict(self.languages)
+        return Tally(list(self.rejects), *counts)

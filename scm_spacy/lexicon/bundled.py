@@ -19,7 +19,7 @@ from pyarrow import csv
 
 from scm_spacy.arrays import Array
 from scm_spacy.lexicon.dimensions import SEVEN_POINT, UNIT
-from scm_spacy.lexicon.model import PREDICTED, Lexicon, Source, merge
+from scm_spacy.lexicon.model import ENGLISH, PREDICTED, Lexicon, Source, merge
 from scm_spacy.lexicon.word_lists import read_word_classes
 
 DEFAULT = "open-v1"
@@ -44,7 +44,7 @@ def _open_v1_rated() -> Lexicon:
     source = Source(file, "bundled, model-labelled", str(SEVEN_POINT), _CITATION)
     rated = merge([Lexicon(DEFAULT_RATED, (*terms, *neutral), dimensions, values, (source,))])
     rated.values.flags.writeable = False  # Every caller gets the same arrays.
-    return rated
+    return replace(rated, language=ENGLISH)
 
 
 @cache
@@ -56,7 +56,8 @@ def _open_v1() -> Lexicon:
     predicted[len(rated) :] = True
     values.flags.writeable = predicted.flags.writeable = False
     sources = (*rated.sources, Source(file, PREDICTED, str(UNIT), _PREDICTED_CITATION))
-    return Lexicon(DEFAULT, rated.terms + terms, rated.dimensions, values, sources, predicted)
+    terms = rated.terms + terms
+    return Lexicon(DEFAULT, terms, rated.dimensions, values, sources, predicted, ENGLISH)
 
 
 #: The function that loads each bundled lexicon.

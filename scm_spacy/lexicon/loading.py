@@ -9,13 +9,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import msgspec
-import platformdirs
 
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.files import open_data_files, path_from_input, user_path
@@ -27,7 +27,14 @@ from scm_spacy.lexicon.dimensions import Scale, ScaleInput
 from scm_spacy.lexicon.formats.liwc import is_dic, read_dic, read_marks
 from scm_spacy.lexicon.formats.nicolas import read_nicolas
 from scm_spacy.lexicon.formats.tables import TERM_NAMES, TRANSLATED, read_ratings
-from scm_spacy.lexicon.model import Lexicon, merge
+from scm_spacy.lexicon.languages import (
+    data_home,
+    find_language,
+    language_code,
+    languages,
+    required_language,
+)
+from scm_spacy.lexicon.model import ENGLISH, Lexicon, merge
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,26 +76,65 @@ def load_lexicon(
         given = [given]
     ends = None if scale is None else Scale.parse(scale)
     merged = merge([part for one in given or [DEFAULT] for part in _load(one, ends, language)])
-    if language and not any(source.layout == TRANSLATED for source in merged.sources):
-        raise ScmError(f"--language is for the translated NRC VAD file, and not for {merged.name}.")
-    return merged
+    return _declared(merged, language) if language else merged
+
+
+def load_for_language(
+    lexicon: LexiconInput | None, code: str | None, *, scale: ScaleInput | None = None
+) -> Lexicon:
+    """Load a lexicon for texts in the language `code`, as far as that is known.
+
+    The default is that language's own. A lexicon that names no language takes this one, unless
+    more of its terms are English.
+    """
+    language = find_language(code)
+    if language is None:
+        return load_lexicon(lexicon, scale=scale)
+    is_default = lexicon is None or (isinstance(lexicon, list | tuple) and not lexicon)
+    loaded = language.lexicon if is_default else load_lexicon(lexicon, scale=scale)
+    if loaded.language:
+        return loaded
+    terms = set(loaded.terms)
+    is_english = len(terms & {*BUNDLED[DEFAULT]().terms}) > len(terms & language.marks.keys())
+    return loaded if is_english else replace(loaded, language=code)
+
+
+def _declared(lexicon: Lexicon, language: str) -> Lexicon:
+    """Give a lexicon the language that its user names."""
+    code, layouts = language_code(language), {source.layout for source in lexicon.sources}
+    if TRANSLATED in layouts and code != ENGLISH and not find_language(code):
+        return lexicon
+    required_language(language)
+    is_english = TRANSLATED not in layouts and any(x.startswith("nrc") for x in layouts)
+    own = lexicon.language or (ENGLISH if is_english else code)
+    if own != code:
+        raise ScmError(f"--language is {language!r}, but {lexicon.name} is in the language {own}.")
+    return replace(lexicon, language=code)
 
 
 def known_names() -> list[str]:
     """The names of the bundled lexicons, and then of the installed ones."""
-    return [*BUNDLED, *sorted(path.stem for path in _data_folder().glob("*.json"))]
+    installed = sorted(path.stem for path in _data_folder().glob("*.json"))
+    return list(dict.fromkeys([*_bundled(), *installed]))
+
+
+def _bundled() -> dict[str, Callable[[], Lexicon]]:
+    """The function that loads each lexicon that needs no installing."""
+    own = {one.lexicon_name: partial(getattr, one, "lexicon") for one in languages().values()}
+    return {**BUNDLED, **own}
 
 
 def install(lexicon: Lexicon, name: str | None, *, force: bool) -> Lexicon:
     """Save a copy in the user's data folder, and return it. By default it keeps its own name."""
     name = name or re.sub(r"[^\w.+-]+", "-", lexicon.name).strip("-")
-    if name in BUNDLED or not re.fullmatch(r"\w[\w.+-]{0,99}", name):
+    if name in _bundled() or not re.fullmatch(r"\w[\w.+-]{0,99}", name):
         raise ScmError(
             f"A lexicon cannot be named {name!r}. "
             "Give another --name, of letters, digits and hyphens."
         )
     path, named = _data_folder() / f"{name}.json", replace(lexicon, name=name)
-    if path.exists() and not force and _load_installed(name).hash != named.hash:
+    old = _load_installed(name) if path.exists() and not force else named
+    if old.hash != named.hash or (old.language or ENGLISH) != (named.language or ENGLISH):
         raise ScmError(
             f"Another lexicon is installed as {name!r}. "
             "Give a new --name, or --force to replace it."
@@ -111,7 +157,9 @@ def _load(given: OneLexicon, scale: Scale | None, language: str | None) -> list[
     path = user_path(given)
     # A folder that happens to share an installed lexicon's name does not hide it.
     if isinstance(given, str) and given in known_names() and not path.is_file():
-        return [BUNDLED[given]() if given in BUNDLED else _load_installed(given)]
+        # Nor does a language hide a lexicon that was installed under its name before it came.
+        is_installed = given not in BUNDLED and (_data_folder() / f"{given}.json").is_file()
+        return [_load_installed(given) if is_installed else _bundled()[given]()]
     if not str(given) or not path.exists():
         raise ScmError(
             f"The lexicon {given} is neither a file nor one of the installed names "
@@ -121,8 +169,7 @@ def _load(given: OneLexicon, scale: Scale | None, language: str | None) -> list[
 
 
 def _data_folder() -> Path:
-    home = os.environ.get("SCM_SPACY_HOME") or platformdirs.user_data_dir("scm_spacy")
-    return Path(home) / "lexicons"
+    return data_home() / "lexicons"
 
 
 def _load_installed(name: str) -> Lexicon:
@@ -164,7 +211,7 @@ def _choose_files(path: Path, names: list[str], *, translated: bool) -> list[str
     if len(names) == 1:
         return names
     if translated:
-        chosen = _best_form(names, [_TRANSLATED_VAD])
+        chosen = _best_form(names, [_TRANSLATED_VAD]) or _best_form(names, _AGGREGATED)
     else:
         # The WCST file holds all four dimensions, so nothing needs to join it.
         chosen = _best_form(names, _WCST) or _best_form(names, _WARMTH) + _best_form(names, _VAD)

@@ -20,7 +20,8 @@ from scm_spacy.lexicon.dimensions import FACETS, dimension_order, ordinal_classe
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+ENGLISH = "en"
 #: The two origins of a value. `PREDICTED` is also the layout of a source of predictions alone.
 RATED, PREDICTED = "rated", "predicted"
 #: The layout of a source that lists the members of categories, and gives no ratings.
@@ -65,6 +66,8 @@ class Lexicon:
             where a term has no value.
         sources: The `file`, `layout`, `scale` and `citation` of each file that went into it.
         predicted: The same as `is_predicted`, or None if every value is a rating.
+        language: The code of its language, which sets the rules of matching. None if it is not
+            known, and the rules are then English.
     """
 
     name: str
@@ -73,6 +76,7 @@ class Lexicon:
     values: Array
     sources: tuple[Source, ...]
     predicted: Array | None = None
+    language: str | None = None
 
     def __len__(self) -> int:
         return len(self.terms)
@@ -124,7 +128,8 @@ class Lexicon:
         rows = np.flatnonzero(~np.isnan(values).all(axis=1))
         terms = tuple(self.terms[row] for row in rows)
         sources = tuple(source for source in self.sources if source.layout != PREDICTED)
-        return Lexicon(f"{self.name}-rated", terms, self.dimensions, values[rows], sources)
+        name, values = f"{self.name}-rated", values[rows]
+        return Lexicon(name, terms, self.dimensions, values, sources, language=self.language)
 
     def to_frame(self) -> pd.DataFrame:
         """Copy the values into a table.
@@ -151,6 +156,7 @@ class Lexicon:
         """What a run records of its lexicon."""
         return {
             "name": self.name,
+            "language": self.language,
             "hash": self.hash,
             "terms": len(self),
             "predicted": int(self.is_predicted.any(axis=1).sum()),
@@ -162,8 +168,10 @@ class Lexicon:
         """The stored form, fit for JSON."""
         values = np.where(np.isnan(self.values), None, self.values.astype(object))  # type: ignore[call-overload]
         return {
-            "version": FORMAT_VERSION,
+            # A release that knows no languages must not open one, and match it by English rules.
+            "version": 1 if self.language in (None, ENGLISH) else FORMAT_VERSION,
             "name": self.name,
+            "language": self.language,
             "sources": [asdict(source) for source in self.sources],
             "terms": self.terms,
             "values": dict(zip(self.dimensions, values.T.tolist(), strict=True)),
@@ -183,6 +191,7 @@ class Lexicon:
             np.array(list(data["values"].values()), float).T,
             tuple(Source(**source) for source in data["sources"]),
             np.array(data["predicted"], np.bool_).T if data.get("predicted") else None,
+            data.get("language"),
         )
 
 
@@ -270,6 +279,12 @@ def merge(parts: Sequence[Lexicon]) -> Lexicon:
 
 
 def _join(parts: Sequence[Lexicon]) -> Lexicon:
+    by_language = {part.language: part.name for part in parts if part.language}
+    if len(by_language) > 1:
+        raise ScmError(
+            f"{listing(by_language.values())} are in different languages, so they cannot be "
+            "merged. Run each language by itself."
+        )
     terms = tuple(dict.fromkeys(term for part in parts for term in part.terms))
     dimensions = tuple(dict.fromkeys(name for part in parts for name in part.dimensions))
     row_of = {term: row for row, term in enumerate(terms)}
@@ -289,7 +304,8 @@ def _join(parts: Sequence[Lexicon]) -> Lexicon:
             predicted[cells] = np.where(wins, new_predicted, old_predicted)
     name = "+".join(dict.fromkeys(part.name for part in parts))
     sources = tuple(source for part in parts for source in part.sources)
-    return Lexicon(name, terms, dimensions, values, sources, predicted)
+    language = next(iter(by_language), None)
+    return Lexicon(name, terms, dimensions, values, sources, predicted, language)
 
 
 def _with_warmth(lexicon: Lexicon) -> Lexicon:

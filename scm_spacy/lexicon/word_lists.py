@@ -1,6 +1,7 @@
 """Lists of words with no values: a user's stop words or negators, and our own classes of words."""
 
 import re
+import unicodedata
 from itertools import product
 from pathlib import Path, PurePath
 
@@ -50,12 +51,13 @@ def split_terms(text: str) -> list[str]:
 
 
 def read_word_classes(path: Path) -> dict[str, list[str]]:
-    """Read one of our own files, whose lines are `class: pattern, pattern`."""
+    """Read a file whose lines are `class: pattern, pattern`."""
     classes: dict[str, list[str]] = {}
-    for line in path.read_text(encoding="utf-8").splitlines():
-        if line and not line.startswith("#"):
-            name, patterns = line.split(": ")
-            classes.setdefault(name, []).extend(expand(patterns))
+    for number, line in read_lines(path):
+        name, colon, patterns = unicodedata.normalize("NFC", line).partition(":")
+        if not colon:
+            raise ScmError(f"{path}, line {number}: write a class, a colon, and its entries.")
+        classes.setdefault(name.strip(), []).extend(filter(None, expand(patterns)))
     return classes
 
 

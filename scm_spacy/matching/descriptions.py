@@ -1,7 +1,7 @@
 """Tell where a word with another sense describes the body: `fair, freckled skin`, `a crooked nose`.
 
 A lexicon's phrases cannot cross a comma, so the bundled tables rely on these rules. Their word
-lists are in `lexicon/descriptions.txt`.
+lists are in `lexicon/descriptions.txt`, or for another language in its folder.
 """
 
 from functools import cache
@@ -12,8 +12,11 @@ import numpy as np
 from scm_spacy.arrays import Array
 from scm_spacy.compiled import inline, kernel
 from scm_spacy.lexicon.bundled import description_words
+from scm_spacy.lexicon.languages import AMBIGUOUS as AMBIGUOUS_MARK
+from scm_spacy.lexicon.languages import DESCRIPTION, Language
 from scm_spacy.matching import terms as t
 from scm_spacy.matching.characters import code_of
+from scm_spacy.matching.inflections import forms_by_word
 from scm_spacy.matching.languages import bundled_lines
 from scm_spacy.matching.scan import Matches
 from scm_spacy.matching.words import BREAK, Words
@@ -25,6 +28,8 @@ _CLASSES = (
 )
 _COPULA, _DEGREE, CONJUNCTION, PLAIN, FEATURE, AMBIGUOUS = (1 << bit for bit in range(16, 22))
 _COLOURING, _PART, _COMPOUND, _LINK, _SEQUEL, _RANGE, _CLOSED = (1 << bit for bit in range(22, 29))
+#: A noun whose adjectives may follow it: `piel suave`.
+_LEADS = 1 << 29
 _MODIFIER = PLAIN | AMBIGUOUS | _DEGREE | CONJUNCTION
 #: The rules look this many words to each side.
 _REACH = 10
@@ -38,6 +43,26 @@ def english_body_words() -> dict[str, int]:
     for bit, name in enumerate(_CLASSES, 16):
         for word in description_words()[name]:
             classes[word] = classes.get(word, 0) | 1 << bit
+    return classes
+
+
+@cache
+def body_words_of(language: Language) -> dict[str, int]:
+    """The same for another language, in every gender and number."""
+    classes = dict.fromkeys(language["stop_words"], _CLOSED)
+    for words, bits in (
+        (language.marked(DESCRIPTION), PLAIN),
+        (language.marked(AMBIGUOUS_MARK), AMBIGUOUS),
+        (language["feature"], FEATURE | _LEADS),
+        (language["part"], _PART | _LEADS),
+        ([*language["conjunctions"], *language["disjunctions"]], CONJUNCTION),
+        (language["copula"], _COPULA),
+        (language["degree"], _DEGREE),
+        (language["sequel"], _SEQUEL),
+        (language["link"], _LINK),
+    ):
+        for forms in forms_by_word(language, list(filter(str.isalpha, words))).values():
+            classes |= {form: classes.get(form, 0) | bits for form in forms}
     return classes
 
 
@@ -107,6 +132,12 @@ def describes_body(
             i += step
         if colouring and low <= i < high and classes[i] & (PLAIN | _COMPOUND):
             return True
+
+    # `piel morena y suave`, but not `con barba, dulce y leal`.
+    noun = _skip_back(word - 1, low, classes, _MODIFIER)
+    leads = noun >= low and classes[noun] & _LEADS and not classes[noun + 1] & CONJUNCTION
+    if leads and joins[noun + 1] != BREAK:
+        return True
 
     # `her skin is very fair` and `skin that is fair`, but not `the man with dark skin is rich`.
     verb = _skip_back(word - 1, low, classes, _MODIFIER)

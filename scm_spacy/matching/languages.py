@@ -32,14 +32,14 @@ _FIRST_OTHER_LETTER, _LATIN_ADDITIONS = 0x370, (0x1E00, 0x1F00)
 def guess_languages(words: Words) -> Array:
     """For each text, the number of the language that most of its words belong to."""
     languages = np.empty(len(words.first) - 1, np.uint8)
-    votes = np.zeros(len(language_names()), int)
+    votes = np.zeros(len(language_names()) - 1, int)
     _vote(words, _table(), votes, languages)
     return languages
 
 
 def language_names() -> list[str]:
-    """The name of each number that `guess_languages` gives."""
-    return ["unknown", *_function_words(), "a language with another script"]
+    """The name of each number that `guess_languages` gives. The last is for a tie."""
+    return ["unknown", *_function_words(), "a language with another script", "another language"]
 
 
 @cache
@@ -54,7 +54,8 @@ def _table() -> Array:
     bits: dict[str, int] = {}
     for number, words in enumerate(_function_words().values(), ENGLISH):
         bits |= {word: bits.get(word, 0) | 1 << number for word in words}
-    return t.table_of(bits, spare=4)
+    # An elision counts only where a language's rules have split it off.
+    return t.table_of(bits, 4, [word for word in bits if word.endswith("'")])
 
 
 @kernel
@@ -79,6 +80,8 @@ def _vote(words: Words, table: Array, votes: Array, languages: Array) -> None:
             for language in range(ENGLISH + 1, len(votes)):
                 if votes[language] > most:
                     best, most = language, votes[language]
+                elif votes[language] == most and best > ENGLISH:
+                    best = len(votes)
                 votes[language] = 0
         languages[text] = best
 

@@ -16,8 +16,10 @@ from scm_spacy.arrays import Array, ranges
 from scm_spacy.compiled import at, empty, inline, kernel, wide
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.files import PathInput
+from scm_spacy.lexicon.languages import Language
 from scm_spacy.lexicon.word_lists import read_word_list, split_terms
 from scm_spacy.matching import terms as t
+from scm_spacy.matching.inflections import Forms, find_forms
 from scm_spacy.matching.scan import Matches
 from scm_spacy.matching.terms import read_terms
 from scm_spacy.matching.words import BREAK, CAMEL, Words, chain_keys, key_of
@@ -61,17 +63,30 @@ class Mentions(NamedTuple):
 
 
 class TargetFinder:
-    """Matches target terms as listed: with `'s` and in hashtags, but not by lemma.
+    """Matches target terms as listed, with `'s` and in hashtags.
+
+    In another `language` than English, and with `lemmas`, a term's other forms match too. A form
+    is of the nearest term of any target, so beside `hija`, `hijo` does not take in `hijas`.
 
     The phrases to `exclude` match in the same way. A term wholly inside one is no mention.
     """
 
-    def __init__(self, targets: Mapping[str, Sequence[str]], exclude: Sequence[str] = ()) -> None:
-        self.names = tuple(targets)
-        self._exclusions = TargetFinder({"--exclude": exclude}) if exclude else None
+    def __init__(
+        self,
+        targets: Mapping[str, Sequence[str]],
+        exclude: Sequence[str] = (),
+        language: Language | None = None,
+        *,
+        lemmas: bool = True,
+    ) -> None:
+        self.names, self._language = tuple(targets), language
+        self.inflects = bool(language and lemmas)
+        #: The words that it is given must be split at these.
+        self.elisions = elisions = tuple(language["elisions"]) if language else ()
+        self._exclusions = self.alike({"--exclude": exclude}) if exclude else None
         self.terms = [term.removeprefix("#") for terms in targets.values() for term in terms]
         owners = np.repeat(np.arange(len(targets)), [len(terms) for terms in targets.values()])
-        terms = read_terms(self.terms)
+        terms = read_terms(self.terms, elisions)
         if not terms.lengths.all():
             index = terms.lengths.argmin()
             raise ScmError(
@@ -80,14 +95,20 @@ class TargetFinder:
                 "@handles are not words."
             )
         keys, entries = np.unique(terms.keys, return_inverse=True)
-        self._table = t.build_table(
-            [(keys, np.arange(len(keys)) + 1), (terms.prefixes, t.GOES_ON)],
-            max(len(keys) + len(terms.prefixes), 1000),
-        )
+        contents: list[tuple[Array, Array | int]] = [(keys, np.arange(len(keys)) + 1)]
+        forms = find_forms(language, self.terms) if language and lemmas else Forms.none()
+        spelt = read_terms(forms.spelt, elisions)
+        contents += [(forms.keys, entries[forms.rows] + 1), (terms.prefixes, t.GOES_ON)]
+        contents += [(spelt.keys, entries[list(forms.spelt_rows)] + 1), (spelt.prefixes, t.GOES_ON)]
+        self._table = t.build_table(contents, max(sum(len(x) for x, _ in contents), 1000))
         # Several targets may share a term, so each entry has a range of `_owners`.
         order = np.argsort(entries, kind="stable")
         self._owners, self._numbers = owners[order], order
         self._first_owner = np.searchsorted(entries[order], np.arange(len(keys) + 1))
+
+    def alike(self, targets: Mapping[str, Sequence[str]]) -> "TargetFinder":
+        """A finder of other targets, by the same rules."""
+        return TargetFinder(targets, (), self._language, lemmas=self.inflects)
 
     def find(self, words: Words) -> Mentions:
         found, excluded, coded = self._occurrences(words), None, []

@@ -2,15 +2,18 @@
 
 The method is that of NegEx (Chapman et al. 2001): a negator opens a scope of a few words, a
 terminator closes it early, and a pseudo-negation only looks like a negator. `scan.py` applies it.
+The lists of another language are in its `rules.txt`, under the names that `Scope` gives them.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
 
 from scm_spacy.arrays import Array
+from scm_spacy.lexicon.languages import Language
 from scm_spacy.lexicon.word_lists import expand
 from scm_spacy.matching import terms as t
+from scm_spacy.matching.inflections import with_plain_spellings
 from scm_spacy.matching.languages import bundled_lines
 from scm_spacy.matching.terms import read_terms
 
@@ -58,12 +61,22 @@ class Scope:
     #: Whether a negator after a negated match starts afresh (`not kind not honest`), one in a
     #: compound stays within it (`never-ending kindness`), and a scope enters quotes (`not "kind"`).
     local: bool = False
+    #: The first part of a negation in two parts, and the negators that follow the verb and negate
+    #: it too: `ne ment pas`. Of those, the bound ones negate only after the first part: `plus`.
+    preverbal: Sequence[str] = ()
+    postverbal: Sequence[str] = ()
+    bound_negators: Sequence[str] = ()
+    #: Pronouns, after which a word is a verb even with no first part: `il aide pas`.
+    subjects: Sequence[str] = ()
 
-    def flags(self, negators: Sequence[str]) -> Iterator[tuple[Array, int]]:
+    def flags(
+        self, negators: Sequence[str], elisions: Sequence[str] = ()
+    ) -> Iterator[tuple[Array, int]]:
         """The keys that the scan's table needs, each with its flags."""
         own = set(negators)  # A user's negator always negates, whatever else the rules make of it.
+        free = [phrase for phrase in negators if phrase not in self.bound_negators]
         for phrases, flag in (
-            (negators, t.NEGATOR | t.LOCAL if self.local else t.NEGATOR),
+            (free, t.NEGATOR | t.LOCAL if self.local else t.NEGATOR),
             (self.terminators, t.ENDS_SCOPE),
             ([phrase for phrase in self.pseudo_negations if phrase not in own], t.PSEUDO),
             (self.last_words, t.LAST_IN_SCOPE),
@@ -82,9 +95,12 @@ class Scope:
             (self.enough, t.ENOUGH),
             (self.titles, t.TITLE),
             ([phrase for phrase in self.idioms if phrase not in own], t.IDIOM),
+            (self.preverbal, t.PREVERBAL),
+            ([x for x in (*self.postverbal, *self.bound_negators) if x in own], t.POSTVERBAL),
+            (self.subjects, t.SUBJECT),
         ):
             if phrases:
-                terms = read_terms(phrases)
+                terms = read_terms(phrases, elisions)
                 yield terms.keys, flag
                 yield terms.prefixes, t.CUE_GOES_ON
 
@@ -190,3 +206,20 @@ ENGLISH_SCOPE = Scope(
 def english_negators() -> tuple[str, ...]:
     phrases = (*_CLAUSE_NEGATORS, *_OTHER_NEGATORS, *_EXPERIENCE_NEGATORS, *_WISH_NEGATORS)
     return (*bundled_lines("negators"), *_CONTENT_NEGATORS, *phrases)
+
+
+@cache
+def scope_of(language: Language | None) -> Scope:
+    if language is None:
+        return ENGLISH_SCOPE
+    names = [field.name for field in fields(Scope) if field.name != "local"]
+    lists = {name: tuple(with_plain_spellings(language, language[name])) for name in names}
+    return Scope(**lists, local=True)
+
+
+def negators_of(language: Language | None) -> Sequence[str]:
+    if language is None:
+        return english_negators()
+    kinds = ("negators", "clause_negators", "content_negators", "concord_negators", "postverbal")
+    listed = (phrase for kind in (*kinds, "bound_negators") for phrase in language[kind])
+    return with_plain_spellings(language, listed)

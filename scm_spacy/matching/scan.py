@@ -21,6 +21,8 @@ _CUES = t.NEGATOR | t.PSEUDO
 _CUES_IN_SCOPE = _CUES | t.RAISES | t.IDIOM
 # How many words ahead to look for the `or` of a list, and for `enough`.
 _LONGEST_LIST, _LONGEST_CLAUSE = 8, 14
+# How far `ne` may stand before `pas`: `ne le leur a donc pas`.
+_LONGEST_VERB = 5
 _COMMA, _QUOTES = ord(","), tuple(map(ord, "\"'“„«*_"))
 
 
@@ -56,7 +58,7 @@ class Matches(NamedTuple):
 
 
 def find_matches(
-    words: Words, layer: Layer, left_out: Array, phrases: bool, negation: int
+    words: Words, layer: Layer, left_out: Array, phrases: bool, negation: int, two_parts: bool
 ) -> Matches:
     """Match from left to right, longest first. No match takes in a word that is `left_out`."""
     size, table, wildcards = len(words.keys), layer.table, layer.wildcards
@@ -65,6 +67,8 @@ def find_matches(
     if len(wildcards):
         stack = np.empty_like(wildcards)
         add_wildcards(words, table, wildcards, phrases, left_out, stack, values, wildcard_phrases)
+    if two_parts:
+        pair_negators(words, table, values)
     negators, *arrays = (empty(size, dtype) for dtype in ("i4", "i4", "?", "i4", "i4"))
     found = Matches(np.empty_like(words.first), *arrays)
     count = match_into(words, table, values, wildcard_phrases, left_out, negation, negators, found)
@@ -149,6 +153,38 @@ def _push(wildcards: Array, words: Words, word: Any, before: Any, stack: Array, 
 
 
 @kernel
+def pair_negators(words: Words, table: Array, values: Array) -> None:
+    """Mark as NEGATED the verb before a negator that follows its verb, as `pas` does.
+
+    The verb is all the words back to `ne`. With no `ne`, it is the word before, if that is a form
+    of a verb or follows a subject. A negator such as `plus` is one only after `ne`.
+    """
+    joins, barriers = words.joins, t.POSTVERBAL | t.NEGATOR | t.ENDS_SCOPE
+    for text in range(len(words.first) - 1):
+        first, stop = wide(words.first[text]), wide(words.first[text + 1])
+        for word in range(first + 1, stop):
+            if not values[word] & t.POSTVERBAL or joins[word] == BREAK:
+                continue
+            cue, _ = _longest_cue(words, table, values[word], _CUES, word, stop)
+            if cue & t.PSEUDO:
+                continue
+            start = word - 1
+            while start > max(first, word - _LONGEST_VERB) and joins[start] != BREAK:
+                starts_clause = values[start] & t.STARTS_CLAUSE and joins[start] != HYPHENATED
+                if values[start] & (t.PREVERBAL | barriers) or starts_clause:
+                    break
+                start -= 1
+            if values[start] & t.PREVERBAL:
+                values[word] |= t.NEGATOR | t.LOCAL | t.CONCORD
+                for between in range(start + 1, word):
+                    values[between] |= t.NEGATED
+            elif values[word] & t.NEGATOR:
+                follows = word - 1 > first and joins[word - 1] != BREAK
+                if values[word - 1] & t.VERB or (follows and values[word - 2] & t.SUBJECT):
+                    values[word - 1] |= t.NEGATED
+
+
+@kernel
 def match_into(
     words: Words,
     table: Array,
@@ -183,7 +219,7 @@ def match_into(
 
             # Find whether it is negated, and `after`, the word at which the scan goes on.
             is_negated, after = False, end
-            if negation and (oldest < newest or value & (t.NEGATOR | t.CUE_GOES_ON)):
+            if negation and (oldest < newest or value & (t.NEGATOR | t.CUE_GOES_ON | t.NEGATED)):
                 # First close the scopes that do not reach this word.
                 if word >= limit:
                     oldest = newest
@@ -207,6 +243,8 @@ def match_into(
                 if cue & t.LOCAL and (spent or cue & t.CONCORD):
                     oldest = newest
                 inside, is_negated = oldest < newest, (newest - oldest) % 2 == 1
+                # A phrase that takes in the negator after it is scored whole.
+                is_negated |= value & values[end - 1] & t.NEGATED != 0
                 # A cue is not scored, unless it has a meaning of its own.
                 if cue and not (cue & (t.CONTENT | t.RAISES) or (cue & t.IDIOM and end == after)):
                     entry = 0

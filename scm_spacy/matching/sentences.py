@@ -4,8 +4,9 @@ A *paragraph* ends at a blank line, and before an item of a list. Any other line
 space, since lines may be wrapped. The exception is a text that has no blank line, and in which most
 lines end as a sentence does: there each such line is a paragraph.
 
-A *sentence* lies within one paragraph, and is found by the English rules of sentencex. They know
-abbreviations and initials, and do not split inside quotation marks or brackets.
+A *sentence* lies within one paragraph, and is found by sentencex's rules for the language. They know
+abbreviations and initials, and do not split inside quotation marks or brackets. A language's folder
+lists the abbreviations that they miss.
 
 A passage has at most `LONGEST` characters. That keeps memory flat on a text with no breaks, and
 time linear, since sentencex is quadratic in the number of unclosed brackets.
@@ -18,6 +19,9 @@ from itertools import chain
 import regex
 import sentencex
 
+from scm_spacy.lexicon.languages import Language
+from scm_spacy.lexicon.model import ENGLISH
+
 #: The longest sentence of the State of the Union addresses since 1913 has about 1,500 characters.
 LONGEST = {"paragraph": 20_000, "sentence": 2_000}
 #: The start of a text, from which its way of marking paragraphs is told.
@@ -25,6 +29,7 @@ _SAMPLE = 1 << 15
 # A blank line or a list's marker may be split between two chunks.
 _MARGIN = 256
 
+_LAST_WORD = regex.compile(r"(?r)(?<![\w.])([\p{L}.]+)\. \Z")
 _BLANK_LINE = r"\n[^\S\n]*+\n"
 _MARKER = r"[ \t]*(?:[-*•]|\d\d?[.)])[ \t]"
 # A wrapped line may start like an item too, so the line before must be an item, or end a clause.
@@ -37,8 +42,9 @@ _BREAK_OR_LINE_END = regex.compile(f"{_BREAK.pattern}|{_LINE_END.pattern}")
 class Splitter:
     """Splits texts into passages of one `unit`, which is `paragraph` or `sentence`."""
 
-    def __init__(self, unit: str) -> None:
-        self.unit = unit
+    def __init__(self, unit: str, language: Language | None = None) -> None:
+        self.unit, self._code = unit, language.code if language else ENGLISH
+        self._abbreviations = frozenset(language["abbreviations"]) if language else None
         #: How often a passage was cut because it reached the limit on length.
         self.cuts = 0
 
@@ -50,10 +56,21 @@ class Splitter:
         for paragraph in self._paragraphs(iter(chunks)):
             text = " ".join(paragraph.split())
             if self.unit == "sentence":
-                for sentence in sentencex.segment("en", text):
+                for sentence in self._sentences(text):
                     yield from self._within_limit(sentence.strip())
             elif text:
                 yield text
+
+    def _sentences(self, text: str) -> Iterator[str]:
+        held = ""
+        for sentence in sentencex.segment(self._code, text):
+            held += sentence
+            last = _LAST_WORD.search(held) if self._abbreviations is not None else None
+            is_initial = last and len(last[1]) == 1 and last[1].isupper()
+            if not (last and (is_initial or last[1].lower() in (self._abbreviations or ()))):
+                yield held
+                held = ""
+        yield held
 
     def _paragraphs(self, chunks: Iterator[str]) -> Iterator[str]:
         start = ""
@@ -76,7 +93,7 @@ class Splitter:
         while len(paragraph) - start > longest_rest:
             window = paragraph[start : start + longest]
             spaced = re.sub(r"\s", " ", window)
-            end = sentencex.get_sentence_boundaries("en", spaced)[-1]["start_index"]
+            end = sentencex.get_sentence_boundaries(self._code, spaced)[-1]["start_index"]
             self.cuts += self.unit == "paragraph" or not end
             end = end or spaced.rfind(" ") + 1 or longest
             yield window[:end]

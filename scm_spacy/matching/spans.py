@@ -15,8 +15,8 @@ from scm_spacy.compiled import allocating_kernel
 from scm_spacy.matching.characters import characters, fold_into
 from scm_spacy.matching.descriptions import drop_descriptions
 from scm_spacy.matching.matcher import Matcher
-from scm_spacy.matching.scan import Matches, add_wildcards, look_up, match_into
-from scm_spacy.matching.words import Words, blank_links, split_into
+from scm_spacy.matching.scan import Matches, add_wildcards, look_up, match_into, pair_negators
+from scm_spacy.matching.words import Words, blank_links, elision_keys, split_into
 
 
 class TextScanner:
@@ -25,7 +25,8 @@ class TextScanner:
     def __init__(self, matcher: Matcher) -> None:
         self.matcher = matcher
         phrases, negation = matcher.options.phrases, min(matcher.options.negation, 1 << 31)
-        rules = (matcher.values, matcher.poles, matcher.body_table, phrases, negation)
+        language = elision_keys(matcher.elisions), matcher.two_part_negation
+        rules = (matcher.values, matcher.poles, matcher.body_table, phrases, negation, *language)
         # Numba takes plain tuples about 3 microseconds sooner than named ones.
         self._layers = [(tuple(characters()), tuple(layer), rules) for layer in matcher.layers]
 
@@ -58,7 +59,7 @@ def _scan(data: Array, bounds: Array, tables: Any, layer: Any, rules: Any) -> tu
     """Return each text's first word and first match, the words, the entries and the matches."""
     units_of, expansions, names, codes, numeric = tables
     dimensions, table, sieve, wildcards = layer
-    values, poles, body_table, phrases, negation = rules
+    values, poles, body_table, phrases, negation, elisions, two_parts = rules
     size, used = len(data) + len(bounds) + 64, 0
     while not used:
         units, offsets = np.empty(size, np.uint32), np.empty(size, np.int32)
@@ -71,7 +72,7 @@ def _scan(data: Array, bounds: Array, tables: Any, layer: Any, rules: Any) -> tu
     keys, stems = np.empty(used, np.uint64), np.empty(used, np.uint64)
     joins = np.empty(used, np.uint8)
     starts, ends = np.empty(used, np.int32), np.empty(used, np.int32)
-    n = split_into(units, firsts[0], keys, stems, joins, starts, ends)
+    n = split_into(units, elisions, firsts[0], keys, stems, joins, starts, ends)
     words = Words(firsts[0], keys[:n], stems[:n], joins[:n], starts[:n], ends[:n], units)
     spans = np.empty((n, 2), np.int32)
     for i in range(n):
@@ -85,6 +86,8 @@ def _scan(data: Array, bounds: Array, tables: Any, layer: Any, rules: Any) -> tu
     if len(wildcards):
         stack = np.empty((min(len(wildcards), used + n), 2), np.uint64)
         add_wildcards(words, table, wildcards, phrases, left_out, stack, listed, wildcard_phrases)
+    if two_parts:
+        pair_negators(words, table, listed)
     entries, negated, scratch = np.empty(n, np.int32), np.empty(n, np.bool_), np.empty(n, np.int32)
     found = Matches(firsts[1], entries, negated, np.empty(n, np.int32), np.empty(n, np.int32))
     count = match_into(words, table, listed, wildcard_phrases, left_out, negation, scratch, found)

@@ -35,6 +35,8 @@ NEGATOR, PSEUDO, RAISES, CUE_GOES_ON = (1 << bit for bit in range(40, 44))
 ENDS_SCOPE, LAST_IN_SCOPE, CONJUNCTION, STARTS_CLAUSE = (1 << bit for bit in range(44, 48))
 COMPARATIVE, OVER_CLAUSE, CONTENT, CONCORD, SUPERLATIVE, LOCAL = (1 << bit for bit in range(48, 54))
 DISJUNCTION, IDIOM, EXPERIENCE, DEGREE, PRAISE, ENOUGH, TITLE = (1 << bit for bit in range(54, 61))
+# Negation in two parts, as in `ne … pas`. NEGATED marks a word of a text that it reaches back to.
+PREVERBAL, POSTVERBAL, SUBJECT, VERB, NEGATED = (1 << bit for bit in (37, 38, 39, 61, 62))
 
 #: The sieve of phrases is indexed by the top 18 bits of a key.
 SIEVE_SHIFT = 46
@@ -55,9 +57,9 @@ class Terms(NamedTuple):
     prefix_terms: Array
 
 
-def read_terms(terms: Sequence[str]) -> Terms:
+def read_terms(terms: Sequence[str], elisions: Sequence[str] = ()) -> Terms:
     """Work out the keys of some words and phrases."""
-    words = find_words(terms)
+    words = find_words(terms, elisions)
     keys, spellings = np.zeros((2, len(terms)), np.uint64)
     lengths = np.diff(words.first)
     prefixes = np.zeros(len(words.keys), np.uint64)
@@ -110,11 +112,11 @@ def build_table(contents: Iterable[tuple[Array, Array | int]], capacity: int) ->
     return table
 
 
-def table_of(values: Mapping[str, int], spare: int = 1) -> Array:
+def table_of(values: Mapping[str, int], spare: int = 1, elisions: Sequence[str] = ()) -> Array:
     """A table of these words, with room for `spare` times as many. With none, it has no rows."""
     if not values:
         return np.zeros((0, 2), np.uint64)
-    keys = read_terms(list(values)).keys
+    keys = read_terms(list(values), elisions).keys
     return build_table([(keys, np.array(list(values.values())))], spare * len(values))
 
 
@@ -157,7 +159,7 @@ class Wildcards(NamedTuple):
     terms: Terms
 
     @classmethod
-    def among(cls, terms: Sequence[str]) -> "Wildcards":
+    def among(cls, terms: Sequence[str], elisions: Sequence[str] = ()) -> "Wildcards":
         starred = {row: term for row, term in enumerate(terms) if "*" in term}
         if starred:
             import regex
@@ -165,7 +167,7 @@ class Wildcards(NamedTuple):
             # Elsewhere a star is punctuation, as in `sh*t` and `f***`.
             star = regex.compile(r"(?<=\w)\*(?![^ -])")
             starred = {row: star.sub(chr(WILDCARD), term) for row, term in starred.items()}
-        return cls(np.array(list(starred), np.int64), read_terms(list(starred.values())))
+        return cls(np.array(list(starred), np.int64), read_terms([*starred.values()], elisions))
 
     @property
     def matchable(self) -> Array:

@@ -2,13 +2,14 @@
 
 A word is a run of letters and digits with any apostrophes inside it, or an emoji. A hashtag in
 CamelCase is split at its capitals. URLs and @handles are blanked out first, since they are not
-words. None of this depends on the lexicon.
+words. Only *elisions* depend on the language: in French `l'` is a word, so `l'honnêteté` is two.
 
 From here on a word is known by its *key*, a 64-bit hash of its code points. The key of a phrase is
 made by chaining the keys of its words.
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,18 +60,25 @@ class Words(NamedTuple):
         return lengths
 
 
-def find_words(texts: Sequence[str] | Strings) -> Words:
-    """Fold some texts, and split them into words."""
+def find_words(texts: Sequence[str] | Strings, elisions: Sequence[str] = ()) -> Words:
+    """Fold some texts, and split them into words. `elisions` are words that end in `'`."""
+    elided = elision_keys(tuple(elisions))
     units = fold(string_array(texts) if isinstance(texts, Sequence) else texts)
     blank_links(units)
     first = np.empty(len(texts) + 1, np.int32)
     size = len(units) // 4 + 16
     while True:
         arrays = [empty(size, dtype) for dtype in ("u8", "u8", "u1", "i4", "i4")]
-        count = split_into(units, first, *arrays)
+        count = split_into(units, elided, first, *arrays)
         if count >= 0:
             return Words._make([first, *(array[:count] for array in arrays), units])
         size *= 4
+
+
+@cache
+def elision_keys(elisions: tuple[str, ...]) -> Array:
+    """The keys of the elisions without their apostrophes."""
+    return find_words(elisions).keys.copy() if elisions else np.empty(0, np.uint64)
 
 
 @inline
@@ -95,7 +103,14 @@ def key_of(units: Array, start: int, end: int) -> Any:
 
 @kernel
 def split_into(
-    units: Array, first: Array, keys: Array, stems: Array, joins: Array, starts: Array, ends: Array
+    units: Array,
+    elisions: Array,
+    first: Array,
+    keys: Array,
+    stems: Array,
+    joins: Array,
+    starts: Array,
+    ends: Array,
 ) -> int:
     """Fill the arrays and return the number of words, or -1 if the arrays are too short."""
     first[0] = 0
@@ -114,7 +129,12 @@ def split_into(
                 if kind <= chars.MARK:
                     if in_hashtag and kind == chars.UPPER and _starts_camel_word(units, i):
                         break
-                elif kind == chars.APOSTROPHE and kind_of(units[at(i + 1)]) <= chars.UNCASED:
+                elif kind != chars.APOSTROPHE:
+                    break
+                elif _is_elided(elisions, key):
+                    key, i = extend_key(key, code_of(unit)), i + 1
+                    break
+                elif kind_of(units[at(i + 1)]) <= chars.UNCASED:
                     stem, apostrophe = key, i
                 else:
                     break
@@ -151,6 +171,14 @@ def split_into(
         elif in_hashtag and kind == chars.UPPER:
             join = CAMEL
     return n
+
+
+@inline
+def _is_elided(elisions: Array, key: Any) -> bool:
+    found = False
+    for i in range(len(elisions)):
+        found |= elisions[i] == key
+    return found
 
 
 @inline

@@ -18,7 +18,7 @@ import numpy as np
 from scm_spacy.arrays import Array
 from scm_spacy.lexicon.model import DICTIONARY
 from scm_spacy.matching.counts import DENOMINATORS, Counts, ratio
-from scm_spacy.matching.matcher import Matcher, MatchOptions
+from scm_spacy.matching.matcher import Matcher, MatchOptions, stop_words_of
 from scm_spacy.matching.mentions import Windows
 from scm_spacy.matching.scan import Matches
 from scm_spacy.measures.base import Measure, Passages, Ratios, ScannedPosts, Summary, in_words
@@ -108,10 +108,11 @@ class LexiconMeasure(Measure):
     def variants(self) -> dict[str, Measure]:
         """Each differs from this measure in one setting."""
         options, thresholds = self.matcher.options, self.matcher.thresholds
-        english = MatchOptions.resolve(stop_words="english").stop_words
-        stop_words = () if options.stop_words else english
-        changed = switched_options(options)
-        changed[f"stop words {'english' if stop_words else 'off'}"] = replace(
+        language = self.matcher.language
+        stop_words = () if options.stop_words else tuple(sorted({*stop_words_of(language)}))
+        listed = language.name.lower() if language else "english"
+        changed = switched_options(self.matcher)
+        changed[f"stop words {listed if stop_words else 'off'}"] = replace(
             options, stop_words=stop_words
         )
         settings = {
@@ -151,6 +152,10 @@ class LexiconMeasure(Measure):
             f"{'with' if options.phrases else 'without'} its phrases and "
             f"{'with' if options.lemmas else 'without'} a fallback to lemmas."
         ]
+        if self.matcher.language:
+            forms = ", and targets were found in their inflected forms too" * options.lemmas
+            rules = f"The rules were those of {self.matcher.language.name}"
+            sentences.append(f"{rules}{forms * self.has_targets}.")
         if self.caution():
             sentences.append(
                 "It holds model-labelled ratings, made by a language model and not by people."
@@ -184,9 +189,11 @@ class LexiconMeasure(Measure):
         return " ".join(sentences)
 
 
-def switched_options(options: MatchOptions) -> dict[str, MatchOptions]:
-    """The same options with lemmas switched, and with negation switched, by the variant's name."""
-    other = MatchOptions.resolve(negation=0 if options.negation else _USUAL_NEGATION)
+def switched_options(matcher: Matcher) -> dict[str, MatchOptions]:
+    """Its options with lemmas switched, and with negation switched, by the variant's name."""
+    options = matcher.options
+    reach = 0 if options.negation else _USUAL_NEGATION
+    other = MatchOptions.resolve(negation=reach, language=matcher.language)
     return {
         f"lemmas {'off' if options.lemmas else 'on'}": replace(options, lemmas=not options.lemmas),
         f"negation {other.negation or 'off'}": replace(

@@ -34,7 +34,12 @@ from scm_spacy.matching.mentions import ExcludeInput, TargetFinder, read_exclusi
 from scm_spacy.matching.names import find_name
 from scm_spacy.matching.words import Words, find_words
 from scm_spacy.measures.base import Passages, ScannedPosts
-from scm_spacy.measures.language_fit import refuse_other_languages, warn_of_other_languages
+from scm_spacy.measures.language_fit import (
+    refuse_early,
+    refuse_other_languages,
+    warn_of_other_languages,
+    warn_of_tags_for_model,
+)
 from scm_spacy.measures.portrayal import PortrayalMeasure
 from scm_spacy.pretrained.passages import Passage
 from scm_spacy.pretrained.portrayal import SCALES
@@ -241,6 +246,7 @@ class PortrayalRows:
         read = posts[outcomes < _NO_TEXT]
         languages, words = numbers_of(lists["language"], np.uint8), lists["words"]
         np.add.at(self._by_language, languages[read], numbers_of(words, np.int32)[read])
+        refuse_early(self._scorer.measure.name, self._by_language)
         # A column may hold any number of names, so only listed targets are counted.
         if self._scorer.targets:
             self._by_target.update(lists["target"].flatten().to_pylist())
@@ -263,6 +269,7 @@ class PortrayalRows:
                 "being about it. Check that the column holds names, as the texts write them."
             )
         warn_of_other_languages(self._scorer.measure.name, {"the posts": self._by_language})
+        warn_of_tags_for_model(self._scorer.measure.name, self._run.ledger.languages)
 
     def record(self, warnings: list[str]) -> dict[str, Any]:
         scorer = self._scorer

@@ -16,14 +16,15 @@ from scm_spacy.corpus.runs import Execution, Run, Scored
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.arrow import number_array, string_array
 from scm_spacy.io.posts import Posts
+from scm_spacy.lexicon.model import ENGLISH, Lexicon
 from scm_spacy.matching.counts import ratio
 from scm_spacy.matching.languages import guess_languages, language_names
-from scm_spacy.matching.words import Words, find_words
+from scm_spacy.matching.words import Words
 from scm_spacy.measures.language_fit import MIN_COVERAGE, warn_of_misfit
 from scm_spacy.measures.options import ScoringOptions
 from scm_spacy.polar.quadrants import PLANE, QUADRANTS, quadrant_numbers
 
-#: A batch with poor coverage carries its words in each language, under this key of its metadata.
+#: A batch that may not fit carries its words in each language, under this key of its metadata.
 _LANGUAGES = b"languages"
 _QUADRANT = "polar_quadrant"
 
@@ -31,9 +32,9 @@ _QUADRANT = "polar_quadrant"
 class PostScorer:
     """Turns a batch of posts into rows of `schema`, on a worker."""
 
-    def __init__(self, scoring: ScoringOptions, keep: Sequence[str]) -> None:
+    def __init__(self, scoring: ScoringOptions, lexicon: Lexicon, keep: Sequence[str]) -> None:
         self.keep = tuple(dict.fromkeys(name for name in keep if name != "id"))
-        self.lexicon = scoring.lexicon_measure()
+        self.lexicon = scoring.lexicon_measure(lexicon)
         self.projection = scoring.projection_measure(self.lexicon)
         self.schema = pa.schema(self._fields())
         clash = [name for name in self.keep if self.schema.names.count(name) > 1]
@@ -60,7 +61,8 @@ class PostScorer:
         return self.lexicon.settings() | {"keep": self.keep, "projection": projection}
 
     def __call__(self, posts: Posts) -> pa.RecordBatch:
-        words, matcher = find_words(posts.texts), self.lexicon.matcher
+        matcher = self.lexicon.matcher
+        words = matcher.split(posts.texts)
         counts, totals = matcher.count(words.lengths(), matcher.match(words))
         scores, means = counts.scores(self.lexicon.denominator), ratio(totals, counts.matched)
         numbers = [counts.words]
@@ -69,7 +71,9 @@ class PostScorer:
         kept = [posts.carried[name] for name in self.keep]
         arrays = [*kept, *map(number_array, numbers), *self._projected(posts, words)]
         schema = self.schema
-        if counts.matched.sum(axis=1).max() < MIN_COVERAGE * counts.words.sum():
+        # Related languages share so many words that their coverage shows nothing.
+        is_english = matcher.lexicon.language in (None, ENGLISH)
+        if not is_english or counts.matched.sum(axis=1).max() < MIN_COVERAGE * counts.words.sum():
             by_language = np.bincount(guess_languages(words), counts.words, len(language_names()))
             schema = schema.with_metadata({_LANGUAGES: by_language.astype(np.int64).tobytes()})
         if "id" not in posts.fields:
@@ -92,7 +96,9 @@ class PostScores:
         self, inputs: Documents, keep: Sequence[str], scoring: ScoringOptions, options: PostOptions
     ) -> None:
         self.inputs, self.options, self.files = inputs, options, scoring.files
-        self._scoring, self._scorer = scoring, PostScorer(scoring, keep)
+        self._scoring = scoring
+        self._scorer = PostScorer(scoring, scoring.load_lexicon(options), keep)
+        inputs.language = self._scorer.lexicon.matcher.language
         schema = self._scorer.schema
         self.schema = schema if inputs.unit == "post" else with_places(schema)
 

@@ -5,13 +5,18 @@ from functools import cached_property
 from typing import Any
 
 from scm_spacy.arrays import Array
-from scm_spacy.errors import warn
+from scm_spacy.errors import ScmError, warn
 from scm_spacy.io.arrow import Strings
 from scm_spacy.matching.matcher import Matcher, MatchOptions
 from scm_spacy.matching.words import Words
 from scm_spacy.measures.base import Measure, Passages, Ratios, ratios_of
 from scm_spacy.measures.lexicon import switched_options
-from scm_spacy.polar.projection.projector import Projector, SentenceProjection, WordProjection
+from scm_spacy.polar.projection.projector import (
+    AS_RATED,
+    Projector,
+    SentenceProjection,
+    WordProjection,
+)
 
 
 @dataclass
@@ -21,6 +26,8 @@ class ProjectionMeasure(Measure):
     description: dict[str, Any]
     #: Whether its seeds are the ratings of the lexicon that it is compared with.
     shares_ratings: bool
+    #: Those by which the lexicon splits the words that are handed to it.
+    elisions: tuple[str, ...] = ()
 
     references = (
         "Fraser, K. C., Nejadgholi, I. and Kiritchenko, S. (2021). Understanding and Countering "
@@ -34,16 +41,24 @@ class ProjectionMeasure(Measure):
     def beside(cls, matcher: Matcher, projector: Projector) -> "ProjectionMeasure":
         """Word vectors follow the stop words and the lemmas of the lexicon's `matcher`."""
         projection, options = projector.projection, matcher.options
+        by_words = isinstance(projection, WordProjection)
+        if by_words and matcher.language and projection.matcher.language != matcher.language:
+            raise ScmError(
+                f"The lexicon {matcher.lexicon.name} is {matcher.language.name}, but the projector "
+                f'is not. Load it with language="{matcher.language.code}", or give polar=True.'
+            )
         if isinstance(projection, WordProjection) and (options.stop_words or not options.lemmas):
-            own = projection.matcher.options
-            stop_words = tuple(sorted({*own.stop_words, *options.stop_words}))
-            narrowed = replace(own, stop_words=stop_words, lemmas=own.lemmas and options.lemmas)
+            usual = projection.matcher.options
+            stop_words = tuple(sorted({*usual.stop_words, *options.stop_words}))
+            narrowed = replace(usual, stop_words=stop_words, lemmas=usual.lemmas and options.lemmas)
             projection = _with_options(projection, narrowed)
         elif options.stop_words:
             warn("An encoder reads whole texts, so --stop-words applies to the lexicon alone.")
         description = projector.describe()
         names = (matcher.lexicon.name, description["seeds"])
-        return cls(projection, description, all(name.startswith("open-v1") for name in names))
+        own = matcher.language.lexicon_name if matcher.language else "open-v1"
+        shares_ratings = all(name.startswith(own) for name in names)
+        return cls(projection, description, shares_ratings, matcher.elisions)
 
     @property
     def reads_whole_texts(self) -> bool:
@@ -53,6 +68,8 @@ class ProjectionMeasure(Measure):
     def coordinates(self, texts: Strings, words: Words, left_out: Array | None = None) -> Array:
         """A row for each text and a column for each axis. NaN where no word is known."""
         if isinstance(self.projection, WordProjection):
+            if left_out is None and self.projection.matcher.elisions != self.elisions:
+                words = self.projection.matcher.split(texts)
             return self.projection.of_words(words, left_out)
         return self.projection([text or "" for text in texts.to_pylist()])
 
@@ -66,7 +83,7 @@ class ProjectionMeasure(Measure):
             return {}
         return {
             name: replace(self, projection=_with_options(self.projection, options))
-            for name, options in switched_options(self.projection.matcher.options).items()
+            for name, options in switched_options(self.projection.matcher).items()
         }
 
     def settings(self) -> dict[str, Any]:
@@ -93,6 +110,11 @@ class ProjectionMeasure(Measure):
             f"{about['embeddings']} and the {seeds} {about['seeds']}, by the method "
             f" {about['method']}."
         )
+        if about["method"] == AS_RATED:
+            text = (
+                f"We also compared the mean coordinates of each {whose} {self.unit}s, taking as a "
+                f"word's coordinates its ratings in {about['seeds']}."
+            )
         if about["negation"]:
             text += " The projection took negation into account."
         if about["ignores_identity"]:

@@ -34,7 +34,7 @@ from scm_spacy.io.files import PathInput
 from scm_spacy.lexicon.bundled import without_neutral_terms
 from scm_spacy.lexicon.dimensions import UNIT, poles_of, resolve_thresholds
 from scm_spacy.lexicon.formats.tables import EXTENSION_CITATION
-from scm_spacy.lexicon.model import PREDICTED, Lexicon, Source, normal_form
+from scm_spacy.lexicon.model import ENGLISH, PREDICTED, Lexicon, Source, normal_form
 from scm_spacy.lexicon.word_lists import read_word_list
 from scm_spacy.matching.matcher import Matcher, MatchOptions
 from scm_spacy.matching.terms import read_terms
@@ -90,6 +90,8 @@ def words_to_add(words: PathInput | Iterable[str] | None, rated: Lexicon) -> lis
             f"{rated.name} is a dictionary of categories, so it has no ratings to learn from. "
             "Give a lexicon that rates words."
         )
+    if words is None and rated.language not in (None, ENGLISH):
+        raise ScmError(f"The default words are English, and {rated.name} is not. Give --words.")
     words = projected_words().terms if words is None else words
     given = read_word_list(words) if isinstance(words, str | os.PathLike) else list(words)
     wrong = [word for word in given if not isinstance(word, str)]

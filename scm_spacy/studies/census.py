@@ -132,7 +132,7 @@ class LanguageCensus:
         warn_of_mixture(lexicon, parts[whole][1:].tolist())
 
     def check_english(self, measure: Measure, groups: Groups, renumbered: Array, unit: str) -> None:
-        """Warn if a model of English read other languages: in all, in a cell or for a target."""
+        """Check what a model of English read: in all, in each cell and for each target."""
         words = groups.by_cell(self._by_group(groups, renumbered))[:, : len(groups.targets)]
         read = words[:, :1] if measure.reads_posts else words[:, 1:]
         whole = f"the {unit}s" if measure.reads_posts else f"the {unit}s that mention a target"

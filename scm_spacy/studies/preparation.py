@@ -14,6 +14,7 @@ from scm_spacy.errors import ScmError
 from scm_spacy.io.files import PathInput, user_path, without_folders
 from scm_spacy.io.layout import COLUMN_PREFIX, Request
 from scm_spacy.keywords import as_list, pick
+from scm_spacy.lexicon.languages import rules_of
 from scm_spacy.matching.mentions import ExcludeInput, TargetFinder, read_exclusions
 from scm_spacy.measures.base import Measure
 from scm_spacy.measures.column import ColumnMeasure
@@ -83,8 +84,10 @@ class Preparation:
         #: The options that may name files to read, beside the posts.
         self.files = [targets, own.exclude, own.portrayal_model, *self.scoring.files]
         empty = isinstance(targets, list | tuple | dict) and not targets
+        self._loaded = self.scoring.load_lexicon(self.reading)
+        language = rules_of(self._loaded)
         self.design = design = Design(
-            targets={} if targets is None or empty else read_targets(targets),
+            targets={} if targets is None or empty else read_targets(targets, language),
             by=tuple(dict.fromkeys(as_list(own.by))),
             keep_targets=own.keep_targets,
             window=own.window,
@@ -93,7 +96,8 @@ class Preparation:
             exclude=read_exclusions(own.exclude),
             **tables,
         )
-        self._finder, self._carried = TargetFinder(design.targets, design.exclude), Carried()
+        lemmas, self._carried = self.scoring.lemmas, Carried()
+        self._finder = TargetFinder(design.targets, design.exclude, language, lemmas=lemmas)
         self.lexicon = self._lexicon_measure()
         self.projection = self.scoring.projection_measure(self.lexicon)
         self._own = list(own.measures) if isinstance(own.measures, Sequence) else [own.measures]
@@ -102,7 +106,7 @@ class Preparation:
         self.scorer = self._scorer()
         for measure in self.measures:
             if measure.english_only:
-                refuse_other_languages(measure.name, self.reading.filters().language)
+                refuse_other_languages(measure.name, self.reading.filters().language, self._loaded)
 
     @property
     def measures(self) -> list[Measure]:
@@ -122,6 +126,7 @@ class Preparation:
             slow=any(measure.slow for measure in self.measures),
             shard_bytes=min(measure.shard_bytes for measure in self.measures),
         )
+        self._inputs.language = rules_of(self._loaded)
         if self._model:
             self._model.fetch_encoder()
         return self._inputs
@@ -173,7 +178,8 @@ class Preparation:
     def _lexicon_measure(self) -> LexiconMeasure:
         # Unlisting a term also stops its other forms from scoring as its lemma.
         names = () if self.design.keep_targets else (*self._finder.terms, *self.design.group_names)
-        return self.scoring.lexicon_measure(self.design.window, (*names, *self.design.exclude))
+        unlisted = (*names, *self.design.exclude)
+        return self.scoring.lexicon_measure(self._loaded, self.design.window, unlisted)
 
     def _scorer(self) -> StudyScorer:
         own_ids = not self.reading.ids_are_authors

@@ -76,7 +76,7 @@ class StudyScorer:
             every = carried.all_texts or not design.targets
             carried = replace(carried, ids=True, texts=True, all_texts=every)
         self.carried = carried
-        self._names = TargetFinder({"names": design.group_names}) if design.group_names else None
+        self._names = finder.alike({"names": design.group_names}) if design.group_names else None
         #: The values of each covariate so far, so that a run can stop early if they are too many.
         self._values: dict[str, set[str]] = {name: set() for name in design.covariates}
         #: Each measure under the study's settings, and under any others for the robustness check.
@@ -106,11 +106,12 @@ class StudyScorer:
             )
         # `min_coverage` is applied at the end, so a study that it stopped can resume without it.
         own = {"min_coverage": None, "measures": measures, "carried": self.carried}
+        own |= {"inflected_targets": True} if self._finder.inflects else {}
         return vars(self.design) | own
 
     def scan(self, texts: Strings) -> tuple[Words, Mentions, Array | None]:
         """The words, the mentions, and which words are left out: targets' terms and exclusions."""
-        words = find_words(texts)
+        words = find_words(texts, self._finder.elisions)
         mentions = self._finder.find(words)
         named = self._names.find(words) if self._names else mentions
         left_out = None if self.design.keep_targets else named.covered

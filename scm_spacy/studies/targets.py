@@ -11,6 +11,7 @@ from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.tables.base import plain_name
 from scm_spacy.io.tables.reading import WholeTable, read_one_table
 from scm_spacy.io.tally import MAX_NESTING
+from scm_spacy.lexicon.languages import Language
 from scm_spacy.lexicon.word_lists import read_lines, split_terms
 from scm_spacy.studies.design import ALL, EXCLUDED, REST
 
@@ -25,11 +26,11 @@ _EXAMPLE = '{"nurse": ["nurse", "nurses"]}'
 _HOW = "Write a target as nurse=nurse,nurses."
 
 
-def read_targets(given: TargetsInput) -> dict[str, list[str]]:
-    """A name that comes twice gets the terms of both."""
+def read_targets(given: TargetsInput, language: Language | None = None) -> dict[str, list[str]]:
+    """A name that comes twice gets the terms of both. The bundled lists are the `language`'s."""
     targets: dict[str, list[str]] = {}
     for one in [given] if isinstance(given, str | os.PathLike | Mapping) else given:
-        for place, name, terms in _entries(one):
+        for place, name, terms in _entries(one, language):
             if not name or not terms:
                 raise ScmError(f"{place}: the target has no {'terms' if name else 'name'}. {_HOW}")
             if name in (ALL, REST, EXCLUDED):
@@ -40,19 +41,20 @@ def read_targets(given: TargetsInput) -> dict[str, list[str]]:
     return targets
 
 
-def bundled_lists() -> dict[str, Path]:
+def bundled_lists(language: Language | None = None) -> dict[str, Path]:
     """The files of targets for the case studies of Words of Warmth."""
-    return {
-        path.stem: path for path in sorted(Path(__file__).with_name("target_lists").glob("*.txt"))
-    }
+    folder = language.folder / "targets" if language else Path(__file__).with_name("target_lists")
+    return {path.stem: path for path in sorted(folder.glob("*.txt"))}
 
 
-def _entries(given: OneInput) -> Iterator[tuple[str, str, list[str]]]:
+def _entries(given: OneInput, language: Language | None) -> Iterator[tuple[str, str, list[str]]]:
     if isinstance(given, Mapping):
         for name, terms in given.items():
             yield _from_pair(f"Target {name!r}", name, terms)
-    elif str(given) in bundled_lists() and not Path(given).is_file():
-        yield from _from_file(bundled_lists()[str(given)])
+    elif str(given) in bundled_lists(language) and not Path(given).is_file():
+        yield from _from_file(bundled_lists(language)[str(given)])
+    elif language and str(given) in bundled_lists() and not Path(given).is_file():
+        raise ScmError(f"There is no list {given} in {language.name}. Give a file of targets.")
     elif isinstance(given, str) and ("=" in given or not ("." in given or os.sep in given)):
         yield _from_line(f"--target {given!r}", given)
     else:

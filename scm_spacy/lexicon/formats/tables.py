@@ -21,6 +21,7 @@ from scm_spacy.io.outputs import write_atomically
 from scm_spacy.io.tables.base import find_column, plain_name
 from scm_spacy.io.tables.reading import WholeTable, read_numbers
 from scm_spacy.lexicon.dimensions import SEVEN_POINT, UNIT, WCTS, Scale
+from scm_spacy.lexicon.languages import find_language
 from scm_spacy.lexicon.model import PREDICTED, RATED, Lexicon, Source, average_by_term, from_rows
 
 EXTENSION_CITATION = (
@@ -85,8 +86,6 @@ def read_ratings(table: WholeTable, scale: Scale | None, language: str | None) -
     if layout.name == TRANSLATED:
         values[[term in ("", "NO TRANSLATION") for term in terms]] = np.nan
         terms, values = average_by_term(terms, values)
-    elif language:
-        raise ScmError(f"--language is for the translated NRC VAD file, which {table.name} is not.")
     elif "" in terms:
         for line, term, row in zip(table.lines, terms, values, strict=True):
             if not term and not np.isnan(row).all():
@@ -139,7 +138,8 @@ def _find_layout(table: WholeTable, file: str, language: str | None) -> _Layout:
 
     # What is left is the NRC VAD Lexicon. Version 2 is on −1 to 1, and version 1 mostly on 0 to 1.
     if translated and language:
-        term = find_column(table.name, table.header, language)
+        known = find_language(language.lower())
+        term = find_column(table.name, table.header, known.name if known else language)
     if term is None:
         raise ScmError(f"{table.name} has no {language!r}, only {listing(table.header[4:], 200)}.")
     cells = (cell for i in dimensions.values() for cell in table.columns[i])

@@ -4,8 +4,8 @@ Embeddings give such words the stereotypes of the text that they were trained on
 that differ only in whom they are about would lie apart. The paper drops demographic words for the
 same reason (Appendix B).
 
-The rules are English, and need no tagger. Each word gets the classes that `ignored.txt` lists it
-in, as bits, and a name is then told from an ordinary word by its case and by its neighbours.
+The rules need no tagger. Each word gets as bits the classes that `ignored.txt` lists it in, or the
+folder of another language, and a name is then told from an ordinary word by its case and by its neighbours.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ import numpy as np
 from scm_spacy.arrays import Array
 from scm_spacy.compiled import inline, kernel
 from scm_spacy.lexicon.bundled import description_words
+from scm_spacy.lexicon.languages import IDENTITY, SLUR, Language
 from scm_spacy.lexicon.model import Lexicon
 from scm_spacy.lexicon.word_lists import read_word_classes
 from scm_spacy.matching import characters as u
@@ -29,15 +30,17 @@ from scm_spacy.matching.descriptions import (
     CONJUNCTION,
     FEATURE,
     PLAIN,
+    body_words_of,
     describes_body,
     english_body_words,
 )
+from scm_spacy.matching.inflections import with_plain_spellings
 from scm_spacy.matching.languages import bundled_lines
 from scm_spacy.matching.matcher import Matcher, MatchOptions
 from scm_spacy.matching.names import NAME_LISTS, identity_terms
-from scm_spacy.matching.negation import ENGLISH_SCOPE, english_negators
+from scm_spacy.matching.negation import ENGLISH_SCOPE, english_negators, negators_of
 from scm_spacy.matching.scan import Matches
-from scm_spacy.matching.words import BREAK, CAMEL, Words, find_words
+from scm_spacy.matching.words import BREAK, CAMEL, Words
 from scm_spacy.polar.projection.seeds import projected_words
 
 # The word classes of `ignored.txt`, as bits. Saved pipelines hold these numbers.
@@ -63,25 +66,28 @@ Arrays = tuple[Array, ...]
 
 @dataclass(frozen=True)
 class IgnoredWords:
-    #: As `english_lists` gives it, or as a pipeline saved it.
+    #: As `word_lists` gives it, or as a pipeline saved it.
     listed: Matcher
     #: `_ORDINARY`, `_PROPER` or 0 for each term of the projection. None if all are ordinary.
     marks: Array | None = None
 
     @classmethod
-    def for_vectors(cls, terms: Sequence[str], proper_nouns: Container[str]) -> IgnoredWords:
+    def for_vectors(
+        cls, terms: Sequence[str], proper_nouns: Container[str], language: Language | None = None
+    ) -> IgnoredWords:
         """For the `terms` of word vectors, which hold names among their other words.
 
         Only the words of the bundled table are taken for ordinary. Of the rest, `proper_nouns` are
         names even in lower case, and the others where they have a capital.
         """
-        table, words = projected_words(), find_words(list(terms))
-        options = MatchOptions(phrases=False)
-        (found,) = Matcher(table, options, dict.fromkeys(table.dimensions, 1.0)).match(words)
+        table = projected_words(language)
+        matcher = Matcher(table, MatchOptions(phrases=False), dict.fromkeys(table.dimensions, 1.0))
+        words = matcher.split(list(terms))
+        (found,) = matcher.match(words)
         rows = np.repeat(np.arange(len(terms)), np.diff(found.first))
         marks = np.array([_PROPER if term in proper_nouns else 0 for term in terms], np.int32)
         marks[rows[found.ends - found.starts == words.lengths()[rows]]] = _ORDINARY
-        return cls(english_lists(), marks)
+        return cls(word_lists(language), marks)
 
     def find(self, words: Words, matches: Matches, keep_if_alone: bool) -> Array:
         """Which words are ignored. `matches` are those of the projected terms.
@@ -126,8 +132,26 @@ class IgnoredWords:
 
 
 @cache
-def english_lists() -> Matcher:
+def word_lists(language: Language | None) -> Matcher:
     """Finds the listed terms. A term's value is the bits of its classes."""
+    lists, bits = _lists_of(language) if language else _english_lists()
+    for kind, terms in lists.items():
+        for term in terms:
+            bits[term] = bits.get(term, 0) | 1 << _CLASSES.index(kind)
+    values, code = np.array([*bits.values()], float)[:, None], language.code if language else None
+    lexicon = Lexicon("ignored", tuple(bits), ("kinds",), values, (), language=code)
+    return Matcher(lexicon, MatchOptions(lemmas=language is not None), {"kinds": 1.0})
+
+
+def _lists_of(language: Language) -> tuple[dict[str, list[str]], dict[str, int]]:
+    lists = {kind: [name.lower() for name in language[kind]] for kind in ("given", "surname")}
+    lists["identity"] = language.marked(IDENTITY, SLUR)
+    lists["function"] = lists["minor"] = with_plain_spellings(language, language["stop_words"])
+    lists["word"] = " ".join([*negators_of(language), *language["pseudo_negations"]]).split()
+    return lists, dict(body_words_of(language))
+
+
+def _english_lists() -> tuple[dict[str, list[str]], dict[str, int]]:
     lists = read_word_classes(NAME_LISTS)
     lists["identity"] = identity_terms()
     for kind in ("identity", "word"):
@@ -136,18 +160,13 @@ def english_lists() -> Matcher:
     lists["function"] = [word + end for word in bundled_lines("stop_words") for end in endings]
     # The scan reports no match for a cue of negation, which would then pass for an unknown word.
     lists["word"] += " ".join([*english_negators(), *ENGLISH_SCOPE.pseudo_negations]).split()
-    bits = dict.fromkeys(description_words()["phrase"], PLAIN) | english_body_words()
-    for kind, terms in lists.items():
-        for term in terms:
-            bits[term] = bits.get(term, 0) | 1 << _CLASSES.index(kind)
-    values = np.array([*bits.values()], float)[:, None]
-    lexicon = Lexicon("ignored", tuple(bits), ("kinds",), values, ())
-    return Matcher(lexicon, MatchOptions(lemmas=False), {"kinds": 1.0})
+    return lists, dict.fromkeys(description_words()["phrase"], PLAIN) | english_body_words()
 
 
-def are_ignored(texts: Sequence[str]) -> Array:
+def are_ignored(texts: Sequence[str], language: Language | None = None) -> Array:
     """Which texts are wholly a listed name, identity term or description."""
-    words, lists = find_words(list(texts)), english_lists()
+    lists = word_lists(language)
+    words = lists.split(list(texts))
     (found,) = lists.match(words)
     classes = lists.values[found.entries, 0].astype(np.int32)
     sizes = (found.ends - found.starts) * (classes & (_IDENTITY | _GIVEN | PLAIN) != 0)

@@ -18,15 +18,16 @@ import xxhash
 
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
+from scm_spacy.lexicon.languages import find_language
+from scm_spacy.lexicon.model import ENGLISH
 from scm_spacy.matching.matcher import Matcher, MatchOptions, WordList
 from scm_spacy.matching.negation import Scope
 from scm_spacy.matching.words import find_words
 from scm_spacy.polar.projection.seeds import Seed, Seeds, projected_words
 
-ENGLISH = "en"
 #: The number of words that a negator reaches in a projection, unless the user gives another.
 DEFAULT_REACH = 5
-#: In other languages no word ends a negator's scope, as the English `but` does: in French, `but`
+#: In a language with no rules no word ends a negator's scope, as the English `but` does: in French, `but`
 #: is a goal. Only punctuation and the reach end it.
 NO_SCOPE = Scope(terminators=())
 
@@ -61,6 +62,11 @@ _NEUTRAL = (
     ),
 )
 _SEEDS_PER_NEUTRAL_SENTENCE = 6
+
+
+def has_rules(language: str | None) -> bool:
+    """Whether a language is English, or has a folder of rules."""
+    return language == ENGLISH or find_language(language) is not None
 
 
 def check_negators(negation: int | None, negators: WordList | None, language: str) -> None:

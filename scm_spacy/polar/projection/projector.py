@@ -26,20 +26,21 @@ from scm_spacy.embeddings.encoder import SentenceEncoder
 from scm_spacy.embeddings.sources import Embeddings, EmbeddingsInput, load_embeddings
 from scm_spacy.embeddings.vectors import HOW_TO_GET_VECTORS, WordVectors, known
 from scm_spacy.errors import ScmError
-from scm_spacy.lexicon.model import Lexicon
+from scm_spacy.lexicon.languages import Language, find_language, language_code, languages
+from scm_spacy.lexicon.model import ENGLISH, Lexicon
 from scm_spacy.matching.counts import ratio
-from scm_spacy.matching.matcher import Matcher, MatchOptions, WordList
-from scm_spacy.matching.negation import ENGLISH_SCOPE
+from scm_spacy.matching.matcher import Matcher, MatchOptions, WordList, stop_words_of
+from scm_spacy.matching.negation import ENGLISH_SCOPE, scope_of
 from scm_spacy.matching.scan import Matches
 from scm_spacy.matching.spans import TextScanner
 from scm_spacy.matching.words import Words, find_words
 from scm_spacy.polar.projection.axes import Axes, check_method, fit_axes
-from scm_spacy.polar.projection.ignored import IgnoredWords, are_ignored, english_lists
+from scm_spacy.polar.projection.ignored import IgnoredWords, are_ignored, word_lists
 from scm_spacy.polar.projection.negation import (
     DEFAULT_REACH,
-    ENGLISH,
     NO_SCOPE,
     check_negators,
+    has_rules,
     negated_shares,
     negation_matcher,
 )
@@ -58,6 +59,10 @@ _BATCH_WORDS = 20_000
 # The distance from the origin within which a text has no quadrant. For vectors and encoders it is
 # a multiple of the scale of the axes.
 _NEUTRAL_IN_TABLE, _NEUTRAL_IN_VECTORS, _NEUTRAL_IN_ENCODER = 0.4, 0.7, 0.9
+# Ratings are not shrunk as projected words are. This leaves out a word that is ±1 on both axes.
+_NEUTRAL_IN_RATINGS = 0.5
+#: The method of a table whose coordinates are ratings, and come from no embeddings.
+AS_RATED = "as rated"
 # Marks where a word was cut out. It is a Unicode noncharacter, so no text has it.
 _CUT = "\uffff"
 _AN_BEFORE_CUT = re.compile(rf"\b([Aa])n(?=\s+{_CUT})")
@@ -74,12 +79,13 @@ class Projector:
         method: How the axes were fitted.
         seeds: The name of the seeds.
         negation: The number of words that a negator reaches.
-        negators: The negators, or None for the English ones.
+        negators: The negators, or None for those of the language.
         neutral: The distance from the origin within which a text has no quadrant.
         affirmed: The fitted axes, or None for the bundled table.
         negated: An encoder's axes for negated texts, if it had negated seeds.
         english: Whether English function words and rules of negation apply.
         ignores_identity: Whether names, identity terms and plain descriptions are left out.
+        language: Another language whose rules apply to words.
     """
 
     axes: tuple[str, ...]
@@ -93,6 +99,7 @@ class Projector:
     negated: Axes | None = None
     english: bool = True
     ignores_identity: bool = True
+    language: Language | None = None
 
     def project(self, texts: Sequence[str]) -> Array:
         """Find the coordinates of words, phrases or sentences.
@@ -122,15 +129,17 @@ class Projector:
             ScmError: If this is the bundled table, which has no vectors.
         """
         if self.affirmed is None:
-            raise ScmError(f"{TABLE} holds no vectors. Give --embeddings. {HOW_TO_GET_VECTORS}")
+            raise ScmError(
+                f"{self._table} holds no vectors. Give --embeddings. {HOW_TO_GET_VECTORS}"
+            )
         return self.affirmed(vectors)
 
     def describe(self) -> dict[str, Any]:
         """The settings and the hash of the projection, as the record of a run holds them."""
         return {
-            "embeddings": self.embeddings.name if self.embeddings else TABLE,
+            "embeddings": self.embeddings.name if self.embeddings else self._table,
             "seeds": self.seeds,
-            "model_labelled": self.seeds in (RATINGS, TRAITS),
+            "model_labelled": self.seeds in (RATINGS, TRAITS, *_model_labelled(self.language)),
             "method": self.method,
             "axes": list(self.axes),
             "negation": self.negation,
@@ -138,6 +147,10 @@ class Projector:
             "ignores_identity": self.ignores_identity,
             "hash": self.projection.digest(),
         }
+
+    @property
+    def _table(self) -> str:
+        return self.language.lexicon_name if self.language else TABLE
 
     @cached_property
     def projection(self) -> WordProjection | SentenceProjection:
@@ -147,9 +160,10 @@ class Projector:
             lemmas=self.embeddings is None,  # Vectors have inflected forms of their own.
             negation=self.negation,
             negators=self.negators,
-            stop_words="english" if self.english else None,
+            stop_words=stop_words_of(self.language) if self.english or self.language else None,
+            language=self.language,
         )
-        ignored = IgnoredWords(english_lists()) if self.ignores_identity else None
+        ignored = IgnoredWords(word_lists(self.language)) if self.ignores_identity else None
         if self.embeddings and self.affirmed and self.embeddings.contextual:
             negated = self.negated or self.affirmed
             matcher = negation_matcher(options.negation, options.negators or None)
@@ -159,20 +173,22 @@ class Projector:
         lexicon = self._projected_words()
         if ignored and self.embeddings:
             names = set().union(*(part.proper_nouns() for part in _word_vectors(self.embeddings)))
-            ignored = IgnoredWords.for_vectors(lexicon.terms, names)
+            ignored = IgnoredWords.for_vectors(lexicon.terms, names, self.language)
         scope = ENGLISH_SCOPE if self.english or self.negators == "english" else NO_SCOPE
+        scope = scope_of(self.language) if self.language else scope
         matcher = Matcher(lexicon, options, dict.fromkeys(self.axes, 1.0), scope=scope)
         return WordProjection(matcher, ignored, self.neutral)
 
     def _projected_words(self) -> Lexicon:
         if self.embeddings is None:
-            return projected_words()
+            return projected_words(self.language)
         words = self.embeddings.words()
         batches = (words[i : i + _BATCH_WORDS] for i in range(0, max(len(words), 1), _BATCH_WORDS))
         coordinates = np.vstack([self.project_vectors(self.embeddings(part)) for part in batches])
         found = known(coordinates)
         terms = tuple(compress(words, found))
-        return Lexicon(self.embeddings.name, terms, self.axes, coordinates[found], ())
+        code = self.language.code if self.language else None
+        return Lexicon(self.embeddings.name, terms, self.axes, coordinates[found], (), None, code)
 
 
 def load_projector(
@@ -187,7 +203,8 @@ def load_projector(
     """Fit the axes, or take the bundled table. `scm_spacy.load_projector` has the arguments."""
     check_method(method)
     method = method or "ridge"
-    if embeddings is None and language not in (None, ENGLISH):
+    language = language and language_code(language)
+    if embeddings is None and language and not has_rules(language):
         raise ScmError(
             f"The language is {language!r}, but the bundled table is English. Give embeddings "
             f'and seeds for that language; or, if the texts are English, embeddings="{TABLE}".'
@@ -198,12 +215,21 @@ def load_projector(
                 "Other seeds or methods need embeddings, since the bundled table holds only "
                 f"coordinates. Give --embeddings. {HOW_TO_GET_VECTORS}"
             )
-        reach = _reach(negation, negators, ENGLISH)
+        reach = _reach(negation, negators, ENGLISH, True)
+        rules = find_language(language) if embeddings is None else _tables()[_only(embeddings)]
+        if rules:
+            name, neutral = rules.lexicon_name, _NEUTRAL_IN_RATINGS
+            return Projector(
+                PLANE, None, AS_RATED, name, reach, negators, neutral, english=False, language=rules
+            )
         return Projector(PLANE, None, method, RATINGS, reach, negators)
 
     source = load_embeddings(embeddings)
     language = language_of(source, language)
-    reach, english = _reach(negation, negators, language), language == ENGLISH
+    # An encoder's axes for negation come from English sentences, so it takes no other rules.
+    rules = None if source.contextual else find_language(language)
+    english = language == ENGLISH
+    reach = _reach(negation, negators, language, bool(english or rules))
     chosen = load_seeds(default_seeds(source, method, language) if seeds is None else seeds)
     affirmed, negated, scale = fit_axes(source, chosen, method, english)
     neutral = scale * (_NEUTRAL_IN_ENCODER if source.contextual else _NEUTRAL_IN_VECTORS)
@@ -218,12 +244,28 @@ def load_projector(
         affirmed=affirmed,
         negated=negated,
         english=english,
-        ignores_identity=english and not _has_identity_axis(chosen),
+        ignores_identity=bool(english or rules) and not _has_identity_axis(chosen, rules),
+        language=rules,
     )
 
 
 def is_bundled_table(embeddings: EmbeddingsInput) -> bool:
-    return embeddings in (TABLE, [TABLE])
+    name = _only(embeddings)
+    return isinstance(name, str) and name in _tables()
+
+
+def _only(embeddings: EmbeddingsInput) -> Any:
+    return embeddings[0] if isinstance(embeddings, list) and len(embeddings) == 1 else embeddings
+
+
+def _tables() -> dict[str, Language | None]:
+    """The language of each table of coordinates."""
+    return {TABLE: None, **{one.lexicon_name: one for one in languages().values()}}
+
+
+def _model_labelled(language: Language | None) -> list[str]:
+    cited = language and "model-labelled" in language.lexicon.sources[0].citation
+    return [language.lexicon_name] if language and cited else []
 
 
 def language_of(embeddings: Embeddings, given: str | None = None) -> str:
@@ -236,6 +278,9 @@ def language_of(embeddings: Embeddings, given: str | None = None) -> str:
 def default_seeds(embeddings: Embeddings, method: str | None, language: str) -> str:
     """Regression on word vectors gains from thousands of ratings. The rest need clean poles."""
     seeds = RATINGS if method in (None, "ridge") and not embeddings.contextual else TRAITS
+    rules = find_language(language)
+    if rules and not embeddings.contextual:
+        return rules.lexicon_name
     if language != ENGLISH:
         raise ScmError(
             f"The language is {language!r}, but the default seeds are English. Give seeds in that "
@@ -251,16 +296,18 @@ def _word_vectors(embeddings: Embeddings) -> Iterator[WordVectors]:
         yield from _word_vectors(part)
 
 
-def _reach(negation: int | None, negators: WordList | None, language: str) -> int:
-    check_negators(negation, negators, language)
+def _reach(negation: int | None, negators: WordList | None, language: str, has_own: bool) -> int:
+    """`has_own` says whether there are default negators."""
+    if not has_own:
+        check_negators(negation, negators, language)
     if negation is not None:
         return negation
-    return DEFAULT_REACH if language == ENGLISH or negators is not None else 0
+    return DEFAULT_REACH if has_own or negators is not None else 0
 
 
-def _has_identity_axis(seeds: Seeds) -> bool:
+def _has_identity_axis(seeds: Seeds, language: Language | None) -> bool:
     """Whether an axis runs between words that would be ignored, as from `man` to `woman`."""
-    ignored = are_ignored(seeds.texts)
+    ignored = are_ignored(seeds.texts, language)
     return any(ignored[poles != 0].mean() > 0.5 for poles in seeds.poles.T)
 
 
@@ -280,7 +327,7 @@ class WordProjection:
 
     def __call__(self, texts: Sequence[str], *, keep_if_alone: bool = False) -> Array:
         """The coordinates, as (texts, axes). `keep_if_alone` is as in `IgnoredWords.find`."""
-        return self.of_words(find_words(list(texts)), keep_if_alone=keep_if_alone)
+        return self.of_words(self.matcher.split(list(texts)), keep_if_alone=keep_if_alone)
 
     def of_words(
         self, words: Words, left_out: Array | None = None, *, keep_if_alone: bool = False
@@ -292,7 +339,7 @@ class WordProjection:
 
     def word_by_word(self, texts: Sequence[str]) -> list[Array]:
         """For each text, a row for each word that counts: its start, end and coordinates."""
-        matches = self._match(find_words(list(texts)), None, False)
+        matches = self._match(self.matcher.split(list(texts)), None, False)
         ranges = np.vstack(_word_ranges(self._scanner, texts))
         signs = np.where(matches.negated, -1, 1)[:, None]
         coordinates = self.matcher.values[matches.entries] * signs + 0.0  # −0 becomes 0.

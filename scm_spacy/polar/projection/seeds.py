@@ -23,10 +23,12 @@ from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.files import open_data_files, user_path
 from scm_spacy.io.tables.base import Table, plain_name
 from scm_spacy.io.tables.reading import WholeTable, open_table, read_whole
-from scm_spacy.lexicon.bundled import DEFAULT, DEFAULT_RATED, bundled_file, without_neutral_terms
+from scm_spacy.lexicon.bundled import DEFAULT_RATED, bundled_file, without_neutral_terms
 from scm_spacy.lexicon.dimensions import dimension_order, poles_of, resolve_thresholds
+from scm_spacy.lexicon.languages import Language
 from scm_spacy.lexicon.loading import OneLexicon, known_names, load_lexicon
 from scm_spacy.lexicon.model import Lexicon, Source
+from scm_spacy.polar.quadrants import PLANE
 
 OneSeeds: TypeAlias = "OneLexicon | Mapping[str, Mapping[str, Sequence[str]]] | Seeds"
 SeedsInput: TypeAlias = "OneSeeds | Sequence[OneSeeds]"
@@ -205,12 +207,18 @@ def _read_row(row: dict[str, str]) -> list[tuple[str, str, float]]:
 TABLE = "polar-v1"
 #: The names of the bundled seeds: thousands of rated words, and adjectives at the four poles.
 RATINGS, TRAITS = DEFAULT_RATED, "traits"
-ENGLISH_LEXICONS = (DEFAULT, DEFAULT_RATED)
 
 
 @cache
-def projected_words() -> Lexicon:
-    """The bundled table, whose values are each word's coordinates."""
+def projected_words(language: Language | None = None) -> Lexicon:
+    """The bundled table, whose values are each word's coordinates.
+
+    Outside English, they are the word's own ratings.
+    """
+    if language:
+        rated = language.lexicon
+        values = np.stack([rated.column(axis) for axis in PLANE], axis=1)
+        return replace(rated, dimensions=PLANE, values=values)
     header, *rows = (line.split("\t") for line in _lines(f"{TABLE}.tsv"))
     terms, *columns = zip(*rows, strict=True)
     credit = f"{TABLE}, scm_spacy: words projected from model-labelled seeds."

@@ -1,0 +1,492 @@
+"""The forms of words in a language that has a folder of rules: which word is a form of which.
+
+The words of the language's table are its *headwords*. Every other form has one parent, so the forms
+make a forest: `honradisimas` → `honradísimas` → `honradísima` → `honrada` → `honrado` → `honrar`.
+A form counts as its nearest ancestor that is listed, in a lexicon or among the targets.
+
+simplemma's table has one lemma for a form, and gives `honrada` to the verb. So the rules come
+first, and a form goes to the first of these that claims it:
+
+1. A headword or a function word is itself, and `irregular` forms are as listed.
+2. The plural or the feminine of a headword, unless the table has it as a verb's form (`trabaja`).
+3. The table.
+4. Regular forms of verbs, clitics, superlatives and diminutives, where they make no other word.
+5. A spelling without some accents, where that makes no other word, and is of only one headword.
+
+The forest takes seconds to grow, and is cached. It is stored in preorder, so that the forms of a
+word are the run of nodes that follows it.
+"""
+
+import re
+import unicodedata
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib.metadata import version
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scm_spacy.arrays import Array
+from scm_spacy.errors import ScmError
+from scm_spacy.lexicon import languages as marks
+from scm_spacy.lexicon.languages import Language
+from scm_spacy.lexicon.model import normal_form
+from scm_spacy.matching.characters import cached_arrays
+from scm_spacy.matching.terms import read_terms
+
+#: How a form comes from its parent. A phrase's words take only some of these.
+_HEADWORD, _ACCENT, _AGREEMENT, _CONJUGATION, _DERIVATION = range(5)
+#: A noun may end as an infinitive does, but has fewer forms than this.
+_FEWEST_VERB_FORMS = 8
+#: Shorter words have no diminutives worth the false ones, and more accents make too many spellings.
+_SHORTEST_DERIVED, _MOST_ACCENTS = 4, 4
+#: In a phrase, only this many words inflect, beside function words.
+_INFLECTED_WORDS = 3
+#: The last vowel group of a stem that a consonant follows. Its strong vowel takes the stress.
+_LAST_SYLLABLE = re.compile(r"(?:[aeo][iu]?|[iu])(?=[^aeiou]+[iu]?$)")
+_BETWEEN_WORDS = re.compile(r"([ -]|(?<='))")
+
+
+class _Forest(NamedTuple):
+    """Node `i` is spelt `text[bounds[i]:bounds[i + 1]]`, and its forms are `i + 1` to `ends[i]`."""
+
+    text: Array
+    bounds: Array
+    keys: Array
+    ends: Array
+    steps: Array
+    #: The nodes of the verbs, and all the nodes in the order of their keys.
+    verbs: Array
+    order: Array
+
+    def find(self, keys: Array) -> Array:
+        """The node of each key, or −1."""
+        nodes = self.order[np.searchsorted(self.keys, keys, sorter=self.order) % len(self.keys)]
+        return np.where(self.keys[nodes] == keys, nodes, -1)
+
+    def word(self, node: int) -> str:
+        return self.text[self.bounds[node] : self.bounds[node + 1] - 1].tobytes().decode()
+
+    def with_accents(self, node: int) -> int:
+        """The node itself, or its parent if it only lacks accents. Those come first as children."""
+        while self.steps[node] == _ACCENT:
+            node -= 1
+        return node
+
+    def forms(self, node: int, steps: Iterable[int]) -> list[str]:
+        """A word, and the forms that come from it by these steps alone."""
+        found, end, node = [self.word(node)], self.ends[node], node + 1
+        while node < end:
+            if self.steps[node] in steps:
+                found.append(self.word(node))
+                node += 1
+            else:
+                node = self.ends[node]
+        return found
+
+
+@dataclass(frozen=True)
+class Forms:
+    """The other forms of some terms. A row is the place of a form's term among them."""
+
+    #: The single words that the forest has: their keys, their rows, and which are of verbs.
+    keys: Array
+    rows: Array
+    of_verbs: Array
+    #: The forms of phrases, and of words that the forest lacks; and their rows.
+    spelt: Sequence[str] = ()
+    spelt_rows: Sequence[int] = ()
+    #: The single words, a line each and compressed, if they were asked for.
+    saved: bytes = b""
+
+    @classmethod
+    def none(cls) -> "Forms":
+        return cls(np.empty(0, np.uint64), np.empty(0, np.int32), np.empty(0, np.bool_))
+
+    def to_data(self) -> dict[str, Any]:
+        numbers = zlib.compress((2 * self.rows + self.of_verbs).astype("<i4").tobytes())
+        spelt = {"spelt": list(self.spelt), "spelt_rows": list(self.spelt_rows)}
+        return {"words": self.saved, "numbers": numbers, **spelt}
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> "Forms":
+        words = zlib.decompress(data["words"]).decode().split() if data["words"] else []
+        numbers = np.frombuffer(zlib.decompress(data["numbers"]), "<i4")
+        keys, spelt = read_terms(words).keys, (data["spelt"], data["spelt_rows"])
+        return cls(keys, numbers // 2, numbers % 2 == 1, *spelt, data["words"])
+
+
+def find_forms(
+    language: Language, terms: Sequence[str], unlisted: Sequence[str] = (), *, to_save: bool = False
+) -> Forms:
+    """The forms of `terms`. Those that are nearer to one of the `unlisted` words are left out."""
+    forest, listed = _forest(language), [*terms, *unlisted]
+    read = read_terms(listed, language["elisions"])
+    nodes = forest.find(read.keys)
+    rows = np.flatnonzero(nodes >= 0)
+    owners = dict(zip(nodes[rows].tolist()[::-1], rows.tolist()[::-1], strict=True))
+    exact = list(owners)
+    # A term may itself be typed without its accents.
+    for row in rows[forest.steps[nodes[rows]] == _ACCENT].tolist():
+        owners.setdefault(forest.with_accents(nodes[row]), row)
+    owners |= dict.fromkeys(nodes[rows[rows >= len(terms)]].tolist(), -1)
+    owner = np.full(len(forest.keys), -1, np.int32)
+    for node in sorted(owners):  # An ancestor comes first, so the nearest is written last.
+        owner[node : forest.ends[node]] = owners[node]
+    owner[exact] = -1
+    found = np.flatnonzero(owner >= 0)
+    is_verb = np.isin(nodes, forest.verbs)
+
+    others = np.flatnonzero((nodes < 0) & (read.lengths > 0)).tolist()
+    spelt = _spell_out(language, {row: normal_form(listed[row]) for row in others})
+    keys = read_terms(list(spelt), language["elisions"]).keys
+    new = (forest.find(keys) < 0) & ~np.isin(keys, read.keys)
+    kept = {x: row for (x, row), ok in zip(spelt.items(), new, strict=True) if ok}
+    kept = {form: row for form, row in kept.items() if row < len(terms)}
+    saved = b""
+    if to_save:
+        words = forest.text.tobytes().split(b"\n")
+        saved = zlib.compress(b"\n".join([words[node] for node in found.tolist()]))
+    singles = forest.keys[found], owner[found], is_verb[owner[found]]
+    return Forms(*singles, list(kept), list(kept.values()), saved)
+
+
+def forms_by_word(language: Language, words: Sequence[str]) -> dict[str, list[str]]:
+    """Each single word, with its genders and numbers, with and without accents."""
+    return _forms_by_word(language, words, (_ACCENT, _AGREEMENT))
+
+
+def with_plain_spellings(language: Language, phrases: Iterable[str]) -> list[str]:
+    """Words and phrases as they are, and as they may be typed without their accents."""
+    parts = [phrase.split() for phrase in phrases]
+    accented = sorted({word for part in parts for word in part if not word.isascii()})
+    typed = _forms_by_word(language, accented, (_ACCENT,)) if accented else {}
+    spellings = (product(*(typed.get(word, [word]) for word in part)) for part in parts)
+    return list(dict.fromkeys(" ".join(words) for each in spellings for words in each))
+
+
+def _forms_by_word(
+    language: Language, words: Sequence[str], steps: Sequence[int]
+) -> dict[str, list[str]]:
+    forest, rules = _forest(language), _rules(language)
+    nodes = forest.find(read_terms(words, language["elisions"]).keys).tolist()
+    forms = {}
+    for word, node in zip(words, nodes, strict=True):
+        if node >= 0:
+            forms[word] = forest.forms(forest.with_accents(node), steps)
+        else:
+            own = rules.agreeing(word) if _AGREEMENT in steps else [word]
+            forms[word] = [typed for form in own for typed in (form, *rules.plain(form))]
+    return forms
+
+
+def _spell_out(language: Language, terms: Mapping[int, str]) -> dict[str, int]:
+    """The forms of terms that the forest lacks, each with its row.
+
+    A phrase that starts with a verb takes that verb's forms. In any other, the words agree.
+    """
+    forest, rules = _forest(language), _rules(language)
+    parts = {row: [*filter(None, _BETWEEN_WORDS.split(term))] for row, term in terms.items()}
+    words = sorted({word for part in parts.values() for word in part if word.isalpha()})
+    nodes = forest.find(read_terms(words).keys)
+    verbs = {words[i]: nodes[i] for i in np.flatnonzero(np.isin(nodes, forest.verbs)).tolist()}
+    agreeing, typed = forms_by_word(language, words), _forms_by_word(language, words, (_ACCENT,))
+    function_words = set(language["stop_words"])
+    by_row = {}
+    for row, part in parts.items():
+        choices = [[word] for word in part]
+        content = [i for i, word in enumerate(part) if word in typed and word not in function_words]
+        for i in content[:_INFLECTED_WORDS]:
+            choices[i] = (typed if part[0] in verbs else agreeing)[part[i]]
+        for i in [i for i, word in enumerate(part) if word in function_words][:_INFLECTED_WORDS]:
+            choices[i] = typed.get(part[i], choices[i])
+        if part[0] in verbs:
+            choices[0] = forest.forms(verbs[part[0]], (_ACCENT, _AGREEMENT, _CONJUGATION))
+        elif len(part) == 1 and content:
+            derived = [x for base in rules.genders(part[0]) for x in rules.derived(base)]
+            derived += [plural for form in derived for plural in rules.apply("plural", form)]
+            choices[0] = [*choices[0], *(x for form in derived for x in (form, *rules.plain(form)))]
+        by_row[row] = list(map("".join, product(*choices)))
+    # `hijas adoptivas` is nearer to `hija adoptiva` than to `hijo adoptivo`, which has more forms.
+    spelt: dict[str, int] = {}
+    for row in sorted(by_row, key=lambda row: len(by_row[row])):
+        for form in by_row[row]:
+            spelt.setdefault(form, row)
+    return spelt
+
+
+class _Rules:
+    """The endings of `rules.txt`. Of each class, those with the longest ending that fits apply."""
+
+    def __init__(self, language: Language) -> None:
+        self._endings: dict[str, dict[str, list[str]]] = {}
+        kinds = ("feminine", "plural", "superlative", "diminutive", "conjugation", "same_verb")
+        for kind in (*kinds, "clitic", "imperative"):
+            endings = self._endings[kind] = {}
+            for old, new in _pairs(language, kind):
+                endings.setdefault(old.removeprefix("-"), []).append(new.removeprefix("-"))
+        self._longest = {k: max(map(len, x), default=0) for k, x in self._endings.items()}
+        self._unstressed = str.maketrans(dict(_pairs(language, "unstressed")))
+        self._stressed = {plain: vowel for vowel, plain in _pairs(language, "unstressed")}
+        self._ligatures = dict(_pairs(language, "ligature"))
+        self.infinitives, self.participles = (
+            tuple(ending.removeprefix("-") for ending in language[kind])
+            for kind in ("infinitive", "participle")
+        )
+
+    def apply(self, kind: str, word: str) -> list[str]:
+        endings = self._endings[kind]
+        for cut in range(max(len(word) - self._longest[kind], 1), len(word) + 1):
+            new = endings.get(word[cut:])
+            if new:
+                stem = self._with_stress(word[:cut]) if kind == "imperative" else word[:cut]
+                return [stem + ending for ending in new if ending != word[cut:]]
+        return []
+
+    def genders(self, word: str) -> list[str]:
+        return [word, *self.apply("feminine", word)]
+
+    def agreeing(self, word: str) -> list[str]:
+        return [form for one in self.genders(word) for form in (one, *self.apply("plural", one))]
+
+    def derived(self, word: str) -> list[str]:
+        """The superlatives and diminutives, whose endings take the stress."""
+        if len(word) < _SHORTEST_DERIVED - 1:
+            return []
+        stem = word.translate(self._unstressed)
+        small = self.apply("diminutive", stem) if len(word) >= _SHORTEST_DERIVED else []
+        return self.apply("superlative", stem) + small
+
+    def plain(self, word: str) -> list[str]:
+        """The spellings that lack some or all of the accents."""
+        if word.isascii():
+            return []
+        spellings, start, accents = [""], 0, 0
+        for i, letter in enumerate(word):
+            if letter > "z":
+                bare, run = self._ligatures.get(letter) or _bare(letter), word[start:i]
+                letters = (letter, bare) if accents < _MOST_ACCENTS else (letter,)
+                spellings = [before + run + x for x in letters for before in spellings]
+                start, accents = i + 1, accents + 1
+        return [x + word[start:] for x in spellings[1:] if x != spellings[0]]
+
+    def _with_stress(self, stem: str) -> str:
+        """Where a language writes it, the stress that a clitic would move: `mata`, `mátalos`."""
+        found = _LAST_SYLLABLE.search(stem) if self._stressed and stem.isascii() else None
+        if not found:
+            return stem
+        at = found.start()
+        return stem[:at] + self._stressed.get(stem[at], stem[at]) + stem[at + 1 :]
+
+
+_rules = cache(_Rules)
+
+
+@cache
+def _bare(letter: str) -> str:
+    return unicodedata.normalize("NFD", letter)[0]
+
+
+def _pairs(language: Language, kind: str) -> Iterator[tuple[str, str]]:
+    for entry in language[kind]:
+        first, *others = entry.split()
+        if len(others) != 1 or (kind in ("unstressed", "ligature") and len(first) > 1):
+            raise ScmError(f"{language.folder}: {entry!r} in {kind} must be a pair, as `-o -os`.")
+        yield first, others[0]
+
+
+@lru_cache(maxsize=3)
+def _forest(language: Language) -> _Forest:
+    name = f"forms-{language.code}-{language.digest}-{version('simplemma')}"
+    return _Forest(**cached_arrays(name, lambda: _Grower(language).forest()._asdict()))
+
+
+class _Grower:
+    """Gives each form its parent, in the order of the module's docstring."""
+
+    def __init__(self, language: Language) -> None:
+        self.language, self.rules = language, _rules(language)
+        self.table, self.names = _lemma_table(language.code)
+        self.marks = {
+            word: mark
+            for word, mark in language.marks.items()
+            if word.isalpha() and mark != marks.INFLECTION
+        }
+        cues = (*language["negators"], *language["bound_negators"], *language["preverbal"])
+        for word in filter(str.isalpha, (*language["stop_words"], *cues)):
+            self.marks.setdefault(word, marks.FUNCTION)
+        for word in language["uninflected"]:
+            self.marks.setdefault(word, marks.NO_WORD)
+        #: Each form's parent, and the step from there. A headword may have one too.
+        self.parents: dict[str, tuple[str, int]] = {}
+        self.verb_forms: dict[str, list[str]] = defaultdict(list)
+        for form, lemma in self.table.items():
+            if lemma in self.marks and lemma.endswith(self.rules.infinitives):
+                self.verb_forms[lemma].append(form)
+        self.verbs = {x for x, own in self.verb_forms.items() if len(own) >= _FEWEST_VERB_FORMS}
+        closed = (marks.FUNCTION, marks.NO_WORD)
+        self.inflecting = [word for word, mark in self.marks.items() if mark not in closed]
+
+    def forest(self) -> _Forest:
+        for lemma, form in _pairs(self.language, "irregular"):
+            self.marks.setdefault(lemma, marks.NO_WORD)
+            self.parents[form] = lemma, _CONJUGATION if lemma in self.verbs else _AGREEMENT
+        nominal = [word for word in self.inflecting if word not in self.verbs]
+        feminines = self._agree(nominal)
+        self._follow_table()
+        self._conjugate()
+        for word in (*nominal, *feminines):
+            for form in self.rules.derived(word):
+                if self._claim_new(form, word, _DERIVATION):
+                    for plural in self.rules.apply("plural", form):
+                        self._claim_new(plural, form, _AGREEMENT)
+        self._forgive_accents()
+        return self._in_preorder()
+
+    def _claim(self, form: str, parent: str, step: int) -> bool:
+        free = form not in self.parents and form not in self.marks
+        if free:
+            self.parents[form] = parent, step
+        return free
+
+    def _claim_new(self, form: str, parent: str, step: int) -> bool:
+        """Claim a form unless it is another word."""
+        return form not in self.table and form not in self.names and self._claim(form, parent, step)
+
+    def _agree(self, words: list[str]) -> list[str]:
+        """Claim plurals and feminines, and return the feminines."""
+        feminines = [form for form, (_, step) in self.parents.items() if step == _AGREEMENT]
+        # Where two headwords have the same form, the table decides.
+        for is_confirmed, kind in product((True, False), ("plural", "feminine")):
+            for word in words:
+                for form in self.rules.apply(kind, word):
+                    fits = self.table.get(form) == word or not is_confirmed
+                    claimed = fits and self._may_have(word, form)
+                    if claimed and self._claim(form, word, _AGREEMENT) and kind == "feminine":
+                        feminines.append(form)
+        for word in words:
+            for form in self.rules.apply("feminine", word):
+                # An unscored word must not take the ratings of another.
+                if self.marks[word] and self.marks.get(form) == self.marks[word]:
+                    self.parents.setdefault(form, (word, _AGREEMENT))
+        for form in feminines:
+            for plural in self.rules.apply("plural", form):
+                if self._may_have(self.parents[form][0], plural):
+                    self._claim(plural, form, _AGREEMENT)
+        return feminines
+
+    def _may_have(self, word: str, form: str) -> bool:
+        """A verb keeps its forms, but for those of a participle or of an unscored word."""
+        lemma = self.table.get(form)
+        is_scored = self.marks.get(word) in ("", marks.AMBIGUOUS)
+        return lemma not in self.verbs or not is_scored or word.endswith(self.rules.participles)
+
+    def _follow_table(self) -> None:
+        # A lemma may itself be a form, as `aimé` is in `aimée` → `aimé` → `aimer`.
+        waiting = [x for x in self.table.items() if x[0] not in self.parents and x[0] != x[1]]
+        for _ in range(3):
+            later = []
+            for form, lemma in waiting:
+                if lemma in self.verbs:
+                    is_participle = form.endswith(self.rules.participles)
+                    if form not in self.marks or (is_participle and not self.marks[form]):
+                        self.parents[form] = lemma, _CONJUGATION
+                elif lemma in self.parents or self.marks.get(lemma, marks.NO_WORD) != marks.NO_WORD:
+                    self._claim(form, lemma, _AGREEMENT)
+                else:
+                    later.append((form, lemma))
+            waiting = later
+
+    def _conjugate(self) -> None:
+        rules = self.rules
+        for verb in self.inflecting:
+            # The table lacks slang, but it has the plural of a noun that ends as a verb does.
+            if verb in self.verbs or len(self.verb_forms.get(verb, ())) < 2:
+                for form in rules.apply("conjugation", verb):
+                    if verb not in self.verbs and self._claim_new(form, verb, _CONJUGATION):
+                        self.verb_forms[verb].append(form)
+        for verb, forms in self.verb_forms.items():
+            if len(forms) < _FEWEST_VERB_FORMS:
+                continue
+            self.verbs.add(verb)
+            for form in forms:
+                for other in rules.apply("same_verb", form):
+                    if self.table.get(other, other) == other and len(other) >= _SHORTEST_DERIVED:
+                        self._claim(other, verb, _CONJUGATION)
+            for form in dict.fromkeys([verb, *forms]):
+                is_short = _SHORTEST_DERIVED <= len(form) <= len(verb) + 1
+                joined = rules.apply("clitic", form) or (
+                    is_short and rules.apply("imperative", form)
+                )
+                for other in joined or ():
+                    self._claim_new(other, verb, _DERIVATION)
+
+    def _forgive_accents(self) -> None:
+        """A function word comes first, and a verb's form last. A tie goes to neither."""
+        best: dict[str, tuple[int, str, str | None]] = {}
+        for form in [form for form in (*self.marks, *self.parents) if not form.isascii()]:
+            headword, rank = form, 1
+            while headword not in self.marks:
+                headword = self.parents[headword][0]
+            if self.marks[headword] == marks.FUNCTION:
+                rank = 0 if form == headword else 2
+            elif self.marks[headword] == marks.NO_WORD or headword in self.verbs:
+                rank = 3 - (form == headword)
+            elif form != headword and self.parents[form][1] == _DERIVATION:
+                rank = 4
+            for plain in self.rules.plain(form):
+                known = best.get(plain)
+                if known is None or rank < known[0]:
+                    best[plain] = rank, headword, form
+                elif rank == known[0] and headword != known[1]:
+                    best[plain] = rank, known[1], None
+        for plain, (_, _, parent) in best.items():
+            if parent and plain not in self.table and plain not in self.names:
+                self._claim(plain, parent, _ACCENT)
+
+    def _in_preorder(self) -> _Forest:
+        children: dict[str, list[str]] = defaultdict(list)
+        for form, (parent, _) in self.parents.items():
+            children[parent].append(form)
+        words: list[str] = []
+        ends: list[int] = []
+
+        def visit(word: str) -> None:
+            node = len(words)
+            words.append(word)
+            ends.append(0)
+            # Spellings without accents were claimed last, and so come first.
+            for child in reversed(children.get(word, ())):
+                visit(child)
+            ends[node] = len(words)
+
+        for word in self.marks:
+            if word not in self.parents:
+                visit(word)
+        text = np.frombuffer("\n".join([*words, ""]).encode(), np.uint8)
+        bounds = np.concatenate([[0], np.flatnonzero(text == ord("\n")) + 1]).astype(np.int32)
+        keys = read_terms(words, self.language["elisions"]).keys
+        steps = np.array([self.parents.get(x, ("", _HEADWORD))[1] for x in words], np.uint8)
+        verbs = np.array([node for node, word in enumerate(words) if word in self.verbs], np.int64)
+        return _Forest(text, bounds, keys, np.array(ends, np.int32), steps, verbs, keys.argsort())
+
+
+def _lemma_table(code: str) -> tuple[dict[str, str], set[str]]:
+    """simplemma's lemma of each form, if it has the language; and its names, in lower case."""
+    from simplemma.strategies.dictionaries import DefaultDictionaryFactory
+
+    try:
+        pairs = DefaultDictionaryFactory().get_dictionary(code).items()
+    except ValueError:
+        return {}, set()
+    table, names = {}, set()
+    for form, lemma in pairs:
+        if not form.islower():
+            names.add(form.lower())
+        elif form.isalpha():
+            table[form] = lemma
+    return table, names
