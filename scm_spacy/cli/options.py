@@ -16,8 +16,29 @@ Posts = Annotated[
     Argument(metavar="INPUT...", help="Files, folders or patterns of posts; - for standard input."),
 ]
 RowsFile = Annotated[Path, Option("--output", "-o", help="A .csv, .jsonl or .parquet file.")]
+EncoderFolder = Annotated[
+    Path | None,
+    Option(metavar="FOLDER", help="The files of the ready models' encoder, if not the hub's."),
+]
 Keep = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="Carry a column into the output. Repeatable.")
+]
+Target = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=TERM,...", help="A target, as nurse=nurse,nurses. Repeatable."),
+]
+TargetFiles = Annotated[
+    list[Path] | None,
+    Option(
+        metavar="FILE", help="A file of targets, or a list that `scm targets` prints. Repeatable."
+    ),
+]
+Exclude = Annotated[
+    list[str] | None,
+    Option(
+        metavar="PHRASE|FILE",
+        help="A word or phrase that is to be no mention, and not scored by a lexicon. Repeatable.",
+    ),
 ]
 Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")]
 OptionalFolder = Annotated[
@@ -189,6 +210,12 @@ def document_options(
     ] = None,
 ) -> None:
     """The options for long texts, and for a table about them."""
+
+
+def given_targets(target: list[str] | None, targets: list[Path] | None) -> list[str | Path]:
+    """The values of `--target` and `--targets`, as the argument `targets`."""
+    named = [text if "=" in text else f"{text.split(',')[0]}={text}" for text in target or []]
+    return [*named, *(targets or [])]
 
 
 def parse_thresholds(given: list[str] | None) -> dict[str, float]:

@@ -36,7 +36,8 @@ _MARKS = (IDENTITY, SLUR, DESCRIPTION, FUNCTION, INFLECTION, NO_WORD, AMBIGUOUS)
 #: The classes that `rules.txt` may have. `docs/guides/languages.md` says what each holds.
 CLASSES = (
     *("names", "stop_words", "elisions", "abbreviations", "given", "surname"),
-    *("irregular", "uninflected", "feminine", "plural", "superlative", "diminutive", "unstressed"),
+    *("irregular", "uninflected", "also_feminine", "unaccented"),
+    *("feminine", "plural", "superlative", "diminutive", "unstressed"),
     *("infinitive", "participle", "conjugation", "same_verb", "clitic", "imperative", "ligature"),
     *("negators", "terminators", "pseudo_negations", "last_words", "conjunctions", "disjunctions"),
     *("clause_starts", "clause_negators", "raising_verbs", "content_negators", "concord_negators"),
@@ -90,8 +91,8 @@ class Language:
             layout, citation = (
                 "bundled, model-labelled",
                 (
-                    f"{self.lexicon_name}, the {self.name} lexicon of scm_spacy. It is model-labelled: "
-                    "its ratings are by a language model, not people."
+                    f"{self.lexicon_name}, the {self.name} lexicon of scm_spacy. It is "
+                    "model-labelled: its ratings are by a language model, not people."
                 ),
             )
         sources = (Source(self.table_name, layout, str(SEVEN_POINT), citation),)

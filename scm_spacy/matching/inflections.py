@@ -26,6 +26,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.metadata import version
 from itertools import product
+from sys import intern
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +41,7 @@ from scm_spacy.matching.terms import read_terms
 
 #: How a form comes from its parent. A phrase's words take only some of these.
 _HEADWORD, _ACCENT, _AGREEMENT, _CONJUGATION, _DERIVATION = range(5)
+_UNSCORED = (marks.IDENTITY, marks.SLUR, marks.DESCRIPTION)
 #: A noun may end as an infinitive does, but has fewer forms than this.
 _FEWEST_VERB_FORMS = 8
 #: Shorter words have no diminutives worth the false ones, and more accents make too many spellings.
@@ -319,13 +321,12 @@ class _Grower:
         cues = (*language["negators"], *language["bound_negators"], *language["preverbal"])
         for word in filter(str.isalpha, (*language["stop_words"], *cues)):
             self.marks.setdefault(word, marks.FUNCTION)
-        for word in language["uninflected"]:
-            self.marks.setdefault(word, marks.NO_WORD)
+        self.marks |= dict.fromkeys(language["uninflected"], marks.NO_WORD)
         #: Each form's parent, and the step from there. A headword may have one too.
         self.parents: dict[str, tuple[str, int]] = {}
         self.verb_forms: dict[str, list[str]] = defaultdict(list)
         for form, lemma in self.table.items():
-            if lemma in self.marks and lemma.endswith(self.rules.infinitives):
+            if self._has_forms(lemma) and lemma.endswith(self.rules.infinitives):
                 self.verb_forms[lemma].append(form)
         self.verbs = {x for x, own in self.verb_forms.items() if len(own) >= _FEWEST_VERB_FORMS}
         closed = (marks.FUNCTION, marks.NO_WORD)
@@ -347,6 +348,9 @@ class _Grower:
         self._forgive_accents()
         return self._in_preorder()
 
+    def _has_forms(self, word: str) -> bool:
+        return self.marks.get(word, marks.NO_WORD) != marks.NO_WORD
+
     def _claim(self, form: str, parent: str, step: int) -> bool:
         free = form not in self.parents and form not in self.marks
         if free:
@@ -356,6 +360,11 @@ class _Grower:
     def _claim_new(self, form: str, parent: str, step: int) -> bool:
         """Claim a form unless it is another word."""
         return form not in self.table and form not in self.names and self._claim(form, parent, step)
+
+    def _claim_for_verb(self, form: str, verb: str, step: int) -> bool:
+        """The table has many a verb's form as a lemma, but no rater took that for a word."""
+        is_free = self.table.get(form, form) == form and len(form) >= _SHORTEST_DERIVED
+        return is_free and (form in self.table or form not in self.names) and self._claim(form, verb, step)
 
     def _agree(self, words: list[str]) -> list[str]:
         """Claim plurals and feminines, and return the feminines."""
@@ -368,10 +377,12 @@ class _Grower:
                     claimed = fits and self._may_have(word, form)
                     if claimed and self._claim(form, word, _AGREEMENT) and kind == "feminine":
                         feminines.append(form)
+        also_feminine = set(self.language["also_feminine"])
         for word in words:
             for form in self.rules.apply("feminine", word):
-                # An unscored word must not take the ratings of another.
-                if self.marks[word] and self.marks.get(form) == self.marks[word]:
+                # `hija` is a headword and a form of `hijo`, but `casa` is no form of `caso`.
+                mark = self.marks.get(form)
+                if form in also_feminine or (mark == self.marks[word] and mark in _UNSCORED):
                     self.parents.setdefault(form, (word, _AGREEMENT))
         for form in feminines:
             for plural in self.rules.apply("plural", form):
@@ -382,7 +393,7 @@ class _Grower:
     def _may_have(self, word: str, form: str) -> bool:
         """A verb keeps its forms, but for those of a participle or of an unscored word."""
         lemma = self.table.get(form)
-        is_scored = self.marks.get(word) in ("", marks.AMBIGUOUS)
+        is_scored = self.marks.get(word) not in _UNSCORED
         return lemma not in self.verbs or not is_scored or word.endswith(self.rules.participles)
 
     def _follow_table(self) -> None:
@@ -395,7 +406,7 @@ class _Grower:
                     is_participle = form.endswith(self.rules.participles)
                     if form not in self.marks or (is_participle and not self.marks[form]):
                         self.parents[form] = lemma, _CONJUGATION
-                elif lemma in self.parents or self.marks.get(lemma, marks.NO_WORD) != marks.NO_WORD:
+                elif lemma in self.parents or self._has_forms(lemma):
                     self._claim(form, lemma, _AGREEMENT)
                 else:
                     later.append((form, lemma))
@@ -407,7 +418,8 @@ class _Grower:
             # The table lacks slang, but it has the plural of a noun that ends as a verb does.
             if verb in self.verbs or len(self.verb_forms.get(verb, ())) < 2:
                 for form in rules.apply("conjugation", verb):
-                    if verb not in self.verbs and self._claim_new(form, verb, _CONJUGATION):
+                    claim = self._claim_for_verb if verb in self.verbs else self._claim_new
+                    if claim(form, verb, _CONJUGATION):
                         self.verb_forms[verb].append(form)
         for verb, forms in self.verb_forms.items():
             if len(forms) < _FEWEST_VERB_FORMS:
@@ -415,14 +427,12 @@ class _Grower:
             self.verbs.add(verb)
             for form in forms:
                 for other in rules.apply("same_verb", form):
-                    if self.table.get(other, other) == other and len(other) >= _SHORTEST_DERIVED:
-                        self._claim(other, verb, _CONJUGATION)
+                    self._claim_for_verb(other, verb, _CONJUGATION)
             for form in dict.fromkeys([verb, *forms]):
                 is_short = _SHORTEST_DERIVED <= len(form) <= len(verb) + 1
-                joined = rules.apply("clitic", form) or (
-                    is_short and rules.apply("imperative", form)
-                )
-                for other in joined or ():
+                for other in rules.apply("clitic", form):
+                    self._claim_for_verb(other, verb, _DERIVATION)
+                for other in rules.apply("imperative", form) if is_short else ():
                     self._claim_new(other, verb, _DERIVATION)
 
     def _forgive_accents(self) -> None:
@@ -447,6 +457,11 @@ class _Grower:
         for plain, (_, _, parent) in best.items():
             if parent and plain not in self.table and plain not in self.names:
                 self._claim(plain, parent, _ACCENT)
+        for word in self.language["unaccented"]:
+            for plain in self.rules.plain(word) if word in self.marks or word in self.parents else ():
+                if plain not in self.marks:
+                    self.parents.pop(plain, None)  # So that it is claimed last, as the others are.
+                    self.parents[plain] = word, _ACCENT
 
     def _in_preorder(self) -> _Forest:
         children: dict[str, list[str]] = defaultdict(list)
@@ -488,5 +503,5 @@ def _lemma_table(code: str) -> tuple[dict[str, str], set[str]]:
         if not form.islower():
             names.add(form.lower())
         elif form.isalpha():
-            table[form] = lemma
+            table[form] = intern(lemma)
     return table, names
