@@ -119,7 +119,8 @@ def scoring_options(
     stop_words: Annotated[
         str | None,
         _scoring(
-            "Words never to score: a file, or for function words english, spanish, french or italian.",
+            "Words never to score: a file, or for function words english, spanish, french or "
+            "italian.",
             metavar="FILE",
         ),
     ] = None,

@@ -36,7 +36,7 @@ _MARKS = (IDENTITY, SLUR, DESCRIPTION, FUNCTION, INFLECTION, NO_WORD, AMBIGUOUS)
 #: The classes that `rules.txt` may have. `docs/guides/languages.md` says what each holds.
 CLASSES = (
     *("names", "stop_words", "elisions", "abbreviations", "given", "surname"),
-    *("irregular", "uninflected", "also_feminine", "unaccented"),
+    *("irregular", "uninflected", "auxiliaries", "also_feminine", "unaccented"),
     *("feminine", "plural", "superlative", "diminutive", "unstressed"),
     *("infinitive", "participle", "conjugation", "same_verb", "clitic", "imperative", "ligature"),
     *("negators", "terminators", "pseudo_negations", "last_words", "conjunctions", "disjunctions"),
@@ -122,6 +122,10 @@ class Language:
                 break
             seen.add(term)
         raise ScmError(f"{table.name}, line {line}: {mark!r} is not one of {listing(_MARKS, 9)}.")
+
+    def negators(self) -> list[str]:
+        kinds = [kind for kind in CLASSES if kind.endswith("negators") or kind == "postverbal"]
+        return list(dict.fromkeys(phrase for kind in kinds for phrase in self[kind]))
 
     def marked(self, *marks: str) -> list[str]:
         return [term for term, mark in self.marks.items() if mark in marks]

@@ -74,9 +74,12 @@ class _Forest(NamedTuple):
         return self.text[self.bounds[node] : self.bounds[node + 1] - 1].tobytes().decode()
 
     def with_accents(self, node: int) -> int:
-        """The node itself, or its parent if it only lacks accents. Those come first as children."""
+        """The node itself, or its parent if it only lacks accents."""
         while self.steps[node] == _ACCENT:
-            node -= 1
+            parent = node - 1
+            while self.ends[parent] <= node:
+                parent -= 1
+            node = parent
         return node
 
     def forms(self, node: int, steps: Iterable[int]) -> list[str]:
@@ -318,10 +321,15 @@ class _Grower:
             for word, mark in language.marks.items()
             if word.isalpha() and mark != marks.INFLECTION
         }
-        cues = (*language["negators"], *language["bound_negators"], *language["preverbal"])
-        for word in filter(str.isalpha, (*language["stop_words"], *cues)):
+        for word in filter(str.isalpha, (*language["stop_words"], *language.negators())):
             self.marks.setdefault(word, marks.FUNCTION)
         self.marks |= dict.fromkeys(language["uninflected"], marks.NO_WORD)
+        # `poder` is rated as a noun, so its tenses must be function words of their own.
+        auxiliaries = set(language["auxiliaries"])
+        irregular = {form for _, form in _pairs(language, "irregular")}
+        for form, lemma in self.table.items():
+            if lemma in auxiliaries and form not in irregular:
+                self.marks.setdefault(form, marks.FUNCTION)
         #: Each form's parent, and the step from there. A headword may have one too.
         self.parents: dict[str, tuple[str, int]] = {}
         self.verb_forms: dict[str, list[str]] = defaultdict(list)
@@ -364,7 +372,11 @@ class _Grower:
     def _claim_for_verb(self, form: str, verb: str, step: int) -> bool:
         """The table has many a verb's form as a lemma, but no rater took that for a word."""
         is_free = self.table.get(form, form) == form and len(form) >= _SHORTEST_DERIVED
-        return is_free and (form in self.table or form not in self.names) and self._claim(form, verb, step)
+        return (
+            is_free
+            and (form in self.table or form not in self.names)
+            and self._claim(form, verb, step)
+        )
 
     def _agree(self, words: list[str]) -> list[str]:
         """Claim plurals and feminines, and return the feminines."""
@@ -393,8 +405,11 @@ class _Grower:
     def _may_have(self, word: str, form: str) -> bool:
         """A verb keeps its forms, but for those of a participle or of an unscored word."""
         lemma = self.table.get(form)
-        is_scored = self.marks.get(word) not in _UNSCORED
-        return lemma not in self.verbs or not is_scored or word.endswith(self.rules.participles)
+        if lemma is None or lemma not in self.verbs or self.marks.get(word) in _UNSCORED:
+            return True
+        # `aiuto` only looks like a participle, since `aiuta` is its verb's stem and a vowel.
+        is_finite = len(form) < len(lemma) and lemma.startswith(form[:-1])
+        return word.endswith(self.rules.participles) and not is_finite
 
     def _follow_table(self) -> None:
         # A lemma may itself be a form, as `aimé` is in `aimée` → `aimé` → `aimer`.
@@ -438,7 +453,8 @@ class _Grower:
     def _forgive_accents(self) -> None:
         """A function word comes first, and a verb's form last. A tie goes to neither."""
         best: dict[str, tuple[int, str, str | None]] = {}
-        for form in [form for form in (*self.marks, *self.parents) if not form.isascii()]:
+        accented = [form for form in (*self.marks, *self.parents) if not form.isascii()]
+        for form in accented:
             headword, rank = form, 1
             while headword not in self.marks:
                 headword = self.parents[headword][0]
@@ -455,13 +471,16 @@ class _Grower:
                 elif rank == known[0] and headword != known[1]:
                     best[plain] = rank, known[1], None
         for plain, (_, _, parent) in best.items():
-            if parent and plain not in self.table and plain not in self.names:
+            if parent and plain not in self.table:
                 self._claim(plain, parent, _ACCENT)
-        for word in self.language["unaccented"]:
-            for plain in self.rules.plain(word) if word in self.marks or word in self.parents else ():
-                if plain not in self.marks:
-                    self.parents.pop(plain, None)  # So that it is claimed last, as the others are.
-                    self.parents[plain] = word, _ACCENT
+        # `oeuvre` is no other word than `œuvre`, whatever the table makes of it.
+        ligatures = str.maketrans(dict(_pairs(self.language, "ligature")))
+        typed = [(word.translate(ligatures), word) for word in accented] if ligatures else []
+        listed = filter(set(accented).__contains__, self.language["unaccented"])
+        typed += [(plain, word) for word in listed for plain in self.rules.plain(word)]
+        for plain, word in typed:
+            if plain != word and plain not in self.marks:
+                self.parents[plain] = word, _ACCENT
 
     def _in_preorder(self) -> _Forest:
         children: dict[str, list[str]] = defaultdict(list)
@@ -474,8 +493,7 @@ class _Grower:
             node = len(words)
             words.append(word)
             ends.append(0)
-            # Spellings without accents were claimed last, and so come first.
-            for child in reversed(children.get(word, ())):
+            for child in children.get(word, ()):
                 visit(child)
             ends[node] = len(words)
 

@@ -220,6 +220,4 @@ def scope_of(language: Language | None) -> Scope:
 def negators_of(language: Language | None) -> Sequence[str]:
     if language is None:
         return english_negators()
-    kinds = ("negators", "clause_negators", "content_negators", "concord_negators", "postverbal")
-    listed = (phrase for kind in (*kinds, "bound_negators") for phrase in language[kind])
-    return with_plain_spellings(language, listed)
+    return with_plain_spellings(language, language.negators())

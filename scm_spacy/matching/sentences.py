@@ -4,9 +4,9 @@ A *paragraph* ends at a blank line, and before an item of a list. Any other line
 space, since lines may be wrapped. The exception is a text that has no blank line, and in which most
 lines end as a sentence does: there each such line is a paragraph.
 
-A *sentence* lies within one paragraph, and is found by sentencex's rules for the language. They know
-abbreviations and initials, and do not split inside quotation marks or brackets. A language's folder
-lists the abbreviations that they miss.
+A *sentence* lies within one paragraph, and is found by sentencex's rules for the language. They
+know abbreviations and initials, and do not split inside quotation marks or brackets. A language's
+folder lists the abbreviations that they miss.
 
 A passage has at most `LONGEST` characters. That keeps memory flat on a text with no breaks, and
 time linear, since sentencex is quadratic in the number of unclosed brackets.

@@ -5,7 +5,8 @@ that differ only in whom they are about would lie apart. The paper drops demogra
 same reason (Appendix B).
 
 The rules need no tagger. Each word gets as bits the classes that `ignored.txt` lists it in, or the
-folder of another language, and a name is then told from an ordinary word by its case and by its neighbours.
+folder of another language, and a name is then told from an ordinary word by its case and by its
+neighbours.
 """
 
 from __future__ import annotations

@@ -27,8 +27,8 @@ from scm_spacy.polar.projection.seeds import Seed, Seeds, projected_words
 
 #: The number of words that a negator reaches in a projection, unless the user gives another.
 DEFAULT_REACH = 5
-#: In a language with no rules no word ends a negator's scope, as the English `but` does: in French, `but`
-#: is a goal. Only punctuation and the reach end it.
+#: In a language with no rules no word ends a negator's scope, as the English `but` does. Only
+#: punctuation and the reach end it.
 NO_SCOPE = Scope(terminators=())
 
 # The slots of the seed sentences. A choice that is listed twice is drawn twice as often.
