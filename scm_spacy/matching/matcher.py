@@ -406,7 +406,7 @@ def _read_words(
     source: WordList, bundled: Callable[[Language | None], Iterable[str]]
 ) -> tuple[str, ...]:
     """A file that is named as a language is read, except `english`, which was always a name."""
-    if source == "english":
+    if isinstance(source, str) and source == "english":
         source = bundled(None)
     elif isinstance(source, str | os.PathLike):
         known = () if user_path(source).is_file() else languages().values()

@@ -77,7 +77,7 @@ class AuthorCensus:
         posts = groups.by_cell(groups.posts).sum(axis=0)
         large = posts >= _FEWEST_POSTS_TO_WARN
         warnings = {
-            f"No {unit} mentions {{}}. English terms match as listed, so list plurals too.": posts == 0,
+            f"No {unit} mentions {{}}. In English, list plurals too.": posts == 0,
             f"Retweets are most of the {unit}s on {{}}. Compare with --drop-retweets.": (
                 large & (2 * self._retweets > posts)
             ),

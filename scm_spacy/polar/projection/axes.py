@@ -128,7 +128,7 @@ def _embed(embeddings: Embeddings, seeds: Seeds, has_added_neutral: bool) -> tup
     found = known(vectors)
     # The user did not choose the neutral sentences, and any vectors lack a few bundled seeds.
     lost = ~found & seeds.poles.any(axis=1) if has_added_neutral else ~found
-    if lost.mean() > (0.1 if seeds.are_bundled else 0):
+    if lost.mean() > (0.1 if seeds.are_bundled or seeds.are_open_ratings else 0):
         missing = seeds.subset(lost).texts
         warn(
             f"{embeddings.name} has no vector for {len(missing):,} of the {len(found):,} seeds, "

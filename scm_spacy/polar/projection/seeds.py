@@ -25,7 +25,7 @@ from scm_spacy.io.tables.base import Table, plain_name
 from scm_spacy.io.tables.reading import WholeTable, open_table, read_whole
 from scm_spacy.lexicon.bundled import DEFAULT_RATED, bundled_file, without_neutral_terms
 from scm_spacy.lexicon.dimensions import dimension_order, poles_of, resolve_thresholds
-from scm_spacy.lexicon.languages import Language
+from scm_spacy.lexicon.languages import Language, languages
 from scm_spacy.lexicon.loading import OneLexicon, known_names, load_lexicon
 from scm_spacy.lexicon.model import Lexicon, Source
 from scm_spacy.polar.quadrants import PLANE
@@ -122,6 +122,11 @@ class Seeds:
     @property
     def are_bundled(self) -> bool:
         return self.name in (RATINGS, TRAITS)
+
+    @property
+    def are_open_ratings(self) -> bool:
+        """Whether they are the lexicon of another language's folder."""
+        return any(self.name == one.lexicon_name for one in languages().values())
 
     def entries(self) -> list[Seed]:
         rows, columns = np.nonzero(~np.isnan(self.values))
