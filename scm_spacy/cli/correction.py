@@ -58,11 +58,17 @@ def sample(
     window: Annotated[
         int | None, Option(metavar="N", help="The study's --window, which keeps long texts whole.")
     ] = None,
+    lexicon: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="The study's --lexicon, if it is not English."),
+    ] = None,
+    lemmas: Annotated[bool, Option(help="As in the study, if it is not English.")] = True,
     **options: Any,
 ) -> None:
     """Draw a random sample for people to rate. Give the study's inputs, targets and filters."""
     options |= {"size": size, "seed": seed, "by": by, "rate": rate, "baseline": baseline}
     options |= {"keep": keep, "exclude": exclude, "window": window}
+    options |= {"lexicon": lexicon, "lemmas": lemmas}
     sheet = scm_spacy.sample_posts(posts, given_targets(target, targets), output=output, **options)
     record = sheet.attrs["record"]
     say_counts(record)

@@ -80,7 +80,8 @@ Lexicons = Annotated[
     list[str] | None,
     _scoring(
         "A file, folder, zip or installed name. Repeat it to merge several. The default, "
-        "open-v1, is model-labelled: use Words of Warmth for published results.",
+        "open-v1, is model-labelled: use Words of Warmth for published results. For Spanish, "
+        "French or Italian, give open-es, open-fr or open-it.",
         metavar="PATH|NAME",
     ),
 ]

@@ -24,7 +24,8 @@ from scm_spacy.lexicon import model
 from scm_spacy.lexicon.languages import Language, find_language, language_code, rules_of
 from scm_spacy.lexicon.loading import load_lexicon
 from scm_spacy.lexicon.model import Lexicon
-from scm_spacy.matching.languages import ENGLISH, language_names
+from scm_spacy.matching.languages import ENGLISH, guess_languages, language_names
+from scm_spacy.matching.words import find_words
 from scm_spacy.measures.base import in_words
 
 #: `open-v1` matches 40% of the words in English tweets, and 10% or less in French or Spanish ones.
@@ -87,6 +88,19 @@ def warn_of_misfit(lexicon: Lexicon, by_language: Sequence[int]) -> None:
         warn(f"{misfit} Their scores mean nothing. {_way_on(lexicon, by_language)}.")
     elif rules_of(lexicon):
         warn_of_mixture(lexicon, by_language)
+
+
+def warn_of_sample(lexicon: Lexicon, texts: Sequence[str]) -> None:
+    """A sample that is drawn by another language's rules is not one of the study's passages."""
+    words = find_words(texts)
+    by_language = np.bincount(guess_languages(words), words.lengths(), len(language_names()))
+    counts = by_language.astype(int).tolist()
+    _, seen = _likeliest(_others(rules_of(lexicon), counts))
+    if seen and sum(counts) >= FEWEST_WORDS and _misfit(lexicon, "", counts):
+        warn(
+            f"The passages seem to be in {seen.name}, but their mentions were not found by its "
+            f"rules. Give the study's lexicon here too, such as --lexicon {seen.lexicon_name}."
+        )
 
 
 def warn_of_tags(lexicon: Lexicon, tags: Mapping[str, int]) -> None:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import corpus, detector, documents, portrayal, ratings
+from benchmarks import corpus, detector, documents, languages, portrayal, ratings
 from benchmarks.measure import Sheet, Timing, side_by_side, time_once
 
 ROOT = Path(__file__).parents[2]
@@ -182,6 +182,11 @@ def long_texts(bench: Bench) -> None:
     documents.compare(bench.folder, bench.texts, 16 * bench.size, options, bench.sheet)
 
 
+def other_languages(bench: Bench) -> None:
+    """The bundled lexicons, each on posts of words drawn by their frequency in its language."""
+    languages.compare(bench.folder, bench.size, bench.rounds, bench.sheet)
+
+
 def reliability(bench: Bench) -> None:
     """1,000 split-half trials on 26,000 items and 300,000 invented ratings."""
     ratings.ratings(bench.folder, bench.rounds, bench.sheet)
@@ -205,6 +210,7 @@ PARTS = {
         copies,
         full_tweets,
         long_texts,
+        other_languages,
         component,
         startup,
         reliability,

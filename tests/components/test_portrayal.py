@@ -206,5 +206,5 @@ def test_wrong_settings(portraying, tmp_path):
         blind("The nurses lied.")[1]._.scm_portrayal  # noqa: B018
     nlp = portraying()
     assert nlp(TEXT)[4]._.scm_portrayal == expected(TEXT, NURSES)
-    with pytest.warns(ScmWarning, match="reads only English"):
+    with pytest.raises(ScmError, match="reads English only"):
         portraying(language="de", model=None)

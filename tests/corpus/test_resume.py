@@ -94,7 +94,7 @@ def test_a_run_that_is_out_of_room_resumes(write, many_posts, lexicon, tmp_path,
     assert output.read_bytes() == whole.read_bytes()
 
 
-POSTS = "id,lang,date,text,other\n1,en,01/02/2020,not kind cold fish teas,rude\n2,de,,rude,tea\n"
+POSTS = "id,lang,date,text,other\n1,en,01/02/2020,not kind cold fish teas,rude\n2,und,,rude,tea\n"
 
 
 @pytest.fixture

@@ -194,13 +194,17 @@ def test_a_study_with_no_mention_still_has_its_report(options, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("english", "named"), [(0, "the posts that mention a target"), (300, "the posts with wave 2")]
+    ("english", "expect", "named"),
+    [
+        (0, lambda **x: pytest.raises(ScmError, **x), "the posts that mention a target"),
+        (300, lambda **x: pytest.warns(ScmWarning, **x), "the posts with wave 2"),
+    ],
 )
-def test_another_language_gets_a_warning_whatever_the_lexicon(options, english, named):
+def test_another_language_is_noticed_whatever_the_lexicon(options, english, expect, named):
     texts = ["The nurse is kind to all of the children"] * english
     texts += ["La nurse de los niños es muy amable con el"] * 10
     posts = pd.DataFrame({"text": texts, "wave": [1] * english + [2] * 10})
-    with pytest.warns(ScmWarning, match=f"reads English only.* {named}"):
+    with expect(match=f"reads English only.* {named}"):
         scm_spacy.study(posts, "nurse", by="wave", min_coverage=0, **options)
 
 
@@ -208,6 +212,7 @@ def test_another_language_gets_a_warning_whatever_the_lexicon(options, english, 
     ("changed", "message"),
     [
         ({"language": "es"}, "reads English only"),
+        ({"lexicon": "open-it"}, "reads English only, but the lexicon open-it is Italian"),
         ({"encoder": "absent"}, "has no config.json"),
         ({"portrayal": False}, "no effect without --portrayal"),
         ({"portrayal": "model-best"}, "any weights as portrayal_model"),

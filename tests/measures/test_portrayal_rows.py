@@ -156,9 +156,15 @@ def test_a_column_of_codes_gets_a_warning(model):
         scm_spacy.portray(POSTS.dropna(), target_column="party", model=model)
 
 
-def test_another_language_gets_a_warning(model):
+def test_a_tag_of_another_language_gets_a_warning(model):
+    posts = pd.DataFrame({"text": ["The nurse is kind", "nurse amable"], "lang": ["en", "es"]})
+    with pytest.warns(ScmWarning, match="English only, but 1 posts are tagged"):
+        scm_spacy.portray(posts, "nurse", model=model)
+
+
+def test_another_language_is_refused(model):
     texts = pd.Series([f"La nurse de los niños es muy amable con el número {n}" for n in range(3)])
-    with pytest.warns(ScmWarning, match="reads English only"):
+    with pytest.raises(ScmError, match="reads English only.*Spanish.*open-es"):
         scm_spacy.portray(texts, "nurse", model=model)
 
 

@@ -1,0 +1,213 @@
+"""Spanish, French and Italian words and targets match in their other forms. All texts are invented."""
+
+from functools import cache
+
+import pandas as pd
+import pytest
+
+from scm_spacy import load_lexicon
+from scm_spacy.lexicon.languages import find_language
+from scm_spacy.matching.matcher import Matcher, MatchOptions
+from scm_spacy.matching.mentions import TargetFinder
+from scm_spacy.matching.sentences import Splitter
+from scm_spacy.matching.words import find_words
+
+
+@cache
+def bundled(code):
+    options = MatchOptions.resolve(negation=5, language=find_language(code))
+    return Matcher.load(f"open-{code}", options)
+
+
+def reading(matcher, text):
+    """The matched terms, each with a minus if it is negated."""
+    (found,) = matcher.match(matcher.split([text]))
+    terms = (matcher.lexicon.terms[entry] for entry in found.entries)
+    return " ".join("-" * int(x) + term for x, term in zip(found.negated, terms, strict=True))
+
+
+def own(code, terms, **options):
+    lexicon = load_lexicon(pd.DataFrame({"term": terms, "warmth": -1.0}), language=code)
+    return Matcher.load(lexicon, MatchOptions.resolve(**options))
+
+
+@pytest.mark.parametrize(
+    ("code", "term", "forms"),
+    [
+        ("es", "honrado", "honrada honradas honradísimo honradisimas HONRADOS"),
+        ("es", "cansado", "cansadas cansadito"),
+        ("es", "bueno", "buena buenas buenísima"),
+        ("es", "malo", "mala malos malísimo"),
+        ("es", "guapo", "guapísima guapita"),
+        ("es", "amable", "amables amabilísima"),
+        ("es", "ladrón", "ladrona ladrones ladron"),
+        ("es", "estúpido", "estupido estúpidas estupidas estupidísimo"),
+        ("es", "mentir", "miente mintieron mintió mintio mentirte mintiéndonos"),
+        ("es", "matar", "mataron mátalos matarlos"),
+        ("es", "amigo", "amiga amigas amiguitos"),
+        ("fr", "honnêteté", "l'honnêteté d’honnêteté honnetete honnêtete L'HONNÊTETÉ"),
+        ("fr", "fou", "folle folles fous"),
+        ("fr", "menteur", "menteuse menteuses"),
+        ("fr", "cœur", "coeur coeurs cœurs"),
+        ("fr", "œuvre", "oeuvre l'oeuvre oeuvres"),
+        ("fr", "aimer", "j'aime qu’aiment aimerions"),
+        ("fr", "méchant", "mechante méchantes"),
+        ("fr", "riche", "riches"),
+        ("it", "onestà", "dell'onestà l’onestà sull'onestà"),
+        ("it", "città", "citta citta'"),
+        ("it", "ladro", "ladra ladri ladre"),
+        ("it", "gentile", "gentili gentilissima gentilissimi"),
+        ("it", "aiutare", "aiutano aiutarlo aiutandoci aiutatemi t'aiuta"),
+        ("it", "gatto", "gatti gattacci"),
+    ],
+)
+def test_forms_count_as_their_term(code, term, forms):
+    assert {form: reading(bundled(code), form) for form in forms.split()} == dict.fromkeys(
+        forms.split(), term
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "term", "other"),
+    [
+        ("es", "caso", "casa"),
+        ("es", "año", "ano"),
+        ("es", "papá", "papa"),
+        ("es", "parar", "para"),
+        ("es", "comer", "como"),
+        ("es", "poder", "pudo"),
+        ("es", "trabajo", "trabaja"),
+        ("fr", "tâche", "tache"),
+        ("fr", "sûr", "sur"),
+        ("fr", "médecin", "médecine"),
+        ("it", "porto", "porta"),
+        ("it", "morto", "morte"),
+        ("it", "toro", "Torino"),
+        ("it", "pero", "però"),
+    ],
+)
+def test_another_word_is_no_form(code, term, other):
+    assert reading(own(code, [term]), f"{term} {other}") == term
+
+
+def test_an_own_lexicon_inflects_phrases_and_words_that_the_language_lacks():
+    terms = ["corrupto", "chorizófilo", "mala persona", "tomar el pelo", "simpatico", "robar"]
+    matcher = own("es", terms)
+    text = "corruptas, chorizofilas, malas personas, tomaron el pelo, simpática, robado"
+    assert reading(matcher, text) == " ".join(terms)
+    assert reading(Matcher.from_data(matcher.to_data()), text) == " ".join(terms)
+    assert reading(own("es", terms, lemmas=False), text) == ""
+    assert reading(own("es", terms, stop_words=["corrupta", "mala persona"]), text[:40]) == terms[1]
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "expected"),
+    [
+        ("es", "No es nada amable", "-amable"),
+        ("es", "nunca miente", "-mentir"),
+        ("es", "no miente jamas", "-mentir"),
+        ("es", "ni honesto ni amable", "-honesto -amable"),
+        ("es", "no es cruel sino amable", "-cruel amable"),
+        ("es", "no solo es amable", "amable"),
+        ("es", "poco amable, un poco cruel", "-amable cruel"),
+        ("es", "No creo que sea honesto", "-honesto"),
+        ("es", "No, es amable", "amable"),
+        ("fr", "Elle n'est pas gentille", "-gentil"),
+        ("fr", "elle est pas gentille", "-gentil"),
+        ("fr", "il ne ment jamais", "-mentir"),
+        ("fr", "ils ne nous aident pas", "-aider"),
+        ("fr", "j’aime pas", "-aimer"),
+        ("fr", "les immigrés mentent pas", "-mentir"),
+        ("fr", "il aide pas", "-aide"),
+        ("fr", "un ami pas honnête", "ami -honnête"),
+        ("fr", "elle n'est plus gentille", "-gentil"),
+        ("fr", "elle est plus gentille", "gentil"),
+        ("fr", "il n'est que gentil", "gentil"),
+        ("fr", "il ne ment pas seulement", "mentir"),
+        ("fr", "personne n'est honnête", "-honnête"),
+        ("fr", "il n'est pas sans charme", "charme"),
+        ("fr", "n'est-il pas gentil", "-gentil"),
+        ("fr", "pas méchant mais stupide", "-méchant stupide"),
+        ("fr", "je ne pense pas qu'il soit honnête", "-honnête"),
+        ("it", "non ha mai mentito", "-mentire"),
+        ("it", "non e' onesto", "-onesto"),
+        ("it", "mai gentile", "-gentile"),
+        ("it", "non è affatto crudele ma gentile", "-crudele gentile"),
+        ("it", "un po' crudele, poco gentile", "crudele -gentile"),
+        ("it", "non solo gentile", "gentile"),
+    ],
+)
+def test_negation(code, text, expected):
+    assert reading(bundled(code), text) == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "frame", "words"),
+    [
+        ("es", "Tiene la piel {}.", "oscura clara negra blanca suave"),
+        ("es", "Su piel es muy {}.", "morena clara"),
+        ("es", "Son {} amables.", "mujeres hombres musulmanas judíos inmigrantes ancianos gordas"),
+        ("fr", "Elle a la peau {}.", "foncée claire noire blanche sombre douce"),
+        ("fr", "Des {} gentils.", "immigrés juifs arabes aveugles handicapés homosexuels"),
+        ("it", "Ha la pelle {}.", "scura chiara nera bianca"),
+        ("it", "Sono {} gentili.", "donne uomini ebrei immigrate ciechi musulmani"),
+    ],
+)
+def test_identity_terms_and_descriptions_change_no_score(code, frame, words):
+    assert len({reading(bundled(code), frame.format(word)) for word in words.split()}) == 1
+
+
+def test_a_word_that_may_describe_the_body_counts_elsewhere():
+    assert reading(bundled("fr"), "une femme douce") == "doux"
+
+
+def mentioned(code, targets, text, **options):
+    finder = TargetFinder(targets, options.pop("exclude", ()), find_language(code), **options)
+    return [finder.names[n] for n in finder.find(find_words([text], finder.elisions)).targets]
+
+
+@pytest.mark.parametrize(
+    ("code", "term", "texts"),
+    [
+        ("fr", "immigré", "L'immigré|d’immigrés|immigrées|les immigres|#StopImmigrés|l' immigré"),
+        ("fr", "gilet jaune", "gilets jaunes"),
+        ("fr", "personne âgée", "personnes agees"),
+        ("fr", "grand-mère", "grands-mères|grand mere"),
+        ("es", "enfermero", "enfermeras|enfermerita"),
+        ("es", "médico", "médicas|medico"),
+        ("es", "musulmán", "musulmanes|musulmana|musulman"),
+        ("es", "politico", "políticos"),
+        ("es", "podemita", "podemitas"),
+        ("it", "immigrato", "dell'immigrato|un’immigrata|immigrate"),
+        ("it", "uomo politico", "uomini politici"),
+    ],
+)
+def test_targets_are_found_in_their_forms(code, term, texts):
+    assert [x for x in texts.split("|") if not mentioned(code, {"t": [term]}, x)] == []
+
+
+def test_a_form_mentions_the_nearest_term():
+    targets = {"son": ["hijo"], "daughter": ["hija"], "stepdaughter": ["hija adoptiva"]}
+    assert mentioned("es", targets, "hijas") == ["daughter"]
+    assert mentioned("es", targets, "hijos") == ["son"]
+    assert mentioned("es", targets, "hijas", lemmas=False) == []
+    assert mentioned("es", targets, "hijos de puta", exclude=["hijo de puta"]) == []
+    assert mentioned("fr", {"doctor": ["médecin"]}, "la médecine") == []
+    assert mentioned("es", {"politician": ["político"]}, "la política") == []
+
+
+def test_an_elision_is_a_word_and_other_apostrophes_are_not():
+    assert bundled("fr").split(["Aujourd'hui l'ami qu’il aime"]).lengths().tolist() == [6]
+    assert find_words(["l'ami"]).lengths().tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("code", "sentences"),
+    [
+        ("es", ["La Dra. Pérez vive en EE. UU. desde ayer.", "¿Vino el Sr. Gil?", "¡No!"]),
+        ("fr", ["M. Dupont a vu Mme. Roy et J. Morel.", "Est-il là ?", "C'est tout."]),
+        ("it", ["Il sig. Rossi vede l'avv. Neri.", "Va bene?", "Fine."]),
+    ],
+)
+def test_sentences(code, sentences):
+    assert list(Splitter("sentence", find_language(code))([" ".join(sentences)])) == sentences
