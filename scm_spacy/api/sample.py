@@ -50,7 +50,7 @@ def sample_posts(
     keep: str | Sequence[str] | None = None,
     exclude: ExcludeInput | None = None,
     window: int | None = None,
-    lexicon: LexiconInput | None = None,
+    lexicon: "LexiconInput | None" = None,
     lemmas: bool = True,
     **options: Any,
 ) -> pd.DataFrame:

@@ -46,6 +46,8 @@ _UNSCORED = (marks.IDENTITY, marks.SLUR, marks.DESCRIPTION)
 _FEWEST_VERB_FORMS = 8
 #: Shorter words have no diminutives worth the false ones, and more accents make too many spellings.
 _SHORTEST_DERIVED, _MOST_ACCENTS = 4, 4
+#: Ratings that differ by at most one of their seven points, on the scale −1 to 1.
+_ALIKE = 0.5
 #: In a phrase, only this many words inflect, beside function words.
 _INFLECTED_WORDS = 3
 #: The last vowel group of a stem that a consonant follows. Its strong vowel takes the stress.
@@ -337,6 +339,9 @@ class _Grower:
             if self._has_forms(lemma) and lemma.endswith(self.rules.infinitives):
                 self.verb_forms[lemma].append(form)
         self.verbs = {x for x, own in self.verb_forms.items() if len(own) >= _FEWEST_VERB_FORMS}
+        self._ratings = dict(zip(language.lexicon.terms, language.lexicon.values, strict=True))
+        participles = [f"-{ending}" for ending in self.rules.participles]
+        self._participles = tuple(x[1:] for one in participles for x in self.rules.genders(one))
         closed = (marks.FUNCTION, marks.NO_WORD)
         self.inflecting = [word for word, mark in self.marks.items() if mark not in closed]
 
@@ -344,13 +349,20 @@ class _Grower:
         for lemma, form in _pairs(self.language, "irregular"):
             self.marks.setdefault(lemma, marks.NO_WORD)
             self.parents[form] = lemma, _CONJUGATION if lemma in self.verbs else _AGREEMENT
+        for form, origin in list(self.parents.items()):  # `malas` comes from `mala`.
+            for plural in self.rules.apply("plural", form):
+                if self.parents.get(plural) == origin and origin[1] == _AGREEMENT:
+                    self.parents[plural] = form, _AGREEMENT
         nominal = [word for word in self.inflecting if word not in self.verbs]
         feminines = self._agree(nominal)
         self._follow_table()
         self._conjugate()
-        for word in (*nominal, *feminines):
+        # The shorter word comes first: `enfermerita` is of `enfermera`, and not of `enfermería`.
+        for word in sorted((*nominal, *feminines), key=len):
             for form in self.rules.derived(word):
-                if self._claim_new(form, word, _DERIVATION):
+                if self._is_alike(form, word):
+                    self.parents.setdefault(form, (word, _DERIVATION))
+                elif self._claim_new(form, word, _DERIVATION):
                     for plural in self.rules.apply("plural", form):
                         self._claim_new(plural, form, _AGREEMENT)
         self._forgive_accents()
@@ -358,6 +370,18 @@ class _Grower:
 
     def _has_forms(self, word: str) -> bool:
         return self.marks.get(word, marks.NO_WORD) != marks.NO_WORD
+
+    def _is_alike(self, form: str, word: str) -> bool:
+        """Whether a headword is marked or rated much as `word` is: `amiguito`, but not `bolsillo`."""
+        if form not in self.marks:
+            return False
+        headword = word if word in self.marks else self.parents[word][0]
+        if self.marks[form] in _UNSCORED:
+            return self.marks[form] == self.marks.get(headword)
+        first, second = self._ratings.get(form), self._ratings.get(headword)
+        if first is None or second is None:
+            return False
+        return bool(first @ second > 0 and np.abs(first - second).max() < _ALIKE)
 
     def _claim(self, form: str, parent: str, step: int) -> bool:
         free = form not in self.parents and form not in self.marks
@@ -409,7 +433,7 @@ class _Grower:
             return True
         # `aiuto` only looks like a participle, since `aiuta` is its verb's stem and a vowel.
         is_finite = len(form) < len(lemma) and lemma.startswith(form[:-1])
-        return word.endswith(self.rules.participles) and not is_finite
+        return word.endswith(self._participles) and not is_finite
 
     def _follow_table(self) -> None:
         # A lemma may itself be a form, as `aimé` is in `aimée` → `aimé` → `aimer`.

@@ -1,4 +1,4 @@
-"""A pipeline of a language with no rules takes no English default. The words' values are invented."""
+"""A pipeline of another language takes no English default. The words' values are invented."""
 
 import numpy as np
 import pytest
@@ -76,6 +76,9 @@ def test_own_tables_follow_the_rules_of_a_pipeline_that_has_some(write):
 
 @pytest.mark.filterwarnings("ignore:.*has no vector")
 def test_the_default_seeds_of_vectors_are_the_ratings_of_their_language():
-    projector = scm_spacy.load_projector(with_vectors("fr"))
+    nlp = with_vectors("fr")
+    for word, vector in {"génie": (0, 1), "incapable": (0, -1)}.items():
+        nlp.vocab.set_vector(word, np.array(vector, "f"))
+    projector = scm_spacy.load_projector(nlp)
     assert (projector.seeds, projector.describe()["model_labelled"]) == ("open-fr", True)
     assert projector.project(["gentil"])[0, 0] > projector.project(["méchant"])[0, 0]

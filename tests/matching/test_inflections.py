@@ -1,4 +1,4 @@
-"""Spanish, French and Italian words and targets match in their other forms. All texts are invented."""
+"""Spanish, French and Italian words and targets match in their forms. All texts are invented."""
 
 from functools import cache
 
@@ -36,15 +36,15 @@ def own(code, terms, **options):
     [
         ("es", "honrado", "honrada honradas honradísimo honradisimas HONRADOS"),
         ("es", "cansado", "cansadas cansadito"),
-        ("es", "bueno", "buena buenas buenísima"),
+        ("es", "bueno", "buena buenas buen"),
         ("es", "malo", "mala malos malísimo"),
-        ("es", "guapo", "guapísima guapita"),
+        ("es", "guapo", "guapas guapita"),
         ("es", "amable", "amables amabilísima"),
         ("es", "ladrón", "ladrona ladrones ladron"),
         ("es", "estúpido", "estupido estúpidas estupidas estupidísimo"),
         ("es", "mentir", "miente mintieron mintió mintio mentirte mintiéndonos"),
         ("es", "matar", "mataron mátalos matarlos"),
-        ("es", "amigo", "amiga amigas amiguitos"),
+        ("es", "amigo", "amiga amigas"),
         ("fr", "honnêteté", "l'honnêteté d’honnêteté honnetete honnêtete L'HONNÊTETÉ"),
         ("fr", "fou", "folle folles fous"),
         ("fr", "menteur", "menteuse menteuses"),
@@ -88,6 +88,11 @@ def test_forms_count_as_their_term(code, term, forms):
 )
 def test_another_word_is_no_form(code, term, other):
     assert reading(own(code, [term]), f"{term} {other}") == term
+
+
+def test_a_rated_form_of_a_word_still_counts_as_it_in_another_lexicon():
+    terms = ["guapo", "bueno", "amigo", "cansado"]
+    assert reading(own("es", terms), "guapísima buenisimos amiguitos cansadas") == " ".join(terms)
 
 
 def test_an_own_lexicon_inflects_phrases_and_words_that_the_language_lacks():

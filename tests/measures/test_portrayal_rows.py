@@ -164,7 +164,7 @@ def test_a_tag_of_another_language_gets_a_warning(model):
 
 def test_another_language_is_refused(model):
     texts = pd.Series([f"La nurse de los niños es muy amable con el número {n}" for n in range(3)])
-    with pytest.raises(ScmError, match="reads English only.*Spanish.*open-es"):
+    with pytest.raises(ScmError, match=r"reads English only.*Spanish.*open-es"):
         scm_spacy.portray(texts, "nurse", model=model)
 
 
