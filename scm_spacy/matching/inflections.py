@@ -46,8 +46,8 @@ _UNSCORED = (marks.IDENTITY, marks.SLUR, marks.DESCRIPTION)
 _FEWEST_VERB_FORMS = 8
 #: Shorter words have no diminutives worth the false ones, and more accents make too many spellings.
 _SHORTEST_DERIVED, _MOST_ACCENTS = 4, 4
-#: Ratings that differ by at most one of their seven points, on the scale −1 to 1.
-_ALIKE = 0.5
+#: The cosine above which the ratings of two words lean the same way.
+_ALIKE = 0.75
 #: In a phrase, only this many words inflect, beside function words.
 _INFLECTED_WORDS = 3
 #: The last vowel group of a stem that a consonant follows. Its strong vowel takes the stress.
@@ -372,7 +372,7 @@ class _Grower:
         return self.marks.get(word, marks.NO_WORD) != marks.NO_WORD
 
     def _is_alike(self, form: str, word: str) -> bool:
-        """Whether a headword is marked or rated much as `word` is: `amiguito`, but not `bolsillo`."""
+        """Whether a headword is marked or rated as `word` is: `amiguito`, but not `bolsillo`."""
         if form not in self.marks:
             return False
         headword = word if word in self.marks else self.parents[word][0]
@@ -381,7 +381,7 @@ class _Grower:
         first, second = self._ratings.get(form), self._ratings.get(headword)
         if first is None or second is None:
             return False
-        return bool(first @ second > 0 and np.abs(first - second).max() < _ALIKE)
+        return bool(first @ second > _ALIKE * np.linalg.norm(first) * np.linalg.norm(second))
 
     def _claim(self, form: str, parent: str, step: int) -> bool:
         free = form not in self.parents and form not in self.marks

@@ -50,7 +50,7 @@ def agreement(code: str, first: pd.DataFrame, marks: dict[str, str]) -> dict[str
     rows = rows[rows["term"].isin(list(marks))]
     is_rated = rows["trust"].notna()
     second = scm_spacy.load_lexicon(rows[is_rated][["term", *first.columns[1:]]], scale="-3:3")
-    both = second.to_frame().join(first, how="inner", rsuffix=" first")
+    both = second.to_frame().join(first.add_suffix(" first"), how="inner")
     found = {
         "rated twice": str(len(rows)),
         "agree on whether to score": f"{np.mean(is_rated == rows['term'].isin(first.index)):.0%}",

@@ -35,8 +35,8 @@ def own(code, terms, **options):
     ("code", "term", "forms"),
     [
         ("es", "honrado", "honrada honradas honradísimo honradisimas HONRADOS"),
-        ("es", "cansado", "cansadas cansadito"),
-        ("es", "bueno", "buena buenas buen"),
+        ("es", "cansado", "cansados cansadito"),
+        ("es", "bueno", "buena buenas"),
         ("es", "malo", "mala malos malísimo"),
         ("es", "guapo", "guapas guapita"),
         ("es", "amable", "amables amabilísima"),
@@ -55,9 +55,10 @@ def own(code, terms, **options):
         ("fr", "riche", "riches"),
         ("it", "onestà", "dell'onestà l’onestà sull'onestà"),
         ("it", "città", "citta citta'"),
-        ("it", "ladro", "ladra ladri ladre"),
-        ("it", "gentile", "gentili gentilissima gentilissimi"),
+        ("it", "ladro", "ladri"),
+        ("it", "gentile", "gentili"),
         ("it", "aiutare", "aiutano aiutarlo aiutandoci aiutatemi t'aiuta"),
+        ("it", "onesto", "onesta onestissimi"),
         ("it", "gatto", "gatti gattacci"),
     ],
 )
@@ -93,6 +94,8 @@ def test_another_word_is_no_form(code, term, other):
 def test_a_rated_form_of_a_word_still_counts_as_it_in_another_lexicon():
     terms = ["guapo", "bueno", "amigo", "cansado"]
     assert reading(own("es", terms), "guapísima buenisimos amiguitos cansadas") == " ".join(terms)
+    terms = ["pazzo", "ladro", "gentile", "attore", "fare"]
+    assert reading(own("it", terms), "pazza ladre gentilissima attrici farlo") == " ".join(terms)
 
 
 def test_an_own_lexicon_inflects_phrases_and_words_that_the_language_lacks():
@@ -134,7 +137,7 @@ def test_an_own_lexicon_inflects_phrases_and_words_that_the_language_lacks():
         ("fr", "n'est-il pas gentil", "-gentil"),
         ("fr", "pas méchant mais stupide", "-méchant stupide"),
         ("fr", "je ne pense pas qu'il soit honnête", "-honnête"),
-        ("it", "non ha mai mentito", "-mentire"),
+        ("it", "non mentono mai", "-mentire"),
         ("it", "non e' onesto", "-onesto"),
         ("it", "mai gentile", "-gentile"),
         ("it", "non è affatto crudele ma gentile", "-crudele gentile"),

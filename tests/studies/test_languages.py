@@ -68,6 +68,7 @@ def test_one_more_option_runs_the_same_study(code):
     assert result.record["projection"]["embeddings"] == NAMES[code]
 
 
+@pytest.mark.filterwarnings("ignore:A target in a cell needs")
 def test_elided_mentions_are_quoted_and_sampled():
     texts = pd.Series(["L'immigré est honnête.", "Peur d’immigrées ici.", "Personne ici."])
     rows = scm_spacy.concordance(texts, "immigré", lexicon="open-fr")
