@@ -110,7 +110,7 @@ class Scorer(Annotator, ABC):
 class LexiconScorer(Scorer):
     """The `scm_lexicon` component. `make_lexicon_scorer` describes its settings."""
 
-    factory, format_version, file_name = extensions.LEXICON_KEY, 3, "matcher.msgpack"
+    factory, format_version, file_name = extensions.LEXICON_KEY, 2, "matcher.msgpack"
 
     def __init__(self, name: str, config: dict[str, Any], language: str) -> None:
         check_denominator(config["denominator"])
@@ -170,7 +170,7 @@ class LexiconScorer(Scorer):
 class PolarProjector(Scorer):
     """The `scm_projector` component. `make_projector` describes its settings."""
 
-    factory, format_version, file_name = extensions.PROJECTOR_KEY, 3, "projection.msgpack"
+    factory, format_version, file_name = extensions.PROJECTOR_KEY, 2, "projection.msgpack"
 
     def __init__(
         self, name: str, config: dict[str, Any], vocab: Vocab, language: str, pipeline: str

@@ -26,6 +26,7 @@ from scm_spacy.polar.quadrants import PLANE, QUADRANTS, quadrant_numbers
 
 #: A batch that may not fit carries its words in each language, under this key of its metadata.
 _LANGUAGES = b"languages"
+_CHECKED_POSTS = 1_000
 _QUADRANT = "polar_quadrant"
 
 
@@ -71,10 +72,13 @@ class PostScorer:
         kept = [posts.carried[name] for name in self.keep]
         arrays = [*kept, *map(number_array, numbers), *self._projected(posts, words)]
         schema = self.schema
-        # Related languages share so many words that their coverage shows nothing.
-        is_english = matcher.lexicon.language in (None, ENGLISH)
-        if not is_english or counts.matched.sum(axis=1).max() < MIN_COVERAGE * counts.words.sum():
-            by_language = np.bincount(guess_languages(words), counts.words, len(language_names()))
+        is_poor = counts.matched.sum(axis=1).max() < MIN_COVERAGE * counts.words.sum()
+        # Related languages share so many words that good coverage needs a check too, on a sample.
+        if is_poor or matcher.lexicon.language not in (None, ENGLISH):
+            lengths = counts.words if is_poor else counts.words[:_CHECKED_POSTS]
+            guessed = guess_languages(words._replace(first=words.first[: len(lengths) + 1]))
+            by_language = np.bincount(guessed, lengths, len(language_names()))
+            by_language = by_language * len(counts.words) / len(lengths)
             schema = schema.with_metadata({_LANGUAGES: by_language.astype(np.int64).tobytes()})
         if "id" not in posts.fields:
             return pa.RecordBatch.from_arrays(arrays, schema=schema.remove(0))
