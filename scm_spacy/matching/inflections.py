@@ -405,11 +405,11 @@ class _Grower:
     def _agree(self, words: list[str]) -> list[str]:
         """Claim plurals and feminines, and return the feminines."""
         feminines = [form for form, (_, step) in self.parents.items() if step == _AGREEMENT]
-        # Where two headwords have the same form, the table decides.
-        for is_confirmed, kind in product((True, False), ("plural", "feminine")):
+        # Where two headwords have the same form, the table decides, and then a rule's first ending.
+        for endings, kind in product((0, 1, None), ("plural", "feminine")):
             for word in words:
-                for form in self.rules.apply(kind, word):
-                    fits = self.table.get(form) == word or not is_confirmed
+                for form in self.rules.apply(kind, word)[: endings or None]:
+                    fits = endings != 0 or self.table.get(form) == word
                     claimed = fits and self._may_have(word, form)
                     if claimed and self._claim(form, word, _AGREEMENT) and kind == "feminine":
                         feminines.append(form)

@@ -77,8 +77,8 @@ class PostScorer:
         if is_poor or matcher.lexicon.language not in (None, ENGLISH):
             lengths = counts.words if is_poor else counts.words[:_CHECKED_POSTS]
             guessed = guess_languages(words._replace(first=words.first[: len(lengths) + 1]))
-            by_language = np.bincount(guessed, lengths, len(language_names()))
-            by_language = by_language * len(counts.words) / len(lengths)
+            sampled = np.bincount(guessed, lengths, len(language_names()))
+            by_language = sampled * len(counts.words) / len(lengths)
             schema = schema.with_metadata({_LANGUAGES: by_language.astype(np.int64).tobytes()})
         if "id" not in posts.fields:
             return pa.RecordBatch.from_arrays(arrays, schema=schema.remove(0))

@@ -105,7 +105,7 @@ class StudyScorer:
                 (kind, one.dimensions, reads, uuid4() if settings is None else settings)
             )
         # `min_coverage` is applied at the end, so a study that it stopped can resume without it.
-        own = {"min_coverage": None, "measures": measures, "carried": self.carried}
+        own: dict[str, Any] = {"min_coverage": None, "measures": measures, "carried": self.carried}
         own |= {"inflected_targets": True} if self._finder.inflects else {}
         return vars(self.design) | own
 

@@ -80,6 +80,7 @@ def test_metadata_by_file_serves_each_row_of_a_table_or_each_line(read, write):
         assert cells(scores, "party") == ["x", "x"]
 
 
+@pytest.mark.filterwarnings("ignore:.*tagged posts are in another language")
 def test_filters_use_the_metadata(score, write, folder):
     table = write("m.csv", "file,year,lang\n101,1949.0,en\nb.1,1950,fr\n")
     assert cells(score(folder, metadata=table, since=1950), "id") == ["b.1.txt"]

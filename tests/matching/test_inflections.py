@@ -58,7 +58,7 @@ def own(code, terms, **options):
         ("it", "ladro", "ladri"),
         ("it", "gentile", "gentili"),
         ("it", "aiutare", "aiutano aiutarlo aiutandoci aiutatemi t'aiuta"),
-        ("it", "onesto", "onesta onestissimi"),
+        ("it", "onesto", "onesti onestissimi"),
         ("it", "gatto", "gatti gattacci"),
     ],
 )

@@ -12,6 +12,7 @@ LONG = {"truncated": True, "extended_tweet": {"full_text": "kind and honest"}}
 
 
 @pytest.mark.parametrize("form", [json_lines, json.dumps, lambda r: json.dumps(r, indent=2)])
+@pytest.mark.filterwarnings("ignore:.*tagged posts are in another language")
 def test_version_1(read, form):
     records = [
         {"delete": {"status": {"id": 9}}},
@@ -87,6 +88,7 @@ def test_a_text_whose_rest_is_missing_is_counted_as_cut_short(read, record):
     assert counts(scores)["among_posts"]["cut_short"] == 1
 
 
+@pytest.mark.filterwarnings("ignore:.*tagged posts are in another language")
 def test_twarc_csv(read):
     header = ["id", "conversation_id", "referenced_tweets.replied_to.id"]
     header += ["referenced_tweets.retweeted.id", "author_id", "created_at", "text", "lang"]
