@@ -24,6 +24,7 @@ from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.tables.base import find_column
 from scm_spacy.io.tables.reading import WholeTable, read_numbers, read_one_table
 from scm_spacy.lexicon.dimensions import SEVEN_POINT
+from scm_spacy.lexicon.formats.tables import blank_summary_row
 from scm_spacy.lexicon.model import ENGLISH, Lexicon, Source, merge, normal_form
 from scm_spacy.lexicon.word_lists import read_word_classes
 
@@ -78,12 +79,16 @@ class Language:
     def lexicon(self) -> Lexicon:
         table = self._table
         values = np.stack([read_numbers(table, self._column(x)) for x in _DIMENSIONS], axis=1)
-        rated = ~np.isnan(values).all(axis=1)
+        blank_summary_row(table, self._cells("term"), values)
+        rated, missing = ~np.isnan(values).all(axis=1), np.isnan(values).any(axis=1)
         unmarked = np.isin(self._cells("mark"), ("", AMBIGUOUS))
-        for row in np.flatnonzero((rated != unmarked) | (np.abs(values) > 3).any(axis=1))[:1]:
+        wrong = (rated != unmarked) | (rated & missing) | (np.abs(values) > 3).any(axis=1)
+        if not rated.any():
+            raise ScmError(f"{table.name} has no rated terms.")
+        for row in np.flatnonzero(wrong)[:1]:
             raise ScmError(
-                f"{table.name}, line {table.lines[row]}: give either ratings from -3 to 3, or the "
-                "mark of a word that has none."
+                f"{table.name}, line {table.lines[row]}: give either three ratings from -3 to 3, "
+                "or the mark of a word that has none."
             )
         terms = tuple(term for term, kept in zip(self.marks, rated, strict=True) if kept)
         layout, citation = "language folder", ""

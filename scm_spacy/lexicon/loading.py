@@ -75,7 +75,9 @@ def load_lexicon(
     if not isinstance(given, list | tuple):
         given = [given]
     ends = None if scale is None else Scale.parse(scale)
-    merged = merge([part for one in given or [DEFAULT] for part in _load(one, ends, language)])
+    known = find_language(language and language.lower())
+    column = known.name if known else language
+    merged = merge([part for one in given or [DEFAULT] for part in _load(one, ends, column)])
     return _declared(merged, language) if language else merged
 
 

@@ -57,7 +57,8 @@ def read_word_classes(path: Path) -> dict[str, list[str]]:
         name, colon, patterns = unicodedata.normalize("NFC", line).partition(":")
         if not colon:
             raise ScmError(f"{path}, line {number}: write a class, a colon, and its entries.")
-        classes.setdefault(name.strip(), []).extend(filter(None, expand(patterns)))
+        entries = expand(re.sub(r"[;\t]", ",", patterns))
+        classes.setdefault(name.strip().lower(), []).extend(filter(None, entries))
     return classes
 
 

@@ -200,7 +200,8 @@ def test_a_fifth_language_is_only_a_folder(fifth, tmp_path, monkeypatch):
         ({"rules": RULES + "pas\n"}, "line 8: write a class"),
         ({"rules": RULES + "plural: -os\n"}, "must be a pair"),
         ({"table": TABLE + "dona\t\t\t\twoman\n"}, "line 4: 'woman' is not one of"),
-        ({"table": TABLE + "dona\t5\t0\t0\t\n"}, "line 4: give either ratings"),
+        ({"table": TABLE + "dona\t5\t0\t0\t\n"}, "line 4: give either three ratings"),
+        ({"table": TABLE + "dona\t1\t\t0\t\n"}, "line 4: give either three ratings"),
         ({"table": TABLE + "honrat\t1\t0\t0\t\n"}, "line 4: .*listed twice"),
     ],
 )

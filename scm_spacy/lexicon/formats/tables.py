@@ -21,7 +21,6 @@ from scm_spacy.io.outputs import write_atomically
 from scm_spacy.io.tables.base import find_column, plain_name
 from scm_spacy.io.tables.reading import WholeTable, read_numbers
 from scm_spacy.lexicon.dimensions import SEVEN_POINT, UNIT, WCTS, Scale
-from scm_spacy.lexicon.languages import find_language
 from scm_spacy.lexicon.model import PREDICTED, RATED, Lexicon, Source, average_by_term, from_rows
 
 EXTENSION_CITATION = (
@@ -138,8 +137,7 @@ def _find_layout(table: WholeTable, file: str, language: str | None) -> _Layout:
 
     # What is left is the NRC VAD Lexicon. Version 2 is on −1 to 1, and version 1 mostly on 0 to 1.
     if translated and language:
-        known = find_language(language.lower())
-        term = find_column(table.name, table.header, known.name if known else language)
+        term = find_column(table.name, table.header, language)
     if term is None:
         raise ScmError(f"{table.name} has no {language!r}, only {listing(table.header[4:], 200)}.")
     cells = (cell for i in dimensions.values() for cell in table.columns[i])
