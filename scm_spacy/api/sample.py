@@ -20,7 +20,9 @@ from scm_spacy.io.outputs import new_record, refuse_to_replace, write_record
 from scm_spacy.io.tables.base import plain_name
 from scm_spacy.keywords import as_list, takes
 from scm_spacy.lexicon.dimensions import WCTS
+from scm_spacy.lexicon.loading import LexiconInput
 from scm_spacy.matching.mentions import ExcludeInput
+from scm_spacy.measures.language_fit import warn_of_sample
 from scm_spacy.ratings.sheets.blank import (
     OWN_COLUMNS,
     check_output,
@@ -48,6 +50,8 @@ def sample_posts(
     keep: str | Sequence[str] | None = None,
     exclude: ExcludeInput | None = None,
     window: int | None = None,
+    lexicon: "LexiconInput | None" = None,
+    lemmas: bool = True,
     **options: Any,
 ) -> pd.DataFrame:
     """Draw a random sample of a study's passages, for people to rate.
@@ -69,6 +73,8 @@ def sample_posts(
         keep: Columns of the input to show the raters, such as the subject of each text.
         exclude: The study's `exclude`.
         window: The study's `window`, with which a long text stays whole. Raters see all of it.
+        lexicon: The study's lexicon, if it is not English. Its language decides what is a mention.
+        lemmas: The study's `lemmas`, which outside English apply to targets too.
 
     Returns:
         The sheet, in random order: `id`, `target`, the unmasked `text`, the columns to rate, and a
@@ -82,6 +88,7 @@ def sample_posts(
     _check(size, seed, rate, keep)
     with ExitStack() as stack:
         warnings = stack.enter_context(logged_warnings())
+        options |= {"lexicon": lexicon, "lemmas": lemmas}
         prepared = Preparation(targets, options | {"by": by, "exclude": exclude, "window": window})
         path, space = None if output is None else user_path(output), None
         endings = ("", ".rubric.html", ".run.json", ".rejects.jsonl")
@@ -97,6 +104,7 @@ def sample_posts(
         draw = Draw(prepared, int(size), int(seed), baseline=baseline)
         with TemporaryDirectory(dir=space.scratch if space else None) as scratch:
             sheet = draw.sheet(run, Path(scratch), keep)
+        warn_of_sample(prepared.lexicon.matcher.lexicon, sheet["text"].dropna().tolist())
         for position, name in enumerate(rate, list(sheet.columns).index("text") + 1):
             sheet.insert(position, name, np.nan)
 
@@ -106,6 +114,10 @@ def sample_posts(
         design = prepared.design
         settings = {"size": size, "seed": seed, "rate": rate, "baseline": baseline, "keep": keep}
         settings |= {x: getattr(design, x) for x in ("targets", "by", "exclude", "window")}
+        settings |= {
+            "lexicon_language": prepared.lexicon.matcher.lexicon.language,
+            "lemmas": lemmas,
+        }
         settings |= {**run.settings(), "filters": prepared.reading.filters()}
         record = new_record(
             "sample", warnings, settings=settings, sample=draw.record(), **run.record()

@@ -80,7 +80,8 @@ Lexicons = Annotated[
     list[str] | None,
     _scoring(
         "A file, folder, zip or installed name. Repeat it to merge several. The default, "
-        "open-v1, is model-labelled: use Words of Warmth for published results.",
+        "open-v1, is model-labelled: use Words of Warmth for published results. For Spanish, "
+        "French or Italian, give open-es, open-fr or open-it.",
         metavar="PATH|NAME",
     ),
 ]
@@ -118,7 +119,11 @@ def scoring_options(
     negators: Negators = None,
     stop_words: Annotated[
         str | None,
-        _scoring("Words never to score: a file, or english for function words.", metavar="FILE"),
+        _scoring(
+            "Words never to score: a file, or for function words english, spanish, french or "
+            "italian.",
+            metavar="FILE",
+        ),
     ] = None,
     phrases: Annotated[bool, _scoring("Match the lexicon's phrases (the default).")] = True,
     lemmas: Annotated[bool, _scoring("Match unlisted words by lemma (the default).")] = True,
@@ -142,7 +147,11 @@ def post_options(
     ] = True,
     language: Annotated[
         list[str] | None,
-        option("Filters", "Keep posts tagged with this language. Repeatable.", metavar="CODE"),
+        option(
+            "Filters",
+            "Keep posts tagged with this language, and by default use its lexicon. Repeatable.",
+            metavar="CODE",
+        ),
     ] = None,
     since: Annotated[
         str | None, option("Filters", "The first year, month or day to keep.", metavar="DATE")

@@ -16,24 +16,26 @@ from scm_spacy.corpus.runs import Execution, Run, Scored
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.arrow import number_array, string_array
 from scm_spacy.io.posts import Posts
+from scm_spacy.lexicon.model import ENGLISH, Lexicon
 from scm_spacy.matching.counts import ratio
 from scm_spacy.matching.languages import guess_languages, language_names
-from scm_spacy.matching.words import Words, find_words
+from scm_spacy.matching.words import Words
 from scm_spacy.measures.language_fit import MIN_COVERAGE, warn_of_misfit
 from scm_spacy.measures.options import ScoringOptions
 from scm_spacy.polar.quadrants import PLANE, QUADRANTS, quadrant_numbers
 
-#: A batch with poor coverage carries its words in each language, under this key of its metadata.
+#: A batch that may not fit carries its words in each language, under this key of its metadata.
 _LANGUAGES = b"languages"
+_CHECKED_POSTS = 1_000
 _QUADRANT = "polar_quadrant"
 
 
 class PostScorer:
     """Turns a batch of posts into rows of `schema`, on a worker."""
 
-    def __init__(self, scoring: ScoringOptions, keep: Sequence[str]) -> None:
+    def __init__(self, scoring: ScoringOptions, lexicon: Lexicon, keep: Sequence[str]) -> None:
         self.keep = tuple(dict.fromkeys(name for name in keep if name != "id"))
-        self.lexicon = scoring.lexicon_measure()
+        self.lexicon = scoring.lexicon_measure(lexicon)
         self.projection = scoring.projection_measure(self.lexicon)
         self.schema = pa.schema(self._fields())
         clash = [name for name in self.keep if self.schema.names.count(name) > 1]
@@ -60,7 +62,8 @@ class PostScorer:
         return self.lexicon.settings() | {"keep": self.keep, "projection": projection}
 
     def __call__(self, posts: Posts) -> pa.RecordBatch:
-        words, matcher = find_words(posts.texts), self.lexicon.matcher
+        matcher = self.lexicon.matcher
+        words = matcher.split(posts.texts)
         counts, totals = matcher.count(words.lengths(), matcher.match(words))
         scores, means = counts.scores(self.lexicon.denominator), ratio(totals, counts.matched)
         numbers = [counts.words]
@@ -69,8 +72,13 @@ class PostScorer:
         kept = [posts.carried[name] for name in self.keep]
         arrays = [*kept, *map(number_array, numbers), *self._projected(posts, words)]
         schema = self.schema
-        if counts.matched.sum(axis=1).max() < MIN_COVERAGE * counts.words.sum():
-            by_language = np.bincount(guess_languages(words), counts.words, len(language_names()))
+        is_poor = counts.matched.sum(axis=1).max() < MIN_COVERAGE * counts.words.sum()
+        # Related languages share so many words that good coverage needs a check too, on a sample.
+        if is_poor or matcher.lexicon.language not in (None, ENGLISH):
+            lengths = counts.words if is_poor else counts.words[:_CHECKED_POSTS]
+            guessed = guess_languages(words._replace(first=words.first[: len(lengths) + 1]))
+            sampled = np.bincount(guessed, lengths, len(language_names()))
+            by_language = sampled * len(counts.words) / len(lengths)
             schema = schema.with_metadata({_LANGUAGES: by_language.astype(np.int64).tobytes()})
         if "id" not in posts.fields:
             return pa.RecordBatch.from_arrays(arrays, schema=schema.remove(0))
@@ -92,7 +100,9 @@ class PostScores:
         self, inputs: Documents, keep: Sequence[str], scoring: ScoringOptions, options: PostOptions
     ) -> None:
         self.inputs, self.options, self.files = inputs, options, scoring.files
-        self._scoring, self._scorer = scoring, PostScorer(scoring, keep)
+        self._scoring = scoring
+        self._scorer = PostScorer(scoring, scoring.load_lexicon(options), keep)
+        inputs.language = self._scorer.lexicon.matcher.language
         schema = self._scorer.schema
         self.schema = schema if inputs.unit == "post" else with_places(schema)
 

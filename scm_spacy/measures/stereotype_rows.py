@@ -20,7 +20,12 @@ from scm_spacy.io.outputs import new_record
 from scm_spacy.io.posts import Posts
 from scm_spacy.matching.languages import guess_languages, language_names
 from scm_spacy.matching.words import find_words
-from scm_spacy.measures.language_fit import refuse_other_languages, warn_of_other_languages
+from scm_spacy.measures.language_fit import (
+    refuse_early,
+    refuse_other_languages,
+    warn_of_other_languages,
+    warn_of_tags_for_model,
+)
 from scm_spacy.measures.stereotype import StereotypeMeasure
 from scm_spacy.pretrained.stereotype import LABEL, THRESHOLD, StereotypeModel
 
@@ -88,9 +93,11 @@ class StereotypeRows:
             np.add.at(
                 self._by_language, numbers_of(languages, np.uint8), numbers_of(words, np.int32)
             )
+            refuse_early(self._scorer.measure.name, self._by_language)
             yield replace(part, scores=part.scores.select(range(len(written))))
         warn_of_retweets(self._run, self._scorer.keep)
         warn_of_other_languages(self._scorer.measure.name, {"the posts": self._by_language})
+        warn_of_tags_for_model(self._scorer.measure.name, self._run.ledger.languages)
 
     def record(self, warnings: list[str]) -> dict[str, Any]:
         about = self._scorer.measure.settings()

@@ -15,6 +15,8 @@ class Timing:
     #: Peak resident memory.
     mib: float
     output: str = ""
+    #: Processor time, on all cores together.
+    cpu_seconds: float = 0
 
 
 def time_once(command: list[object]) -> Timing:
@@ -28,7 +30,8 @@ def time_once(command: list[object]) -> Timing:
         if status:
             sys.exit(f"{command} failed:\n{errors.read()}")
         unit = 1 << 20 if sys.platform == "darwin" else 1 << 10
-        return Timing(seconds, usage.ru_maxrss / unit, output.read())
+        cpu_seconds = usage.ru_utime + usage.ru_stime
+        return Timing(seconds, usage.ru_maxrss / unit, output.read(), cpu_seconds)
 
 
 def side_by_side(commands: dict[str, list[object]], rounds: int) -> dict[str, Timing]:
@@ -38,7 +41,11 @@ def side_by_side(commands: dict[str, list[object]], rounds: int) -> dict[str, Ti
         for name, command in commands.items():
             runs[name].append(time_once(command))
     return {
-        name: Timing(median(run.seconds for run in timed), max(run.mib for run in timed))
+        name: Timing(
+            median(run.seconds for run in timed),
+            max(run.mib for run in timed),
+            cpu_seconds=median(run.cpu_seconds for run in timed),
+        )
         for name, timed in runs.items()
     }
 

@@ -41,6 +41,7 @@ ROWS = [
         ),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*tagged posts are in another language")
 def test_each_filter_and_its_count(write, lexicon, options, kept, skipped):
     path = write("p.csv", delimited(ROWS))
     scores = scm_spacy.score(path, lexicon=lexicon, keep="name", **options)

@@ -56,7 +56,7 @@ def test_names_that_are_refused(lexicon, home, name):
         (lambda text: text[:30], "damaged"),
         (lambda text: text.replace("0.67", '"high"'), "damaged"),
         (lambda _: "[" * 100_000, "damaged"),
-        (lambda _: '{"version": 2}', r"mine\.json: .* newer scm_spacy"),
+        (lambda _: '{"version": 3}', r"mine\.json: .* newer scm_spacy"),
     ],
 )
 def test_an_unreadable_copy(lexicon, home, change, message):
@@ -111,7 +111,9 @@ def test_install_and_info_commands(scm, write):
     ]
     default = scm("lexicon", "info")
     assert "model-labelled" in default.stdout
-    assert "Installed: open-v1, open-v1-rated, nrc-wcst" in default.stderr
+    assert (
+        "Installed: open-v1, open-v1-rated, open-es, open-fr, open-it, nrc-wcst" in default.stderr
+    )
 
 
 def test_compare_command(scm, pair):
@@ -155,5 +157,5 @@ def test_a_plot_does_not_replace_the_lexicon(scm, write):
 
 
 def test_a_language_is_refused_where_it_would_change_nothing():
-    with pytest.raises(ScmError, match="not for open-v1"):
+    with pytest.raises(ScmError, match="open-v1 is in the language en"):
         load_lexicon("open-v1", language="French")

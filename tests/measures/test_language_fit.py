@@ -31,6 +31,8 @@ def test_a_small_lexicon_fits_posts_in_its_own_language_only(lexicon):
     french = pd.Series([POSTS["French"]] * 12)
     own = pd.DataFrame({"term": ["gentille", "méchante", "travaillent"], "warmth": [1, -1, 0.2]})
     assert study(french, lexicon=own).scores["matched"].iloc[0] == 12
+    with pytest.warns(ScmWarning, match="names no language.*install --language fr"):
+        study(pd.concat([french] * 10, ignore_index=True), lexicon=own)
     assert study(pd.Series([f"{ENGLISH} {'on time ' * 30}"] * 12), lexicon=lexicon).scores.size
     assert study(pd.Series([f"nurse kind zzq{i} vvx wwk" for i in range(40)])).scores.size
     with pytest.raises(ScmError, match="is English, but the posts seem to be in French"):
@@ -50,7 +52,7 @@ def test_one_cell_in_another_language_is_not_compared_with_the_others():
     with pytest.raises(ScmError, match="the posts with lang fr seem to be in French"):
         study(posts, by="lang")
     with pytest.warns(ScmWarning, match="do not seem to be English"):
-        study(posts)
+        study(posts[["text"]])
     assert study(posts, by="lang", language="en").record["counts"]["posts"] == 300
 
 

@@ -85,8 +85,6 @@ def read_ratings(table: WholeTable, scale: Scale | None, language: str | None) -
     if layout.name == TRANSLATED:
         values[[term in ("", "NO TRANSLATION") for term in terms]] = np.nan
         terms, values = average_by_term(terms, values)
-    elif language:
-        raise ScmError(f"--language is for the translated NRC VAD file, which {table.name} is not.")
     elif "" in terms:
         for line, term, row in zip(table.lines, terms, values, strict=True):
             if not term and not np.isnan(row).all():

@@ -160,9 +160,10 @@ def test_translated_vad_is_english_by_default(write):
     assert rows_of(loaded) == VAD | {"nice": [0, 0.4, -0.2]}
 
 
-def test_language_is_refused_for_other_files(lexicon):
-    with pytest.raises(ScmError, match="--language is for the translated"):
-        load_lexicon(lexicon, language="French")
+def test_an_own_table_takes_a_language_that_has_rules(lexicon):
+    assert load_lexicon(lexicon, language="French").language == "fr"
+    with pytest.raises(ScmError, match="rules only for 'en', 'es', 'fr', 'it'"):
+        load_lexicon(lexicon, language="Polish")
 
 
 @pytest.mark.parametrize("order", [1, -1])
