@@ -79,7 +79,7 @@ class StereotypeModel(AdaptedModel[WindowTokenizer]):
         """The probability of each text, and the sentence that was flagged in it."""
         probabilities, windows = self.highest_windows(texts)
         flagged = {
-            row: sentences_of(window.text)
+            row: sentences_of(window.text) or [window.text]
             for row, window in enumerate(windows)
             if window and probabilities[row] >= THRESHOLD
         }

@@ -58,6 +58,10 @@ def _toxigen(data: Path) -> Iterator[str]:
     return (row["text"] for row in json.loads((data / "toxigen" / "toxiGen.json").read_bytes()))
 
 
+def _edos(data: Path) -> Iterator[str]:
+    return _column(data / "edos" / "edos_labelled_aggregated.csv", "text")
+
+
 def _emgsd(data: Path) -> Iterator[str]:
     return (json.loads(line)["text"] for line in _lines(data / "emgsd" / "train.jsonl"))
 
@@ -85,7 +89,8 @@ def _news(*parts: str) -> Callable[[Path], Iterable[str]]:
 SOURCES: dict[str, Callable[[Path], Iterable[str]]] = {
     "tweets": lambda data: _lines(data / "tweets" / "tweeteval_sentiment_test.txt"),
     "emoji-tweets": lambda data: _lines(data / "tweets" / "tweeteval_emoji_train.txt"),
-    "edos": lambda data: _column(data / "edos" / "edos_labelled_aggregated.csv", "text"),
+    "edos": _edos,
+    "edos-sentences": lambda data: _sentences(_edos(data)),
     "hatexplain": lambda data: _column(data / "hatexplain" / "preprocessed.csv", "text"),
     "redditbias": _redditbias,
     "mlma": _mlma,

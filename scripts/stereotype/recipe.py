@@ -17,11 +17,12 @@ from stereotype.checks import headlines, platt, scored
 from stereotype.labels import read_labels
 from stereotype.training import Methods, Trainer
 
-#: The rounds of labels that each pass reads, and its learning rate at its start and at its end.
+#: For each pass: its round of labels, its learning rate at the start and at the end, and how many
+#: texts of the earlier rounds are drawn and mixed in, so that they are not forgotten.
 PASSES = (
-    (("round1",), (3e-4, 2.5e-4)),
-    (("round2",), (2.5e-4, 2e-4)),
-    (("round1", "round2", "round3"), (2e-4, 0.0)),
+    ("round1", (3e-4, 2.5e-4), 0),
+    ("round2", (2.5e-4, 2e-4), 0),
+    ("round3", (2e-4, 0.0), 16_000),
 )
 
 
@@ -29,11 +30,16 @@ def train(data: Path, work: Path, passes: int = len(PASSES)) -> Adapter:
     """Run the passes. Each is saved in `work`, and a broken run goes on from the last one."""
     work.mkdir(parents=True, exist_ok=True)
     trainer = Trainer(data, Methods())
-    for number, (rounds, rates) in enumerate(PASSES[:passes], 1):
+    for number, (name, rates, replayed) in enumerate(PASSES[:passes], 1):
         if (saved := work / f"pass{number}.pt").exists():
             trainer.restore(torch.load(saved))
             continue
-        trainer.train(trainer.examples(read_labels(data, *rounds), seed=number), rates)
+        examples = trainer.examples(read_labels(data, name), seed=number)
+        if replayed:
+            earlier = read_labels(data, *(one[0] for one in PASSES[: number - 1]))
+            examples += trainer.examples(earlier, seed=number)[:replayed]
+            Random(number).shuffle(examples)
+        trainer.train(examples, rates)
         torch.save(trainer.state(), saved)
     rows = _on_dev(trainer.adapter(), data)
     return calibrated(trainer.adapter(), rows[~rows["invented"]])

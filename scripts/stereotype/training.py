@@ -35,7 +35,6 @@ class Methods(NamedTuple):
     invented: bool = True
     #: Start from portrayal's low-rank weights, which already read denial and who does what.
     from_portrayal: bool = True
-    focal_loss: bool = False
     #: Add unlabelled posts that resemble stereotypes, as `scm data augment` does.
     similar_posts: bool = False
     #: How many of the encoder's last layers are left out, for speed.
@@ -87,8 +86,6 @@ class Trainer(training.Trainer):
     def _losses(self, logits: Tensor, labels: Tensor) -> Tensor:
         known, labels = ~labels.isnan(), labels.nan_to_num()
         losses = functional.binary_cross_entropy_with_logits(logits, labels, reduction="none")
-        if self._methods.focal_loss:
-            losses = losses * (logits.sigmoid() - labels).abs() ** 2
         side = (losses * known)[:, 1:].sum(dim=1)
         return losses[:, 0] + SIDE_WEIGHT * self._methods.multi_task * side
 
@@ -98,7 +95,7 @@ def _augmented(text: str, neutral: list[str], chance: Random) -> str:
     draw = chance.random()
     if draw < LOWER_CASE:
         return text.lower() if draw < LOWER_CASE / 2 else re.sub(r'[.,!?"]', "", text.lower())
-    if draw > 1 - WITH_NEIGHBOURS:
+    if draw > 1 - WITH_NEIGHBOURS and neutral:
         texts = [text, *chance.sample(neutral, chance.randint(1, 3))]
         chance.shuffle(texts)
         return " ".join(x if x.endswith((".", "!", "?")) else f"{x}." for x in texts)

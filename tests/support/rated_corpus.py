@@ -17,7 +17,9 @@ def rated_corpus(size=2000, seed=0, authors=None):
     small, year = random.random(size) < 0.15, random.integers(3, size=size)
     own = random.normal(0, 0.6, size)
     truth = (own + 1.5 * small + 0.2 * year - 0.5).clip(-3, 2.5)
-    names = random.choice(["nurse", "clerk", "nurse clerk", "nobody"], size, p=[0.37, 0.37, 0.1, 0.16])
+    names = random.choice(
+        ["nurse", "clerk", "nurse clerk", "nobody"], size, p=[0.37, 0.37, 0.1, 0.16]
+    )
     noisy = truth + random.normal(0, 0.5, size)
     words = np.select(
         [random.random(size) < 0.3, noisy > 0.3, noisy < -0.5], ["cup", "kind", "rude"], "tea"
