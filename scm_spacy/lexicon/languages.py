@@ -31,17 +31,20 @@ from scm_spacy.lexicon.word_lists import read_word_classes
 #: The marks of words that have no rating.
 IDENTITY, SLUR, DESCRIPTION, FUNCTION = "identity", "slur", "description", "function"
 INFLECTION, NO_WORD = "inflection", "no-word"
+#: The marks of words that are left out so that a score does not depend on whom a text is about.
+UNSCORED = (IDENTITY, SLUR, DESCRIPTION)
 #: The mark of a rated word that may also describe the body, as `fair` does.
 AMBIGUOUS = "ambiguous"
 _MARKS = (IDENTITY, SLUR, DESCRIPTION, FUNCTION, INFLECTION, NO_WORD, AMBIGUOUS)
 #: The classes that `rules.txt` may have. `docs/guides/languages.md` says what each holds.
 CLASSES = (
-    *("names", "stop_words", "elisions", "abbreviations", "given", "surname"),
-    *("irregular", "uninflected", "auxiliaries", "also_feminine", "unaccented"),
+    *("names", "stop_words", "elisions", "abbreviations", "sentence_ends", "given", "surname"),
+    *("irregular", "uninflected", "auxiliaries", "also_feminine", "unaccented", "mistyped"),
     *("feminine", "plural", "superlative", "diminutive", "unstressed"),
     *("infinitive", "participle", "conjugation", "same_verb", "clitic", "imperative", "ligature"),
     *("negators", "terminators", "pseudo_negations", "last_words", "conjunctions", "disjunctions"),
     *("clause_starts", "clause_negators", "raising_verbs", "content_negators", "concord_negators"),
+    *("experience_negators", "degree_words"),
     *("preverbal", "postverbal", "bound_negators", "subjects"),
     *("feature", "part", "copula", "degree", "sequel", "link"),
 )

@@ -34,14 +34,13 @@ import numpy as np
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
 from scm_spacy.lexicon import languages as marks
-from scm_spacy.lexicon.languages import Language
+from scm_spacy.lexicon.languages import UNSCORED, Language
 from scm_spacy.lexicon.model import normal_form
 from scm_spacy.matching.characters import cached_arrays
 from scm_spacy.matching.terms import read_terms
 
 #: How a form comes from its parent. A phrase's words take only some of these.
 _HEADWORD, _ACCENT, _AGREEMENT, _CONJUGATION, _DERIVATION = range(5)
-_UNSCORED = (marks.IDENTITY, marks.SLUR, marks.DESCRIPTION)
 #: A noun may end as an infinitive does, but has fewer forms than this.
 _FEWEST_VERB_FORMS = 8
 #: Shorter words have no diminutives worth the false ones, and more accents make too many spellings.
@@ -120,10 +119,10 @@ class Forms:
         return {"words": self.saved, "numbers": numbers, **spelt}
 
     @classmethod
-    def from_data(cls, data: Mapping[str, Any]) -> "Forms":
+    def from_data(cls, data: Mapping[str, Any], elisions: Sequence[str]) -> "Forms":
         words = zlib.decompress(data["words"]).decode().split() if data["words"] else []
         numbers = np.frombuffer(zlib.decompress(data["numbers"]), "<i4")
-        keys, spelt = read_terms(words).keys, (data["spelt"], data["spelt_rows"])
+        keys, spelt = read_terms(words, elisions).keys, (data["spelt"], data["spelt_rows"])
         return cls(keys, numbers // 2, numbers % 2 == 1, *spelt, data["words"])
 
 
@@ -240,6 +239,7 @@ class _Rules:
         self._unstressed = str.maketrans(dict(_pairs(language, "unstressed")))
         self._stressed = {plain: vowel for vowel, plain in _pairs(language, "unstressed")}
         self._ligatures = dict(_pairs(language, "ligature"))
+        self._mistyped = dict(_pairs(language, "mistyped"))
         self.infinitives, self.participles = (
             tuple(ending.removeprefix("-") for ending in language[kind])
             for kind in ("infinitive", "participle")
@@ -262,21 +262,25 @@ class _Rules:
 
     def derived(self, word: str) -> list[str]:
         """The superlatives and diminutives, whose endings take the stress."""
-        if len(word) < _SHORTEST_DERIVED - 1:
-            return []
         stem = word.translate(self._unstressed)
         small = self.apply("diminutive", stem) if len(word) >= _SHORTEST_DERIVED else []
-        return self.apply("superlative", stem) + small
+        return self.superlatives(word) + small
+
+    def superlatives(self, word: str) -> list[str]:
+        if len(word) < _SHORTEST_DERIVED - 1:
+            return []
+        return self.apply("superlative", word.translate(self._unstressed))
 
     def plain(self, word: str) -> list[str]:
-        """The spellings that lack some or all of the accents."""
+        """The spellings that lack some or all of the accents, or have the wrong ones."""
         if word.isascii():
             return []
         spellings, start, accents = [""], 0, 0
         for i, letter in enumerate(word):
             if letter > "z":
                 bare, run = self._ligatures.get(letter) or _bare(letter), word[start:i]
-                letters = (letter, bare) if accents < _MOST_ACCENTS else (letter,)
+                typed = bare, *self._mistyped.get(letter, "")
+                letters = (letter, *typed) if accents < _MOST_ACCENTS else (letter,)
                 spellings = [before + run + x for x in letters for before in spellings]
                 start, accents = i + 1, accents + 1
         return [x + word[start:] for x in spellings[1:] if x != spellings[0]]
@@ -301,7 +305,8 @@ def _bare(letter: str) -> str:
 def _pairs(language: Language, kind: str) -> Iterator[tuple[str, str]]:
     for entry in language[kind]:
         first, *others = entry.split()
-        if len(others) != 1 or (kind in ("unstressed", "ligature") and len(first) > 1):
+        of_letters = kind in ("unstressed", "ligature", "mistyped")
+        if len(others) != 1 or (of_letters and len(first) > 1):
             raise ScmError(f"{language.folder}: {entry!r} in {kind} must be a pair, as `-o -os`.")
         yield first, others[0]
 
@@ -359,12 +364,15 @@ class _Grower:
         self._conjugate()
         # The shorter word comes first: `enfermerita` is of `enfermera`, and not of `enfermería`.
         for word in sorted((*nominal, *feminines), key=len):
+            superlatives = self.rules.superlatives(word)
             for form in self.rules.derived(word):
+                # The table has some superlatives as lemmas, but they are no other words.
+                claim = self._claim if form in superlatives else self._claim_new
                 if self._is_alike(form, word):
                     self.parents.setdefault(form, (word, _DERIVATION))
-                elif self._claim_new(form, word, _DERIVATION):
+                elif claim(form, word, _DERIVATION):
                     for plural in self.rules.apply("plural", form):
-                        self._claim_new(plural, form, _AGREEMENT)
+                        claim(plural, form, _AGREEMENT)
         self._forgive_accents()
         return self._in_preorder()
 
@@ -376,7 +384,7 @@ class _Grower:
         if form not in self.marks:
             return False
         headword = word if word in self.marks else self.parents[word][0]
-        if self.marks[form] in _UNSCORED:
+        if self.marks[form] in UNSCORED:
             return self.marks[form] == self.marks.get(headword)
         first, second = self._ratings.get(form), self._ratings.get(headword)
         if first is None or second is None:
@@ -418,7 +426,7 @@ class _Grower:
             for form in self.rules.apply("feminine", word):
                 # `hija` is a headword and a form of `hijo`, but `casa` is no form of `caso`.
                 mark = self.marks.get(form)
-                if form in also_feminine or (mark == self.marks[word] and mark in _UNSCORED):
+                if form in also_feminine or (mark == self.marks[word] and mark in UNSCORED):
                     self.parents.setdefault(form, (word, _AGREEMENT))
         for form in feminines:
             for plural in self.rules.apply("plural", form):
@@ -429,7 +437,7 @@ class _Grower:
     def _may_have(self, word: str, form: str) -> bool:
         """A verb keeps its forms, but for those of a participle or of an unscored word."""
         lemma = self.table.get(form)
-        if lemma is None or lemma not in self.verbs or self.marks.get(word) in _UNSCORED:
+        if lemma is None or lemma not in self.verbs or self.marks.get(word) in UNSCORED:
             return True
         # `aiuto` only looks like a participle, since `aiuta` is its verb's stem and a vowel.
         is_finite = len(form) < len(lemma) and lemma.startswith(form[:-1])

@@ -14,6 +14,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ from scm_spacy.io.arrow import Strings
 from scm_spacy.io.files import user_path
 from scm_spacy.lexicon.bundled import has_open_v1
 from scm_spacy.lexicon.dimensions import ScaleInput, ThresholdInput, poles_of, resolve_thresholds
-from scm_spacy.lexicon.languages import Language, languages, rules_of
+from scm_spacy.lexicon.languages import UNSCORED, Language, languages, rules_of
 from scm_spacy.lexicon.loading import LexiconInput, load_for_language, load_lexicon
 from scm_spacy.lexicon.model import DICTIONARY, Lexicon, normal_form
 from scm_spacy.lexicon.word_lists import read_word_list
@@ -85,6 +86,7 @@ class Grammar:
     elisions: Sequence[str]
     function_words: Sequence[str]
     forms: Forms
+    unscored_phrases: Sequence[str] = ()
 
 
 class Matcher:
@@ -128,6 +130,9 @@ class Matcher:
         if body_words is None:
             body_words = _body_words(lexicon, language)
         self.body_words, self.body_table = body_words, t.table_of(body_words, 1, self.elisions)
+        self._unscored = (
+            grammar.unscored_phrases if grammar else _unscored_phrases(lexicon, language)
+        )
         self.values = np.array(lexicon.values, order="C")
         poles = [poles_of(lexicon.column(name), thresholds[name]) for name in lexicon.dimensions]
         self.poles = np.stack(poles, axis=1)
@@ -249,7 +254,8 @@ class Matcher:
         """Plain data from which `from_data` rebuilds this matcher with no other file."""
         inflections, grammar = self.inflections, self._grammar
         if self.language:
-            grammar = Grammar(self.elisions, self._function_words(), self._forms((), to_save=True))
+            forms = self._forms((), to_save=True)
+            grammar = Grammar(self.elisions, self._function_words(), forms, self._unscored)
         if inflections is None:
             is_used = self.options.lemmas and not grammar
             inflections = inflections_of(self.lexicon.terms) if is_used else {}
@@ -270,13 +276,16 @@ class Matcher:
             name: tuple(value) if isinstance(value, list) else value
             for name, value in data["options"].items()
         }
-        saved = data.get("grammar")
+        grammar = None
+        if saved := data.get("grammar"):
+            forms = Forms.from_data(saved["forms"], saved["elisions"])
+            grammar = Grammar(**saved | {"forms": forms})
         return cls(
             Lexicon.from_data(data["lexicon"]),
             MatchOptions(**options),
             data["thresholds"],
             inflections=data["inflections"],
-            grammar=saved and Grammar(**saved | {"forms": Forms.from_data(saved["forms"])}),
+            grammar=grammar,
             scope=Scope(**data.get("scope", {})),
             wildcards=data.get("wildcards", False),
             body_words=data.get("body_words", {}),
@@ -359,9 +368,11 @@ class Matcher:
         # `make-up` and `make up` have one key, so if both are listed each is found by its spelling.
         listed_twice = np.isin(terms.keys, keys[repeats > 1]) & (terms.lengths > 1)
         by_spelling = np.flatnonzero(used & (needs_hyphens | listed_twice))
-        prefixes = terms.prefixes[used[terms.prefix_terms]]
+        unscored = read_terms(self._unscored, self.elisions)
+        prefixes = np.concatenate([terms.prefixes[used[terms.prefix_terms]], unscored.prefixes])
         contents: list[tuple[Array, Array | int]] = [
             (keys, entries),
+            (unscored.keys, t.UNSCORED),
             (prefixes, t.GOES_ON),
             (terms.keys[by_spelling], t.HAS_SPELLINGS),
             (terms.spellings[by_spelling], term_rows[by_spelling] + 1),
@@ -380,7 +391,8 @@ class Matcher:
         if self.options.negation:
             contents += self.scope.flags(self.options.negators, self.elisions)
         table = t.build_table(contents, sum(len(added) for added, _ in contents))
-        return table, t.phrase_sieve(np.concatenate([terms.keys[terms.lengths > 1], prefixes]))
+        phrases = [terms.keys[terms.lengths > 1], unscored.keys, prefixes]
+        return table, t.phrase_sieve(np.concatenate(phrases))
 
 
 def lexicon_for(
@@ -396,8 +408,21 @@ def stop_words_of(language: Language | None) -> Sequence[str]:
     return language["stop_words"] if language else bundled_lines("stop_words")
 
 
+def _has_table(lexicon: Lexicon, language: Language) -> bool:
+    return any(source.file == language.table_name for source in lexicon.sources)
+
+
+def _unscored_phrases(lexicon: Lexicon, language: Language | None) -> Sequence[str]:
+    """The phrases that a language's table marks as unscored, in all their forms."""
+    if not (language and _has_table(lexicon, language)):
+        return ()
+    marked = [term for term in language.marked(*UNSCORED) if not term.isalpha()]
+    phrases = list(compress(marked, read_terms(marked, language["elisions"]).lengths > 1))
+    return [*phrases, *find_forms(language, phrases).spelt]
+
+
 def _body_words(lexicon: Lexicon, language: Language | None) -> Mapping[str, int]:
-    if language and any(source.file == language.table_name for source in lexicon.sources):
+    if language and _has_table(lexicon, language):
         return body_words_of(language)
     return english_body_words() if has_open_v1(lexicon) else {}
 

@@ -214,6 +214,7 @@ def scope_of(language: Language | None) -> Scope:
         return ENGLISH_SCOPE
     names = [field.name for field in fields(Scope) if field.name != "local"]
     lists = {name: tuple(with_plain_spellings(language, language[name])) for name in names}
+    lists["concord_negators"] += lists["experience_negators"]
     return Scope(**lists, local=True)
 
 

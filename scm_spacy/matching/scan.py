@@ -216,6 +216,7 @@ def match_into(
         while word < stop:
             value = values[at(word)]
             entry, end = _longest_term(words, table, wildcard_phrases, left_out, value, word, stop)
+            entry *= entry != t.UNSCORED
 
             # Find whether it is negated, and `after`, the word at which the scan goes on.
             is_negated, after = False, end

@@ -6,7 +6,7 @@ lines end as a sentence does: there each such line is a paragraph.
 
 A *sentence* lies within one paragraph, and is found by sentencex's rules for the language. They
 know abbreviations and initials, and do not split inside quotation marks or brackets. A language's
-folder lists the abbreviations that they miss.
+folder lists the abbreviations that they miss, and the words that they mistake for one.
 
 A passage has at most `LONGEST` characters. That keeps memory flat on a text with no breaks, and
 time linear, since sentencex is quadratic in the number of unclosed brackets.
@@ -45,6 +45,8 @@ class Splitter:
     def __init__(self, unit: str, language: Language | None = None) -> None:
         self.unit, self._code = unit, language.code if language else ENGLISH
         self._abbreviations = frozenset(language["abbreviations"]) if language else None
+        ends = "|".join(map(re.escape, language["sentence_ends"])) if language else ""
+        self._missed_end = ends and regex.compile(rf"(?<=\b(?i:{ends})\. )(?=[¿¡«]?\p{{Lu}})")
         #: How often a passage was cut because it reached the limit on length.
         self.cuts = 0
 
@@ -68,7 +70,7 @@ class Splitter:
             last = _LAST_WORD.search(held) if self._abbreviations is not None else None
             is_initial = last and len(last[1]) == 1 and last[1].isupper()
             if not (last and (is_initial or last[1].lower() in (self._abbreviations or ()))):
-                yield held
+                yield from self._missed_end.split(held) if self._missed_end else [held]
                 held = ""
         yield held
 

@@ -20,6 +20,8 @@ from scm_spacy.matching.characters import END, PUNCTUATION, kind_of
 from scm_spacy.matching.words import BREAK, HYPHENATED, Words, chain_keys, find_words
 
 ENTRY = (1 << 32) - 1
+#: The entry of a phrase that is no match, and keeps its words from being any: `sans-abri`.
+UNSCORED = ENTRY
 #: The entry is that of the word's lemma, not of the word as written.
 BY_LEMMA = 1 << 32
 #: Some listed phrase goes on from here.

@@ -10,6 +10,7 @@ from scm_spacy.lexicon.languages import find_language
 from scm_spacy.matching.matcher import Matcher, MatchOptions
 from scm_spacy.matching.mentions import TargetFinder
 from scm_spacy.matching.sentences import Splitter
+from scm_spacy.matching.spans import TextScanner
 from scm_spacy.matching.words import find_words
 
 
@@ -60,6 +61,16 @@ def own(code, terms, **options):
         ("it", "aiutare", "aiutano aiutarlo aiutandoci aiutatemi t'aiuta"),
         ("it", "onesto", "onesti onestissimi"),
         ("it", "gatto", "gatti gattacci"),
+        ("it", "stupido", "stupidissimo stupidissime"),
+        ("it", "onestà", "onesta' L'ONESTA’ onestá"),
+        ("it", "libertà", "liberta liberta' libertá"),
+        ("it", "unità", "unita'"),
+        ("it", "caffè", "caffé caffe'"),
+        ("fr", "riche", "richissime"),
+        ("es", "ayudar", "ayúdenme ayudennos"),
+        ("es", "vago", "vaga vagas"),
+        ("es", "ver", "visto"),
+        ("es", "fe", "fe"),
     ],
 )
 def test_forms_count_as_their_term(code, term, forms):
@@ -85,10 +96,20 @@ def test_forms_count_as_their_term(code, term, forms):
         ("it", "morto", "morte"),
         ("it", "toro", "Torino"),
         ("it", "pero", "però"),
+        ("it", "onestà", "onesta"),
+        ("it", "unito", "unita'"),
+        ("it", "papa", "papa'"),
+        ("fr", "mal", "male"),
+        ("es", "pudrir", "podra"),
     ],
 )
 def test_another_word_is_no_form(code, term, other):
     assert reading(own(code, [term]), f"{term} {other}") == term
+
+
+def test_a_saved_matcher_keeps_the_forms_that_end_in_an_apostrophe():
+    saved = Matcher.from_data(bundled("it").to_data())
+    assert reading(saved, "brav'uomo, pover'uomo, onesta', unita") == "bravo povero onestà unito"
 
 
 def test_a_rated_form_of_a_word_still_counts_as_it_in_another_lexicon():
@@ -143,6 +164,25 @@ def test_an_own_lexicon_inflects_phrases_and_words_that_the_language_lacks():
         ("it", "non è affatto crudele ma gentile", "-crudele gentile"),
         ("it", "un po' crudele, poco gentile", "crudele -gentile"),
         ("it", "non solo gentile", "gentile"),
+        ("it", "Non ho mai visto un uomo così gentile", "gentile"),
+        ("it", "Non ho mai conosciuto nessuno più onesto", "onesto"),
+        ("it", "Non è mai stato onesto", "-onesto"),
+        ("it", "Poco dopo mentiva", "mentire"),
+        ("it", "senza alcun dubbio onesto", "onesto"),
+        ("it", "nn sono onesti", "-onesto"),
+        ("it", "No alla violenza", "-violenza"),
+        ("it", "non é crudele perche aiuta", "-crudele aiutare"),
+        ("it", "Non dimenticherò mai la sua gentilezza", "gentilezza"),
+        ("it", "fra amici", "amico"),
+        ("es", "Nunca he visto a nadie tan amable", "amable"),
+        ("es", "No, nunca he sido cruel", "-cruel"),
+        ("es", "Nadie es más honesto", "honesto"),
+        ("es", "Poco después mintió", "mentir"),
+        ("es", "mas que nada amable", "amable"),
+        ("fr", "Je n'ai jamais vu quelqu'un d'aussi gentil", "gentil"),
+        ("fr", "il n'a jamais été gentil", "-gentil"),
+        ("fr", "Il n'y a pas plus gentil", "gentil"),
+        ("fr", "Je n'oublierai jamais sa gentillesse", "gentillesse"),
     ],
 )
 def test_negation(code, text, expected):
@@ -163,6 +203,36 @@ def test_negation(code, text, expected):
 )
 def test_identity_terms_and_descriptions_change_no_score(code, frame, words):
     assert len({reading(bundled(code), frame.format(word)) for word in words.split()}) == 1
+
+
+@pytest.mark.parametrize(
+    ("code", "phrases", "word"),
+    [
+        ("es", "sin techo|sin hogar|personas mayores|sillas de ruedas", "amable"),
+        ("fr", "sans-abri|sans papiers|belles-mères|demandeurs d’asile", "gentil"),
+        ("it", "senza tetto|non vedenti|diversamente abili|muso giallo", "gentile"),
+    ],
+)
+def test_an_unscored_phrase_hides_its_words_and_negates_nothing(code, phrases, word):
+    texts = [f"{phrase} {word}" for phrase in phrases.split("|")]
+    for matcher in (bundled(code), Matcher.from_data(bundled(code).to_data())):
+        assert {reading(matcher, text) for text in texts} == {word}
+        assert [terms for _, terms, _ in TextScanner(matcher)(texts)] == [[word]] * len(texts)
+
+
+@pytest.mark.parametrize(
+    ("code", "own_senses"), [("es", {"fiera", "tibia"}), ("fr", set()), ("it", {"mala", "modella"})]
+)
+def test_the_two_genders_of_a_word_have_one_rating(code, own_senses):
+    """Otherwise the same words would score women and men apart."""
+    language = find_language(code)
+    ratings = dict(zip(language.lexicon.terms, language.lexicon.values.tolist(), strict=True))
+    feminines = set(language["also_feminine"]) & ratings.keys()
+    others = [term for term in ratings if term.isalpha() and term not in feminines]
+    rows, differing = own(code, others).look_up(sorted(feminines))[1], set()
+    for feminine, found in zip(sorted(feminines), rows, strict=True):
+        differing |= {feminine for row in found if ratings[others[row]] != ratings[feminine]}
+    assert differing == own_senses
 
 
 def test_a_word_that_may_describe_the_body_counts_elsewhere():
@@ -187,6 +257,9 @@ def mentioned(code, targets, text, **options):
         ("es", "politico", "políticos"),
         ("es", "podemita", "podemitas"),
         ("it", "immigrato", "dell'immigrato|un’immigrata|immigrate"),
+        ("it", "papà", "papa'|papá"),
+        ("it", "presidente", "presidentessa"),
+        ("es", "inglés", "ingles|inglesas"),
         ("it", "uomo politico", "uomini politici"),
     ],
 )
@@ -215,6 +288,8 @@ def test_an_elision_is_a_word_and_other_apostrophes_are_not():
         ("es", ["La Dra. Pérez vive en EE. UU. desde ayer.", "¿Vino el Sr. Gil?", "¡No!"]),
         ("fr", ["M. Dupont a vu Mme. Roy et J. Morel.", "Est-il là ?", "C'est tout."]),
         ("it", ["Il sig. Rossi vede l'avv. Neri.", "Va bene?", "Fine."]),
+        ("it", ["Disse di no.", "È vero."]),
+        ("es", ["Dijo que no.", "¿Vive en el no. 5?", "No.", "Es así."]),
     ],
 )
 def test_sentences(code, sentences):
