@@ -86,7 +86,7 @@ def warn_of_misfit(lexicon: Lexicon, by_language: Sequence[int]) -> None:
     misfit = sum(by_language) >= FEWEST_WORDS and _misfit(lexicon, "many posts", by_language)
     if misfit:
         warn(f"{misfit} Their scores mean nothing. {_way_on(lexicon, by_language)}.")
-    elif rules_of(lexicon):
+    elif rules_of(lexicon) or (any(by_language[ENGLISH + 1 :]) and _is_english(lexicon) is False):
         warn_of_mixture(lexicon, by_language)
 
 
@@ -248,6 +248,12 @@ def _lexicon_option(code: str) -> str:
     language = find_language(code)
     name = language.lexicon_name if language else "open-v1" * (code == model.ENGLISH)
     return name and f" --lexicon {name}"
+
+
+def only_language(tags: Sequence[str]) -> str | None:
+    """The code of the one language that some tags name, if they name just one."""
+    codes = _by_code(dict.fromkeys(tags, 1))
+    return next(iter(codes)) if len(codes) == 1 else None
 
 
 def _by_code(tags: Mapping[str, int]) -> Counter[str]:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from scm_spacy.errors import ScmError
 from scm_spacy.io.outputs import new_record
-from scm_spacy.lexicon.languages import language_code, rules_of
+from scm_spacy.lexicon.languages import rules_of
 from scm_spacy.lexicon.loading import load_for_language
 from scm_spacy.matching.counts import check_denominator
 from scm_spacy.matching.matcher import Matcher, MatchOptions
-from scm_spacy.measures.language_fit import warn_of_tags
+from scm_spacy.measures.language_fit import only_language, warn_of_tags
 from scm_spacy.measures.lexicon import LexiconMeasure
 
 if TYPE_CHECKING:
@@ -89,8 +89,7 @@ class ScoringOptions:
 
     def load_lexicon(self, reading: PostOptions) -> Lexicon:
         """If the posts that are kept are of one language, the lexicon is one for that language."""
-        codes = set(map(language_code, reading.filters().language))
-        code = codes.pop() if len(codes) == 1 else None
+        code = only_language(reading.filters().language)
         return load_for_language(self.lexicon, code, scale=self.scale)
 
     def lexicon_measure(

@@ -107,6 +107,17 @@ def test_an_own_lexicon_takes_the_language_of_the_posts_unless_it_is_english(lex
         scm_spacy.score(dump, lexicon=lexicon, language="es")
 
 
+def test_a_tag_of_no_language_does_not_change_the_default():
+    dump = pd.DataFrame({"text": ["amables", "honrada"], "lang": ["es-MX", "und"]})
+    assert scm_spacy.score(dump, language=["es", "und"])["warmth"].tolist() == [1, 1]
+
+
+def test_scoring_with_a_table_of_no_language_names_the_missing_rules():
+    own = pd.DataFrame({"term": ["onesto", "ladro"], "warmth": [1, -1]})
+    with pytest.warns(ScmWarning, match="scm lexicon install --language it"):
+        scm_spacy.score(posts("it", 30), lexicon=own)
+
+
 def test_languages_do_not_mix():
     with pytest.raises(ScmError, match="different languages"):
         scm_spacy.load_lexicon(["open-v1", "open-es"])
