@@ -20,6 +20,8 @@ LABEL = "stereotype"
 THRESHOLD = 0.5
 #: No text of more characters is tried as one window, so that a book is never tokenized whole.
 _LONGEST_WHOLE = 20 * WINDOW
+#: Sentences share a window up to this many tokens. Among more, one stereotype is often missed.
+_PACKED = WINDOW // 2
 
 
 class Window(NamedTuple):
@@ -52,7 +54,7 @@ class WindowTokenizer(Tokenizer):
                 # Its pieces overlap, so that no short claim is only ever read in halves.
                 starts = [*range(0, len(ids) - WINDOW, WINDOW * 2 // 3), len(ids) - WINDOW]
                 runs += [(sentence, ids[start : start + WINDOW]) for start in starts]
-            elif runs and len(runs[-1][1]) + len(ids) <= WINDOW:
+            elif runs and len(runs[-1][1]) + len(ids) <= _PACKED:
                 runs[-1] = f"{runs[-1][0]} {sentence}", runs[-1][1] + ids
             else:
                 runs.append((sentence, ids))

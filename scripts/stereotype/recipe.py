@@ -27,12 +27,17 @@ PASSES = (
 
 
 def train(data: Path, work: Path, passes: int = len(PASSES)) -> Adapter:
-    """Run the passes. Each is saved in `work`, and a broken run goes on from the last one."""
+    """Run the passes. Each is saved in `work`, and a broken run goes on from the last one.
+
+    The result is the mean of the last two passes' weights. On dev, the last reads invented texts
+    better, and the one before it real posts.
+    """
     work.mkdir(parents=True, exist_ok=True)
-    trainer = Trainer(data, Methods())
+    trainer, ends = Trainer(data, Methods()), []
     for number, (name, rates, replayed) in enumerate(PASSES[:passes], 1):
         if (saved := work / f"pass{number}.pt").exists():
             trainer.restore(torch.load(saved))
+            ends.append(trainer.adapter())
             continue
         examples = trainer.examples(read_labels(data, name), seed=number)
         if replayed:
@@ -41,8 +46,10 @@ def train(data: Path, work: Path, passes: int = len(PASSES)) -> Adapter:
             Random(number).shuffle(examples)
         trainer.train(examples, rates)
         torch.save(trainer.state(), saved)
-    rows = _on_dev(trainer.adapter(), data)
-    return calibrated(trainer.adapter(), rows[~rows["invented"]])
+        ends.append(trainer.adapter())
+    means = {x: np.mean([end.weights[x] for end in ends[-2:]], axis=0) for x in ends[0].weights}
+    rows = _on_dev(adapter := replace(ends[0], weights=means), data)
+    return calibrated(adapter, rows[~rows["invented"]])
 
 
 def calibrated(adapter: Adapter, rows: pd.DataFrame) -> Adapter:
