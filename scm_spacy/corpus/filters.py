@@ -19,6 +19,7 @@ from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
 from scm_spacy.io.posts import CONTINUED, RETWEET, Posts
 from scm_spacy.io.tally import Tally
+from scm_spacy.lexicon.languages import language_code
 
 _NO_DIGEST = bytes(16)
 _PERIOD = re.compile(r"(\d{4}(-\d\d){0,2}([T ]\d\d(:\d\d){1,2})?)(Z|\+00:00)?")
@@ -89,10 +90,14 @@ class Filters:
 
 
 def _is_among(tag: str, languages: Iterable[str]) -> bool:
-    """Whether a language tag is one of `languages`, where `en` takes in `EN` and `en-GB`."""
-    parts = re.split("[-_]", tag.strip().lower())
-    wanted = (re.split("[-_]", language.lower()) for language in languages)
-    return any(parts[: len(start)] == start for start in wanted)
+    """Whether a language tag is one of `languages`, where `en` takes in `English` and `en-GB`."""
+    parts = _subtags(tag)
+    return any(parts[: len(start)] == start for start in map(_subtags, languages))
+
+
+def _subtags(tag: str) -> list[str]:
+    first, *rest = re.split("[-_]", tag.strip().lower())
+    return [first if " " in first else language_code(first), *rest]
 
 
 def _parse_period(text: str, option: str) -> np.datetime64:

@@ -26,7 +26,7 @@ FIELDS = {
         "author.username author.name author.handle handle",
         "date": "created_at created_utc date datetime timestamp tweet_created created posted_at "
         "published_at created_time time",
-        "language": "language lang",
+        "language": "language lang language_code lang_code tweet_language tweet_lang",
         "place": "place place.full_name geo.full_name city",
         "country": "country_code country place.country_code geo.country_code",
         "reply_to": "reply_to referenced_tweets.replied_to.id in_reply_to_status_id_str "
@@ -157,7 +157,10 @@ class _Finder:
         fields = {name: columns for name, columns in found.items() if columns}
         for name, option in required.items():
             if name not in fields:
-                cure = f"Name it with --{name}-column. " if name == "date" else ""
+                cure = {
+                    "date": "Name it with --date-column. ",
+                    "language": "If all posts are in one language, give only its --lexicon. ",
+                }.get(name, "")
                 raise ScmError(
                     f"{self.file} has no {name} column, which {option} needs. {cure}"
                     f"Its columns are {column_listing(self.all_columns)}."

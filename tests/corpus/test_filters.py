@@ -26,6 +26,7 @@ ROWS = [
     [
         ({}, "abcdefg", {}),
         ({"language": "en"}, "abfg", {"other_language": 3}),
+        ({"language": "English"}, "abfg", {"other_language": 3}),
         ({"language": "en-GB, de"}, "bc", {"other_language": 5}),
         ({"since": "2020"}, "bcdfg", {"no_date": 1, "outside_dates": 1}),
         ({"until": "2020"}, "abcd", {"no_date": 1, "outside_dates": 2}),
