@@ -262,7 +262,7 @@ def test_mistakes_are_named(model, context_model, tmp_path):
         (tmp_path, {}, "no pipeline in"),
         (tmp_path / "blank", {}, "no trained text categoriser"),
         (model, {"context": "parent"}, "trained without context"),
-        (model, {"keep": "stereotype"}, "also a label"),
+        (model, {"keep": "stereotype"}, "also a result"),
         (context_model, {}, "trained with context"),
         (context_model, {"context": "parent"}, "no post has a link"),
         (context_model, {"context": "title"}, "--context-column"),

@@ -93,7 +93,7 @@ def test_a_tag_of_another_language_is_never_passed_over(write):
     with pytest.warns(ScmWarning, match="2 of 5 tagged.*--language es --lexicon open-es"):
         scm_spacy.score(path)
     scores = scm_spacy.score(path, language="es")
-    assert (scores.attrs["record"]["lexicon"]["name"], *scores["warmth"]) == ("open-es", 1)
+    assert (scores.attrs["record"]["lexicon"]["name"], *scores["warmth"]) == ("open-es", 1, 1)
     for lexicon in ("open-v1", "open-fr"):
         with pytest.warns(ScmWarning, match=f"another language than the lexicon {lexicon}"):
             scm_spacy.score(path, language="es", lexicon=lexicon)
