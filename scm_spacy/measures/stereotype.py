@@ -33,6 +33,8 @@ class StereotypeMeasure(ModelMeasure[StereotypeModel]):
     limits = (0, 1)
     is_share = True
     heading = "Stereotypes"
+    # About 500 tweets. More of them then have the same length, and can share a batch.
+    shard_bytes = 64_000
 
     def __init__(
         self,
