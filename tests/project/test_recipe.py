@@ -16,7 +16,7 @@ def test_the_training_recipe_runs_on_a_tiny_encoder(tmp_path):
         ]
         (tmp_path / f"{name}.jsonl").write_text("\n".join(rows))
     save_encoder(tmp_path / "encoder", "roberta")
-    page = ROOT / "docs" / "guides" / "detector.md"
+    page = ROOT / "docs" / "guides" / "training" / "detector.md"
     (recipe,) = (block.code for block in blocks(page) if "max_steps 900" in block.code)
     brief = recipe.replace(" 900", " 2").replace("-o model", "-o model --vars.encoder encoder")
     assert "stereotype (macro)" in run("sh", brief, Path(sys.executable).parent, tmp_path).stdout
