@@ -34,7 +34,7 @@ def with_contents(page: str) -> str:
     """Make the sidebar from the pages that each section of the index links to."""
     trees = []
     for section in _sections(page):
-        caption = section.partition("\n")[0][3:] if section.startswith("## ") else "Start"
+        caption = section.partition("\n")[0].lstrip("# ") if section.startswith("##") else "Start"
         links = "\n".join(re.findall(r"\]\(([\w/-]+)\.md\)", section))
         trees.append(f"```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{links}\n```")
     return "\n\n".join([page, *trees])
@@ -69,7 +69,7 @@ def with_components(page: str) -> str:
 
 
 def _sections(page: str) -> list[str]:
-    return re.split(r"^(?=## )", page, flags=re.MULTILINE)
+    return re.split(r"^(?=###? )", page, flags=re.MULTILINE)
 
 
 def _command_help(name: str, command: Any) -> Iterator[str]:

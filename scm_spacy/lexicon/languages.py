@@ -36,7 +36,7 @@ UNSCORED = (IDENTITY, SLUR, DESCRIPTION)
 #: The mark of a rated word that may also describe the body, as `fair` does.
 AMBIGUOUS = "ambiguous"
 _MARKS = (IDENTITY, SLUR, DESCRIPTION, FUNCTION, INFLECTION, NO_WORD, AMBIGUOUS)
-#: The classes that `rules.txt` may have. `docs/guides/languages.md` says what each holds.
+#: The classes that `rules.txt` may have, which `docs/guides/extending/language.md` describes.
 CLASSES = (
     *("names", "stop_words", "elisions", "abbreviations", "sentence_ends", "given", "surname"),
     *("irregular", "uninflected", "auxiliaries", "also_feminine", "unaccented", "mistyped"),
