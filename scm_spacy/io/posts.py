@@ -168,6 +168,18 @@ class ColumnShard:
     columns: dict[str, Strings]
     tally: Tally
 
+    @staticmethod
+    def of_rows(
+        file: str, layout: Layout, lines: Array, columns: list[Strings], tally: Tally
+    ) -> "ColumnShard":
+        """Rows of a table, less Qualtrics' two further rows of header: questions and their ids."""
+        second = [column[1].as_py() or "" for column in columns if len(column) > 1]
+        if any(cell.startswith(('{"ImportId"', "{'ImportId'")) for cell in second):
+            tally.skip("repeated_header", 2)
+            lines, columns = lines[2:], [column[2:] for column in columns]
+        named = dict(zip(layout.columns, columns, strict=True))
+        return ColumnShard(file, layout, lines, named, tally)
+
     def content(self) -> list[Any]:
         """Buffers whose hash identifies the shard, so that a resumed run can find its result."""
         batch = pa.RecordBatch.from_arrays(list(self.columns.values()), list(self.columns))

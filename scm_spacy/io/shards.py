@@ -17,16 +17,17 @@ from scm_spacy.io.arrow import string_array
 from scm_spacy.io.dates import UNDECIDED, order_shown_by
 from scm_spacy.io.json.files import is_json, json_shards
 from scm_spacy.io.json.shard import JsonShard
-from scm_spacy.io.layout import FIELDS, Request, find_layout
+from scm_spacy.io.layout import FIELDS, Layout, Request, find_layout
 from scm_spacy.io.posts import ColumnShard
 from scm_spacy.io.streams import Stream
 from scm_spacy.io.tables.base import Rows, Table, find_column, plain_name
 from scm_spacy.io.tables.delimited import Dialect, open_delimited, sniff
+from scm_spacy.io.tables.delimited_shards import DelimitedShard, cut
 from scm_spacy.io.tables.reading import open_binary_table
-from scm_spacy.io.text import as_text, blocks, split_lines, without_damaged
+from scm_spacy.io.text import HEAD_BYTES, as_text, blocks, split_lines, without_damaged
 
 #: About a megabyte of one file, as plain data that any worker can `read` into posts.
-Shard = ColumnShard | JsonShard
+Shard = ColumnShard | DelimitedShard | JsonShard
 
 _DATE_LOOKAHEAD_SHARDS = 32
 _USUAL_NAMES = {name for names in FIELDS.values() for name in names}
@@ -63,8 +64,8 @@ def file_shards(
             yield from as_document(text, request)
     elif not is_document and is_json(text):
         yield from _with_date_order(json_shards(text, request))
-    elif not is_document and (table := _text_table(text, request, by_line=not as_document)):
-        yield from table_shards(table, request)
+    elif not is_document and (dialect := _dialect(text, request, by_line=not as_document)):
+        yield from _delimited_shards(text, dialect, request)
     elif as_document:
         yield from as_document(text, request)
     else:
@@ -75,6 +76,27 @@ def file_shards(
 
 def table_shards(table: Table, request: Request) -> Iterator[Shard]:
     """The shards of a table, with only the columns that the request needs."""
+    layout, positions = _layout(table, request)
+    return _with_date_order(
+        ColumnShard.of_rows(table.name, layout, np.array(rows.lines, int), rows.columns, rows.tally)
+        for rows in table.read(positions)
+    )
+
+
+def _delimited_shards(text: Stream, dialect: Dialect, request: Request) -> Iterator[Shard]:
+    table = open_delimited(text, dialect)
+    # A small file is parsed sooner than the scan that cuts a large one is compiled.
+    if len(text.peek(HEAD_BYTES)) < HEAD_BYTES:
+        return table_shards(table, request)
+    layout, positions = _layout(table, request)
+    return _with_date_order(
+        DelimitedShard(text.name, layout, dialect, positions, records)
+        for records in cut(text, dialect)
+    )
+
+
+def _layout(table: Table, request: Request) -> tuple[Layout, list[int]]:
+    """The columns that the request needs, and their positions."""
     if request.header and table.header_line:
         _check_is_header(table.name, table.header, request)
     elif not request.header and "text" not in request.chosen and table.header[0] == "1":
@@ -92,21 +114,15 @@ def table_shards(table: Table, request: Request) -> Iterator[Shard]:
                 f"{table.name}: the column {name!r} holds lists or objects, not text. Join each "
                 "into one string, or name another column with --text-column."
             )
-
-    def shard(rows: Rows) -> ColumnShard:
-        columns = dict(zip(layout.columns, rows.columns, strict=True))
-        return ColumnShard(table.name, layout, np.array(rows.lines, int), columns, rows.tally)
-
-    batches = table.read([table.header.index(name) for name in layout.columns])
-    return _with_date_order(map(shard, _without_questions(batches)))
+    return layout, [table.header.index(name) for name in layout.columns]
 
 
-def _text_table(text: Stream, request: Request, *, by_line: bool) -> Table | None:
-    """A text file as a delimited table, or None if it is plain text to be read `by_line` or not."""
+def _dialect(text: Stream, request: Request, *, by_line: bool) -> Dialect | None:
+    """How a text file is delimited, or None if it is plain text to be read `by_line` or not."""
     dialect = sniff(text, request.text_names, header=request.header)
     is_claimed = text.suffix in (".csv", ".tsv", ".tab", ".psv") or "text" in request.chosen
     if is_claimed or _is_table(dialect, text.suffix):
-        return open_delimited(text, dialect)
+        return dialect
     if _seems_to_have_columns(dialect, request.header):
         also = ", and give --no-header if it has none" if request.has_header_option else ""
         how = "a post on each line" if by_line else "one document"
@@ -206,13 +222,3 @@ def _wordiness(cell: str) -> tuple[bool, int, int]:
     """A key by which the text of a post is likely to be the greatest cell of its row."""
     is_date = re.search(r"\d:\d\d", cell) and len(cell) < 35 and re.search(r"\d{4}", cell)
     return not is_date, len(re.findall(r"[^\W\d_]+(?:\s|$)", cell)), len(cell)
-
-
-def _without_questions(batches: Iterator[Rows]) -> Iterator[Rows]:
-    """Qualtrics has two more rows of header: the questions, and their ids in JSON."""
-    for rows in batches:
-        second = [column[1].as_py() or "" for column in rows.columns if len(column) > 1]
-        if any(cell.startswith(('{"ImportId"', "{'ImportId'")) for cell in second):
-            rows.tally.skip("repeated_header", 2)
-            rows = Rows(rows.lines[2:], [column[2:] for column in rows.columns], rows.tally)
-        yield rows

@@ -8,7 +8,7 @@ its words in silence. In a file of UTF-8, a line with bad bytes is *damaged*, an
 import codecs
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from typing import Any
 
@@ -222,14 +222,15 @@ class Block:
     tally: Tally
     #: If the lines are records that were rewritten, the line of the file that each started on.
     origins: list[int] | None = None
+    #: The bytes of a line that was too long, and so is not in `data`.
+    dropped: int = 0
 
     def line_numbers(self) -> Array:
         return np.array(self.origins) if self.origins else self.line + np.arange(self.count)
 
 
-def blocks(text: Stream, block_bytes: int = BLOCK_BYTES) -> Iterator[Block]:
-    """Split text at line ends. A line that is too long, or was cut off, is rejected."""
-    line = 1
+def blocks(text: Stream, block_bytes: int = BLOCK_BYTES, line: int = 1) -> Iterator[Block]:
+    """Split text, from `line` on, at line ends. A line that is too long or cut off is rejected."""
     # The pieces of the line that is still open, and its size so far.
     held: list[bytes] = []
     size = 0
@@ -239,7 +240,8 @@ def blocks(text: Stream, block_bytes: int = BLOCK_BYTES) -> Iterator[Block]:
         if size > MAX_RECORD_BYTES:
             held = held[:1]
             if line_end >= 0:
-                yield _rejected(text, line, "too_large", TOO_LARGE, held[0])
+                rejected = _rejected(text, line, "too_large", TOO_LARGE, held[0])
+                yield replace(rejected, dropped=size + 1)
                 line, held, chunk = line + 1, [], chunk[line_end + 1 :]
         if line_end < 0:
             held.append(chunk)

@@ -7,6 +7,9 @@ A file that was written with no quoting is valid CSV all the same if one text st
 later one ends with it. The rows between the two stray quotes then parse as one cell. They give
 themselves away at their line breaks: before each stand the cells that end a row, and after it those
 that start one.
+
+The compiled scan in `delimited_shards.py` must end each record where `Parser` does, and must leave
+to it every row that it would not simply keep. So a change of rule here needs one there.
 """
 
 import csv
@@ -57,6 +60,11 @@ class Dialect:
     #: The number of cells in most rows, which is more if they end in a separator.
     cells: int
 
+    @property
+    def most_cells(self) -> int | None:
+        """One cell too many, though empty, may mean that a comma in the text shifted the others."""
+        return None if self.separator == "\t" else self.cells
+
 
 def sniff(
     text: Stream, names: Collection[str], usual: str | None = None, *, header: bool = True
@@ -66,7 +74,6 @@ def sniff(
     A tie goes to `usual`, or else to the one that the file's name suggests. With no `header`,
     the columns are numbered from 1.
     """
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
     head = text.peek(HEAD_BYTES)
     whole = head + b"\n" if len(head) < HEAD_BYTES or b"\n" not in head else head
     lines = split_lines(whole[: whole.rfind(b"\n") + 1])[: 10 * SAMPLE_ROWS]
@@ -83,7 +90,7 @@ def sniff(
 
 def _without_header(lines: list[str], separator: str) -> Dialect:
     above = 1 if lines and re.fullmatch(r"sep=.\s*", lines[0]) else 0  # A hint for Excel.
-    numbered = _Parser("", separator, 0).parse(lines[above:], 1, Tally(), final=True)[0]
+    numbered = Parser("", separator, 0).parse(lines[above:], 1, Tally(), final=True)[0]
     rows = [row for _, row in numbered[:SAMPLE_ROWS] if any(row)]
     width = usual_width(rows)
     fit = sum(len(row) == width for row in rows) / max(len(rows), 1)
@@ -91,7 +98,7 @@ def _without_header(lines: list[str], separator: str) -> Dialect:
 
 
 def _with_header(lines: list[str], separator: str, names: Collection[str]) -> Dialect:
-    numbered = _Parser("", separator, 0).parse(lines, 1, Tally(), final=True)[0][:SAMPLE_ROWS]
+    numbered = Parser("", separator, 0).parse(lines, 1, Tally(), final=True)[0][:SAMPLE_ROWS]
     rows = [row for _, row in numbered] or [[]]
     at = find_header(rows, names)
     header = [cell or "" for cell in rows[at]] or [""]
@@ -113,9 +120,7 @@ def _with_header(lines: list[str], separator: str, names: Collection[str]) -> Di
 
 def open_delimited(text: Stream, dialect: Dialect) -> Table:
     def read(positions: Sequence[int]) -> Iterator[Rows]:
-        parser = _Parser(text.name, dialect.separator, len(dialect.header))
-        # One cell too many, though empty, may mean that a comma in the text shifted the others.
-        most = None if dialect.separator == "\t" else dialect.cells
+        parser = Parser(text.name, dialect.separator, len(dialect.header))
         held: list[str] = []
         line = dialect.lines[1] + 1
         for block in blocks(text):
@@ -126,18 +131,20 @@ def open_delimited(text: Stream, dialect: Dialect) -> Table:
             rows, used = parser.parse(held, line, tally, final=not block.count)
             held = held[used:]
             line += used if block.count else used + 1
-            yield collect(text.name, dialect.header, rows, positions, tally, most)
+            yield collect(text.name, dialect.header, rows, positions, tally, dialect.most_cells)
         if held:
             tally = Tally()
             rows, _ = parser.parse(held, line, tally, final=True)
-            yield collect(text.name, dialect.header, rows, positions, tally, most)
+            yield collect(text.name, dialect.header, rows, positions, tally, dialect.most_cells)
 
     header = [name.strip() for name in dialect.header]
     return Table(text.name, header, dialect.lines[0], read, dialect.separator)
 
 
 @dataclass(frozen=True)
-class _Parser:
+class Parser:
+    """The careful parser, which decides how every irregular row is read."""
+
     name: str
     separator: str
     #: The number of columns, or 0 while it is unknown.
@@ -150,6 +157,7 @@ class _Parser:
 
         Unless `final`, the lines of a quoted cell that is still open are left for the next call.
         """
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
         rows: list[tuple[int, Row]] = []
         damaged = any_damaged(lines)
         at = 0
