@@ -45,6 +45,7 @@ CLASSES = (
     *("negators", "terminators", "pseudo_negations", "last_words", "conjunctions", "disjunctions"),
     *("clause_starts", "clause_negators", "raising_verbs", "content_negators", "concord_negators"),
     *("experience_negators", "degree_words"),
+    *("superlative_negators", "comparatives", "bound_comparatives", "than"),
     *("preverbal", "postverbal", "bound_negators", "subjects"),
     *("feature", "part", "copula", "degree", "sequel", "link"),
 )

@@ -43,11 +43,18 @@ class Scope:
     raising_verbs: Sequence[str] = ()
     #: The negators that are scored where they negate no match: `a lack`.
     content_negators: Sequence[str] = ()
+    #: Those of them that negate their subject, if they end its clause: `kindness is lacking`.
+    trailing_negators: Sequence[str] = ()
     #: The negators that never cancel an earlier one (negative concord): `ain't no fool`.
     concord_negators: Sequence[str] = ()
     #: The negators whose scope a comparative ends, and the comparatives: `couldn't be kinder`.
     superlative_negators: Sequence[str] = ()
+    #: A comparative is one word or two. One of two also ends the scope of a negative subject, which
+    #: is both a clause negator and a concord negator: `no nurse is kinder`.
     comparatives: Sequence[str] = ()
+    #: These are comparatives only if one of `than` follows: `nessuno è più onesto di lui`.
+    bound_comparatives: Sequence[str] = ()
+    than: Sequence[str] = ()
     #: The negators whose scope a word of degree ends, and those words: `never been so proud`.
     experience_negators: Sequence[str] = ()
     degree_words: Sequence[str] = ()
@@ -86,13 +93,13 @@ class Scope:
             (self.clause_negators, t.OVER_CLAUSE),
             ([phrase for phrase in self.raising_verbs if phrase not in own], t.RAISES),
             (self.content_negators, t.CONTENT),
+            ([phrase for phrase in self.trailing_negators if phrase in own], t.TRAILING),
             (self.concord_negators, t.CONCORD),
             (self.superlative_negators, t.SUPERLATIVE),
-            (self.comparatives, t.COMPARATIVE),
             (self.experience_negators, t.EXPERIENCE),
             (self.degree_words, t.DEGREE),
             (self.praising_verbs, t.PRAISE),
-            (self.enough, t.ENOUGH),
+            ((*self.enough, *self.than), t.ENOUGH),
             (self.titles, t.TITLE),
             ([phrase for phrase in self.idioms if phrase not in own], t.IDIOM),
             (self.preverbal, t.PREVERBAL),
@@ -103,12 +110,16 @@ class Scope:
                 terms = read_terms(phrases, elisions)
                 yield terms.keys, flag
                 yield terms.prefixes, t.CUE_GOES_ON
+        # These are sought only within a scope, so a word as common as `is` needs no flag.
+        yield read_terms(self.comparatives, elisions).keys, t.COMPARATIVE
+        yield read_terms(self.bound_comparatives, elisions).keys, t.PRAISE
 
 
 # The English lists. In a pattern, `a|b c` stands for `a c` and `b c`.
 _CANNOT = "can't|cant|cannot|couldn't|couldnt"
-_CONTENT_NEGATORS = expand("""
-    lack|lacks|lacked|lacking, lack of, lacks|lacked|lacking in, fail|fails|failed|failing to,
+_TRAILING_NEGATORS = expand("lacking, lacking here|there|today|nowadays")
+_CONTENT_NEGATORS = _TRAILING_NEGATORS + expand("""
+    lack|lacks|lacked, lack of, lacks|lacked|lacking in, fail|fails|failed|failing to,
     failure to, refuse|refuses|refused|refusing to, unable|unwilling to, far from,
     incapable|devoid|bereft|absence|opposite of, hardly|barely|scarcely|rarely|seldom, nobody
 """)
@@ -178,6 +189,7 @@ ENGLISH_SCOPE = Scope(
         true|mean that, someone|somebody|person who, what i'd|you'd call, what i|you would call
     """),
     content_negators=_CONTENT_NEGATORS,
+    trailing_negators=_TRAILING_NEGATORS,
     concord_negators=(
         *expand("no|none|nobody|nothing|neither|nor|never|hardly|barely|scarcely"),
         *expand("no one|longer, not at all"),
@@ -188,7 +200,11 @@ ENGLISH_SCOPE = Scope(
         *_EXPERIENCE_NEGATORS,
         *_WISH_NEGATORS,
     ),
-    comparatives=("more", *_COMPARATIVES),
+    comparatives=(
+        "more",
+        *_COMPARATIVES,
+        *expand(f"is|are|was|were more|as|{'|'.join(_COMPARATIVES)}"),
+    ),
     experience_negators=_EXPERIENCE_NEGATORS,
     degree_words=("so", "such"),
     praising_verbs=expand("recommend|commend|compliment|applaud|rate|stress|emphasize|emphasise"),

@@ -19,6 +19,8 @@ _NO_MATCH = -2
 # The cues that count anywhere, and those that count within a scope.
 _CUES = t.NEGATOR | t.PSEUDO
 _CUES_IN_SCOPE = _CUES | t.RAISES | t.IDIOM
+# A negator with both flags is a negative subject, as `no nurse` is.
+_SUBJECT = t.OVER_CLAUSE | t.CONCORD
 # How many words ahead to look for the `or` of a list, and for `enough`.
 _LONGEST_LIST, _LONGEST_CLAUSE = 8, 14
 # How far `ne` may stand before `pas`: `ne le leur a donc pas`.
@@ -234,15 +236,19 @@ def match_into(
                     oldest += 1
                 wanted = _CUES_IN_SCOPE if oldest < newest else _CUES
                 cue, after = _longest_cue(words, table, value, wanted, word, stop)
+                if cue & t.LOCAL and (spent or cue & t.CONCORD):
+                    oldest = newest
                 if after < end:  # A longer listed phrase counts as it is rated.
                     cue, after = 0, end
                 if not cue and _ends_scope(value, scope_flags):
                     oldest = newest
-                if not cue and value & t.PRAISE and scope_flags & t.SUPERLATIVE:  # noqa: SIM102
-                    if _enough_follows(joins, values, word, stop):
-                        oldest = newest
-                if cue & t.LOCAL and (spent or cue & t.CONCORD):
-                    oldest = newest
+                if not cue and oldest < newest and scope_flags & (t.SUPERLATIVE | t.CONCORD):  # noqa: SIM102
+                    if _praises(words, table, values, scope_flags, word, stop):
+                        oldest, n, provisional = newest, n - (provisional == n - 1), _NO_MATCH
+                if cue & t.TRAILING == t.TRAILING and oldest == newest:
+                    subject = _subject(joins, values, matches, first[text], n, word, after, stop)
+                    if subject >= 0:
+                        negated[subject], cue, entry = True, 0, 0
                 inside, is_negated = oldest < newest, (newest - oldest) % 2 == 1
                 # A phrase that takes in the negator after it is scored whole.
                 is_negated |= value & values[end - 1] & t.NEGATED != 0
@@ -347,8 +353,39 @@ def _ends_scope(value: Any, scope_flags: Any) -> Any:
     """Whether a word with the flags `value` ends the scope of a negator with `scope_flags`."""
     ending = t.ENDS_SCOPE if scope_flags & t.OVER_CLAUSE else t.ENDS_SCOPE | t.STARTS_CLAUSE
     ending |= t.DEGREE if scope_flags & t.EXPERIENCE else 0
-    ending |= t.COMPARATIVE if scope_flags & t.SUPERLATIVE else 0
     return value & ending != 0
+
+
+@inline
+def _praises(
+    words: Words, table: Array, values: Array, scope_flags: Any, word: Any, stop: Any
+) -> bool:
+    """Whether a comparison at `word` makes the negation an emphasis: `nobody is more honest`."""
+    wanted = t.COMPARATIVE | t.PRAISE
+    cue, end = _longest_cue(words, table, values[word] | t.CUE_GOES_ON, wanted, word, stop)
+    fits = scope_flags & t.SUPERLATIVE or (end > word + 1 and scope_flags & _SUBJECT == _SUBJECT)
+    found = cue != 0 and fits != 0
+    if found and not cue & t.COMPARATIVE:
+        found = _enough_follows(words.joins, values, end - 1, stop)
+    if found:  # The `plus` of `personne n'est plus honnête que lui` is no negator.
+        values[end - 1] &= ~t.NEGATOR
+    return bool(found)
+
+
+@inline
+def _subject(
+    joins: Array, values: Array, found: Matches, low: Any, n: Any, word: Any, after: Any, stop: Any
+) -> Any:
+    """Of the matches `low` to `n`, the X of a clause `X is (sorely) lacking`, or else −1."""
+    subject = -1
+    ends_clause = after == stop or joins[after] == BREAK
+    if n > low and (ends_clause or values[after] & (t.ENDS_SCOPE | t.CONJUNCTION)):
+        for match in range(max(low, n - 2), n):
+            verb = wide(found.ends[match])
+            if 0 < word - verb <= 2 and values[verb] & t.STARTS_CLAUSE:  # noqa: SIM102
+                if BREAK not in (joins[verb], joins[verb + 1], joins[word]):
+                    subject = match
+    return subject
 
 
 @inline

@@ -37,6 +37,7 @@ NEGATOR, PSEUDO, RAISES, CUE_GOES_ON = (1 << bit for bit in range(40, 44))
 ENDS_SCOPE, LAST_IN_SCOPE, CONJUNCTION, STARTS_CLAUSE = (1 << bit for bit in range(44, 48))
 COMPARATIVE, OVER_CLAUSE, CONTENT, CONCORD, SUPERLATIVE, LOCAL = (1 << bit for bit in range(48, 54))
 DISJUNCTION, IDIOM, EXPERIENCE, DEGREE, PRAISE, ENOUGH, TITLE = (1 << bit for bit in range(54, 61))
+TRAILING = NEGATOR | CONTENT | LAST_IN_SCOPE
 # Negation in two parts, as in `ne … pas`. NEGATED marks a word of a text that it reaches back to.
 PREVERBAL, POSTVERBAL, SUBJECT, VERB, NEGATED = (1 << bit for bit in (37, 38, 39, 61, 62))
 

@@ -230,9 +230,31 @@ class Oracle:
         return (
             word in rules.terminators
             or (word in rules.clause_starts and not scope.over_clause)
-            or (word in rules.comparatives and scope.negator in rules.superlative_negators)
             or (word in rules.degree_words and scope.negator in rules.experience_negators)
         )
+
+    def compares(self, scope, words):
+        """`couldn't be kinder`, `no nurse is kinder`"""
+        rules, negator = self.scope, scope.negator
+        superlative = negator in rules.superlative_negators
+        subject = scope.over_clause and negator in rules.concord_negators
+        return (superlative and words[0].text in rules.comparatives) or (
+            (superlative or subject) and len(words) > 1 and _spaced(words) in rules.comparatives
+        )
+
+    def subject(self, words, found, at, after):
+        """The place among the matches of `kindness` in `kindness is sorely lacking`."""
+        rules, rest = self.scope, words[after : after + 1]
+        if rest and rest[0].join and rest[0].text not in (*rules.terminators, *rules.conjunctions):
+            return None
+        fitting = [
+            i
+            for i, match in enumerate(found)
+            if at - match.end in (1, 2)
+            and words[match.end].text in rules.clause_starts
+            and all(word.join for word in words[match.end : at + 1])
+        ]
+        return max(fitting, default=None)
 
     def praises(self, scope, words):
         """`recommend Dr. Lee enough`"""
@@ -273,14 +295,21 @@ class Oracle:
             if scope and at >= min(scope.end, scope.limit):
                 scope = None
             cue, after = self.cue(words, at, reach, scope) if self.negation else (None, at)
-            if after < end:
-                cue, after = None, end
             if scope and cue in self.negators and (scope.spent or cue in rules.concord_negators):
                 scope = None
+            if after < end:
+                cue, after = None, end
             if scope and not cue and self.ends(scope, word):
                 scope = None
-            if scope and not cue and self.praises(scope, words[at : at + 14]):
+            pair, clause = words[at : min(at + 2, reach)], words[at : at + 14]
+            if scope and not cue and (self.compares(scope, pair) or self.praises(scope, clause)):
+                if found and found[-1] is scope.provisional:
+                    found.pop()
                 scope = None
+            if not scope and cue in rules.trailing_negators:
+                subject = self.subject(words, found, at, after)
+                if subject is not None:
+                    found[subject], cue, term = found[subject]._replace(negated=True), None, None
             idiom = cue in rules.idioms
             scored = cue in (*rules.content_negators, *rules.raising_verbs)
             if cue and not scored and not (idiom and end == after):

@@ -78,7 +78,8 @@ posts = st.lists(st.tuples(words, st.sampled_from(GAPS)), max_size=14).map(
 _CUES = """
     not,not,no,never,can't,nor,lacks,lack of,far from,anything but,no doubt,nothing but,by no means,
     think,what I'd call,and,but,she,is,just,doubt,stand,kinder,more,kind,kind,rude,cold fish,cup,so,
-    fishes,fish,tea,teas,or,or,never met,such,can't recommend,enough,enough,dr,give up,gave up
+    fishes,fish,tea,teas,or,or,never met,such,can't recommend,enough,enough,dr,give up,gave up,
+    lacking,is lacking,is lacking,nobody,is more,no good
 """
 #: Texts that are dense in the cues of negation.
 negated_posts = st.lists(
