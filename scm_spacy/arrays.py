@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 Array = np.ndarray[Any, Any]
+#: The start and the end of a run, such as of some characters of a text.
+Span = tuple[int, int]
 
 
 def ranges(starts: Array, lengths: Array) -> Array:

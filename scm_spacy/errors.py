@@ -1,7 +1,7 @@
-"""The error and the warning that speak to users."""
+"""The error and the warning that speak to users, and the wording of lists and counts."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import PurePath
@@ -53,6 +53,16 @@ def listing(items: Iterable[object], limit: int = 8) -> str:
     texts = list(map(str, items))
     more = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
     return ", ".join(repr(_brief(text)) for text in texts[:limit]) + more
+
+
+def in_words(items: Sequence[str]) -> str:
+    """`a`, `a and b`, or `a, b and c`."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 row`, or `1,200 rows`."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _brief(text: str) -> str:

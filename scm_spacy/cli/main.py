@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 import scm_spacy
-from scm_spacy.cli import correction, data, detector, lexicon, polar, posts, ratings
+from scm_spacy.cli import data, detector, lexicon, polar, posts, ratings
 from scm_spacy.cli.printing import say
 from scm_spacy.errors import ScmError, ScmWarning
 
@@ -28,7 +28,7 @@ app.command()(posts.score)
 app.command()(posts.portray)
 app.command()(posts.coterms)
 app.command()(posts.concordance)
-app.command()(correction.sample)
+app.command()(posts.sample)
 app.command()(posts.targets)
 app.command()(lexicon.lookup)
 app.command()(detector.detect)

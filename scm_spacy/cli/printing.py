@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import scm_spacy
+from scm_spacy.errors import counted
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -100,7 +101,7 @@ def _say_passages(about: Mapping[str, Any]) -> None:
         clusters = f", clustered by {about['clustered_by']}" if about["clustered_by"] else ""
         other = " For another unit, give --unit." if about["automatic"] else ""
         counts = {"document": about["documents"], about["unit"]: about["total"]}
-        read = " as ".join(f"{n:,} {name}{'s' * (n != 1)}" for name, n in counts.items())
+        read = " as ".join(counted(n, name) for name, n in counts.items())
         say(f"Read {read}{clusters}.{other}")
 
 

@@ -11,7 +11,7 @@ from typer import Argument, Option, Typer
 import scm_spacy
 from scm_spacy.cli.options import Encoding, Json, OptionalFolder, option
 from scm_spacy.cli.printing import prepare_plot, say, say_outputs, show, show_json, show_table
-from scm_spacy.errors import ScmError, listing
+from scm_spacy.errors import ScmError, counted, listing
 from scm_spacy.keywords import takes
 
 if TYPE_CHECKING:
@@ -239,9 +239,9 @@ def _say_what_was_read(record: Mapping[str, Any]) -> None:
         say(f"Read {file['file']} ({file['layout']}).{contexts}{rest}")
     alike = defaultdict(list)
     for read in record["dimensions"]:
-        items, raters = _counted(read["items"], "item", read["first_items"]), "no rater ids"
+        items, raters = _named(read["items"], "item", read["first_items"]), "no rater ids"
         if read["raters"]:
-            raters = _counted(read["raters"], "rater", read["first_raters"])
+            raters = _named(read["raters"], "rater", read["first_raters"])
         alike[f"{items}, {raters}, {read['ratings']:,} ratings"].append(read["dimension"])
     for counts, dimensions in alike.items():
         say(f"  {', '.join(dimensions)}: {counts}{' each' if len(dimensions) > 1 else ''}.")
@@ -255,14 +255,14 @@ def _say_what_was_read(record: Mapping[str, Any]) -> None:
         say(f"Left out: {'; '.join(reasons)}.")
     dropped = list(record.get("dropped_raters", []))
     if dropped:
-        say(f"Dropped {_counted(len(dropped), 'rater', dropped[:10])}.")
+        say(f"Dropped {_named(len(dropped), 'rater', dropped[:10])}.")
 
 
-def _counted(count: int, noun: str, first: list[str]) -> str:
+def _named(count: int, noun: str, first: list[str]) -> str:
     """A count with its first names, as in `12 raters ('ann', 'bo'…)`."""
     shown = listing((name if len(name) <= 24 else f"{name[:23]}…" for name in first), len(first))
     more = "…" if count > len(first) else ""
-    return f"{count:,} {noun}{'' if count == 1 else 's'} ({shown}{more})"
+    return f"{counted(count, noun)} ({shown}{more})"
 
 
 def _show_reliability(table: "pd.DataFrame", columns: list[str]) -> None:

@@ -13,10 +13,9 @@ from typing import NamedTuple
 
 import regex
 
+from scm_spacy.arrays import Span
 from scm_spacy.lexicon.word_lists import read_word_classes, read_word_list
 from scm_spacy.matching.languages import bundled_lines
-
-Span = tuple[int, int]
 
 NAME_LISTS = Path(__file__).with_name("word_lists") / "ignored.txt"
 DEMOGRAPHIC_WORDS = NAME_LISTS.with_name("demographic.txt")

@@ -1,7 +1,7 @@
-"""The scan with character offsets, for the spaCy components.
+"""Where words and matches lie in their texts, in characters.
 
-They pass only a few texts at a time, so the cost of a call from Python matters. Here all the steps
-of the scan run within one compiled function.
+The spaCy components pass only a few texts at a time, so the cost of a call from Python matters. In
+their `TextScanner`, all the steps of the scan run within one compiled function.
 """
 
 from collections.abc import Sequence
@@ -12,11 +12,23 @@ import numpy as np
 
 from scm_spacy.arrays import Array
 from scm_spacy.compiled import allocating_kernel
+from scm_spacy.io.arrow import Strings, bytes_of, string_array
 from scm_spacy.matching.characters import characters, fold_into
 from scm_spacy.matching.descriptions import drop_descriptions
 from scm_spacy.matching.matcher import Matcher
 from scm_spacy.matching.scan import Matches, add_wildcards, look_up, match_into, pair_negators
 from scm_spacy.matching.words import Words, blank_links, elision_keys, split_into
+
+
+def word_offsets(texts: Sequence[str] | Strings, words: Words) -> Array:
+    """The start and the end of each of the `words` of some texts, in its own text."""
+    bounds, data = bytes_of(string_array(texts) if isinstance(texts, Sequence) else texts)
+    size = len(words.units) + len(data) + 64
+    offsets = np.empty(size, np.int32)
+    fold_into(data, bounds, *characters(), np.empty(size, np.uint32), offsets)
+    # A word may end within one character, as the 1 of ½ does.
+    ends = np.maximum(offsets[words.ends], offsets[words.ends - 1] + 1)
+    return np.column_stack([offsets[words.starts], ends])
 
 
 class TextScanner:

@@ -19,12 +19,12 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from scm_spacy.arrays import Array
-from scm_spacy.errors import ScmError, warn
-from scm_spacy.io.arrow import Strings, bytes_of
+from scm_spacy.errors import ScmError, in_words, warn
+from scm_spacy.io.arrow import Strings
 from scm_spacy.io.posts import Posts
-from scm_spacy.matching.characters import characters, fold_into
 from scm_spacy.matching.counts import ratio
 from scm_spacy.matching.mentions import Mentions
+from scm_spacy.matching.spans import word_offsets
 from scm_spacy.matching.words import Words
 
 T = TypeVar("T")
@@ -329,17 +329,3 @@ def value_counts(ratios: Ratios) -> Array:
     """The counts of a measure that has none of its own: passages with a value, and squares."""
     squares = ratios.numerators**2 / np.maximum(ratios.denominators, 1)
     return np.hstack([ratios.denominators > 0, squares])
-
-
-def word_offsets(texts: Strings, words: Words) -> Array:
-    """The start and the end of each word in its own text, in characters."""
-    bounds, data = bytes_of(texts)
-    size = len(words.units) + len(data) + 64
-    offsets = np.empty(size, np.int32)
-    fold_into(data, bounds, *characters(), np.empty(size, np.uint32), offsets)
-    return np.column_stack([offsets[words.starts], offsets[words.ends]])
-
-
-def in_words(items: Sequence[str]) -> str:
-    """`a`, `a and b`, or `a, b and c`."""
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

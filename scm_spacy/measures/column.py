@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scm_spacy.arrays import Array
-from scm_spacy.errors import ScmError, warn
+from scm_spacy.errors import ScmError, in_words, warn
 from scm_spacy.io.cells import is_missing, to_boolean, to_number
 from scm_spacy.io.posts import NO_TEXT, Posts
-from scm_spacy.measures.base import LARGEST_VALUE, Measure, Passages, Ratios, in_words, ratios_of
+from scm_spacy.measures.base import LARGEST_VALUE, Measure, Passages, Ratios, ratios_of
 
 #: `1,311` and `1.311` could each be read in two ways.
 _THOUSANDS = {mark: rf"^\s*[+−–-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}\s*$" for mark in ",."}

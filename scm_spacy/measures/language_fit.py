@@ -18,7 +18,7 @@ from functools import lru_cache
 import numpy as np
 
 from scm_spacy.arrays import Array
-from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.errors import ScmError, in_words, listing, warn
 from scm_spacy.io.cells import MISSING_NAME
 from scm_spacy.lexicon import model
 from scm_spacy.lexicon.languages import Language, find_language, language_code, rules_of
@@ -26,7 +26,6 @@ from scm_spacy.lexicon.loading import load_lexicon
 from scm_spacy.lexicon.model import Lexicon
 from scm_spacy.matching.languages import ENGLISH, guess_languages, language_names
 from scm_spacy.matching.words import find_words
-from scm_spacy.measures.base import in_words
 
 #: `open-v1` matches 40% of the words in English tweets, and 10% or less in French or Spanish ones.
 MIN_COVERAGE = 0.2

@@ -16,12 +16,13 @@ from typing import Any
 import numpy as np
 
 from scm_spacy.arrays import Array
+from scm_spacy.errors import in_words
 from scm_spacy.lexicon.model import DICTIONARY
 from scm_spacy.matching.counts import DENOMINATORS, Counts, ratio
 from scm_spacy.matching.matcher import Matcher, MatchOptions, stop_words_of
 from scm_spacy.matching.mentions import Windows
 from scm_spacy.matching.scan import Matches
-from scm_spacy.measures.base import Measure, Passages, Ratios, ScannedPosts, Summary, in_words
+from scm_spacy.measures.base import Measure, Passages, Ratios, ScannedPosts, Summary
 
 _FORMULAS = {
     "matched": "the number of high matches less the number of low matches, divided by all matches",

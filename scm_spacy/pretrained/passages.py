@@ -13,10 +13,9 @@ from typing import NamedTuple
 
 import regex
 
+from scm_spacy.arrays import Span
 from scm_spacy.pretrained.network import Tokens
 from scm_spacy.pretrained.tokenizer import WINDOW, Tokenizer, tidy, words_of_tag
-
-Span = tuple[int, int]
 
 #: No window reaches further than this many characters from its mention.
 REACH = 2000

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
-from scm_spacy.measures.base import in_words
+from scm_spacy.errors import in_words
 from scm_spacy.report.figures.differences import MOST_COMPARISONS, draw_differences
 from scm_spacy.report.figures.plane import draw_plane
 from scm_spacy.report.figures.scores import draw_intervals, draw_time_series

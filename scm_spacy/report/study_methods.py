@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from scm_spacy.errors import listing
+from scm_spacy.errors import counted, in_words, listing
 from scm_spacy.io.layout import JOINED
-from scm_spacy.measures.base import in_words
 from scm_spacy.report.correction.text import REFERENCES, correction_methods
 from scm_spacy.report.selection import (
     incomplete_comparisons,
@@ -49,7 +48,7 @@ def _corpus_methods(study: Study) -> Iterator[str]:
     counts, settings = record["counts"], record["settings"]
     unit = record["passages"]["unit"]
     text = "post" if unit == "post" else "document"
-    writers = f" by {authors:,} known author{'s' if authors > 1 else ''}" if authors else ""
+    writers = f" by {counted(authors, 'known author')}" if authors else ""
     yield (
         f"We measured word use in {corpus_size(study)}{writers} under the Stereotype Content "
         "Model (Fiske et al. 2002), by the co-term method of Mohammad (2025) as implemented in "
@@ -190,7 +189,7 @@ def _adjustment_methods(study: Study, differences: pd.DataFrame) -> Iterator[str
     if len(shares):
         yield (
             "Values that were missing, or had no score on one side, were left out of "
-            f"{len(shares):,} comparison{'s' * (len(shares) > 1)}, with up to {shares.max():.1%} "
+            f"{counted(len(shares), 'comparison')}, with up to {shares.max():.1%} "
             f"of a comparison's {study.record['passages']['unit']}s."
         )
     yield f"The scores themselves, and any contrasts within a cell, were not adjusted for {adjust}."
@@ -214,7 +213,7 @@ def corpus_size(study: Study) -> str:
     if about["unit"] == "post":
         return f"{study.record['counts']['posts']:,} posts"
     counts = {about["unit"]: about["total"], "document": about["documents"]}
-    return " of ".join(f"{n:,} {name}{'s' * (n != 1)}" for name, n in counts.items())
+    return " of ".join(counted(n, name) for name, n in counts.items())
 
 
 def cluster_kind(study: Study) -> str:

@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from scm_spacy.measures.base import Measure, in_words
+from scm_spacy.errors import in_words
+from scm_spacy.measures.base import Measure
 from scm_spacy.report.correction.text import halving_note, ratings_note
 from scm_spacy.report.pages import render_page
 from scm_spacy.report.selection import (

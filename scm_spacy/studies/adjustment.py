@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from scm_spacy.arrays import Array
-from scm_spacy.measures.base import in_words
+from scm_spacy.errors import in_words
 from scm_spacy.stats.jackknife import ENOUGH_CLUSTERS, Estimates
 from scm_spacy.stats.standardisation import standardised
 from scm_spacy.studies.design import MISSING, ordered_cells

@@ -16,7 +16,8 @@ import numpy as np
 import pandas as pd
 
 from scm_spacy.arrays import Array
-from scm_spacy.measures.base import Measure, in_words
+from scm_spacy.errors import in_words
+from scm_spacy.measures.base import Measure
 from scm_spacy.stats.corrections import with_adjusted_p
 from scm_spacy.stats.jackknife import ALPHA, ENOUGH_CLUSTERS, Estimates, Side, estimate
 from scm_spacy.studies.adjustment import (

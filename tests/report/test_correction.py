@@ -8,7 +8,7 @@ from rated_corpus import POSTS, corrected_study, filled
 
 import scm_spacy
 from scm_spacy import ScmError
-from scm_spacy.cli.correction import show_correction
+from scm_spacy.cli.study_printing import show_correction
 
 MARKUP = "<img src=x onerror=f()>"
 

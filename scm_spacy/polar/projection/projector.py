@@ -32,7 +32,7 @@ from scm_spacy.matching.counts import ratio
 from scm_spacy.matching.matcher import Matcher, MatchOptions, WordList, stop_words_of
 from scm_spacy.matching.negation import ENGLISH_SCOPE, scope_of
 from scm_spacy.matching.scan import Matches
-from scm_spacy.matching.spans import TextScanner
+from scm_spacy.matching.spans import word_offsets
 from scm_spacy.matching.words import Words, find_words
 from scm_spacy.polar.projection.axes import Axes, check_method, fit_axes
 from scm_spacy.polar.projection.ignored import IgnoredWords, are_ignored, word_lists
@@ -339,8 +339,8 @@ class WordProjection:
 
     def word_by_word(self, texts: Sequence[str]) -> list[Array]:
         """For each text, a row for each word that counts: its start, end and coordinates."""
-        matches = self._match(self.matcher.split(list(texts)), None, False)
-        ranges = np.vstack(_word_ranges(self._scanner, texts))
+        words = self.matcher.split(texts)
+        matches, ranges = self._match(words, None, False), word_offsets(texts, words)
         signs = np.where(matches.negated, -1, 1)[:, None]
         coordinates = self.matcher.values[matches.entries] * signs + 0.0  # −0 becomes 0.
         starts, ends = ranges[matches.starts, 0], ranges[matches.ends - 1, 1]
@@ -350,10 +350,6 @@ class WordProjection:
     def _match(self, words: Words, left_out: Array | None, keep_if_alone: bool) -> Matches:
         (matches,) = self.matcher.match(words, left_out)
         return self.ignored.remove(words, matches, keep_if_alone) if self.ignored else matches
-
-    @cached_property
-    def _scanner(self) -> TextScanner:
-        return TextScanner(self.matcher)
 
     def digest(self) -> str:
         """A hash that changes with anything that moves a text. Saved shards are filed under it."""
@@ -385,11 +381,13 @@ class SentenceProjection:
     def _without_ignored(self, texts: Sequence[str], keep_if_alone: bool) -> Sequence[str]:
         if self.ignored is None:
             return texts
-        words = find_words(list(texts))
+        texts = list(texts)
+        words = find_words(texts)
         ignored = self.ignored.find(words, self.matcher.match(words)[0], keep_if_alone)
-        by_text = (ignored[start:end] for start, end in pairwise(words.first.tolist()))
-        parts = zip(texts, _word_ranges(TextScanner(self.matcher), texts), by_text, strict=True)
-        return [_cut_out(text, ranges[cut]) for text, ranges, cut in parts]
+        ranges, bounds = word_offsets(texts, words), pairwise(words.first.tolist())
+        return [
+            _cut_out(x, ranges[a:b][ignored[a:b]]) for x, (a, b) in zip(texts, bounds, strict=True)
+        ]
 
     def digest(self) -> str:
         """The weights stand for the encoder and the seeds, since they change with either."""
@@ -420,11 +418,6 @@ def projection_from_data(data: dict[str, Any]) -> WordProjection | SentenceProje
     affirmed, negated = (Axes(*map(np.array, data[key])) for key in ("affirmed", "denied"))
     axes = tuple(data["axes"])
     return SentenceProjection(axes, encoder, affirmed, negated, matcher, ignored, neutral)
-
-
-def _word_ranges(scanner: TextScanner, texts: Sequence[str]) -> list[Array]:
-    """For each text, the start and end of each word, in characters."""
-    return [np.frombuffer(words, "<i4").reshape(-1, 2) for words, _, _ in scanner(texts)]
 
 
 def _cut_out(text: str, ranges: Array) -> str:

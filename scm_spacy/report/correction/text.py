@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from scm_spacy.measures.base import in_words
+from scm_spacy.errors import in_words
 from scm_spacy.studies.correction.agreement import POOLED
 from scm_spacy.studies.correction.sampling import FEWEST_RATINGS
 from scm_spacy.studies.study import Study

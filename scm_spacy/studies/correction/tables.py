@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from scm_spacy.arrays import Array
-from scm_spacy.measures.base import in_words
+from scm_spacy.errors import in_words
 from scm_spacy.stats.corrections import with_adjusted_p
 from scm_spacy.stats.prediction_powered import combine, ratings_to_halve, score_interval
 from scm_spacy.studies.comparisons import plan_comparisons

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from scm_spacy.arrays import Array, ranges
+from scm_spacy.arrays import Array, Span, ranges
 from scm_spacy.io.arrow import Strings, number_array
-from scm_spacy.measures.base import word_offsets
+from scm_spacy.matching.spans import word_offsets
 from scm_spacy.measures.lexicon import LexiconMeasure
 from scm_spacy.studies.scorer import Batch, StudyScorer
 
@@ -20,9 +20,6 @@ _LINK = re.compile(
     r"(?:[a-z]{0,5}://|\bwww\.|\b(?:[\w-]{1,63}\.){1,4}[a-z]{2,6}/)\S+", re.IGNORECASE
 )
 _HANDLE = re.compile(r"(?:[\w.+-]{1,64}(?=@[\w-]+\.\w))?[@＠]\w+(?:[.@-]\w+)*|(?<!\w)/?u/[\w-]+")
-
-#: The start and the end of some characters of a text.
-Span = tuple[int, int]
 
 
 def masked(text: str) -> str:

@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from scm_spacy.arrays import Array
+from scm_spacy.arrays import Array, Span
 from scm_spacy.io.arrow import string_array
-from scm_spacy.measures.base import word_offsets
+from scm_spacy.matching.spans import word_offsets
 from scm_spacy.studies.disagreements import Paired, counterparts, paired_scores
-from scm_spacy.studies.evidence.examples import Span, quote_around
+from scm_spacy.studies.evidence.examples import quote_around
 from scm_spacy.studies.scorer import Batch, StudyScorer
 
 KINDS = HIGHEST, LOWEST, ABOVE, BELOW = "highest", "lowest", "above_lexicon", "below_lexicon"

@@ -14,15 +14,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from scm_spacy.arrays import Array, ranges
+from scm_spacy.arrays import Array, Span, ranges
 from scm_spacy.io.arrow import Strings, number_array, string_array
 from scm_spacy.io.outputs import Write
 from scm_spacy.matching.counts import ratio
-from scm_spacy.measures.base import word_offsets
+from scm_spacy.matching.spans import word_offsets
 from scm_spacy.measures.lexicon import LexiconMeasure
 from scm_spacy.studies.comparisons import dimension_names
 from scm_spacy.studies.design import ALL, cell_value
-from scm_spacy.studies.evidence.examples import Span
 from scm_spacy.studies.scorer import MAIN, Batch, StudyScorer
 
 _PLACE = {"id": pa.string(), "row": pa.int64(), "passage": pa.int64(), "target": pa.string()}
