@@ -4,6 +4,7 @@ This is the reader of ratings, labelled corpora and other input of which no row 
 """
 
 import json
+import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -65,6 +66,11 @@ def open_sources(
             name = f"DataFrame {number}" if len(given) > 1 else "the DataFrame"
             yield _from_frame(one, name, strip)
             continue
+        if not isinstance(one, str | os.PathLike):
+            raise ScmError(
+                f"A table was given as a {type(one).__name__}. Give a file, a DataFrame or a list "
+                "of them. pandas.DataFrame makes one from a dict of columns, or a list of rows."
+            )
         for member in open_data_files(one):
             table = open_binary_table(member, names)
             if table:

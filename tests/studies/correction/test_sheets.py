@@ -58,6 +58,11 @@ def test_the_workbook_comes_back(expected, tmp_path):
     pd.testing.assert_frame_equal(corrected_study(path).corrected, expected)
 
 
+def test_a_dict_is_refused_with_a_way_on():
+    with pytest.raises(ScmError, match=r"given as a dict.*pandas\.DataFrame"):
+        corrected_study(SHEET.to_dict("list"))
+
+
 def test_empty_rows_are_no_ratings_and_are_counted():
     study = corrected_study(SHEET.assign(warmth=SHEET["warmth"].where(SHEET.index < 70)))
     pd.testing.assert_frame_equal(study.corrected, corrected_study(SHEET[:70]).corrected)
