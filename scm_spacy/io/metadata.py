@@ -31,7 +31,7 @@ from scm_spacy.io.dates import (
     parse_years,
 )
 from scm_spacy.io.files import PathInput
-from scm_spacy.io.layout import FILE_KEYS, ID_KEYS, JOINED, KEY, Request
+from scm_spacy.io.layout import FIELDS, FILE_KEYS, ID_KEYS, JOINED, KEY, Request
 from scm_spacy.io.posts import ColumnShard
 from scm_spacy.io.tables.base import column_listing, find_column, plain_name
 from scm_spacy.io.tables.reading import WholeTable
@@ -154,6 +154,31 @@ class Metadata:
             rows = ", ".join(f"{self._keys[row]!r} ({self._place(row)})" for row in unused[:8])
             more = f" and {len(unused) - 8:,} more" if len(unused) > 8 else ""
             warn(f"{name} has rows for which the input has no text: {rows}{more}.")
+        self._compare_years()
+
+    def _compare_years(self) -> None:
+        """Some options read the column of years and others the dates, so the two must agree."""
+        table, used = self._table, {name for name, _ in self._columns}
+        by_name = {plain_name(name): position for position, name in enumerate(table.header)}
+        dated = [table.header.index(name) for name, field in self._columns if field == "date"]
+        dated += [by_name[name] for name in FIELDS["date"] if name in by_name]
+        if not dated or "year" not in by_name:
+            return
+        names = [table.header[position] for position in (by_name["year"], dated[0])]
+        if used.isdisjoint(names):
+            return
+        years, dates = table.columns[by_name["year"]], table.columns[dated[0]]
+        order = "mdy" if order_shown_by(dates) == "mdy" else "dmy"  # Either gives the year.
+        given = parse_years(string_array(years))[0].astype("M8[Y]")
+        derived = parse_dates(string_array(dates), order)[0].astype("M8[Y]")
+        rows = np.flatnonzero(((given < derived) | (given > derived)) & self._used)
+        for row in rows[:1].tolist():
+            more = f". In all, {len(rows):,} rows disagree" if len(rows) > 1 else ""
+            warn(
+                f"{table.name}, {self._place(row)}: {names[0]!r} is {years[row]}, but {names[1]!r} "
+                f"is {dates[row]}{more}. Years and decades are taken from {names[0]!r} unless you "
+                "give --date-column, and months and the filters on dates from the date."
+            )
 
     def describe(self) -> dict[str, Any]:
         """What the record of the run says of the join."""

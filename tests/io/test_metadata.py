@@ -175,6 +175,16 @@ def test_the_file_behind_a_dataframe_is_not_read_as_posts(score, write, folder, 
 
 
 def test_advice_names_a_column_of_the_metadata_as_it_is_given(write, folder, lexicon):
-    table = write("m.csv", "file,year,date\n101,1961,2020-01-01\nb.1,1975,2020-01-01\n")
+    table = write("m.csv", "file,year,date\n101,1961,1961-01-01\nb.1,1975,1975-01-01\n")
     with pytest.warns(ScmWarning, match="give --date-column date[.]"):
         study(folder, metadata=table, by="year", lexicon=lexicon)
+
+
+@pytest.mark.parametrize("options", [{"keep": "year"}, {"keep": "decade"}, {"since": "1960"}])
+def test_a_year_that_is_not_that_of_the_date_is_named(score, write, folder, options):
+    table = "file,year,date\n101.txt,1961,30/01/1961\nb.1.txt,{},30/12/1969\n"
+    with pytest.warns(ScmWarning, match="line 3: 'year' is 1970, but 'date' is 30/12/1969"):
+        score(folder, metadata=write("m.csv", table.format(1970)), **options)
+    for year in ("1969", ""):
+        scores = score(folder, metadata=write("m.csv", table.format(year)), **options)
+        assert not scores.attrs["record"]["warnings"]
