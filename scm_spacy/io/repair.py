@@ -5,7 +5,7 @@ r"""Restore texts that were mangled on their way into a file.
 | Python bytes | `b'aren\xe2\x80\x99t'` |
 | Escapes, by Python or R | `aren\u2019t`, `aren<U+2019>t`, `aren<e2><80><99>t` |
 | Mojibake: UTF-8 that was read in another encoding | `arenâ€™t`, `aren‚Äôt` |
-| HTML | `not <b>kind</b>` |
+| HTML, also with its tags escaped | `not <b>kind</b>`, `not &lt;b&gt;kind&lt;/b&gt;` |
 
 `repair_text` is the definition, and looks at one text alone. ftfy undoes the mojibake, and
 `html.parser` the HTML. On real tweets ftfy alone takes 10 µs a text, so `repair_texts` first looks
@@ -15,6 +15,7 @@ for signs of mangling in the bytes, which takes 0.06 µs, and passes over the te
 import ast
 import re
 from contextlib import suppress
+from html import unescape
 from html.parser import HTMLParser
 
 import numpy as np
@@ -51,6 +52,7 @@ _MARKUP = re.compile(
     | <""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
+_ESCAPED_TAG = re.compile(r"&lt;[/!a-zA-Z](?:(?!&[lg]t;)[^<>])*+(?:&gt;|>)")
 #: Elements that nobody writes as a placeholder.
 _SURE_TAGS = frozenset(
     "b blockquote br div em h1 h2 h3 h4 h5 h6 hr html i img li ol p pre span strong sub sup tbody "  # noqa: SIM905
@@ -85,7 +87,12 @@ def repair_text(text: str) -> str | None:
         text = _unescaped(text)
     if not text.isascii() and _has_mojibake_sign(text.encode(errors="surrogatepass") + b"\0"):
         text = _without_mojibake(text)
-    return _without_html(_DISCORD_EMOJI.sub(" ", text)) if "<" in text else text
+    shown = _without_html(_DISCORD_EMOJI.sub(" ", text)) if "<" in text else text
+    # Among real tags, an escaped one is text that its writer meant to show.
+    if shown == text and "&lt;" in text:
+        tagged = _ESCAPED_TAG.sub(lambda tag: unescape(tag[0]), text)
+        shown = text if (plain := _without_html(tagged)) == tagged else plain
+    return shown
 
 
 def repair_texts(texts: Strings) -> tuple[Strings, list[int]]:
@@ -222,6 +229,7 @@ def _starts_markup(a: int, b: int) -> bool:
     """Whether two bytes could start a tag, Python bytes or an escape."""
     return (
         ((a == 0x3C) & (b != 0x33) & (b != 0x20))  # <, but for <3
+        | ((a == 0x26) & (b == 0x6C))  # &lt;
         | ((a == 0x62) & ((b == 0x27) | (b == 0x22)))  # b' and b"
         | ((a == 0x5C) & ((b == 0x78) | (b == 0x75) | (b == 0x55)))  # \x, \u, \U
     )
