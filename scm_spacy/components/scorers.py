@@ -7,7 +7,7 @@ a score. Each is saved with all that it needs, and loads again without its lexic
 import json
 from abc import ABC, abstractmethod
 from collections import ChainMap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields
 from functools import cached_property
@@ -18,7 +18,9 @@ from uuid import uuid4
 import numpy as np
 import srsly
 from spacy.tokens import Doc
+from spacy.util import load_config
 from spacy.vocab import Vocab
+from thinc.api import Config
 
 from scm_spacy.arrays import Array
 from scm_spacy.components import extensions
@@ -39,8 +41,20 @@ from scm_spacy.polar.projection.projector import (
 )
 
 _CACHED_TOKENS = 200_000
+_FILES = ("lexicon", "seeds", "negators", "stop_words")
 # People, peoples and places, as spaCy's trained pipelines label them.
 _NAME_LABELS = ("PERSON", "PER", "NORP", "GPE", "LOC")
+
+
+def _shared(config: Mapping[str, Any]) -> dict[str, Any]:
+    """A saved component may be shared, and holds its files' contents, so their folders go."""
+
+    def short(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(short, value))
+        return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
+
+    return {key: short(value) if key in _FILES else value for key, value in config.items()}
 
 
 class Scorer(Annotator, ABC):
@@ -86,7 +100,7 @@ class Scorer(Annotator, ABC):
             raise too_new(f"The component {self.name}")
         self.from_data(saved)
         config = self._plain_config()
-        changed = [key for key, value in config.items() if saved["config"][key] != value]
+        changed = [key for key, value in config.items() if _shared(saved["config"])[key] != value]
         if changed:
             warn(
                 f"The component {self.name} uses the {listing(changed)} that it was saved with, "
@@ -96,12 +110,19 @@ class Scorer(Annotator, ABC):
         return self
 
     def _plain_config(self) -> dict[str, Any]:
-        return dict(json.loads(json.dumps(self.config, default=str)))
+        return _shared(json.loads(json.dumps(self.config, default=str)))
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         data = self.to_bytes()
         Path(path).mkdir(parents=True, exist_ok=True)
         (Path(path) / self.file_name).write_bytes(data)
+        # spaCy has just written the pipeline's config beside this folder.
+        file = Path(path).parent / "config.cfg"
+        config = load_config(file) if file.is_file() else Config()
+        own = config.get("components", {}).get(self.name)
+        if own and own != _shared(own):
+            own.update(_shared(own))
+            config.to_disk(file, interpolate=False)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         return self.from_bytes((Path(path) / self.file_name).read_bytes())

@@ -104,3 +104,16 @@ def test_the_entry_point_is_light(python):
     modules = set(python("-c", script).split())
     assert "scm_spacy.components.factories" in modules
     assert not modules & {"numba", "pyarrow", "pandas", "simplemma"}
+
+
+def test_a_saved_pipeline_names_no_folder_of_its_files(lexicon, write, tmp_path):
+    nlp = spacy.blank("en")
+    files = {"lexicon": [str(lexicon)], "stop_words": str(write("stops.txt", "rude"))}
+    nlp.add_pipe("scm_lexicon", config=files)
+    nlp.to_disk(tmp_path / "saved")
+    saved = [file for file in (tmp_path / "saved").rglob("*") if file.is_file()]
+    assert [file.name for file in saved if bytes(tmp_path) in file.read_bytes()] == []
+    loaded = spacy.load(tmp_path / "saved")
+    assert loaded.get_pipe_config("scm_lexicon")["stop_words"] == "stops.txt"
+    assert loaded.config["training"] == nlp.config["training"]
+    assert warmth([loaded("kind rude")]) == warmth([nlp("kind rude")]) == [1]
