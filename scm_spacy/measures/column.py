@@ -21,6 +21,7 @@ _THOUSANDS = {mark: rf"^\s*[+−–-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}\s*$" for mar
 #: A cell's notation: a decimal comma, a point that can only be a decimal one, or as in `1.311`.
 #: That is doubtful where commas do not separate the cells, since a spreadsheet may mean 1311.
 _COMMA, _POINT, _LIKE_THOUSANDS, _DOUBTFUL = 1, 2, 3, 4
+_TOTALS = r"(?i)^\s*((grand |sub)?totals?|totale|sum|summe|gesamt|somme|suma):?\s*$"
 _FULL_SHARE = 0.95
 
 
@@ -39,8 +40,9 @@ class ColumnMeasure(Measure):
 
     def measure(self, passages: Passages) -> Ratios:
         posts = passages.scanned.posts
-        # A row with no text may be one of totals.
-        blank = (posts.flags & NO_TEXT != 0)[:, None]
+        # A spreadsheet's row of totals has no text, or only its label.
+        labelled = pc.match_substring_regex(posts.texts, _TOTALS).fill_null(False)
+        blank = (labelled.to_numpy(zero_copy_only=False) | (posts.flags & NO_TEXT != 0))[:, None]
         numbers = np.column_stack([_numbers(posts, name) for name in self.columns])
         notations = np.column_stack([_notations(posts, name) for name in self.columns]) * ~blank
         first = np.arange(len(passages) + 1) * len(self.columns)

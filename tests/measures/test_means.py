@@ -121,8 +121,9 @@ def test_a_column_is_read_in_one_way_for_the_whole_run(write):
     assert mean(["2.500"], ["0.5"]) == 1.5
 
 
-def test_a_row_of_totals_is_in_no_mean():
-    posts = pd.DataFrame({"text": ["a kind nurse"] * 30 + [""], "likes": [2] * 30 + [60]})
+@pytest.mark.parametrize("label", ["", "Total", "Grand Total:"])
+def test_a_row_of_totals_is_in_no_mean(label):
+    posts = pd.DataFrame({"text": ["a kind nurse"] * 30 + [label], "likes": [2] * 30 + [60]})
     means = scm_spacy.study(posts, "nurse", lexicon=LEXICON, mean="likes").means
     assert means["score"].tolist() == [2, 2]
 
