@@ -5,7 +5,7 @@
     es/targets/       lists of targets
 
 The bundled folders are in `scm_spacy/languages/`, and a user's own in `languages/` of their data
-folder. Nothing in a folder is read until its language is used.
+folder. A folder's table is not read until its language is used.
 """
 
 import os
@@ -39,6 +39,7 @@ _MARKS = (IDENTITY, SLUR, DESCRIPTION, FUNCTION, INFLECTION, NO_WORD, AMBIGUOUS)
 #: The classes that `rules.txt` may have, which `docs/guides/extending/language.md` describes.
 CLASSES = (
     *("names", "stop_words", "elisions", "abbreviations", "sentence_ends", "given", "surname"),
+    "acronyms",
     *("irregular", "uninflected", "auxiliaries", "also_feminine", "unaccented", "mistyped"),
     *("feminine", "plural", "superlative", "diminutive", "unstressed"),
     *("infinitive", "participle", "conjugation", "same_verb", "clitic", "imperative", "ligature"),
@@ -180,6 +181,13 @@ def languages() -> dict[str, Language]:
             found.setdefault(file.parent.name, _language_in(file.parent))
     found.pop(ENGLISH, None)
     return found
+
+
+@cache
+def bundled_elisions() -> tuple[str, ...]:
+    """The elisions of all the bundled languages."""
+    folders = (file.parent for file in sorted(_BUNDLED.glob(f"*/{_RULES}")))
+    return tuple(dict.fromkeys(x for folder in folders for x in _language_in(folder)["elisions"]))
 
 
 @cache

@@ -71,11 +71,15 @@ class Forest(NamedTuple):
     def with_accents(self, node: int) -> int:
         """The node itself, or its parent if it only lacks accents."""
         while self.steps[node] == ACCENT:
-            parent = node - 1
-            while self.ends[parent] <= node:
-                parent -= 1
-            node = parent
+            node = self.parent(node)
         return node
+
+    def parent(self, node: int) -> int:
+        """The node that a form comes from."""
+        parent = node - 1
+        while self.ends[parent] <= node:
+            parent -= 1
+        return parent
 
     def forms(self, node: int, steps: Iterable[int]) -> list[str]:
         """A word, and the forms that come from it by these steps alone."""

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from scm_spacy.arrays import Array
-from scm_spacy.lexicon.languages import Language
+from scm_spacy.lexicon.languages import FUNCTION, Language
 from scm_spacy.lexicon.model import normal_form
 from scm_spacy.matching.forests import ACCENT, AGREEMENT, CONJUGATION, endings_of, forest_of
 from scm_spacy.matching.terms import read_terms
@@ -88,6 +88,23 @@ def find_forms(
         saved = zlib.compress(b"\n".join([words[node] for node in found.tolist()]))
     singles = forest.keys[found], owner[found], is_verb[owner[found]]
     return Forms(*singles, list(kept), list(kept.values()), saved)
+
+
+def missing_singulars(language: Language, terms: Sequence[str]) -> dict[str, str]:
+    """Each of the `terms` that is a plural, with its singular, unless the terms find that too."""
+    forest, rules = forest_of(language), endings_of(language)
+    keys = read_terms(terms, language["elisions"]).keys
+    found, singulars = {*keys.tolist(), *find_forms(language, terms).keys.tolist()}, {}
+    for term, node in zip(terms, forest.find(keys).tolist(), strict=True):
+        if node >= 0 and forest.steps[plural := forest.with_accents(node)] == AGREEMENT:
+            parent = forest.parent(plural)
+            word = forest.word(parent)
+            is_missing = (
+                int(forest.keys[parent]) not in found and language.marks.get(word) != FUNCTION
+            )
+            if is_missing and forest.word(plural) in rules.apply("plural", word):
+                singulars[term] = word
+    return singulars
 
 
 def forms_by_word(language: Language, words: Sequence[str]) -> dict[str, list[str]]:

@@ -6,7 +6,9 @@ words within some distance of the mention.
 """
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple, TypeAlias
 
@@ -16,10 +18,12 @@ from scm_spacy.arrays import Array, ranges
 from scm_spacy.compiled import at, empty, inline, kernel, wide
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.files import PathInput
-from scm_spacy.lexicon.languages import Language
+from scm_spacy.lexicon.languages import Language, bundled_elisions
 from scm_spacy.lexicon.word_lists import read_word_list, split_terms
 from scm_spacy.matching import terms as t
+from scm_spacy.matching.characters import LOWER, kind_of
 from scm_spacy.matching.inflections import Forms, find_forms
+from scm_spacy.matching.languages import bundled_lines
 from scm_spacy.matching.scan import Matches
 from scm_spacy.matching.terms import read_terms
 from scm_spacy.matching.words import BREAK, CAMEL, Words, chain_keys, key_of
@@ -46,6 +50,13 @@ def read_exclusions(given: ExcludeInput | None) -> tuple[str, ...]:
     return tuple(phrases)
 
 
+def acronyms_among(targets: Mapping[str, Sequence[str]], language: Language | None) -> list[str]:
+    """The terms that are written in capitals, and are another word in lower case, as `US` is."""
+    terms = (term.removeprefix("#") for terms in targets.values() for term in terms)
+    known = language["acronyms"] if language else bundled_lines("acronyms")
+    return [term for term in dict.fromkeys(terms) if term in known]
+
+
 class Mentions(NamedTuple):
     """Text `t` mentions the targets `targets[first[t]:first[t + 1]]`, each named once."""
 
@@ -68,6 +79,9 @@ class TargetFinder:
     In another `language` than English, and with `lemmas`, a term's other forms match too. A form
     is of the nearest term of any target, so beside `hija`, `hijo` does not take in `hijas`.
 
+    With no `language`, a term also matches after an elision, as in `l'immigré`. The terms in
+    `capitals` are single words that match only in capitals.
+
     The phrases to `exclude` match in the same way. A term wholly inside one is no mention.
     """
 
@@ -78,9 +92,10 @@ class TargetFinder:
         language: Language | None = None,
         *,
         lemmas: bool = True,
+        capitals: Collection[str] = (),
     ) -> None:
         self.names, self._language = tuple(targets), language
-        self.inflects = bool(language and lemmas)
+        self.inflects, self.capitals = bool(language and lemmas), tuple(capitals)
         #: The words that it is given must be split at these.
         self.elisions = elisions = tuple(language["elisions"]) if language else ()
         self._exclusions = self.alike({"--exclude": exclude}) if exclude else None
@@ -97,14 +112,17 @@ class TargetFinder:
         keys, entries = np.unique(terms.keys, return_inverse=True)
         contents: list[tuple[Array, Array | int]] = [(keys, np.arange(len(keys)) + 1)]
         forms = find_forms(language, self.terms) if language and lemmas else Forms.none()
+        forms = forms if language else _after_elisions(self.terms)
         spelt = read_terms(forms.spelt, elisions)
         contents += [(forms.keys, entries[forms.rows] + 1), (terms.prefixes, t.GOES_ON)]
         contents += [(spelt.keys, entries[list(forms.spelt_rows)] + 1), (spelt.prefixes, t.GOES_ON)]
         self._table = t.build_table(contents, max(sum(len(x) for x, _ in contents), 1000))
+        # A term in capitals has an entry of its own, which the table lacks: the usual one plus n.
+        entries = entries + len(keys) * np.array([x in capitals for x in self.terms], np.bool_)
         # Several targets may share a term, so each entry has a range of `_owners`.
         order = np.argsort(entries, kind="stable")
         self._owners, self._numbers = owners[order], order
-        self._first_owner = np.searchsorted(entries[order], np.arange(len(keys) + 1))
+        self._first_owner = np.searchsorted(entries[order], np.arange(2 * len(keys) + 1))
 
     def alike(self, targets: Mapping[str, Sequence[str]]) -> "TargetFinder":
         """A finder of other targets, by the same rules."""
@@ -151,7 +169,37 @@ class TargetFinder:
         while count > len(found):
             found = np.empty((count, 4), np.int64)
             count = _find_occurrences(words, self._table, candidates, found)
-        return found[:count]
+        return self._by_case(words, found[:count]) if self.capitals else found[:count]
+
+    def _by_case(self, words: Words, found: Array) -> Array:
+        """Repeat each occurrence in capitals with that entry, and drop those that no term has."""
+        has_terms = np.diff(self._first_owner) > 0
+        shift = len(has_terms) // 2
+        rows = np.flatnonzero(has_terms[found[:, 1] + shift])
+        is_capitals = np.empty(len(rows), np.bool_)
+        _in_capitals(words, found[rows, 2], is_capitals)
+        capitals = found[rows[is_capitals]]
+        capitals[:, 1] += shift
+        found = np.concatenate([found[has_terms[found[:, 1]]], capitals])
+        return found[np.argsort(found[:, 2], kind="stable")]
+
+
+def _after_elisions(terms: Sequence[str]) -> Forms:
+    """English rules do not split `l'immigré`, so it is spelt out as a form of `immigré`."""
+    initials = (unicodedata.normalize("NFD", term.lower())[:1] for term in terms)
+    rows = [row for row, initial in enumerate(initials) if initial in "aeiouyhœæ"]
+    forms = {x + terms[row]: row for row in rows for x in bundled_elisions()}
+    return replace(Forms.none(), spelt=list(forms), spelt_rows=list(forms.values()))
+
+
+@kernel
+def _in_capitals(words: Words, numbers: Array, result: Array) -> None:
+    """Fill in whether each of the words `numbers` has no small letter, but for that of `'s`."""
+    for i, word in enumerate(numbers):
+        result[i] = True
+        for unit in range(words.starts[word], words.ends[word]):
+            is_ending = words.stems[word] != words.keys[word] and unit == words.ends[word] - 1
+            result[i] &= is_ending or kind_of(words.units[unit]) != LOWER
 
 
 @kernel

@@ -17,6 +17,7 @@ import pyarrow as pa
 from scm_spacy.arrays import Array
 from scm_spacy.corpus.backends import Job
 from scm_spacy.corpus.documents import DocumentOptions, Documents
+from scm_spacy.corpus.first_pass import matched_in_capitals
 from scm_spacy.corpus.inputs import PostsInput
 from scm_spacy.corpus.options import PostOptions
 from scm_spacy.corpus.rows import with_places
@@ -30,7 +31,7 @@ from scm_spacy.io.posts import Posts
 from scm_spacy.io.repair import repair_texts
 from scm_spacy.keywords import as_list
 from scm_spacy.matching.languages import guess_languages, language_names
-from scm_spacy.matching.mentions import ExcludeInput, TargetFinder, read_exclusions
+from scm_spacy.matching.mentions import ExcludeInput, TargetFinder, acronyms_among, read_exclusions
 from scm_spacy.matching.names import find_name
 from scm_spacy.matching.words import Words, find_words
 from scm_spacy.measures.base import Passages, ScannedPosts
@@ -102,6 +103,7 @@ class PortrayalScorer:
     def settings(self) -> dict[str, Any]:
         own: dict[str, Any] = {"targets": self.targets, "target_column": self.target_column}
         own |= {"keep": self.keep, "exclude": self.exclude, "named_only": self.named_only}
+        own |= {"capitals": self.finder.capitals} if self.finder and self.finder.capitals else {}
         return own | {"portrayal": self.measure.settings()}
 
     def __call__(self, posts: Posts) -> pa.RecordBatch:
@@ -196,12 +198,13 @@ class PortrayalRows:
 
         measure = PortrayalMeasure(own.model, own.encoder)
         refuse_other_languages(measure.name, options.filters().language)
-        finder = None if targets is None else TargetFinder(targets, exclude)
-        self._scorer = PortrayalScorer(
-            measure, targets, finder, own.target_column, keep, exclude, documents.splits
-        )
         self.inputs = Documents(
             posts, outputs, documents, options, slow=True, shard_bytes=measure.shard_bytes
+        )
+        capitals = matched_in_capitals(acronyms_among(targets or {}, None), self.inputs, options)
+        finder = None if targets is None else TargetFinder(targets, exclude, capitals=capitals)
+        self._scorer = PortrayalScorer(
+            measure, targets, finder, own.target_column, keep, exclude, documents.splits
         )
         self._own, self.options, self.files = own, options, [*files, own.model, own.exclude]
         measure.fetch_encoder()

@@ -6,22 +6,18 @@ left out of every cell: taking a word from one cell alone would itself make a di
 all the values before any text is scored, and so a first pass over the input.
 """
 
-import copy
 import re
-import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
-from scm_spacy.corpus.backends import Job
+from scm_spacy.corpus.first_pass import first_pass, has_pipe
 from scm_spacy.corpus.inputs import Inputs
 from scm_spacy.corpus.options import PostOptions
-from scm_spacy.corpus.runs import Run
-from scm_spacy.errors import ScmWarning, logged_warnings, warn
+from scm_spacy.errors import warn
 from scm_spacy.io.cells import to_boolean
-from scm_spacy.io.files import STDIN
 from scm_spacy.io.layout import Request
 from scm_spacy.io.posts import Posts
 from scm_spacy.matching.terms import read_terms
@@ -53,17 +49,14 @@ def read_group_names(
     values: dict[str, set[str]] = {x: set() for x in by if x.lower() not in TIME_COLUMNS}
     if not values:
         return ()
-    if any(file == STDIN or file.is_fifo() for file in inputs.files):
+    if has_pipe(inputs):
         warn(
             "A pipe can be read only once, so the groups' own names were scored like any other "
             "word. To leave them out, give a file, or list them for --stop-words."
         )
         return ()
-    # Inputs keep an account of their reading, which is for the study's own pass, as warnings are.
-    own = copy.deepcopy(inputs, {id(inputs.frame): inputs.frame})
-    job = Job(_Columns(list(values)), reading.filters())
-    with logged_warnings(), warnings.catch_warnings(action="ignore", category=ScmWarning):
-        for scored in Run(own, request, job, replace(reading.execution(), progress=False)):
+    with first_pass(inputs, request, reading, _Columns(list(values))) as batches:
+        for scored in batches:
             for name, seen in values.items():
                 if len(seen) <= _MOST_VALUES:
                     seen.update(filter(None, scored.scores[name].unique().to_pylist()))

@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 from scm_spacy.corpus.backends import Job
 from scm_spacy.corpus.documents import DocumentOptions, Documents
+from scm_spacy.corpus.first_pass import matched_in_capitals
 from scm_spacy.corpus.inputs import PostsInput
 from scm_spacy.corpus.options import PostOptions
 from scm_spacy.corpus.runs import Execution, Run
-from scm_spacy.errors import ScmError
+from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.files import PathInput, user_path, without_folders
 from scm_spacy.io.layout import COLUMN_PREFIX, Request
 from scm_spacy.keywords import as_list, pick
-from scm_spacy.lexicon.languages import rules_of
-from scm_spacy.matching.mentions import ExcludeInput, TargetFinder, read_exclusions
+from scm_spacy.lexicon.languages import Language, rules_of
+from scm_spacy.matching.inflections import missing_singulars
+from scm_spacy.matching.mentions import ExcludeInput, TargetFinder, acronyms_among, read_exclusions
 from scm_spacy.measures.base import Measure
 from scm_spacy.measures.column import ColumnMeasure
 from scm_spacy.measures.language_fit import refuse_other_languages
@@ -110,6 +112,8 @@ class Preparation:
         )
         lemmas, self._carried = self.scoring.lemmas, Carried()
         self._finder = TargetFinder(design.targets, design.exclude, language, lemmas=lemmas)
+        if language and lemmas:
+            _warn_of_plurals(language, self._finder.terms)
         self.lexicon = self._lexicon_measure()
         self.projection = self.scoring.projection_measure(self.lexicon)
         self._own = list(own.measures) if isinstance(own.measures, Sequence) else [own.measures]
@@ -138,7 +142,16 @@ class Preparation:
             slow=any(measure.slow for measure in self.measures),
             shard_bytes=min(measure.shard_bytes for measure in self.measures),
         )
-        self._inputs.language = rules_of(self._loaded)
+        self._inputs.language = language = rules_of(self._loaded)
+        targets, exclude = self.design.targets, self.design.exclude
+        acronyms = acronyms_among(targets, language)
+        if capitals := matched_in_capitals(acronyms, self._inputs, self.reading):
+            lemmas = self.scoring.lemmas
+            self._finder = TargetFinder(
+                targets, exclude, language, lemmas=lemmas, capitals=capitals
+            )
+            self.lexicon = self._lexicon_measure()
+            self.scorer = self._scorer()
         for model in self._models.values():
             model.fetch_encoder()
         return self._inputs
@@ -190,7 +203,8 @@ class Preparation:
 
     def _lexicon_measure(self) -> LexiconMeasure:
         # Unlisting a term also stops its other forms from scoring as its lemma.
-        names = () if self.design.keep_targets else (*self._finder.terms, *self.design.group_names)
+        terms = [term for term in self._finder.terms if term not in self._finder.capitals]
+        names = () if self.design.keep_targets else (*terms, *self.design.group_names)
         unlisted = (*names, *self.design.exclude)
         return self.scoring.lexicon_measure(self._loaded, self.design.window, unlisted)
 
@@ -200,6 +214,15 @@ class Preparation:
 
     def _request(self) -> Request:
         return self.reading.request(self.scorer.columns, optional=("author",))
+
+
+def _warn_of_plurals(language: Language, terms: Sequence[str]) -> None:
+    singulars = missing_singulars(language, terms)
+    if singulars:
+        warn(
+            f"A plural finds neither its singular nor its other gender: {listing(singulars)}. "
+            f"To find all forms, list {listing(singulars.values())}."
+        )
 
 
 def _model_measures(own: StudyOptions, design: Design) -> "dict[str, ModelMeasure[Any]]":

@@ -107,6 +107,7 @@ class StudyScorer:
         # `min_coverage` is applied at the end, so a study that it stopped can resume without it.
         own: dict[str, Any] = {"min_coverage": None, "measures": measures, "carried": self.carried}
         own |= {"inflected_targets": True} if self._finder.inflects else {}
+        own |= {"capitals": self._finder.capitals} if self._finder.capitals else {}
         return vars(self.design) | own
 
     def scan(self, texts: Strings) -> tuple[Words, Mentions, Array | None]:

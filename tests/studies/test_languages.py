@@ -232,3 +232,17 @@ scm_spacy.score(pandas.DataFrame({"text": ["kind"], "lang": ["en"]}))
     assert "stop_words.txt" in opened
     assert "rules.txt" not in opened
     assert "lexicon.tsv" not in opened
+
+
+@pytest.mark.parametrize(
+    ("code", "singular", "plural"),
+    [("es", "enfermero", "enfermeros"), ("fr", "immigré", "immigrés"), ("it", "medico", "medici")],
+)
+def test_a_plural_finds_only_itself_as_in_english_and_says_so(code, singular, plural):
+    def posts(terms):
+        texts = pd.Series([singular, plural])
+        return scm_spacy.coterms(texts, {"t": terms}, lexicon=f"open-{code}")["posts"].iloc[-1]
+
+    with pytest.warns(ScmWarning, match=f"To find all forms, list '{singular}'"):
+        assert posts([plural]) == 1
+    assert posts([singular]) == posts([singular, plural]) == 2

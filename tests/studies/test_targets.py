@@ -3,7 +3,7 @@ import pytest
 from study_corpus import one_row
 
 import scm_spacy
-from scm_spacy import ScmError
+from scm_spacy import ScmError, ScmWarning
 from scm_spacy.matching.mentions import TargetFinder
 from scm_spacy.matching.words import find_words
 from scm_spacy.studies.targets import bundled_lists, read_targets
@@ -122,3 +122,34 @@ def test_target_terms_are_left_out_of_every_count(lexicon_with):
 def test_a_file_nested_very_deeply_is_refused(write, opening, closing):
     with pytest.raises(ScmError, match="nested over the limit of 200 levels"):
         read_targets(write("t.json", opening * 100_000 + "1" + closing * 100_000))
+
+
+def posts_of(texts, targets, **options):
+    scores = scm_spacy.coterms(pd.Series(texts), targets, **options).drop_duplicates("target")
+    return dict(zip(scores["target"], scores["posts"], strict=True))
+
+
+def test_an_acronym_that_is_also_a_word_matches_only_in_capitals(lexicon):
+    texts = ["they help us", "Us nurses", "The US's nurse", "#StandWithUS uk", "Who is it", "WHO"]
+    targets = ["US", "WHO", "NURSE", "UK", "pronoun=us"]
+    with pytest.warns(ScmWarning, match="only in capitals: 'US', 'WHO'[.]"):
+        found = posts_of(texts, targets, lexicon=lexicon)
+    assert found == {"(all)": 6, "US": 2, "WHO": 1, "NURSE": 1, "UK": 1, "pronoun": 4}
+
+
+def test_the_word_that_is_spelt_as_an_acronym_is_still_scored(lexicon_with):
+    posts, lexicon = pd.Series(["ICE is like ice", "kind"]), lexicon_with({"ice": -1})
+    with pytest.warns(ScmWarning, match="only in capitals"):
+        scores = scm_spacy.coterms(posts, "ICE", lexicon=lexicon)
+    assert one_row(scores, target="ICE")[["words", "low"]].tolist() == [3, 1]
+
+
+def test_in_posts_in_lower_case_an_acronym_matches_in_any_case(lexicon):
+    with pytest.warns(ScmWarning, match="posts are in lower case, so 'ICE' cannot be told"):
+        assert posts_of(["abolish ice URL", "kind"], "ICE", lexicon=lexicon)["ICE"] == 1
+
+
+def test_a_term_is_found_after_an_elision_whatever_the_lexicon(lexicon):
+    texts = ["L'immigré", "d’immigrés", "un immigré", "dell'uomo politico", "o'immigré", "c'mon"]
+    found = posts_of(texts, ["t=immigré,immigrés,uomo politico,mon"], lexicon=lexicon)
+    assert found["t"] == 4
