@@ -35,7 +35,7 @@ PASSES = (
 CURVE = (1008, 2000, 4000, 8000, 16000)
 
 
-def train(data: Path, work: Path, encoder: str, passes: Sequence[Pass] = PASSES) -> Adapter:
+def train(data: Path, work: Path, encoder: str) -> Adapter:
     """Run the passes. Each is saved in `work`, and a broken run goes on from the last one.
 
     The result is two parts of the last pass's weights to one of the pass before. On dev, the last
@@ -48,14 +48,14 @@ def train(data: Path, work: Path, encoder: str, passes: Sequence[Pass] = PASSES)
         if trainer.seen in CURVE:
             show(f"{trainer.seen} pairs", trainer.adapter(), dev)
 
-    for number, (rounds, rates, replayed) in enumerate(passes, 1):
+    for number, (rounds, rates, replayed) in enumerate(PASSES, 1):
         saved = work / f"{encoder}-pass{number}.pt"
         if saved.exists():
             trainer.restore(torch.load(saved))
             continue
         examples = trainer.examples(_labels(data, rounds), seed=number)
         if replayed:
-            others = sorted({name for one in passes for name in one.rounds} - set(rounds))
+            others = sorted({name for one in PASSES for name in one.rounds} - set(rounds))
             examples += trainer.examples(_labels(data, others), seed=number)[:replayed]
             Random(number).shuffle(examples)
         trainer.train(examples, rates, on_the_curve)
@@ -63,7 +63,7 @@ def train(data: Path, work: Path, encoder: str, passes: Sequence[Pass] = PASSES)
         saved.with_suffix(".safetensors").write_bytes(trainer.adapter().to_bytes())
         show(f"pass {number}, {trainer.seen} pairs", trainer.adapter(), dev)
     ends = [
-        PortrayalModel.read_adapter(work / f"{encoder}-pass{len(passes) - n}.safetensors")
+        PortrayalModel.read_adapter(work / f"{encoder}-pass{len(PASSES) - n}.safetensors")
         for n in (0, 1)
     ]
     means = {name: (2 * w + ends[1].weights[name]) / 3 for name, w in ends[0].weights.items()}

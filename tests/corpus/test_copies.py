@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from copy_simulation import COPYINGS, copy_rejection_rates, read_tweets
 from scipy import stats
+from simulations.copies import COPYINGS, copy_rejection_rates, read_tweets
 from study_corpus import LEXICON, jackknife_error, one_row, pooled, with_parts
 
 import scm_spacy

@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from mean_simulation import SHAPES, mean_rejection_rates
 from scipy import stats
+from simulations.means import SHAPES, mean_rejection_rates
 from study_corpus import (
     LEXICON,
     TARGETS,

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from correction_simulation import SCENARIOS, corrected_mean, coverage
 from scipy import stats
+from simulations.corrections import SCENARIOS, corrected_mean, coverage
 
 from scm_spacy.stats.balance import BINS, bins, least_likely, log_bounds
 from scm_spacy.stats.prediction_powered import (

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from adjustment_simulation import rates
 from scipy import stats
+from simulations.adjustment import rates
 from study_corpus import LEXICON, TARGETS, corpus, jackknife_error, one_row, pooled, with_parts
 
 import scm_spacy

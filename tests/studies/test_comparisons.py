@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from simulation import SCENARIOS, Scenario, rejection_rates
+from simulations.authors import SCENARIOS, Scenario, rejection_rates
 from study_corpus import (
     LEXICON,
     TARGETS,

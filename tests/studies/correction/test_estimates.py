@@ -5,8 +5,8 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from correction_simulation import study_coverage
 from rated_corpus import POSTS, TARGETS, corrected_study, filled, of, rated_corpus
+from simulations.corrections import study_coverage
 from small_detector import save_small_detector
 from small_portrayal import save_small_model
 from study_corpus import LEXICON, one_row

@@ -1,6 +1,6 @@
 """How often an adjusted comparison finds a difference that only the covariate makes.
 
-    python tests/support/adjustment_simulation.py
+    python scripts/simulations/adjustment.py
 
 All runs of a scenario are cells of one study. An author writes a log-normal number of posts. A post
 is warm or cold by a chance that depends on its author and its stratum, and not on its side.
@@ -16,7 +16,9 @@ import scm_spacy
 LEXICON = pd.DataFrame({"term": ["kind", "rude"], "warmth": [1, -1]})
 
 
-def rates(authors, strata, *, runs=2000, layout="mixed", trend=False):
+def rates(
+    authors: int, strata: int, *, runs: int = 2000, layout: str = "mixed", trend: bool = False
+) -> list[float]:
     """The shares of runs with p < 0.05, adjusted and not. There are `authors` on each side.
 
     In the `layout` "mixed", one side leans to the later strata, and an author stays in one. In
@@ -27,7 +29,7 @@ def rates(authors, strata, *, runs=2000, layout="mixed", trend=False):
     sizes = np.ceil(random.lognormal(1.0 if authors > 50 else 2.5, 0.7, len(run))).astype(int)
     own = np.repeat(np.arange(len(run)), sizes)
 
-    def leaning(side):
+    def leaning(side: np.ndarray) -> np.ndarray:
         lean = side / (sides - 1) - 0.5
         return (strata * random.beta(1.5 + lean, 1.5 - lean)).astype(int)
 

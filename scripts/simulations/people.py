@@ -1,6 +1,6 @@
 """Correct measures by 300 of people's labels, and see how often that finds the value of all.
 
-    python scripts/correction_on_labels.py --newsmtsc FOLDER --edos FILE
+    PYTHONPATH=scripts python -m simulations.people --newsmtsc FOLDER --edos FILE
 
 NewsMTSC (Hamborg and Donnay 2021) has people's polarity toward targets in news sentences, and
 EDOS (Kirk et al. 2023) their labels of sexism in posts. No measure was trained on the texts that it
@@ -14,10 +14,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from correction_simulation import RATED, corrected_mean
 
 import scm_spacy
 from scm_spacy.stats.prediction_powered import jump_on_a_scale, score_interval
+from simulations.corrections import RATED, corrected_mean
 
 #: What it is called, and a table of `text`, `author`, `score` and `label`.
 Case = tuple[str, pd.DataFrame]

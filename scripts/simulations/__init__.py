@@ -1,0 +1,1 @@
+"""Simulations of the tests and the intervals: see docs/methods/inference.md."""
