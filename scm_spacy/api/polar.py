@@ -30,11 +30,12 @@ from scm_spacy.polar.projection import projector as projection
 from scm_spacy.polar.projection.projector import Projector
 from scm_spacy.polar.projection.seeds import SeedsInput, load_seeds
 from scm_spacy.polar.quadrants import PLANE, quadrant
+from scm_spacy.report.figures import figure_files
 
 if TYPE_CHECKING:
     from scm_spacy.polar.extension import Extension
 
-_GROUP_FILES = [*(f"{name}.csv" for name in TABLES), "groups.png", "groups.svg", "groups.pdf"]
+_GROUP_FILES = [*(f"{name}.csv" for name in TABLES), *figure_files("groups")]
 
 
 def load_embeddings(embeddings: EmbeddingsInput) -> Embeddings:

@@ -20,8 +20,9 @@ from scm_spacy.ratings.labels import read_labels
 from scm_spacy.ratings.readers.files import read_answers
 from scm_spacy.ratings.readers.sheet import ReadOptions
 from scm_spacy.ratings.screening import rater_table, screen
+from scm_spacy.report.figures import figure_files
 
-_HEAT_MAPS = ["cooccurrence.png", "cooccurrence.svg", "cooccurrence.pdf"]
+_HEAT_MAPS = figure_files("cooccurrence")
 # A curve runs its trials for each of up to ten numbers of ratings.
 _CURVE_TRIALS = 100
 

@@ -9,6 +9,7 @@ from scm_spacy.cli.printing import say, say_run, show, show_json, show_table
 from scm_spacy.errors import counted, in_words, listing
 from scm_spacy.report.correction.text import halving_note, ratings_note
 from scm_spacy.report.selection import (
+    by_p,
     comparison_names,
     fragile_comparisons,
     incomplete_comparisons,
@@ -103,8 +104,7 @@ def _show_differences(study: Study, table: pd.DataFrame, *, cut: bool) -> None:
         return
     rows = leading_rows(table) if cut else table
     if cut:
-        order = rows["p"].fillna(1) + 2 * rows["thin"]
-        rows = rows.loc[order.nsmallest(_SHOWN_ROWS).index.sort_values()]
+        rows = rows.loc[by_p(rows).nsmallest(_SHOWN_ROWS).index.sort_values()]
     shown = rows[["dimension"]].assign(comparison=comparison_names(rows))[
         ["comparison", "dimension"]
     ]

@@ -12,7 +12,7 @@ from thinc.api import Optimizer, noop
 from scm_spacy.components.base import Annotator
 from scm_spacy.errors import missing_extra, too_new, warn
 from scm_spacy.pretrained.adapter import Adapter
-from scm_spacy.pretrained.model import AdaptedModel
+from scm_spacy.pretrained.model import AdaptedModel, absolute
 
 if TYPE_CHECKING:
     from scm_spacy.components.adapted_training import Trainer
@@ -37,8 +37,7 @@ class AdaptedPipe(Annotator, Generic[M]):
 
     def __init__(self, name: str, model: str | None, encoder: str | None) -> None:
         self.name, self._model_setting = name, model
-        # The files are read on first use, by when the working directory may have changed.
-        self._path, self._encoder = (_absolute(path) for path in (model, encoder))
+        self._path, self._encoder = absolute(model), absolute(encoder)
         #: spaCy calls `finish_update` only on a component that has a Thinc model.
         self.model: Any = noop()
         self._trainer: Trainer | None = None
@@ -117,7 +116,3 @@ class AdaptedPipe(Annotator, Generic[M]):
         self.reader = self.kind(Adapter.from_bytes(weights, source), self._encoder)
         self._model_setting, self._trainer = settings["model"], None
         return self
-
-
-def _absolute(path: str | None) -> Path | None:
-    return Path(path).expanduser().absolute() if path else None

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 from scm_spacy.corpus.filters import Filters
 from scm_spacy.corpus.runs import Execution
@@ -81,6 +82,10 @@ class PostOptions:
             self.drop_duplicate_ids,
             self.drop_duplicate_texts,
         )
+
+    def settings(self) -> dict[str, Any]:
+        """What the record of a run holds of them."""
+        return {"filters": self.filters(), "strict": self.strict}
 
     def request(self, carried: Mapping[str, str], optional: tuple[str, ...] = ()) -> Request:
         """What to read of each file.

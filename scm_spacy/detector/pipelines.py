@@ -122,7 +122,7 @@ def is_ready(model: PathInput) -> bool:
     """Whether `model` has the ready-trained detector's kind of weights, and no other classifier."""
     config = user_path(model) / "config.cfg"
     alone = not config.is_file() or len(_CATEGORISER.findall(config.read_text("utf-8"))) == 1
-    return alone and bool(StereotypeModel.find(user_path(model)))
+    return alone and bool(StereotypeModel.find(model))
 
 
 def model_digest(folder: Path) -> str:

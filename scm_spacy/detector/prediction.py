@@ -193,8 +193,7 @@ class Detection:
             "parent_column": self._parent_column,
             "keep": scorer.keep,
             "gpu_id": scorer.gpu_id,
-            "filters": self.options.filters(),
-            "strict": self.options.strict,
+            **self.options.settings(),
         }
         return new_record(
             "detect",

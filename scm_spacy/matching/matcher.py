@@ -153,12 +153,11 @@ class Matcher:
         lexicon: LexiconInput | None,
         options: MatchOptions,
         *,
-        scale: ScaleInput | None = None,
         thresholds: ThresholdInput | None = None,
         unlisted: Sequence[str] = (),
     ) -> Matcher:
         """Load and compile a user's lexicon, and warn of terms that can never match."""
-        loaded = load_lexicon(lexicon, scale=scale)
+        loaded = load_lexicon(lexicon)
         if loaded.is_dictionary:  # Its authors say with `*` which terms have other forms.
             options = replace(options, lemmas=False)
         thresholds = resolve_thresholds(loaded.dimensions, thresholds)

@@ -193,7 +193,7 @@ class Measure(ABC):
     english_only = False
     #: A measure of targets with a heading leads the report, under its introduction. Its extreme
     #: passages are quoted, and a dimension `x_warmth` is set against the lexicon's `warmth`.
-    heading = introduction = ""
+    heading = ""
     #: Whether a passage scores 1 if it is flagged, and else 0. Only flagged ones are then quoted.
     is_share = False
     #: False on the copy that describes itself for a study with no targets.
@@ -254,6 +254,11 @@ class Measure(ABC):
     def name(self) -> str:
         """What messages and the report call it."""
         return in_words(self.dimensions)
+
+    @cached_property
+    def introduction(self) -> str:
+        """What the report says under the `heading`."""
+        return ""
 
     def caution(self) -> str:
         """Say what a reader of the report should know before relying on the scores."""

@@ -145,11 +145,32 @@ def refuse_other_languages(
         )
 
 
-def refuse_early(measure: str, by_language: Array) -> None:
-    """Stop a model of English as soon as it is plain that it is reading something else."""
-    words = by_language.sum()
-    if words >= _EARLY_WORDS and by_language[ENGLISH + 1 :].sum() > _EARLY_SHARE * words:
-        raise _not_english(measure, "the first posts", by_language)
+class EnglishCheck:
+    """Watches the posts that a model of English reads for its rows. `tags` are those it keeps."""
+
+    def __init__(self, measure: str, tags: Sequence[str]) -> None:
+        refuse_other_languages(measure, tags)
+        self._measure, self._by_language = measure, np.zeros(len(language_names()))
+
+    def add(self, languages: Array, words: Array) -> None:
+        """Count each post's words, and stop as soon as it is plain that they are not English."""
+        by_language = self._by_language
+        np.add.at(by_language, languages, words)
+        total = by_language.sum()
+        if total >= _EARLY_WORDS and by_language[ENGLISH + 1 :].sum() > _EARLY_SHARE * total:
+            raise _not_english(self._measure, "the first posts", by_language)
+
+    def finish(self, tags: Mapping[str, int]) -> None:
+        """`tags` counts the posts that were tagged with each language."""
+        warn_of_other_languages(self._measure, {"the posts": self._by_language})
+        others = _by_code(tags)
+        del others[model.ENGLISH]
+        if others:
+            warn(
+                f"The model of {self._measure} reads English only, but {others.total():,} posts "
+                f"are tagged with another language ({_counted(others)}). Its scores of them mean "
+                "nothing. Leave them out with --language en."
+            )
 
 
 def warn_of_other_languages(measure: str, parts: Mapping[str, Array]) -> None:
@@ -174,17 +195,6 @@ def warn_of_other_languages(measure: str, parts: Mapping[str, Array]) -> None:
             f"The model of {measure} reads English only, but other languages seem to make up much "
             f"of {in_words(named[:_NAMED_PARTS] + more)}. Its scores of such posts mean nothing. "
             "Leave them out, as --language en does where posts are tagged."
-        )
-
-
-def warn_of_tags_for_model(measure: str, tags: Mapping[str, int]) -> None:
-    others = _by_code(tags)
-    del others[model.ENGLISH]
-    if others:
-        warn(
-            f"The model of {measure} reads English only, but {others.total():,} posts are tagged "
-            f"with another language ({_counted(others)}). Its scores of them mean nothing. Leave "
-            "them out with --language en."
         )
 
 

@@ -147,8 +147,7 @@ class ScoringOptions:
             **own,
             "polar": projection is not None,
             **run.settings(),
-            "filters": options.filters(),
-            "strict": options.strict,
+            **options.settings(),
         }
         if self.polar is True:  # Given again, 0 would turn off the projection's negation too.
             settings["negation"] = self.negation

@@ -11,12 +11,17 @@ from functools import cached_property
 import numpy as np
 
 from scm_spacy.arrays import Array
-from scm_spacy.io.files import PathInput
 from scm_spacy.measures.base import Passages
 from scm_spacy.measures.ready import ModelMeasure
 from scm_spacy.pretrained.passages import Passage
 from scm_spacy.pretrained.portrayal import SCALES, PortrayalModel
 
+_SCALES_IN_WORDS = (
+    "How the writers cast each target, as a model reads it, from −1 to 1. At 0 a passage casts "
+    "the target neither way. Trust is honest and reliable, sociability is friendly and caring, "
+    "and competence is able and effective. A passage's warmth is whichever of its trust and "
+    "sociability is further from 0."
+)
 UNTARGETED = (
     "With no targets, each text was read as being about its cell's subject. A group's name in the "
     "text was not masked, and may sway its score."
@@ -24,36 +29,19 @@ UNTARGETED = (
 
 
 class PortrayalMeasure(ModelMeasure[PortrayalModel]):
-    """The four scales of portrayal.
+    """The four scales of portrayal."""
 
-    Args:
-        weights: A file of weights or a saved pipeline. The default is the ready-trained model.
-        encoder: A folder with the encoder's files, in place of the hub.
-        targeted: Whether the study has targets.
-    """
-
+    kind = PortrayalModel
     dimensions = tuple(f"portrayal_{scale}" for scale in SCALES)
     limits = (-1, 1)
     heading = "Portrayal"
-    introduction = (
-        "How the writers cast each target, as a model reads it, from −1 to 1. At 0 a passage casts "
-        "the target neither way. Trust is honest and reliable, sociability is friendly and caring, "
-        "and competence is able and effective. A passage's warmth is whichever of its trust and "
-        "sociability is further from 0."
-    )
 
-    def __init__(
-        self,
-        weights: PathInput | None = None,
-        encoder: PathInput | None = None,
-        *,
-        targeted: bool = True,
-    ) -> None:
-        super().__init__(PortrayalModel, weights, encoder)
-        self.reads_targets = targeted
-        if not targeted:
-            scales = self.introduction.replace("each target", "their subject")
-            self.introduction = f"{scales.replace('the target', 'its subject')} {UNTARGETED}"
+    @cached_property
+    def introduction(self) -> str:
+        if self.reads_targets:
+            return _SCALES_IN_WORDS
+        scales = _SCALES_IN_WORDS.replace("each target", "their subject")
+        return f"{scales.replace('the target', 'its subject')} {UNTARGETED}"
 
     def measure(self, passages: Passages) -> tuple[Array, int]:
         if self.reads_targets:

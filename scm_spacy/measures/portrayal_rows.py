@@ -30,17 +30,12 @@ from scm_spacy.io.outputs import new_record
 from scm_spacy.io.posts import Posts
 from scm_spacy.io.repair import repair_texts
 from scm_spacy.keywords import as_list
-from scm_spacy.matching.languages import guess_languages, language_names
+from scm_spacy.matching.languages import guess_languages
 from scm_spacy.matching.mentions import ExcludeInput, TargetFinder, acronyms_among, read_exclusions
 from scm_spacy.matching.names import find_name
 from scm_spacy.matching.words import Words, find_words
 from scm_spacy.measures.base import Passages, ScannedPosts
-from scm_spacy.measures.language_fit import (
-    refuse_early,
-    refuse_other_languages,
-    warn_of_other_languages,
-    warn_of_tags_for_model,
-)
+from scm_spacy.measures.language_fit import EnglishCheck
 from scm_spacy.measures.portrayal import PortrayalMeasure
 from scm_spacy.pretrained.passages import Passage
 from scm_spacy.pretrained.portrayal import SCALES
@@ -197,7 +192,7 @@ class PortrayalRows:
             self.schema = with_places(self.schema)
 
         measure = PortrayalMeasure(own.model, own.encoder)
-        refuse_other_languages(measure.name, options.filters().language)
+        self._english = EnglishCheck(measure.name, options.filters().language)
         self.inputs = Documents(
             posts, outputs, documents, options, slow=True, shard_bytes=measure.shard_bytes
         )
@@ -210,7 +205,6 @@ class PortrayalRows:
         measure.fetch_encoder()
 
         self._outcomes = np.zeros(len(OUTCOMES), np.int64)
-        self._by_language = np.zeros(len(language_names()))
         self._by_target = Counter(dict.fromkeys(targets or (), 0))
         self._without_rows = 0
 
@@ -248,8 +242,7 @@ class PortrayalRows:
         self._outcomes += np.bincount(outcomes, minlength=len(OUTCOMES))
         read = posts[outcomes < _NO_TEXT]
         languages, words = numbers_of(lists["language"], np.uint8), lists["words"]
-        np.add.at(self._by_language, languages[read], numbers_of(words, np.int32)[read])
-        refuse_early(self._scorer.measure.name, self._by_language)
+        self._english.add(languages[read], numbers_of(words, np.int32)[read])
         # A column may hold any number of names, so only listed targets are counted.
         if self._scorer.targets:
             self._by_target.update(lists["target"].flatten().to_pylist())
@@ -271,8 +264,7 @@ class PortrayalRows:
                 f"No text names its target in {self._scorer.target_column!r}, so each was read as "
                 "being about it. Check that the column holds names, as the texts write them."
             )
-        warn_of_other_languages(self._scorer.measure.name, {"the posts": self._by_language})
-        warn_of_tags_for_model(self._scorer.measure.name, self._run.ledger.languages)
+        self._english.finish(self._run.ledger.languages)
 
     def record(self, warnings: list[str]) -> dict[str, Any]:
         scorer = self._scorer
@@ -284,8 +276,7 @@ class PortrayalRows:
             "exclude": scorer.exclude,
             "keep": scorer.keep,
             **self._run.settings(),
-            "filters": self.options.filters(),
-            "strict": self.options.strict,
+            **self.options.settings(),
         }
         rows = {
             "total": self._outcomes.sum(),

@@ -108,7 +108,7 @@ class ProjectionMeasure(Measure):
             f"We also compared the mean coordinates of each {whose} {self.unit}s on axes in an "
             "embedding space, after Fraser et al. (2021), from the embeddings "
             f"{about['embeddings']} and the {seeds} {about['seeds']}, by the method "
-            f" {about['method']}."
+            f"{about['method']}."
         )
         if about["method"] == AS_RATED:
             text = (

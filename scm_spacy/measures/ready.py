@@ -3,9 +3,9 @@
 from dataclasses import asdict
 from typing import Any, Generic, TypeVar
 
-from scm_spacy.io.files import PathInput, user_path, without_folders
+from scm_spacy.io.files import PathInput, without_folders
 from scm_spacy.measures.base import Measure
-from scm_spacy.pretrained.model import AdaptedModel
+from scm_spacy.pretrained.model import AdaptedModel, absolute
 from scm_spacy.versions import installed_versions
 
 M = TypeVar("M", bound=AdaptedModel[Any])
@@ -25,20 +25,26 @@ class ModelMeasure(Measure, Generic[M]):
     """A measure that a model reads.
 
     Args:
-        kind: The model's class.
         weights: A file of weights or a saved pipeline. The default is the ready-trained model.
         encoder: A folder with the encoder's files, in place of the hub.
+        targeted: Whether the study has targets.
     """
 
+    kind: type[M]
     slow = english_only = True
     # About 300 tweets, which take ten seconds on two cores.
     shard_bytes = 32_000
 
-    def __init__(self, kind: type[M], weights: PathInput | None, encoder: PathInput | None) -> None:
-        self._ready_trained = weights is None
-        adapter = None if weights is None else kind.read_adapter(weights)
-        # A Dask worker has another working folder.
-        self.model = kind(adapter, None if encoder is None else user_path(encoder).absolute())
+    def __init__(
+        self,
+        weights: PathInput | None = None,
+        encoder: PathInput | None = None,
+        *,
+        targeted: bool = True,
+    ) -> None:
+        self._ready_trained, self.reads_targets = weights is None, targeted
+        adapter = None if weights is None else self.kind.read_adapter(weights)
+        self.model = self.kind(adapter, absolute(encoder))
         self._is_roberta = self.model.adapter.encoder.name.rpartition("/")[2] == "roberta-base"
         self.references = [_LORA, _ROBERTA] if self._is_roberta else [_LORA]
 

@@ -12,7 +12,6 @@ from functools import cached_property
 import numpy as np
 
 from scm_spacy.arrays import Array
-from scm_spacy.io.files import PathInput
 from scm_spacy.measures.base import Passages, Ratios, ratios_of
 from scm_spacy.measures.ready import ModelMeasure
 from scm_spacy.pretrained.stereotype import LABEL, THRESHOLD, Finding, StereotypeModel
@@ -21,14 +20,9 @@ _MILLIONTHS = 1_000_000
 
 
 class StereotypeMeasure(ModelMeasure[StereotypeModel]):
-    """Its details are a passage's probability in millionths, and where its flagged sentence is.
+    """Its details are a passage's probability in millionths, and where its flagged sentence is."""
 
-    Args:
-        weights: A file of weights or a saved pipeline. The default is the ready-trained model.
-        encoder: A folder with the encoder's files, in place of the hub.
-        targeted: Whether the study has targets.
-    """
-
+    kind = StereotypeModel
     dimensions = (LABEL,)
     limits = (0, 1)
     is_share = True
@@ -36,20 +30,13 @@ class StereotypeMeasure(ModelMeasure[StereotypeModel]):
     # About 500 tweets. More of them then have the same length, and can share a batch.
     shard_bytes = 64_000
 
-    def __init__(
-        self,
-        weights: PathInput | None = None,
-        encoder: PathInput | None = None,
-        *,
-        targeted: bool = True,
-    ) -> None:
-        super().__init__(StereotypeModel, weights, encoder)
-        self.reads_targets = targeted
-        self.introduction = (
-            f"The share of passages, from 0 to 1, that a model flags as holding a stereotype: the "
+    @cached_property
+    def introduction(self) -> str:
+        return (
+            "The share of passages, from 0 to 1, that a model flags as holding a stereotype: the "
             "writer's ascribing of a trait, role or behaviour to people because of their social "
             f"group. A passage is flagged at a probability of {THRESHOLD} or more."
-        ) + " The stereotype may be of another group than the target." * targeted
+        ) + " The stereotype may be of another group than the target." * self.reads_targets
 
     def measure(self, passages: Passages) -> Ratios:
         texts = passages.texts

@@ -18,14 +18,9 @@ from scm_spacy.io.arrow import number_array, numbers_of, string_array
 from scm_spacy.io.files import PathInput, user_path
 from scm_spacy.io.outputs import new_record
 from scm_spacy.io.posts import Posts
-from scm_spacy.matching.languages import guess_languages, language_names
+from scm_spacy.matching.languages import guess_languages
 from scm_spacy.matching.words import find_words
-from scm_spacy.measures.language_fit import (
-    refuse_early,
-    refuse_other_languages,
-    warn_of_other_languages,
-    warn_of_tags_for_model,
-)
+from scm_spacy.measures.language_fit import EnglishCheck
 from scm_spacy.measures.stereotype import StereotypeMeasure
 from scm_spacy.pretrained.stereotype import LABEL, THRESHOLD, StereotypeModel
 
@@ -69,7 +64,7 @@ class StereotypeRows:
     ) -> None:
         self.options, self._model, self._encoder = options, model, encoder
         measure = StereotypeMeasure(model, encoder)
-        refuse_other_languages(measure.name, self.options.filters().language)
+        self._english = EnglishCheck(measure.name, self.options.filters().language)
         self._scorer = StereotypeScorer(measure, kept_columns(keep, _RESULTS))
         self.schema = pa.schema(dict.fromkeys(("id", *self._scorer.keep), pa.string()) | _RESULTS)
         if documents.splits:
@@ -77,9 +72,8 @@ class StereotypeRows:
         self.inputs = Documents(
             posts, outputs, documents, self.options, slow=True, shard_bytes=measure.shard_bytes
         )
-        self.files = [] if model is None else StereotypeModel.find(user_path(model))
+        self.files = [] if model is None else StereotypeModel.find(model)
         measure.fetch_encoder()
-        self._by_language = np.zeros(len(language_names()))
         self._counts = {"read": 0, "flagged": 0}
 
     def parts(self, execution: Execution, scratch: Path) -> Iterator[Scored]:
@@ -90,14 +84,10 @@ class StereotypeRows:
             probabilities = written[-2].to_numpy(zero_copy_only=False)
             self._counts["read"] += int(np.count_nonzero(~np.isnan(probabilities)))
             self._counts["flagged"] += int(np.count_nonzero(probabilities >= THRESHOLD))
-            np.add.at(
-                self._by_language, numbers_of(languages, np.uint8), numbers_of(words, np.int32)
-            )
-            refuse_early(self._scorer.measure.name, self._by_language)
+            self._english.add(numbers_of(languages, np.uint8), numbers_of(words, np.int32))
             yield replace(part, scores=part.scores.select(range(len(written))))
         warn_of_retweets(self._run, self._scorer.keep)
-        warn_of_other_languages(self._scorer.measure.name, {"the posts": self._by_language})
-        warn_of_tags_for_model(self._scorer.measure.name, self._run.ledger.languages)
+        self._english.finish(self._run.ledger.languages)
 
     def record(self, warnings: list[str]) -> dict[str, Any]:
         about = self._scorer.measure.settings()
@@ -105,8 +95,7 @@ class StereotypeRows:
             "keep": self._scorer.keep,
             "encoder": self._encoder and user_path(self._encoder),
             **self._run.settings(),
-            "filters": self.options.filters(),
-            "strict": self.options.strict,
+            **self.options.settings(),
         }
         return new_record(
             "detect",

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError
+from scm_spacy.io.files import PathInput, user_path
 
 #: Names a folder with the encoder's files, for every command and component on this machine.
 FOLDER_VARIABLE = "SCM_ENCODER"
@@ -30,12 +31,12 @@ class Encoder:
         """Describe the encoder whose files are in a folder."""
         return cls(name, revision, {file: sha256(folder / file) for file in FILES})
 
-    def files(self, folder: str | os.PathLike[str] | None = None) -> "EncoderFiles":
+    def files(self, folder: PathInput | None = None) -> "EncoderFiles":
         """Find the files in `folder`, or else in that of `SCM_ENCODER`, or else on the hub."""
         folder = folder or os.environ.get(FOLDER_VARIABLE)
         paths = {}
         for file in FILES:
-            path = Path(folder).expanduser() / file if folder else self._download(file)
+            path = user_path(folder) / file if folder else self._download(file)
             if not path.is_file():
                 raise ScmError(f"The encoder's folder {folder} has no {file}. {self._by_hand()}")
             if sha256(path) != self.hashes[file]:

@@ -1,6 +1,5 @@
 """What the ready-trained models share: finding their weights, and loading their encoder."""
 
-import os
 import threading
 from functools import cache
 from importlib.resources import files
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 from scm_spacy.errors import ScmError
+from scm_spacy.io.files import PathInput, user_path
 from scm_spacy.pretrained.adapter import Adapter
 from scm_spacy.pretrained.network import Network
 from scm_spacy.pretrained.tokenizer import Tokenizer
@@ -35,9 +35,7 @@ class AdaptedModel(Generic[T]):
     outputs: ClassVar[tuple[str, ...]]
     tokenizer: type[T]
 
-    def __init__(
-        self, adapter: Adapter | None = None, encoder: str | os.PathLike[str] | None = None
-    ) -> None:
+    def __init__(self, adapter: Adapter | None = None, encoder: PathInput | None = None) -> None:
         self.adapter, self.encoder = adapter or _ready_adapter(self.file), encoder
         self._parts: tuple[T, Network] | None = None
 
@@ -57,13 +55,13 @@ class AdaptedModel(Generic[T]):
             return self._parts
 
     @classmethod
-    def find(cls, path: str | os.PathLike[str]) -> list[Path]:
+    def find(cls, path: PathInput) -> list[Path]:
         """The file itself, or the files of this model's weights in a saved pipeline."""
-        path = Path(path).expanduser()
+        path = user_path(path)
         return [path] if path.is_file() else [*path.glob(cls.file), *path.glob(f"*/{cls.file}")]
 
     @classmethod
-    def read_adapter(cls, path: str | os.PathLike[str]) -> Adapter:
+    def read_adapter(cls, path: PathInput) -> Adapter:
         """Read the weights from their file, or from a saved pipeline that has the component."""
         found = cls.find(path)
         if len(found) != 1:
@@ -77,6 +75,11 @@ class AdaptedModel(Generic[T]):
             outputs = ", ".join(adapter.outputs)
             raise ScmError(f"{found[0]} is a model of {outputs}, not of {cls.subject}.")
         return adapter
+
+
+def absolute(path: PathInput | None) -> Path | None:
+    """Files are read on first use, perhaps on a Dask worker or from another working folder."""
+    return user_path(path).absolute() if path else None
 
 
 @cache

@@ -9,12 +9,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from scm_spacy.arrays import Array
+from scm_spacy.lexicon.dimensions import WCTS
 from scm_spacy.pretrained.model import AdaptedModel
 from scm_spacy.pretrained.passages import Passage, PassageTokenizer
 
 #: The scales that are rated and trained, and those that are reported.
 RATED = ("trust", "sociability", "competence")
-SCALES = ("warmth", "competence", "trust", "sociability")
+SCALES = WCTS
 WEIGHTS = "portrayal.safetensors"
 
 

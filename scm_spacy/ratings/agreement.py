@@ -53,9 +53,9 @@ def agreement_tables(
     return table, pair_table.rename(columns={"value": "cohen_kappa"})
 
 
-def interval_alpha(rows: pd.DataFrame, resamples: int, seed: int = 0) -> list[float]:
+def interval_alpha(rows: pd.DataFrame, resamples: int) -> list[float]:
     """Krippendorff's interval alpha and its bounds, from rows that have an `item` and a `value`."""
-    alpha = _pooled(rows[rows.duplicated("item", keep=False)], resamples, seed)["alpha_interval"]
+    alpha = _pooled(rows[rows.duplicated("item", keep=False)], resamples, 0)["alpha_interval"]
     return [alpha.get(name, np.nan) for name in _ESTIMATE]
 
 

@@ -7,12 +7,13 @@ from scm_spacy.detector.experiments import TABLES, Experiment
 from scm_spacy.detector.experiments.statistics import MACRO
 from scm_spacy.io.tables.frames import write_csv
 from scm_spacy.report import style
+from scm_spacy.report.figures import figure_files
 from scm_spacy.report.figures.experiment import draw_experiment
 from scm_spacy.report.pages import render_page
 
 _FIGURE, _PAGE = "variants", "report.html"
 _MOST_TEXTS = 10
-FILES = [*(f"{x}.csv" for x in TABLES), *(f"{_FIGURE}.{x}" for x in style.FORMATS), _PAGE]
+FILES = [*(f"{x}.csv" for x in TABLES), *figure_files(_FIGURE), _PAGE]
 
 
 def write_experiment(result: Experiment, folder: Path) -> None:

@@ -54,7 +54,7 @@ def top_terms(words: pd.DataFrame, count: int) -> pd.DataFrame:
 
 def by_columns(table: pd.DataFrame) -> list[str]:
     """The `by` columns of a table of comparisons between cells, which lie between two others."""
-    _require_columns(table, ["across", "versus"])
+    require_columns(table, ["across", "versus"])
     names = list(table.columns)
     return names[names.index("across") + 1 : names.index("versus")]
 
@@ -92,13 +92,18 @@ def leading_rows(differences: pd.DataFrame) -> pd.DataFrame:
     return differences[pooled] if pooled.any() else differences
 
 
+def by_p(tests: pd.DataFrame) -> pd.Series:
+    """A key below 4 that sorts tests by their p, with thin ones last."""
+    return tests["p"].fillna(1) + 2 * tests["thin"]
+
+
 def strongest_comparisons(differences: pd.DataFrame, count: int) -> pd.DataFrame:
     """The rows of `count` comparisons of two cells, in the table's order.
 
     They are taken by their lowest p, with thin ones last.
     """
     rows = differences[differences["comparison"] == "difference"].dropna(subset="difference")
-    numbers, order = comparison_numbers(rows), rows["p"].fillna(1) + 2 * rows["thin"]
+    numbers, order = comparison_numbers(rows), by_p(rows)
     return rows[numbers.isin(order.groupby(numbers).min().nsmallest(count).index)]
 
 
@@ -142,7 +147,7 @@ def cells_as_targets(scores: pd.DataFrame, columns: Sequence[str]) -> pd.DataFra
 
 def rows_for(table: pd.DataFrame, column: str, wanted: Sequence[str]) -> pd.DataFrame:
     """The rows with a `wanted` value in `column`. Each of those values must occur."""
-    _require_columns(table, [column])
+    require_columns(table, [column])
     present = list(table[column].unique())
     absent = [name for name in wanted if name not in present]
     if absent:
@@ -152,7 +157,7 @@ def rows_for(table: pd.DataFrame, column: str, wanted: Sequence[str]) -> pd.Data
 
 def require_unique(table: pd.DataFrame, keys: list[str]) -> None:
     """Refuse a table whose rows would be drawn on top of each other, such as those of two years."""
-    _require_columns(table, keys)
+    require_columns(table, keys)
     if table.duplicated(keys).any():
         raise ScmError(
             f"The table has several rows for one {' and '.join(keys)}. Choose one cell of it, "
@@ -160,7 +165,7 @@ def require_unique(table: pd.DataFrame, keys: list[str]) -> None:
         )
 
 
-def _require_columns(table: pd.DataFrame, columns: list[str]) -> None:
+def require_columns(table: pd.DataFrame, columns: list[str]) -> None:
     absent = [column for column in columns if column not in table.columns]
     if absent:
         raise ScmError(

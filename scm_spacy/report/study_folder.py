@@ -8,6 +8,7 @@ from pathlib import Path
 from scm_spacy.io.outputs import read_record
 from scm_spacy.io.tables.frames import write_csv
 from scm_spacy.measures.base import Measure
+from scm_spacy.report.figures import FORMATS, figure_files
 from scm_spacy.report.selection import PREFIX, own_planes
 from scm_spacy.report.study_page import report_page
 from scm_spacy.studies.study import Study
@@ -33,7 +34,6 @@ _POOLED = ("overall_scores", "overall_contrasts", "overall_means", "overall_mean
 _OF_A_PLANE = ("plane", "groups", "paths", "time_series")
 _FIGURES = (*_OF_A_PLANE, "word_shifts", "means", "means_time_series")
 _FIGURES_OF_DIFFERENCES = ("differences", "difference_words")
-_KINDS = ("png", "svg", "pdf")
 _CORRECTED = (
     *("corrected", "corrected_contrasts", "corrected_differences"),
     *("rating_agreement", "rating_disagreements", "rated_passages"),
@@ -42,9 +42,9 @@ _POOLED_CORRECTED = ("overall_corrected", "overall_corrected_contrasts")
 #: The files of a study with ratings, which like `PASSAGES` are written only on request.
 OF_RATINGS = (
     *(f"{table}.csv" for table in _CORRECTED + _POOLED_CORRECTED),
-    *(f"{figure}.{kind}" for figure in ("corrected", "rating_agreement") for kind in _KINDS),
+    *figure_files("corrected", "rating_agreement"),
 )
-_PREFIXED = re.compile(rf"{PREFIX}_({'|'.join(_OF_A_PLANE)})\.({'|'.join(_KINDS)})")
+_PREFIXED = re.compile(rf"{PREFIX}_({'|'.join(_OF_A_PLANE)})\.({'|'.join(FORMATS)})")
 
 
 def study_files(
@@ -56,11 +56,7 @@ def study_files(
     left = earlier.get("outputs", ()) if earlier.get("command") == "coterms" else ()
     names = [
         *(f"{table}.csv" for table in _TABLES + _POOLED),
-        *(
-            f"{figure}.{kind}"
-            for figure in (*_FIGURES, *_FIGURES_OF_DIFFERENCES, *own)
-            for kind in _KINDS
-        ),
+        *figure_files(*_FIGURES, *_FIGURES_OF_DIFFERENCES, *own),
         *filter(_PREFIXED.fullmatch, left),
         *(name for name in (PASSAGES, CONCORDANCE, *OF_RATINGS) if name in asked or name in left),
     ]

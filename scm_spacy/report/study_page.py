@@ -14,6 +14,7 @@ from scm_spacy.report.correction.text import halving_note, ratings_note
 from scm_spacy.report.pages import render_page
 from scm_spacy.report.selection import (
     busiest,
+    by_p,
     cells_as_targets,
     comparison_names,
     fragile_comparisons,
@@ -293,7 +294,7 @@ def _strongest(table: pd.DataFrame) -> Excerpt:
     """The significant rows first, and among them and the others, thin rows last."""
     significant = table["p_adjusted"] < ALPHA
     pooled = is_pooled(table) if "adjusted_for" in table else pd.Series(False, table.index)
-    order = table["p"].fillna(1) + 2 * table["thin"] + 4 * ~significant + 8 * ~pooled
+    order = by_p(table) + 4 * ~significant + 8 * ~pooled
     if len(table) > _MOST_ROWS and table["p"].count():  # Rows with no test would only pad it.
         order = order[table["p"].notna() | pooled]
     return Excerpt(

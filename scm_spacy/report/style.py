@@ -10,6 +10,7 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,13 @@ import matplotlib
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from scm_spacy.errors import ScmError
 from scm_spacy.io.files import PathInput, user_path
 from scm_spacy.io.outputs import write_atomically
+from scm_spacy.report.figures import FORMATS
 
-FORMATS = ("png", "svg", "pdf")
 #: Widths in inches.
 COLUMN, PAGE = 3.5, 7.0
 #: Okabe and Ito's palette, less its yellow. A marker goes with each colour, for print in grey.
@@ -30,6 +32,8 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 MARKERS = "os^DvPX"
 HIGH, LOW, GREY = "#D55E00", "#0072B2", "#666666"
 BASELINE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 0.6}
+#: What a score or a difference was before it was corrected or adjusted.
+CROSS: dict[str, Any] = {"marker": "x", "color": GREY, "linestyle": "", "mew": 0.7, "ms": 3}
 
 _SETTINGS: Any = {
     "font.size": 7,
@@ -92,6 +96,27 @@ def draw_markers(
     faces = ["white" if thin else colour for thin in points["thin"]]
     look: Any = {"marker": marker, "edgecolors": colour, "linewidths": 0.8, "zorder": 4}
     axes.scatter(points["x"], points["y"], size, facecolors=faces, **look)
+
+
+def draw_estimates(axes: Axes, rows: pd.DataFrame) -> Line2D:
+    """Mark each row's `x` and `y`, with its interval across. Return a handle for the legend."""
+    colour, marker = colour_and_marker(0)
+    axes.hlines(rows["y"], rows["ci_low"], rows["ci_high"], colour, linewidth=0.8)
+    draw_markers(axes, rows, colour, marker)
+    return Line2D([], [], color=colour, marker=marker)
+
+
+def panel_grid(
+    count: int, most_across: int, height: float, *, above: float = 0, sharey: bool = True
+) -> tuple[Figure, list[Any]]:
+    """A figure with `count` panels in even rows. `height` is of a row, and `above` of a legend."""
+    down = ceil(count / most_across)
+    across = ceil(count / down)
+    figure = Figure((COLUMN if across == 1 else PAGE, down * height + above), layout="constrained")
+    panels = list(figure.subplots(down, across, sharey=sharey, squeeze=False).flat)
+    for axes in panels[count:]:
+        axes.set_visible(False)
+    return figure, panels[:count]
 
 
 def limits(

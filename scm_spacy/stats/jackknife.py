@@ -139,8 +139,12 @@ def bucket_rows(fractions: Fractions, groups: Array) -> tuple[Array, Array, Arra
 
 def joined_squares(values: Array) -> Array:
     """Σ value² for each row of (sides, ALL_BUCKETS), joined over the three sets of buckets."""
-    by_author, by_text, by_both = (values**2).reshape(len(values), 3, -1).sum(axis=2).T
-    return np.asarray(by_author + np.maximum(by_text - by_both, 0))
+    return np.asarray(joined(*(values**2).reshape(len(values), 3, -1).sum(axis=2).T))
+
+
+def joined(by_author: Any, by_text: Any, by_both: Any) -> Any:
+    """One sum of squares from those over the three sets of buckets."""
+    return by_author + np.maximum(by_text - by_both, 0)
 
 
 def variance_of(buckets: Any, shifts: Any, squares: Any, by_text: Any, by_both: Any) -> Any:

@@ -31,6 +31,7 @@ from scm_spacy.stats.jackknife import (
     BUCKETS,
     BY_TEXT,
     Estimates,
+    joined,
     joined_squares,
 )
 
@@ -196,12 +197,12 @@ def correlation_interval(pairs: Array, clusters: Array) -> tuple[float, float]:
     """
     x, y = (pairs - pairs.mean(axis=1, keepdims=True)) / pairs.std(axis=1, keepdims=True)
     r, n = np.mean(x * y), len(x)
-    sizes = _cluster_squares((clusters != 0) / n, clusters)
-    if abs(r) > 1 - _ROUNDING or _joined(sizes) > 1 - _ROUNDING:
+    sizes = joined(*_cluster_squares((clusters != 0) / n, clusters))
+    if abs(r) > 1 - _ROUNDING or sizes > 1 - _ROUNDING:
         return np.nan, np.nan
     moves = (x * y - r * (x**2 + y**2) / 2) / n / (1 - r**2)
-    variance = _joined(_cluster_squares(moves * (clusters != 0), clusters)) / (1 - _joined(sizes))
-    t = special.stdtrit(max(1 / _joined(sizes) - 1, 1), 1 - ALPHA / 2)
+    variance = joined(*_cluster_squares(moves * (clusters != 0), clusters)) / (1 - sizes)
+    t = special.stdtrit(max(1 / sizes - 1, 1), 1 - ALPHA / 2)
     margin = t * np.sqrt(max(variance, 1 / (n - 3)))
     return float(np.tanh(np.arctanh(r) - margin)), float(np.tanh(np.arctanh(r) + margin))
 
@@ -215,17 +216,12 @@ def _variance(terms: Sequence[tuple[float, Corrected]]) -> float:
     # Among few clusters the residuals can cancel, though the sample's own error is still there.
     sampling = sum(factor**2 * mean.sampling for factor, mean in terms)
     unseen = sum(factor**2 * mean.unseen for factor, mean in terms)
-    return float(max(_joined(ways), sampling) + unseen)
+    return float(max(joined(*ways), sampling) + unseen)
 
 
 def _cluster_squares(values: Array, clusters: Array) -> Array:
     sums = (np.bincount(pd.factorize(x)[0], y) for x, y in zip(clusters, values, strict=True))
     return np.array([own @ own for own in sums])
-
-
-def _joined(ways: Array) -> float:
-    by_author, by_text, by_both = ways
-    return float(by_author + max(by_text - by_both, 0))
 
 
 def _buckets(clusters: Array) -> Array:

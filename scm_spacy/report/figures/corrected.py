@@ -1,7 +1,6 @@
 """Corrected scores beside the measure's own, and the measure against the raters."""
 
 from collections.abc import Sequence
-from math import ceil
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,11 @@ from matplotlib.lines import Line2D
 
 from scm_spacy.errors import ScmError
 from scm_spacy.report import style
-from scm_spacy.report.selection import require_unique, rows_for
+from scm_spacy.report.selection import require_columns, rows_for
 from scm_spacy.studies.design import ALL
 
 MOST_ROWS = 30
 _MOST_ACROSS = 4
-_UNCORRECTED: dict[str, Any] = {"marker": "x", "color": style.GREY, "ls": "", "mew": 0.7, "ms": 3}
 #: With no more distinct values than this, points would hide each other.
 _FEW_VALUES = 25
 #: An uncorrected score this many times the intervals' range away would shrink them to dots.
@@ -27,7 +25,7 @@ _FARTHEST = 25
 def draw_corrected(
     corrected: pd.DataFrame, *, dimensions: Sequence[str] | None = None, top: int = MOST_ROWS
 ) -> Figure:
-    require_unique(corrected.head(0), ["target", "dimension", "uncorrected", "rated"])
+    require_columns(corrected, ["target", "dimension", "uncorrected", "rated"])
     columns = list(corrected.columns)
     by = columns[columns.index("target") + 1 : columns.index("dimension")]
     rows = corrected.dropna(subset="score")
@@ -42,23 +40,23 @@ def draw_corrected(
     rows = rows[rows["name"].isin(names)]
     rows = rows.assign(x=rows["score"], y=rows["name"].map(names.index))
 
-    figure, panels = _panels(len(dimensions), 0.55 + 0.19 * len(names), 0.25, sharey=True)
-    colour, marker = style.colour_and_marker(0)
+    figure, panels = style.panel_grid(
+        len(dimensions), _MOST_ACROSS, 0.55 + 0.19 * len(names), above=0.25
+    )
     for axes, dimension in zip(panels, dimensions, strict=True):
         own = rows[rows["dimension"] == dimension]
-        axes.hlines(own["y"], own["ci_low"], own["ci_high"], colour, linewidth=0.8)
-        style.draw_markers(axes, own, colour, marker)
+        handle = style.draw_estimates(axes, own)
         ends = own[["score", "ci_low", "ci_high"]]
         reach = _FARTHEST * (ends.max().max() - ends.min().min()) or np.inf
         near = own[(own["uncorrected"] - own["score"]).abs() <= reach]
-        axes.plot(near["uncorrected"], near["y"] + 0.25, **_UNCORRECTED)
+        axes.plot(near["uncorrected"], near["y"] + 0.25, **style.CROSS)
         axes.set_xlabel(style.axis_name(dimension))
         axes.locator_params(axis="x", nbins=4)
         axes.grid(axis="y", color="0.93", linewidth=0.4)
         axes.set_axisbelow(True)
     panels[0].set_yticks(range(len(names)), [style.label(name) for name in names])
     panels[0].set_ylim(len(names) - 0.4, -0.6)
-    handles = [Line2D([], [], color=colour, marker=marker), Line2D([], [], **_UNCORRECTED)]
+    handles = [handle, Line2D([], [], **style.CROSS)]
     figure.legend(handles, ["corrected", "uncorrected"], loc="outside upper right", ncols=2)
     return figure
 
@@ -67,13 +65,14 @@ def draw_corrected(
 def draw_rating_agreement(
     passages: pd.DataFrame, *, dimensions: Sequence[str] | None = None
 ) -> Figure:
-    require_unique(passages.head(0), ["dimension", "measure", "score", "rating"])
+    require_columns(passages, ["dimension", "measure", "score", "rating"])
     rows = passages.dropna(subset="score")
     dimensions = list(dict.fromkeys(rows["dimension"] if dimensions is None else dimensions))
     rows = rows_for(rows, "dimension", dimensions)
     if rows.empty:
         raise ScmError("The table has no passage with both a score and a rating to plot.")
-    figure, panels = _panels(len(dimensions), 2.4 if len(dimensions) < 3 else 1.9, 0, sharey=False)
+    height = 2.4 if len(dimensions) < 3 else 1.9
+    figure, panels = style.panel_grid(len(dimensions), _MOST_ACROSS, height, sharey=False)
     random, (colour, _) = np.random.default_rng(0), style.colour_and_marker(0)
     for axes, dimension in zip(panels, dimensions, strict=True):
         own = rows[rows["dimension"] == dimension]
@@ -95,14 +94,3 @@ def _jitter(values: Any) -> float:
     if not 1 < len(distinct) <= _FEW_VALUES:
         return 0.0
     return float(min(0.3 * np.diff(distinct).min(), 0.06 * np.ptp(distinct)))
-
-
-def _panels(count: int, height: float, above: float, *, sharey: bool) -> tuple[Figure, list[Any]]:
-    down = ceil(count / _MOST_ACROSS)
-    across = ceil(count / down)
-    size = style.COLUMN if across == 1 else style.PAGE, down * height + above
-    figure = Figure(size, layout="constrained")
-    panels = list(figure.subplots(down, across, sharey=sharey, squeeze=False).flat)
-    for axes in panels[count:]:
-        axes.set_visible(False)
-    return figure, panels[:count]

@@ -15,13 +15,6 @@ from scm_spacy.report import style
 from scm_spacy.report.selection import comparison_names, rows_for, strongest_comparisons
 
 MOST_COMPARISONS = 20
-_UNADJUSTED: dict[str, Any] = {
-    "marker": "x",
-    "color": style.GREY,
-    "linestyle": "",
-    "mew": 0.7,
-    "ms": 3,
-}
 
 
 @style.styled()
@@ -45,14 +38,12 @@ def draw_differences(
     down, across = ceil(len(dimensions) / 2), min(len(dimensions), 2)
     is_adjusted = rows.reindex(columns=["adjusted_for"])["adjusted_for"].notna()
     figure, panels = _panels(ticks, down, across, legend=bool(is_adjusted.any()))
-    colour, marker = style.colour_and_marker(0)
     for axes, dimension in zip(panels, dimensions, strict=False):
         own = rows[rows["dimension"] == dimension]
         axes.axvline(0, **style.BASELINE)
-        axes.hlines(own["y"], own["ci_low"], own["ci_high"], colour, linewidth=0.8)
-        style.draw_markers(axes, own, colour, marker)
+        handle = style.draw_estimates(axes, own)
         if is_adjusted.any():
-            axes.plot(own["unadjusted"], own["y"] + 0.3, **_UNADJUSTED)
+            axes.plot(own["unadjusted"], own["y"] + 0.3, **style.CROSS)
         is_net = own["net_of_baseline"].any()
         name = style.label(dimension).replace("_", " ")
         axes.set_xlabel(f"Difference in {name}{', net of the baseline' if is_net else ''}")
@@ -63,7 +54,7 @@ def draw_differences(
         columns = rows["adjusted_for"].dropna().unique()
         adjusted = f"adjusted for {style.label(columns[0])}" if len(columns) == 1 else "adjusted"
         adjusted += "" if is_adjusted.all() else ", unless the row says otherwise"
-        handles = [Line2D([], [], color=colour, marker=marker), Line2D([], [], **_UNADJUSTED)]
+        handles = [handle, Line2D([], [], **style.CROSS)]
         figure.legend(handles, [adjusted, "unadjusted"], loc="upper right", ncols=2)
     return figure
 

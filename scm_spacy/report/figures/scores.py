@@ -35,22 +35,16 @@ def draw_intervals(
     scores = rows_for(rows_for(scores, "dimension", dimensions), "target", [*targets, ALL])
     scores = scores.astype({"target": str}).set_index("target")
 
-    rows = ceil(len(dimensions) / _MOST_PANELS_ACROSS)
-    columns = ceil(len(dimensions) / rows)
-    width = style.COLUMN if columns == 1 else style.PAGE
-    figure = Figure((width, rows * (0.6 + 0.17 * len(targets))), layout="constrained")
-    panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
-    colour, marker = style.colour_and_marker(0)
-    for axes, dimension in zip(panels, dimensions, strict=False):
+    figure, panels = style.panel_grid(
+        len(dimensions), _MOST_PANELS_ACROSS, 0.6 + 0.17 * len(targets)
+    )
+    for axes, dimension in zip(panels, dimensions, strict=True):
         own = scores[scores["dimension"] == dimension]
         points = own.loc[list(targets)].assign(x=own["score"], y=np.arange(len(targets)))
-        axes.hlines(points["y"], points["ci_low"], points["ci_high"], colour, linewidth=0.8)
-        style.draw_markers(axes, points, colour, marker)
+        style.draw_estimates(axes, points)
         axes.axvline(own["score"][ALL], **style.BASELINE)
         axes.set_xlabel(style.label(dimension))
         axes.locator_params(axis="x", nbins=5)
-    for axes in panels[len(dimensions) :]:
-        axes.set_visible(False)
     panels[0].set_yticks(range(len(targets)), [style.label(target) for target in targets])
     panels[0].set_ylim(len(targets) - 0.5, -0.5)
     return figure
