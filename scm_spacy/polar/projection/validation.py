@@ -47,7 +47,7 @@ def validate(
     if embeddings is None or is_bundled_table(embeddings):
         if hold_out:
             raise ScmError(f"--hold-out needs --embeddings to refit the axes. {HOW_TO_GET_VECTORS}")
-        projector = load_projector(None, seeds, method, **negation)
+        projector = load_projector(embeddings, seeds, method, **negation)
         training = load_seeds(projector.seeds)
         folds = iter([(projector, np.arange(len(test.texts)))])
     else:

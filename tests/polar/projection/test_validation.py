@@ -77,6 +77,12 @@ def test_the_bundled_table_can_be_named():
     assert table.attrs["record"]["settings"]["hold_out"] is False
 
 
+def test_the_table_of_another_language_is_the_one_that_is_tested():
+    table = polar_validate(rated({"amables": 1, "crueles": -1}), embeddings="open-es")
+    assert table.attrs["record"]["projection"]["embeddings"] == "open-es"
+    assert table[["coverage", "accuracy"]].to_numpy().tolist() == [[1, 1]]
+
+
 def test_the_command_on_the_bundled_table(scm, write):
     test = write("test.csv", "term,warmth\nkind,1\nunneighborly,-1\nopenhearted,1\nqqq,1\n")
     done = scm("polar", "validate", test, "--json")
