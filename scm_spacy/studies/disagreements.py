@@ -46,7 +46,8 @@ def counterparts(scorer: StudyScorer) -> dict[str, str | None]:
 
 def paired_scores(scorer: StudyScorer, batch: Batch) -> Iterator[Paired]:
     names, lexicon = counterparts(scorer), scorer.measures[0]
-    if not names:
+    # Where no post of the batch mentions a target, a measure of targets has not been run.
+    if not (names and (batch.targeted >= 0).any()):
         return
     uses = np.flatnonzero(batch.targeted >= 0)
     found: dict[str, Array] = {}

@@ -8,6 +8,7 @@ from study_corpus import LEXICON, TARGETS, corpus, one_row, with_parts
 
 import scm_spacy
 from scm_spacy import ScmError
+from scm_spacy.corpus.inputs import SLOW_SHARD_POSTS
 from scm_spacy.pretrained.stereotype import StereotypeModel
 
 POSTS = corpus(150)
@@ -86,3 +87,15 @@ def test_a_target_with_no_flag_is_not_certain_to_have_none(options, posts):
 def test_wrong_options_are_named(options, changes, message):
     with pytest.raises(ScmError, match=message):
         scm_spacy.study(POSTS, TARGETS, **(options | changes))
+
+
+def test_a_shard_may_have_no_mention_of_a_target(options, posts):
+    nurses = posts[posts["nurse"]]
+    others = [f"The tea was kind on day {n}." for n in range(SLOW_SHARD_POSTS)]
+    texts = pd.Series([*others, *nurses["text"]])
+    study = scm_spacy.study(texts, "nurse", examples=1, **options)
+    row = one_row(study.means, target="nurse", dimension="stereotype")
+    assert row["score"] == pytest.approx(nurses["flagged"].mean())
+    assert study.extremes["score"].tolist() == pytest.approx(
+        [nurses["probability"].max()], abs=1e-5
+    )
