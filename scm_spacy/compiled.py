@@ -4,9 +4,11 @@ Numba's cache notices a change only in the file that defines a kernel. After edi
 a constant in another file, delete the `__pycache__` folders.
 """
 
-import logging
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,10 +16,12 @@ import numpy as np
 import pyarrow as pa
 from llvmlite import ir
 from numba import extending
-from numba.core import cgutils, event
+from numba.core import cgutils
+from numba.core.caching import FunctionCache
 from numpy.typing import DTypeLike
 
 from scm_spacy.arrays import Array
+from scm_spacy.precompiling import compile_another, start_compiling
 from scm_spacy.versions import release
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -26,17 +30,12 @@ F = TypeVar("F", bound=Callable[..., Any])
 LANES = 32
 # The versions of Numba whose private loader `kernel` has been tested with.
 _QUICK_LOAD_TESTED = [(0, 68)]
+_LONGEST_COMPILATION_SECONDS = 30
 
 
 def kernel(function: F) -> F:
     """Compile a function that allocates nothing, to run without the GIL or reference counts."""
-    compiled = _compile(function, _nrt=False)
-    cache: Any = getattr(compiled, "_cache", None)
-    if numba.version_info.short in _QUICK_LOAD_TESTED and hasattr(cache, "_load_overload"):
-        # Before it loads cached code, Numba imports all that it would need to compile, which is
-        # a third of our start-up. These kernels call none of it.
-        cache.load_overload = cache._load_overload
-    return cast(F, compiled)
+    return cast(F, _compile(function, _nrt=False))
 
 
 def allocating_kernel(function: F) -> F:
@@ -46,34 +45,64 @@ def allocating_kernel(function: F) -> F:
 
 def inline(function: F) -> F:
     """Compile a helper into the kernels that call it."""
-    return cast(F, numba.njit(inline="always")(function))
+    # LLVM does the inlining, in a fraction of the time that Numba's own `inline` takes.
+    register = extending.register_jitable(forceinline=True, no_cfunc_wrapper=True, _nrt=False)
+    return cast(F, register(function))
 
 
 def _compile(function: Callable[..., Any], **options: bool) -> Any:
     # Numba's cached files outlive an upgrade, and would keep a kernel whose helpers have changed.
     # They are named after the function, so this gives each release its own.
     function.__qualname__ += "_" + re.sub(r"\W", "_", release())
-    try:
-        return numba.njit(cache=True, nogil=True, **options)(function)
-    except RuntimeError:  # No folder can be written, as in a read-only container.
-        return numba.njit(nogil=True, **options)(function)
+    compiled: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
+    with suppress(RuntimeError):  # No folder can be written, as in a read-only container.
+        compiled._cache = _SharedCache(function, allocates=options.get("_nrt", True))
+    return compiled
 
 
-class _CompilationNotice(event.Listener):
-    """Explain the wait, once, when Numba finds nothing in its cache."""
+class _SharedCache(FunctionCache):
+    """Numba's cache, for processes that may start together.
 
-    given = False
+    One compiles a kernel, and the others wait for it. Numba numbers the files of a kernel's
+    signatures, so two processes could otherwise give one number to different code.
+    """
 
-    def on_start(self, started: event.Event) -> None:
-        if not self.given and started.data["dispatcher"].__module__.startswith("scm_spacy."):
-            self.given = True
-            logging.getLogger("scm_spacy").info("Compiling for this machine. Later runs skip this.")
+    def __init__(self, function: Callable[..., Any], *, allocates: bool) -> None:
+        super().__init__(function)
+        self._name_of_lock = f"{function.__qualname__}.lock"
+        # Before it loads cached code, Numba imports all that it would need to compile, which is
+        # a third of our start-up. Kernels that allocate nothing call none of it.
+        is_quick = not allocates and numba.version_info.short in _QUICK_LOAD_TESTED
+        self._load = self._load_overload if is_quick else super().load_overload
 
-    def on_end(self, ended: event.Event) -> None:
-        pass
+    @cached_property
+    def lock(self) -> Any:
+        import filelock
 
+        return filelock.FileLock(Path(self.cache_path, self._name_of_lock))
 
-event.register("numba:compile", _CompilationNotice())
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """If this gives None, Numba compiles the kernel and then calls `save_overload`."""
+        found = self._load(signature, context)
+        if found is None:
+            start_compiling()
+            while not self._is_free() and compile_another():
+                pass
+            with suppress(OSError):  # The other process is stuck, or the folder is another user's.
+                self.lock.acquire(timeout=_LONGEST_COMPILATION_SECONDS)
+            found = self._load(signature, context)
+            if found is not None:
+                self.lock.release(force=True)
+        return found
+
+    def _is_free(self) -> bool:
+        with suppress(OSError), self.lock.acquire(timeout=0):
+            return True
+        return False
+
+    def save_overload(self, signature: Any, data: Any) -> None:
+        super().save_overload(signature, data)
+        self.lock.release(force=True)
 
 
 def empty(size: int, dtype: DTypeLike) -> Array:
@@ -81,16 +110,10 @@ def empty(size: int, dtype: DTypeLike) -> Array:
     return np.frombuffer(pa.allocate_buffer(size * np.dtype(dtype).itemsize), dtype)
 
 
-@inline
-def at(index: Any) -> Any:
-    """Mark an index as not negative, which spares Numba's test for counting from the end."""
-    return np.uint64(index)
-
-
-@inline
-def wide(number: Any) -> Any:
-    """A 64-bit integer. In Numba, `int` leaves a narrow or unsigned one as it is."""
-    return np.int64(number)
+#: Marks an index as not negative, which spares Numba's test for counting from the end.
+at: Any = np.uint64
+#: A 64-bit integer. In Numba, `int` leaves a narrow or unsigned one as it is.
+wide: Any = np.int64
 
 
 # The rest is written in LLVM's own instructions, since Numba has no words for them. A kernel calls

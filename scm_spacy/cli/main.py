@@ -14,6 +14,7 @@ import scm_spacy
 from scm_spacy.cli import data, detector, lexicon, polar, posts, ratings
 from scm_spacy.cli.printing import say
 from scm_spacy.errors import ScmError, ScmWarning
+from scm_spacy.precompiling import allow_helpers
 
 #: Parameters of `mallopt`, from glibc's malloc.h.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -93,6 +94,7 @@ def _tune_process() -> None:
 
     They must come before NumPy and Arrow are imported.
     """
+    allow_helpers()
     # A run makes millions of short-lived objects and next to no cycles.
     gc.set_threshold(200_000)
     # Idle BLAS threads spin, and take a core from the workers at start-up.

@@ -54,7 +54,7 @@ _STYLED = re.compile(
 # The ranges that hold every assigned character, but for surrogates and private use.
 _ASSIGNED = (range(0xD800), range(0xF900, 0x33480), range(0xE0000, 0xE01F0))
 _LONGEST_ENTITY = max(map(len, html5))
-_AMPERSAND, _HASH, _STAR, _SEMICOLON = map(ord, "&#*;")
+_AMPERSAND, _HASH, _STAR, _SEMICOLON, _X = map(ord, "&#*;x")
 _LONGEST_EXPANSION = 18
 
 
@@ -168,7 +168,7 @@ def _append(units: Array, n: int, unit: int) -> int:
     return n
 
 
-@kernel
+@inline
 def _read_entity(
     chars: Array, i: int, end: int, names: Array, codes: Array, numeric: Array
 ) -> tuple[int, int]:
@@ -196,7 +196,7 @@ def _read_entity(
 @inline
 def _numeric_entity(chars: Array, start: int, stop: int) -> int:
     """The code point of `&#233;` or `&#xE9;`, or -1 if the digits are not valid."""
-    base = 16 if start < stop and chars[start] | 32 == ord("x") else 10
+    base = 16 if start < stop and chars[start] | 32 == _X else 10
     start += base == 16
     code = 0 if start < stop else -1
     for i in range(start, stop):
@@ -258,6 +258,9 @@ def _build_tables() -> dict[str, Array]:
     table = np.full(0x110000, make_unit(PUNCTUATION, 0xFFFD), np.uint32)
     expansions: list[int] = []
     for char in chars:
+        if unicodedata.category(char) == "Lo" and unicodedata.is_normalized("NFKD", char):
+            table[ord(char)] = make_unit(UNCASED, ord(char))  # Most are, and this is quick.
+            continue
         units = [unit for part in _decompose(char) for unit in _units_of(part, emoji, classes)]
         if len(units) == 1:
             table[ord(char)] = units[0]

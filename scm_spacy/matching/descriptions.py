@@ -94,7 +94,7 @@ def drop_descriptions(table: Array, words: Words, found: Matches, classes: Array
     return n
 
 
-@kernel
+@inline
 def describes_body(
     word: int, start: int, stop: int, classes: Array, joins: Array, ends: Array, units: Array
 ) -> bool:
@@ -161,7 +161,7 @@ def _is_joined(word: Any, joins: Array, ends: Array, units: Array) -> bool:
     return bool(joins[word] != BREAK or code_of(units[ends[word - 1]]) == _COMMA)
 
 
-@kernel
+@inline
 def _skip_back(word: int, low: int, classes: Array, skipped: int) -> int:
     while word >= low and classes[word] & skipped:
         word -= 1

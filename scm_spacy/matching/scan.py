@@ -10,17 +10,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scm_spacy.arrays import Array
-from scm_spacy.compiled import at, empty, inline, kernel, wide
+from scm_spacy.compiled import at, empty, inline, kernel, prefetch, wide
 from scm_spacy.matching import characters as chars
 from scm_spacy.matching import terms as t
 from scm_spacy.matching.words import BREAK, HYPHENATED, SEED, Words, chain_keys, extend_key
 
 _NO_MATCH = -2
+# How many words before its turn a word's slot is asked for.
+_AHEAD = 16
 # The cues that count anywhere, and those that count within a scope.
 _CUES = t.NEGATOR | t.PSEUDO
 _CUES_IN_SCOPE = _CUES | t.RAISES | t.IDIOM
 # A negator with both flags is a negative subject, as `no nurse` is.
 _SUBJECT = t.OVER_CLAUSE | t.CONCORD
+_NEEDS_RULES = t.NEGATOR | t.CUE_GOES_ON | t.NEGATED
 # How many words ahead to look for the `or` of a list, and for `enough`.
 _LONGEST_LIST, _LONGEST_CLAUSE = 8, 14
 # How far `ne` may stand before `pas`: `ne le leur a donc pas`.
@@ -71,8 +74,9 @@ def find_matches(
         add_wildcards(words, table, wildcards, phrases, left_out, stack, values, wildcard_phrases)
     if two_parts:
         pair_negators(words, table, values)
-    negators, *arrays = (empty(size, dtype) for dtype in ("i4", "i4", "?", "i4", "i4"))
+    arrays = (empty(size, dtype) for dtype in ("i4", "?", "i4", "i4"))
     found = Matches(np.empty_like(words.first), *arrays)
+    negators = empty(size, "i4") if negation else None
     count = match_into(words, table, values, wildcard_phrases, left_out, negation, negators, found)
     return found.truncated(count)
 
@@ -82,10 +86,12 @@ def look_up(table: Array, sieve: Array, keys: Array, stems: Array, values: Array
     """Fill in each word's value, and clear GOES_ON where the sieve rules out the next word."""
     # This is a loop of its own, so that the processor overlaps the waits for memory.
     for i in range(len(keys)):
-        values[i] = t.get(table, keys[i])
-    for i in range(1, len(keys)):
-        possible = sieve[chain_keys(keys[i - 1], keys[i]) >> np.uint64(t.SIEVE_SHIFT)]
-        values[i - 1] &= ~t.GOES_ON | t.GOES_ON * (possible | (stems[i] != keys[i]))
+        prefetch(table, 2 * t.home(table, keys[at(min(i + _AHEAD, len(keys) - 1))]))
+        values[at(i)] = t.get(table, keys[at(i)])
+    for i in range(len(keys) - 1):
+        word, after = at(i), at(i + 1)
+        possible = sieve[chain_keys(keys[word], keys[after]) >> np.uint64(t.SIEVE_SHIFT)]
+        values[word] &= ~t.GOES_ON | t.GOES_ON * (possible | (stems[after] != keys[after]))
 
 
 @kernel
@@ -194,13 +200,14 @@ def match_into(
     wildcard_phrases: Array,
     left_out: Array,
     negation: int,
-    negators: Array,
+    negators: Array | None,
     matches: Matches,
 ) -> int:
     """Fill the arrays of `matches`, and return the number of matches.
 
     `values` holds what `look_up` found for each word, and `negators` is scratch space. A match
-    is negated if it lies in the scope of an odd number of negators.
+    is negated if it lies in the scope of an odd number of negators. With None for `negators`,
+    Numba leaves out the rules of negation, which are most of what it would compile.
     """
     joins = words.joins
     first, entries, negated, starts, ends = matches
@@ -222,7 +229,7 @@ def match_into(
 
             # Find whether it is negated, and `after`, the word at which the scan goes on.
             is_negated, after = False, end
-            if negation and (oldest < newest or value & (t.NEGATOR | t.CUE_GOES_ON | t.NEGATED)):
+            if negators is not None and negation and (oldest < newest or value & _NEEDS_RULES):
                 # First close the scopes that do not reach this word.
                 if word >= limit:
                     oldest = newest

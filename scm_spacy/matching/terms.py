@@ -95,7 +95,7 @@ def _chain_terms(
             keys[term], spellings[term] = key, spelling_key(key, words.joins, start, end)
 
 
-@kernel
+@inline
 def spelling_key(key: Any, joins: Array, start: Any, end: Any) -> Any:
     """Add to the key of a phrase where it has hyphens."""
     for word in range(start + 1, end):
@@ -137,9 +137,14 @@ def get(table: Array, key: Any) -> Any:
 
 
 @inline
+def home(table: Array, key: Any) -> Any:
+    """The first slot in which a key may be."""
+    return np.int64(key >> np.uint64(36)) & (len(table) - 1)
+
+
+@inline
 def _slot(table: Array, key: Any) -> Any:
-    mask = np.uint64(len(table) - 1)
-    slot = (key >> np.uint64(36)) & mask
+    mask, slot = np.uint64(len(table) - 1), np.uint64(home(table, key))
     while min(table[slot, 0], table[slot, 0] ^ key) != 0:  # Neither empty nor the key.
         slot = (slot + np.uint64(1)) & mask
     return slot

@@ -29,6 +29,7 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _BLANK, _HASH, _AT, _COLON, _DOT, _SLASH, _UNDERSCORE, _LESS, _MORE, _QUOTE = (
     chars.make_unit(chars.PUNCTUATION, ord(char)) for char in '?#@:./_<>"'
 )
+_S = ord("s")
 # The parts of a URL that `_read_label` is compared with, each as one integer.
 _SCHEMES = tuple(map(int.from_bytes, (b"http", b"https", b"ftp")))
 _DOMAINS = tuple(map(int.from_bytes, (b"com", b"org", b"net", b"edu", b"gov", b"io", b"uk")))
@@ -139,7 +140,7 @@ def split_into(
                 else:
                     break
             # The stem differs from the key only if the word ends in `'s`.
-            if apostrophe != i - 2 or apostrophe < 0 or code_of(units[at(i - 1)]) != ord("s"):
+            if apostrophe != i - 2 or apostrophe < 0 or code_of(units[at(i - 1)]) != _S:
                 stem = key
         elif kind == chars.EMOJI or kind == chars.FLAG_HALF:
             i = _emoji_end(units, i)
@@ -308,6 +309,6 @@ def _handle_end(units: Array, start: int) -> int:
         while kind_of(units[end]) <= chars.MARK or units[end] == _UNDERSCORE:
             end += 1
     apostrophe = end > start and kind_of(units[end]) == chars.APOSTROPHE
-    if apostrophe and code_of(units[end + 1]) == ord("s") and kind_of(units[end + 2]) > chars.MARK:
+    if apostrophe and code_of(units[end + 1]) == _S and kind_of(units[end + 2]) > chars.MARK:
         end += 2
     return end

@@ -232,7 +232,7 @@ def _jackknife(
                 results[3, i] = fewest + 1
 
 
-@kernel
+@inline
 def _side(
     buckets: Array, numerators: Array, denominators: Array, less: Array, shifts: Array, about: Array
 ) -> None:

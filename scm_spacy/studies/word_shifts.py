@@ -249,7 +249,7 @@ def _shifts(
         start += room[i]
 
 
-@kernel
+@inline
 def _largest(values: Array, count: int, heap: Array, size: int) -> None:
     """Put the positions of the `size` largest of `count` values into `heap`, largest first."""
     for slot in range(size - 1, -1, -1):
@@ -262,7 +262,7 @@ def _largest(values: Array, count: int, heap: Array, size: int) -> None:
         _sink(values, heap, left, wide(0), last)
 
 
-@kernel
+@inline
 def _sink(values: Array, heap: Array, size: int, slot: int, position: int) -> None:
     """Put a position into a heap that has the lowest rank on top, from `slot` down."""
     while 2 * slot + 1 < size:

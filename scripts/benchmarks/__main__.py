@@ -70,7 +70,7 @@ def speed(bench: Bench) -> None:
         whole = Timing(start.seconds + 30 * (part.seconds - start.seconds), part.mib)
         sheet.row(f"{label} (from 1/30 of the posts)", whole, size)
     ours, coterms, plain, _ = timings.values()
-    sheet.target("scm score, times the plain loop", plain.seconds / ours.seconds, least=6)
+    sheet.target("scm score, times the plain loop", plain.seconds / ours.seconds, least=9)
     sheet.target("coterms time / score time", coterms.seconds / ours.seconds, most=2)
     sheet.target("peak memory, GiB", max(ours.mib, coterms.mib) / GIB, most=1)
 
@@ -164,6 +164,24 @@ def startup(bench: Bench) -> None:
     bench.sheet.target("share of spaCy's start", ours.seconds / theirs.seconds, most=1 / 3)
 
 
+def first_run(bench: Bench) -> None:
+    """With no compiled code, no tables and no list of fonts in any cache, and then again."""
+    targets = SAMPLE.with_name("targets.txt")
+    study = ["scm", "coterms", SAMPLE, "--targets", targets, "-o", bench.folder / "first"]
+    commands = {"the README's study": study, "scm score": bench.score(bench.posts(bench.size))}
+    for name, command in commands.items():
+        pairs = []
+        for _ in range(bench.rounds):
+            with TemporaryDirectory(dir=bench.folder) as cache:
+                names = ("NUMBA_CACHE_DIR", "SCM_SPACY_CACHE", "MPLCONFIGDIR")
+                fresh = ["env", *(f"{variable}={cache}" for variable in names), *command]
+                pairs.append((time_once(fresh), time_once(fresh)))
+        first, later = sorted(pairs, key=lambda x: x[0].seconds / x[1].seconds)[len(pairs) // 2]
+        bench.sheet.row(f"{name}, first run", first)
+        bench.sheet.row(f"{name}, second run", later)
+        bench.sheet.target("first / second", first.seconds / later.seconds, most=4)
+
+
 def linear(bench: Bench) -> None:
     """Time at three sizes, the largest ten times the full size."""
     sizes = [bench.size, 3 * bench.size, 10 * bench.size]
@@ -218,6 +236,7 @@ PARTS = {
         other_languages,
         component,
         startup,
+        first_run,
         reliability,
         detection,
         ready_detection,

@@ -23,6 +23,7 @@ _Paths = tuple[KeyPath, ...]
 ABSENT, NULL, STRING, INTEGER, TRUE, FALSE, OBJECT, OTHER = range(8)
 
 _QUOTE, _BACKSLASH, _FEED, _COMMA, _COLON, _MINUS, _ZERO, _NINE, _U = b'"\\\n,:-09u'
+_A, _Z, _E, _POINT, _PLUS = b"aze.+"
 _OPEN_OBJECT, _CLOSE_OBJECT, _OPEN_ARRAY, _CLOSE_ARRAY = b"{}[]"
 _ESCAPES = tuple(b'"\\/bfnrt')
 _HEX = np.array([int(chr(i), 16) if i in b"0123456789abcdefABCDEF" else -1 for i in range(256)])
@@ -255,7 +256,7 @@ def _scalar_end(data: Array, start: int) -> tuple[int, int]:
     """The end, or -1, and the kind of a number, `true`, `false` or `null`."""
     if data[at(start)] > _NINE:
         word, end = 0, start
-        while end - start < 6 and ord("a") <= data[at(end)] <= ord("z"):
+        while end - start < 6 and _A <= data[at(end)] <= _Z:
             word, end = word << 8 | data[at(end)], end + 1
         kind = (
             NULL if word == _NULL else TRUE if word == _TRUE else FALSE if word == _FALSE else OTHER
@@ -264,10 +265,10 @@ def _scalar_end(data: Array, start: int) -> tuple[int, int]:
     first = start + (data[at(start)] == _MINUS)
     end = first + 1 if data[at(first)] == _ZERO else _digits_end(data, first)
     kind = OTHER if first > start and data[at(first)] == _ZERO else INTEGER
-    if end > 0 and data[at(end)] == ord("."):
+    if end > 0 and data[at(end)] == _POINT:
         end, kind = _digits_end(data, end + 1), OTHER
-    if end > 0 and data[at(end)] | 32 == ord("e"):
-        signed = data[at(end + 1)] == _MINUS or data[at(end + 1)] == ord("+")
+    if end > 0 and data[at(end)] | 32 == _E:
+        signed = data[at(end + 1)] == _MINUS or data[at(end + 1)] == _PLUS
         end, kind = _digits_end(data, end + 1 + signed), OTHER
     return end, kind
 
