@@ -251,8 +251,18 @@ def _parquet_writer(path: Path, schema: pa.Schema) -> Iterator[Write]:
             writer.write_table(pa.Table.from_batches(held, schema))
             held, size = [], 0
 
-    # Dictionaries and statistics would more than double the time for little gain in size.
-    with pq.ParquetWriter(path, schema, use_dictionary=False, write_statistics=False) as writer:
+    with pq.ParquetWriter(path, schema, write_statistics=False, **_encodings(schema)) as writer:
         yield write
         if held:
             writer.write_table(pa.Table.from_batches(held, schema))
+
+
+def _encodings(schema: pa.Schema) -> dict[str, Any]:
+    """How to store each column. Compressing them all would take twice as long, and more room."""
+    counts = [field.name for field in schema if pa.types.is_int32(field.type)]
+    return {
+        "column_encoding": dict.fromkeys(counts, "DELTA_BINARY_PACKED"),
+        # A score is a ratio of small counts, and so has few values.
+        "use_dictionary": [name for name in schema.names if f"{name}_matched" in counts],
+        "compression": {x.name: "snappy" if x.type == pa.string() else "none" for x in schema},
+    }

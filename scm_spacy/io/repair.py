@@ -22,11 +22,13 @@ import numpy as np
 import pyarrow as pa
 
 from scm_spacy.arrays import Array
-from scm_spacy.compiled import at, empty, inline, kernel
+from scm_spacy.compiled import at, inline, kernel, wide
 from scm_spacy.io.arrow import Strings, bytes_of, number_array, string_array
 from scm_spacy.io.cells import without_surrogates
 from scm_spacy.io.tally import MAX_TEXT_BYTES
 
+# How many bytes are tested for signs at once.
+_STRETCH = 1024
 # What `repr` writes of bytes: printable ASCII, with these escapes alone.
 _BYTES = re.compile(r"""b(['"])(?:(?!\1)[ -\[\]-~]|\\[\\'"nrt]|\\x[0-9a-f]{2})*+\1\s*""")
 _CUT_BYTES = re.compile(r"""b['"](RT @|.*\\n)""")
@@ -197,23 +199,30 @@ class _TextParser(HTMLParser):
 def _suspect_rows(texts: Strings) -> Array:
     """The rows of all texts that `repair_text` could change, and of a few others."""
     offsets, data = bytes_of(texts)
-    data = data[offsets[0] : offsets[-1]]
-    marks = empty(len(data), np.bool_)
-    _mark_signs(data, marks)
-    suspect = np.zeros(len(texts), np.bool_)
-    suspect[np.searchsorted(offsets, np.flatnonzero(marks) + offsets[0], "right") - 1] = True
-    return np.flatnonzero(suspect & (np.diff(offsets) <= MAX_TEXT_BYTES))
+    rows = np.empty(len(texts), np.int64)
+    return rows[: _find_signs(offsets, data, np.empty(_STRETCH, np.uint8), rows)]
 
 
 @kernel
-def _mark_signs(data: Array, marks: Array) -> None:
-    """The loop has no branches, so that a whole register is tested at a time."""
-    size = len(data)
-    for i in range(size - 2):
-        a, b, c = data[at(i)], data[at(i + 1)], data[at(i + 2)]
-        marks[at(i)] = _starts_markup(a, b) | _starts_mojibake(a, b, c)
-    for i in range(max(size - 2, 0), size):
-        marks[i] = data[i] >= 0x80
+def _find_signs(offsets: Array, data: Array, marks: Array, rows: Array) -> int:
+    """Fill in the `rows` that have a sign, and return their number."""
+    count, row, end = 0, 0, wide(offsets[-1])
+    for start in range(offsets[0], end, _STRETCH):
+        # This loop has no branches, so that a whole register is tested at a time.
+        size, found = min(_STRETCH, end - start), np.uint8(0)
+        whole = min(size, end - start - 2)
+        for i in range(whole):
+            a, b, c = data[at(start + i)], data[at(start + i + 1)], data[at(start + i + 2)]
+            marks[at(i)] = _starts_markup(a, b) | _starts_mojibake(a, b, c)
+            found = np.uint8(found | marks[at(i)])
+        for i in range(size if found or whole < size else 0):
+            if marks[i] if i < whole else data[start + i] >= 0x80:
+                while offsets[row + 1] <= start + i:
+                    row += 1
+                is_new = count == 0 or rows[count - 1] != row
+                if is_new and offsets[row + 1] - offsets[row] <= MAX_TEXT_BYTES:
+                    rows[count], count = row, count + 1
+    return count
 
 
 @kernel

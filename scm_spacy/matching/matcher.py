@@ -389,7 +389,7 @@ class Matcher:
             contents.append((lemmas.forms[known], entries[nearest[known]] | t.BY_LEMMA))
         if self.options.negation:
             contents += self.scope.flags(self.options.negators, self.elisions)
-        table = t.build_table(contents, sum(len(added) for added, _ in contents))
+        table = t.build_table(contents, 2 * sum(len(added) for added, _ in contents))
         phrases = [terms.keys[terms.lengths > 1], unscored.keys, prefixes]
         return table, t.phrase_sieve(np.concatenate(phrases))
 
