@@ -36,7 +36,7 @@ from scm_spacy.io.tables.delimited import Dialect, Parser
 from scm_spacy.io.tally import MAX_RECORD_BYTES, Tally
 from scm_spacy.io.text import Block, blocks, split_lines
 
-SHARD_BYTES = BLOCK_BYTES
+SHARD_BYTES = 2 * BLOCK_BYTES
 # Work on a shard takes memory by the record, and a megabyte can hold a million empty ones.
 _MAX_SHARD_RECORDS = 1 << 15
 _QUOTE, _SPACE, _TAB, _RETURN, _LINE_FEED = b'" \t\r\n'
@@ -73,16 +73,20 @@ def cut(
     should be, or not within `MAX_RECORD_BYTES`, is a record by itself.
     """
     separator, width, mark = ord(dialect.separator), len(dialect.header), _header_mark(dialect)
-    held, is_first = np.empty(0, np.uint8), True
-    for block in chain(blocks(text, size, line), [Block(0, 0, b"", Tally())]):
+    parts: list[Array] = []
+    is_first = True
+    # A piece keeps alive all that was joined with it, so the text is read in smaller blocks.
+    for block in chain(blocks(text, size // 4, line), [Block(0, 0, b"", Tally())]):
         data = block.data
         while data and line <= dialect.lines[1]:
             title, _, data = data.partition(b"\n")
             offset, line = offset + len(title) + 1, line + 1
-        parts = held, np.frombuffer(data, np.uint8)
-        held = np.concatenate(parts, out=empty(len(held) + len(data), np.uint8))
+        parts.append(np.frombuffer(data, np.uint8))
         # No quoted cell goes on past the end of the file, or across a line that was rejected.
-        is_last = not block.count
+        is_last, total = not block.count, sum(map(len, parts))
+        if total < size - offset % size and not is_last:
+            continue
+        held = np.concatenate(parts, out=empty(total, np.uint8))
         while len(held) >= (goal := size - offset % size) or (is_last and len(held)):
             goal = min(goal, len(held))
             found = np.empty((3, min(goal, _MAX_SHARD_RECORDS) + 1), np.int32)
@@ -93,6 +97,7 @@ def cut(
             end, lines = int(bounds[-1]), lines.astype(np.int64) + line
             yield Records(offset, held[:end], bounds, lines, cells[:-1], Tally())
             held, offset, line, is_first = held[end:], offset + end, int(lines[-1]), False
+        parts = [held]
         if block.tally.rejects or (is_last and is_first):
             nothing = np.zeros(1, np.int32)
             next_line = line + len(block.tally.rejects)
