@@ -56,8 +56,11 @@ class Bench:
 def speed(bench: Bench) -> None:
     """Whole processes on the same file."""
     size, posts, sheet = bench.size, bench.posts(bench.size), bench.sheet
+    table = posts.with_suffix(".csv")
+    corpus.write_csv_posts(table, bench.texts, size)
     commands = {
         "scm score, to Parquet": bench.score(posts),
+        "scm score, the same posts as CSV": bench.score(table),
         "scm coterms, 20 targets by year and country": bench.coterms(posts),
         "plain loop": bench.peer("plain", posts, size),
         "only reading (pyarrow, all cores)": bench.peer("read_only", posts, size),
@@ -69,10 +72,12 @@ def speed(bench: Bench) -> None:
         start, part = (time_once(bench.peer(name, posts, count)) for count in (1, size // 30))
         whole = Timing(start.seconds + 30 * (part.seconds - start.seconds), part.mib)
         sheet.row(f"{label} (from 1/30 of the posts)", whole, size)
-    ours, coterms, plain, _ = timings.values()
+    ours, from_csv, coterms, plain, _ = timings.values()
     sheet.target("scm score, times the plain loop", plain.seconds / ours.seconds, least=9)
+    sheet.target("CSV time / JSON lines time", from_csv.seconds / ours.seconds, most=1.3)
     sheet.target("coterms time / score time", coterms.seconds / ours.seconds, most=2)
-    sheet.target("peak memory, GiB", max(ours.mib, coterms.mib) / GIB, most=1)
+    sheet.target("peak memory, GiB", max(ours.mib, from_csv.mib, coterms.mib) / GIB, most=1)
+    table.unlink()
 
 
 def memory(bench: Bench) -> None:

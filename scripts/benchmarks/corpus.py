@@ -1,5 +1,6 @@
 """Make the benchmark's files from a sample of posts. All that is added to the posts is seeded."""
 
+import csv
 import gzip
 import json
 import random
@@ -52,6 +53,13 @@ def write_copied_posts(path: Path, texts: list[str], count: int) -> None:
 def write_posts(path: Path, texts: list[str], count: int) -> None:
     with path.open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(post) + "\n" for post in posts(texts, count))
+
+
+def write_csv_posts(path: Path, texts: list[str], count: int) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(next(posts(texts, 1)))
+        writer.writerows(post.values() for post in posts(texts, count))
 
 
 def compress_with_long_window(path: Path, packed: Path) -> None:
