@@ -168,7 +168,7 @@ def _append(units: Array, n: int, unit: int) -> int:
     return n
 
 
-@inline
+@kernel
 def _read_entity(
     chars: Array, i: int, end: int, names: Array, codes: Array, numeric: Array
 ) -> tuple[int, int]:

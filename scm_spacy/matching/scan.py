@@ -451,6 +451,8 @@ def count_matches(
             start, end = wide(first[text]), wide(first[text + 1])
             net_a, net_b, polar_a, polar_b, total_a, total_b = 0, 0, 0, 0, 0.0, 0.0
             for match in range(start, end):
+                coming = entries[at(min(match + _AHEAD, len(entries) - 1))]
+                prefetch(values, coming * values.shape[1])
                 entry, sign = at(entries[at(match)]), 1 - 2 * wide(negated[at(match)])
                 net_a, polar_a = net_a + sign * poles[entry, a], polar_a + (poles[entry, a] & 1)
                 net_b, polar_b = net_b + sign * poles[entry, b], polar_b + (poles[entry, b] & 1)
