@@ -23,7 +23,7 @@ import pyarrow as pa
 
 from scm_spacy.arrays import Array
 from scm_spacy.compiled import at, inline, kernel, wide
-from scm_spacy.io.arrow import Strings, bytes_of, number_array, string_array
+from scm_spacy.io.arrow import Strings, bytes_of, string_array
 from scm_spacy.io.cells import without_surrogates
 from scm_spacy.io.tally import MAX_TEXT_BYTES
 
@@ -99,23 +99,19 @@ def repair_text(text: str) -> str | None:
 
 def repair_texts(texts: Strings) -> tuple[Strings, list[int]]:
     """The repaired texts, and the rows of those that are beyond repair and stay as they were."""
-    rows = _suspect_rows(texts)
-    if not len(rows):
-        return texts, []
-    repaired: dict[int, str] = {}
-    lost = []
-    for row, text in zip(rows.tolist(), texts.take(number_array(rows)).to_pylist(), strict=True):
-        new = repair_text(text or "")
+    # Slices are joined, since Arrow's `take` would import its compute functions.
+    pieces, lost, done = [], [], 0
+    rows = _suspect_rows(texts).tolist()
+    olds = [texts[row].as_py() or "" for row in rows]
+    news = list(map(repair_text, olds))
+    repaired = string_array(news)
+    for i, (row, old, new) in enumerate(zip(rows, olds, news, strict=True)):
         if new is None:
             lost.append(row)
-        elif text and new != text:
-            repaired[row] = new
-    if repaired:
-        order = np.arange(len(texts))
-        order[list(repaired)] = len(texts) + np.arange(len(repaired))
-        both = pa.concat_arrays([texts, string_array(list(repaired.values()))])
-        texts = both.take(number_array(order))
-    return texts, lost
+        elif new != old:
+            pieces += texts.slice(done, row - done), repaired.slice(i, 1)
+            done = row + 1
+    return pa.concat_arrays([*pieces, texts.slice(done)]) if pieces else texts, lost
 
 
 def _without_mojibake(text: str) -> str:

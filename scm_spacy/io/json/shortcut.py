@@ -106,7 +106,8 @@ def read_ordinary(spans: Spans, plan: Plan) -> Shortcut:
 
     taken = np.flatnonzero(ordinary)
     columns = columns_of(taken)
-    unreadable = [row for column in columns.values() for row in _not_utf8(column)]
+    unsure = () if spans.is_ascii else columns.values()  # An escape always gives sound UTF-8.
+    unreadable = [row for column in unsure for row in _not_utf8(column)]
     if unreadable:
         taken = np.delete(taken, unreadable)
         columns = columns_of(taken)

@@ -43,6 +43,7 @@ class Spans:
         self, data: bytes, count: int, paths: Iterable[KeyPath], names: tuple[str, ...] = ()
     ) -> None:
         self._data = np.frombuffer(data, np.uint8)
+        self.is_ascii = bool(self._data.max(initial=0) < 128)
         self._nodes, keys = _key_tree(tuple(paths), names)
         shape = (len(self._nodes), count)
         self._kinds = np.zeros(shape, np.uint8)

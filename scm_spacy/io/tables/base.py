@@ -116,7 +116,9 @@ def collect(
     """
     width, kept = len(header), []
     for line, row in rows:
-        if width > 1 and not any(row):
+        if len(row) == width and row[-1] and row[-1] != header[-1]:  # Nearly all rows are so.
+            kept.append((line, row))
+        elif width > 1 and not any(row):
             tally.skip("empty_row")
         elif len(row) < width or any(row[width:]) or len(row) > (most_cells or len(row)):
             message = (
