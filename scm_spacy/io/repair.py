@@ -100,7 +100,8 @@ def repair_text(text: str) -> str | None:
 def repair_texts(texts: Strings) -> tuple[Strings, list[int]]:
     """The repaired texts, and the rows of those that are beyond repair and stay as they were."""
     # Slices are joined, since Arrow's `take` would import its compute functions.
-    pieces, lost, done = [], [], 0
+    pieces: list[Strings] = []
+    lost, done = [], 0
     rows = _suspect_rows(texts).tolist()
     olds = [texts[row].as_py() or "" for row in rows]
     news = list(map(repair_text, olds))
