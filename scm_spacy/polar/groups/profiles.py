@@ -20,9 +20,12 @@ from scm_spacy.arrays import Array
 from scm_spacy.embeddings.vectors import known, unit
 from scm_spacy.errors import ScmError, listing
 from scm_spacy.io.files import PathInput
+from scm_spacy.lexicon.languages import IDENTITY, SLUR
 from scm_spacy.lexicon.word_lists import read_word_list
 from scm_spacy.matching.languages import bundled_lines
+from scm_spacy.matching.matcher import stop_words_of
 from scm_spacy.matching.names import DEMOGRAPHIC_WORDS
+from scm_spacy.matching.negation import negators_of
 from scm_spacy.polar.projection.projector import Projector
 from scm_spacy.polar.quadrants import PLANE, quadrant
 
@@ -60,15 +63,18 @@ class TraitProjector:
                 "Groups are located by warmth and competence, but the seeds have the axes "
                 f"{listing(projector.axes)}. Give seeds for both."
             )
-        self.projector = projector
-        terms = DEMOGRAPHIC_WORDS if demographic is None else demographic
+        self.projector, language = projector, projector.language
+        usual = language.marked(IDENTITY, SLUR) if language else DEMOGRAPHIC_WORDS
+        terms = usual if demographic is None else demographic
         if isinstance(terms, str | os.PathLike):
             terms = [] if terms == "none" else read_word_list(terms)
         self.demographic = sorted({" ".join(_WORD.findall(term.lower())) for term in terms} - {""})
         self._forms = {term + ending for term in self.demographic for ending in ("", "s")}
         self._longest = max((term.count(" ") + 1 for term in self.demographic), default=0)
         self._negators = frozenset([*bundled_lines("negators"), *_REVERSERS])
-        self._function_words = frozenset(bundled_lines("stop_words"))
+        if language:  # A bound negator, such as `personne`, is none on its own.
+            self._negators = frozenset(negators_of(language)) - {*language["bound_negators"]}
+        self._function_words = frozenset(stop_words_of(language))
 
     def __call__(self, words: list[str]) -> tuple[pd.DataFrame, pd.DataFrame | None]:
         """Each word's coordinates and `status`; and its vector, unless there are no embeddings."""

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import spacy
 from group_vectors import OPTIONS, SEEDS, given, needs_wordnet
 
 from scm_spacy import ScmError, ScmWarning, load_embeddings, load_projector, polar_groups
@@ -35,6 +36,28 @@ def test_the_distance_is_to_the_mean_of_all_words_and_is_taken_once():
     assert words["distance"].tolist() == pytest.approx([1 - 3 / 10**0.5, 1 - 1 / 10**0.5])
     assert words["typicality"].tolist() == pytest.approx([1, 0], abs=1e-6)
     assert [study(pairs, max_distance=limit)["used"][0] for limit in (0.68, 0.69)] == [3, 4]
+
+
+def test_words_are_set_aside_by_the_rules_of_the_vectors_language():
+    nlp = spacy.blank("fr")
+    vectors = {
+        "gentil": (1, 0),
+        "cruel": (-1, 0),
+        "habile": (0, 1),
+        "nul": (0, -1),
+        "arabe": (1, 1),
+    }
+    for word, vector in vectors.items():
+        nlp.vocab.set_vector(word, np.array(vector, "f"))
+    seeds = {
+        "warmth": {"high": ["gentil"], "low": ["cruel"]},
+        "competence": {"high": ["habile"], "low": ["nul"]},
+    }
+    pairs = given(elfe="cruel pas_gentil arabe")
+    with pytest.warns(ScmWarning, match="Negated phrases"):
+        (elf,) = polar_groups(pairs, embeddings=nlp, seeds=seeds, max_distance=2).to_dict("records")
+    assert (elf["negated"], elf["demographic"]) == (["pas gentil"], ["arabe"])
+    assert elf["included"] == ["cruel"]
 
 
 def test_counts_stand_for_repeated_rows_in_any_order():
