@@ -23,6 +23,7 @@ from scm_spacy.keywords import takes
 from scm_spacy.lexicon.dimensions import ScaleInput
 from scm_spacy.lexicon.formats.tables import check_extension_output, write_with_origins
 from scm_spacy.lexicon.loading import LexiconInput, load_lexicon
+from scm_spacy.lexicon.model import ENGLISH
 from scm_spacy.matching.matcher import WordList
 from scm_spacy.polar.groups.pairs import PairsInput
 from scm_spacy.polar.groups.study import TABLES, GroupSettings, GroupStudy
@@ -265,7 +266,7 @@ def extend_lexicon(
         lexicon: As for `load_lexicon`. Its ratings stay as they are, and any earlier predictions
             are dropped.
         words: The words to add, as a file or a list. The default is the words of `open-v1`.
-        embeddings: As for `load_embeddings`. The default is `en_core_web_lg`.
+        embeddings: As for `load_embeddings`. The default, for English, is `en_core_web_lg`.
         scale: The scale of `lexicon`, if it is your own table, such as `"1:9"`.
         lemmas: Whether an inflection of a rated word takes its ratings, as in scoring.
         output: A .tsv, .csv or .parquet file to write, with each term marked as rated or predicted.
@@ -283,6 +284,10 @@ def extend_lexicon(
     with logged_warnings() as warnings:
         rated = load_lexicon(lexicon, scale=scale).rated()
         new = words_to_add(words, rated)
+        if embeddings is None and rated.language not in (None, ENGLISH):
+            raise ScmError(
+                f"The default vectors are English, and {rated.name} is not. Give --embeddings."
+            )
         if path:
             check_extension_output(path, rated)
         source = load_embeddings("en_core_web_lg" if embeddings is None else embeddings)

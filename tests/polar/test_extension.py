@@ -191,3 +191,8 @@ def test_the_command(scm, write, tmp_path, nlp, ratings):
     assert lexicon_info(tmp_path / "grown.tsv")["predicted"].tolist() == [len(NEW)] * 2
     found = lookup(NEW, lexicon=tmp_path / "grown.tsv").set_index("word")
     assert found["status"].corr(TRUTH["status"]) > 0.9
+
+
+def test_english_vectors_are_no_default_for_another_language():
+    with pytest.raises(ScmError, match="default vectors are English, and open-es is not"):
+        extend_lexicon("open-es", words=["zalamerísimo"])
