@@ -108,7 +108,7 @@ def without_zero_fraction(cell: str) -> str:
 
 def whole_number(cell: str) -> str:
     """`without_zero_fraction` for a column that may hold anything, where `1.000` may be 1000."""
-    return without_zero_fraction(cell) if cell.endswith((".0", ".00", ",0")) else cell
+    return without_zero_fraction(cell) if cell.endswith((".0", ".00", ",0", ",00")) else cell
 
 
 def bare_id(cell: str) -> str:

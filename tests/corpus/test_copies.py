@@ -11,6 +11,7 @@ import scm_spacy
 from scm_spacy.corpus import copies, spill
 from scm_spacy.corpus.copies import joint_hashes, name_hashes, text_hashes
 from scm_spacy.io.arrow import string_array
+from scm_spacy.io.cells import whole_number
 from scm_spacy.matching.words import find_words
 
 pytestmark = pytest.mark.filterwarnings("ignore:(Retweets are|Nearly all|.*cut short|5 authors)")
@@ -192,3 +193,13 @@ def test_false_positives_in_a_short_simulation(copying):
     ours, by_author = copy_rejection_rates(read_tweets(pd.Series(texts)), copying, runs=250)
     assert 0.015 <= ours <= 0.085
     assert by_author > 0.2
+
+
+def test_names_hash_alike_just_where_whole_number_makes_them_alike():
+    starts, ends = ("7", "-7", "a7", "7.5"), ("", ".0", ",0", ".00", ",00", ".000", "0", ".")
+    names = [start + end for start in starts for end in ends]
+    hashes = name_hashes(string_array(names))
+    assert (
+        pd.factorize(hashes)[0].tolist()
+        == pd.factorize(pd.Series(names).map(whole_number))[0].tolist()
+    )

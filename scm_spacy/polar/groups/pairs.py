@@ -15,7 +15,7 @@ import pandas as pd
 import regex
 
 from scm_spacy.errors import ScmError, listing, warn
-from scm_spacy.io.cells import MISSING_NAME
+from scm_spacy.io.cells import MISSING_NAME, whole_number
 from scm_spacy.io.files import PathInput
 from scm_spacy.io.tables.base import find_column, plain_name
 from scm_spacy.io.tables.reading import WholeTable
@@ -36,7 +36,6 @@ _NOT_PEOPLE = (
     *("eriteria", "ethiopia", "iraq", "italy", "jordan", "lebanon", "morocco", "norway"),
     *("sierra leon", "somalia", "spain", "syria", "vietnam", "yemen"),
 )
-_COUNT = re.compile(r"(\d{1,9})([.,]00?)?", re.ASCII)
 _WORD = regex.compile(r"\w+(?:['’-]\w+)*")
 
 
@@ -170,13 +169,13 @@ def _words(table: WholeTable, cells: list[str]) -> list[str]:
 def _counts(table: WholeTable, cells: list[str]) -> list[int]:
     counts = []
     for line, cell in zip(table.lines, cells, strict=True):
-        count = _COUNT.fullmatch(cell)
-        if count is None:
+        count = whole_number(cell)
+        if not re.fullmatch("[0-9]{1,9}", count):
             raise ScmError(
                 f"{table.name}, line {line}: {cell[:60]!r} is not a count. Write a whole number "
                 "with no separators, such as 1200."
             )
-        counts.append(int(count[1]))
+        counts.append(int(count))
     return counts
 
 
