@@ -42,7 +42,10 @@ def _in_words(head: Head, labels: Sequence[str]) -> str:
 def detector_of(nlp: Language) -> Any:
     detectors = detectors_of(nlp)
     if len(detectors) != 1:
-        raise ScmError(f"A tagger needs one scm_detector, but has {listing(nlp.pipe_names)}.")
+        raise ScmError(
+            "A tagger needs one scm_detector with an encoder of its own, which the ready-trained "
+            f"one lacks. This pipeline has {listing(nlp.pipe_names)}."
+        )
     return detectors[0]
 
 
