@@ -153,19 +153,23 @@ def _layer(files: EncoderFiles, adapter: Adapter, number: int) -> Any:
     scale = (len(weights["query_bias"]) / files.heads) ** -0.5
     text = _LAYER.format(heads=files.heads, scale=scale, epsilon=files.epsilon)
     model = onnx.parser.parse_model(text)
-    model.graph.initializer.extend(
-        onnx.numpy_helper.from_array(weight, name) for name, weight in weights.items()
-    )
+    # The graph only names its weights, which spares copying them three times through Protobuf.
+    for name, weight in weights.items():
+        named = model.graph.initializer.add(name=name, dims=weight.shape)
+        named.data_type, named.data_location = named.FLOAT, named.EXTERNAL
+        named.external_data.add(key="location", value=name)
+    arrays = [np.ascontiguousarray(weight, np.float32) for weight in weights.values()]
+    values = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, arrays))
     options = onnxruntime.SessionOptions()
+    options.add_external_initializers(list(weights), values)
     options.intra_op_num_threads = 1
     # Each layer would keep an arena of its own.
     options.enable_cpu_mem_arena = False
     session = onnxruntime.InferenceSession(
         model.SerializeToString(), options, providers=["CPUExecutionProvider"]
     )
-    # It keeps a copy of the model only to fall back on another provider. That is 340 MB in all.
+    # To fall back on another provider, it would read the arrays again, after they are freed.
     session.disable_fallback()
-    session._model_bytes = None
     return session
 
 
