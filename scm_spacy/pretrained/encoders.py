@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -49,8 +50,14 @@ class Encoder:
         return EncoderFiles(paths)
 
     def _download(self, file: str) -> Path:
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+        is_cached = try_to_load_from_cache(self.name, file, revision=self.revision)
+        if file == "model.safetensors" and not is_cached:
+            logging.getLogger("scm_spacy").info(
+                "Downloading the encoder %s from the Hugging Face hub. Later runs skip this.",
+                self.name,
+            )
         try:
             return Path(hf_hub_download(self.name, file, revision=self.revision))
         # The hub's client lets through the errors of whichever HTTP library it uses.

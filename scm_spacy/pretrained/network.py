@@ -130,6 +130,8 @@ class Embeddings:
 
 def _layer(files: EncoderFiles, adapter: Adapter, number: int) -> Any:
     """A session holds one layer, since loading briefly takes several times the weights' memory."""
+    # Otherwise ONNX Runtime stores an id for the machine, and reports each use to its makers.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     try:
         import onnx
         import onnxruntime

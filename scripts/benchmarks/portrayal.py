@@ -20,6 +20,7 @@ TARGET = "beekeepers"
 
 # Batches of 32 sorted by length, with the library's default settings.
 _BARE = """
+import os; os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import json, sys, numpy as np, onnxruntime
 session = onnxruntime.InferenceSession(sys.argv[1], providers=["CPUExecutionProvider"])
 inputs = sorted(json.load(open(sys.argv[2])), key=len)

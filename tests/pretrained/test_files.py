@@ -63,3 +63,27 @@ def test_weights_that_cannot_be_read_are_refused(tmp_path, monkeypatch):
         save_small_model(tmp_path)
     with pytest.raises(ScmError, match="Upgrade"):
         PortrayalModel.read_adapter(path)
+
+
+def test_the_runtime_keeps_no_telemetry(tmp_path):
+    """Left to itself, it stores a device id and a queue of events in the user's cache folder."""
+    code = f"""from scm_spacy.pretrained.portrayal import PortrayalModel as Model
+Model(Model.read_adapter({str(save_small_model(tmp_path))!r})).load()"""
+    cache = tmp_path / "cache"
+    cache.mkdir()
+    own = {"XDG_CACHE_HOME": str(cache), "SCM_ENCODER": str(encoder_folder())}
+    plain = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
+    subprocess.run([sys.executable, "-c", code], env=plain | own, check=True)
+    assert list(cache.iterdir()) == []
+
+
+def test_a_download_is_announced(tmp_path, monkeypatch, caplog):
+    encoder = small_adapter().encoder
+    with caplog.at_level("INFO", "scm_spacy"):
+        encoder.files()
+        assert "Downloading" not in caplog.text
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+        with pytest.raises(ScmError, match="could not be downloaded"):
+            encoder._download("model.safetensors")
+    assert f"Downloading the encoder {encoder.name}" in caplog.text
