@@ -61,9 +61,15 @@ def read_group_names(
                 if len(seen) <= _MOST_VALUES:
                     seen.update(filter(None, scored.scores[name].unique().to_pylist()))
     named = (value for seen in values.values() if len(seen) <= _MOST_VALUES for value in seen)
-    terms = sorted({term for value in named for term in _terms(value)})
+    terms = sorted({term for value in named for name in _names(value) for term in _terms(name)})
     lengths = read_terms(terms).lengths if terms else ()
     return tuple(term for term, length in zip(terms, lengths, strict=True) if length)
+
+
+def _names(value: str) -> list[str]:
+    """A list, as JSON or Python writes it, names each of its items."""
+    is_list = value.startswith("[") and value.endswith("]")
+    return [item for _, item in re.findall(r"([\"'])(.*?)\1", value)] if is_list else [value]
 
 
 def _terms(value: str) -> Iterator[str]:
