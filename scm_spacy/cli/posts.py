@@ -91,7 +91,7 @@ def _study_options(
     *,
     by: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN", help="A column, or year, month, week or day. Repeatable."),
+        Option(metavar="COLUMN", help="A column, or decade, year, month, week or day. Repeatable."),
     ] = None,
     adjust: Annotated[
         list[str] | None,
@@ -202,7 +202,7 @@ def coterms(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Score the words used in the posts that mention each target, or compare the cells of --by."""
+    """Study how targets are talked about, or compare the cells of --by. -o writes a report."""
     from scm_spacy.cli.study_printing import show_study
 
     given = given_targets(target, targets)

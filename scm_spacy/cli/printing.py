@@ -30,7 +30,8 @@ def say(message: str) -> None:
 def show(text: str) -> None:
     """A character that the terminal's encoding lacks is written as an escape."""
     encoding = sys.stdout.encoding or "utf-8"
-    print(_escape_controls(text).encode(encoding, "backslashreplace").decode(encoding))
+    # Flushed, so that in a log of both streams each note follows its table.
+    print(_escape_controls(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def show_table(table: pd.DataFrame) -> None:
@@ -83,8 +84,7 @@ def say_counts(record: Mapping[str, Any]) -> None:
     unit = passages.get("unit", "post")
     texts = "documents" if unit != "post" or passages.get("text_files") else "posts"
     say(f"{counts['records']:,} records read = {counts['posts']:,} {texts}{''.join(reasons)}.")
-    names = {} if unit == "post" else {"copies": f"copied {unit}s"}
-    notes = [f"{n:,} {names.get(note, note).replace('_', ' ')}" for note, n in among.items() if n]
+    notes = [_note(name, count, unit) for name, count in among.items() if count]
     if notes:
         say(f"Among the {texts}: {', '.join(notes)}.")
     if "passages" in record:
@@ -92,6 +92,15 @@ def say_counts(record: Mapping[str, Any]) -> None:
     shards = record["shards"]
     if shards["resumed"]:
         say(f"Resumed: {shards['resumed']:,} of {shards['total']:,} shards were already done.")
+
+
+def _note(name: str, count: int, unit: str) -> str:
+    if name == "copies" and unit != "post":
+        return counted(count, f"copied {unit}")
+    words = {"no_text": "with no text"}
+    if count == 1:
+        words |= {"retweets": "retweet", "copies": "copy"}
+    return f"{count:,} {words.get(name, name.replace('_', ' '))}"
 
 
 def _say_passages(about: Mapping[str, Any]) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 from scm_spacy.cli.printing import say, say_run, show, show_json, show_table
 from scm_spacy.errors import counted, in_words, listing
 from scm_spacy.report.correction.text import halving_note, ratings_note
+from scm_spacy.report.pages import p_value
 from scm_spacy.report.selection import (
     by_p,
     comparison_names,
@@ -112,7 +113,8 @@ def _show_differences(study: Study, table: pd.DataFrame, *, cut: bool) -> None:
     for name in ["difference", "ci_low", "ci_high", *["unadjusted"] * bool(adjust)]:
         cells = zip(rows[name], rows["dimension"], strict=True)
         shown[name] = [f"{x:z.{places[d]}f}".replace("nan", "-") for x, d in cells]
-    shown["p_adjusted"], shown[""] = rows["p_adjusted"], rows["thin"].map({True: "thin", False: ""})
+    shown["p_adjusted"] = [p_value(p).replace("–", "-") for p in rows["p_adjusted"]]
+    shown[""] = rows["thin"].map({True: "thin", False: ""})
     if "effective_clusters" in rows:
         shown.insert(
             len(shown.columns) - 1, "clusters", rows["effective_clusters"].map("{:.1f}".format)

@@ -181,7 +181,7 @@ class Inputs:
 
     def _cut_small(self, shard: Shard) -> Iterator[Shard]:
         parts, read = list(_parts_of(shard.to_columns(), self._shard_bytes)), self.share_read
-        for number, part in enumerate(parts):
+        for number, part in enumerate(parts, 1):
             if read is not None:
                 self.share_read = self._share_cut + (read - self._share_cut) * number / len(parts)
             yield part

@@ -334,4 +334,6 @@ def _text_columns(file: str, header: Sequence[str], kind: str) -> list[str]:
         problem = f"could have its text in any of {listing(candidates)}"
     else:
         problem = f"has no usual name for the text among {column_listing(header)}"
-    raise ScmError(f"{file} {problem}. Name the column with --text-column.")
+    lists_files = not candidates and named(FILE_KEYS)
+    other = " If the table describes text files, give it as --metadata." if lists_files else ""
+    raise ScmError(f"{file} {problem}. Name the column with --text-column.{other}")

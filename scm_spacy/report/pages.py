@@ -16,7 +16,7 @@ def render_page(template: str, **content: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": _number, "count": _count, "p": _p_value, "span": _span}
+    environment.filters |= {"number": _number, "count": _count, "p": p_value, "span": _span}
     return environment.get_template(template).render(content)
 
 
@@ -34,5 +34,5 @@ def _count(value: Any) -> str:
     return "–" if pd.isna(value) else f"{value:,}"
 
 
-def _p_value(value: Any) -> str:
+def p_value(value: Any) -> str:
     return "<0.001" if value < 0.001 else _number(value)

@@ -88,7 +88,8 @@ def difference_figures(study: Study, dimensions: list[str]) -> Iterator[Captione
         adjusted = f", adjusted for {adjust}{marked}"
     caption = (
         f"Differences of the scores between cells{adjusted}, with 95% intervals. A hollow marker "
-        f"is a thin difference.{cut * (count > MOST_COMPARISONS)}"
+        "is a thin difference, and one with no line has too little evidence for an interval."
+        f"{cut * (count > MOST_COMPARISONS)}"
     )
     yield Captioned("differences", caption, draw_differences(table, dimensions=shown))
     # An unadjusted study of targets has `word_shifts`, and is not made to wait for a second one.

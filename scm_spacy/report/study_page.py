@@ -153,7 +153,11 @@ def _concordance(study: Study, plane: list[str], targets: set[str]) -> dict[str,
 
 
 def decimals_by_dimension(study: Study) -> dict[str, int]:
-    scores = pd.concat([study.overall_scores, study.overall_means])
+    # With no targets, all posts together are a single score, which may lie near 0 by chance.
+    has_targets = study.record["settings"]["targets"]
+    scores = pd.concat(
+        [study.overall_scores, study.overall_means] if has_targets else [study.scores, study.means]
+    )
     own = {
         str(name): decimals(x) for name, x in scores.groupby("dimension", observed=True)["score"]
     }

@@ -9,6 +9,8 @@ from live_runs import running
 
 import scm_spacy
 from scm_spacy.corpus import runs
+from scm_spacy.corpus.inputs import SLOW_SHARD_POSTS, Inputs
+from scm_spacy.io.layout import Request
 from scm_spacy.io.tables.base import BATCH_ROWS
 
 # The command, with no wait before the bar is shown.
@@ -47,3 +49,8 @@ def test_the_share_is_of_what_was_scored(lexicon, monkeypatch, capsys):
     scm_spacy.score(pd.Series(["kind"] * 4 * BATCH_ROWS), lexicon=lexicon)
     shares = [line.split()[-1] for line in capsys.readouterr().err.splitlines()]
     assert shares == ["(25%)", "(50%)", "(75%)", "(100%)"]
+
+
+def test_slow_work_counts_the_part_that_it_has_just_done():
+    inputs = Inputs(pd.Series(["kind"] * 2 * SLOW_SHARD_POSTS), slow=True)
+    assert [inputs.share_read for _ in inputs.shards(Request(), print)] == [0.5, 1]

@@ -13,6 +13,7 @@ from scm_spacy import ScmError, ScmWarning
     [
         ("text,body\na,b\n", {}, "any of 'text', 'body'.*--text-column"),
         ("id,review\n1,b\n", {}, "no usual name.*'review'.*--text-column"),
+        ("file,party\na.txt,b\n", {}, "describes text files, give it as --metadata"),
         ("text\na\n", {"text_column": "x"}, "no column 'x' for --text-column"),
         ("text\na\n", {"author_column": "x"}, "no column 'x' for --author-column"),
         ("text\na\n", {"keep": "x"}, "no column 'x' for --keep"),

@@ -83,6 +83,22 @@ def test_every_groups_name_is_left_out_of_every_cell(scm):
     assert "Rude − tea" in piped.stdout
 
 
+def test_a_list_names_each_of_its_items():
+    posts = pd.DataFrame({"text": ["rude kind", "tea"], "group": ['["rude", "cold"]', "['tea']"]})
+    study = scm_spacy.study(posts, by="group", lexicon=LEXICON)
+    assert {"rude", "cold", "tea"} <= set(study.record["settings"]["group_names"])
+    assert study.scores.query("dimension == 'warmth'")["score"].dropna().tolist() == [1]
+
+
+def test_cells_that_cancel_out_are_printed_with_three_decimals_and_no_p_of_0(scm, write, lexicon):
+    words = {"A": ["kind"] * 150 + ["tea"] * 50, "B": ["rude"] * 149 + ["tea"] * 51}
+    rows = [f"{word} {i},{group}" for group in words for i, word in enumerate(words[group])]
+    posts = write("posts.csv", "\n".join(["text,group", *rows]))
+    printed = scm("coterms", posts, "--by", "group", "--lexicon", lexicon).stdout
+    *_, difference, _, _, p = printed.split()
+    assert (difference, p) == ("1.495", "<0.001")
+
+
 def test_portrayal_reads_each_text_as_being_about_its_cell(tmp_path):
     posts = POSTS.head(40).copy()
     posts.loc[0, "text"] = ""
