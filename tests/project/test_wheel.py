@@ -8,6 +8,8 @@ import zipfile
 import pytest
 from doc_examples import FIRST_PAGES, ROOT, run, run_page
 
+from scm_spacy.pretrained.portrayal import PortrayalModel
+
 
 def python(*arguments, program=sys.executable):
     done = subprocess.run([program, *arguments], capture_output=True, text=True, check=False)
@@ -103,14 +105,29 @@ def test_other_commands_need_no_extra(programs, folder, command, written):
     assert (folder / written).exists()
 
 
-def test_the_demo_runs(programs, folder):
+@pytest.mark.parametrize("has_encoder", [False, True], ids=["no encoder", "encoder"])
+def test_the_demo_runs(programs, folder, monkeypatch, has_encoder):
+    if has_encoder:
+        PortrayalModel().adapter.encoder.files()
+    else:
+        monkeypatch.setenv("HF_HUB_CACHE", str(folder / "hub"))
+        monkeypatch.delenv("SCM_ENCODER", raising=False)
     command = (ROOT / "scripts" / "demo").read_text("utf-8").splitlines()[-1]
-    assert "nurses" in run("sh", command, programs, folder).stdout
-    assert (folder / "demo-output" / "plane.svg").exists()
+    printed = run("sh", command, programs, folder).stdout
+    assert "Corrected by the ratings" in printed
+    assert ("There is more" not in printed) == ("attacked the refugees" in printed) == has_encoder
+    assert (folder / "demo-output" / "portrayal_plane.svg").exists() == has_encoder
+    assert (folder / "demo-output" / "corrected" / "report.html").exists()
 
 
 TRAIN = """scm data convert examples/invented_labels.csv -o data
 spacy train "$(scm configs {})" --paths.train data/train.spacy --paths.dev data/dev.spacy"""
+
+
+def test_the_quick_detector_needs_no_extra(programs, folder):
+    detect = "scm detect examples/invented_posts.csv --model model/model-best -o flagged.csv"
+    run("sh", f"{TRAIN.format('quick')} -o model\n{detect}", programs, folder)
+    assert (folder / "flagged.csv").exists()
 
 
 @pytest.mark.parametrize(
