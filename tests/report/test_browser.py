@@ -14,7 +14,7 @@ FORMULA = "=1+1 $a^$ {{7*7}}"
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     posts = corpus()
-    posts["text"] += " &lt;script&gt;document.title='run'&lt;/script&gt; @someone"
+    posts["text"] += " <br>&lt;script&gt;document.title='run'&lt;/script&gt; @someone"
     posts["country"] = posts["country"].replace("CA", "</td><b>CA")
     folder = tmp_path_factory.mktemp("study")
     targets = {MARKUP: "nurse", FORMULA: "doctor", "看護師": "clerk"}

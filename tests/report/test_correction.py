@@ -15,7 +15,7 @@ MARKUP = "<img src=x onerror=f()>"
 
 def test_the_corrected_scores_lead_the_page_and_text_stays_text(tmp_path, page):
     posts = POSTS.assign(
-        text=POSTS["text"] + " &lt;b&gt;@someone&lt;/b&gt;", party="=" + POSTS["party"]
+        text=POSTS["text"] + " <br>&lt;b&gt;@someone&lt;/b&gt;", party="=" + POSTS["party"]
     )
     sheet = filled(posts, by="party").replace({"target": {"nurse": MARKUP}})
     other = sheet.assign(tone=sheet["tone"].round())
