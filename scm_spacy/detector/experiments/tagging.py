@@ -76,6 +76,11 @@ class TaggerTraining:
         loaded = plan.load_config(config)
         if "scm_detector" not in loaded["components"]:
             raise ScmError(f"{config} has no scm_detector. Give a config such as detector-cpu.")
+        if loaded["components"]["scm_detector"].get("encoder"):
+            raise ScmError(
+                f"{config} is for the ready-trained detector, which cannot be a tagger. Give a "
+                "config such as detector-cpu."
+            )
         fixed = {"system.seed": seed, "components.scm_detector.heads": [self._head.name]}
         self._config = plan.with_settings(loaded, {**override, **fixed})
         plan.check_config(self._config)

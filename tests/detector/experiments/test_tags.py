@@ -137,6 +137,13 @@ def test_an_augmented_text_is_in_the_fold_of_the_text_that_it_resembles(tmp_path
     assert len(set(places)) == 5
 
 
+def test_the_ready_config_is_not_taken_for_an_untrained_transformer(tmp_path, save_data):
+    rows = [(text, None, binary(cats["stereotype"])) for text, _, cats in posts(8)]
+    data = save_data(tmp_path / "data", train=rows, dev=rows)
+    with pytest.raises(ScmError, match="cannot be a tagger"):
+        scm_spacy.tag_corpus(data, tmp_path / "out", config="detector-ready")
+
+
 def test_a_tagger_is_not_replaced_while_it_is_read(tagged, tiny):
     tagger = tagged / "tagged" / "tagger"
     within = tiny | {"initialize.components.scm_detector.entities": str(tagger)}
