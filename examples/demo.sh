@@ -24,7 +24,7 @@ echo "1. How are four groups talked about in 200 posts?"
 run "${study[@]}" ${models[@]+"${models[@]}"} --examples 2 --robustness -o demo-output
 echo
 echo "2. What would raters say of all the posts? Ratings of a random sample correct the word counts."
-echo "   These ratings are model-labelled, and stand in for people's."
+echo "   These are model-labelled, in place of people's. 20 for a group are few, so each score is marked thin."
 run "${study[@]}" --ratings examples/invented_rated_sheet.csv -o demo-output/corrected | sed '/^$/,$d'
 echo
 
@@ -49,3 +49,4 @@ PYTHON
 fi
 echo
 echo "Open demo-output/report.html and demo-output/corrected/report.html for the figures, tests and passages."
+echo "The commands' own notes are in $notes."
