@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from pathlib import PurePath
 
 _log: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
+_held: ContextVar[list[str] | None] = ContextVar("held warnings", default=None)
 
 
 class ScmError(ValueError):
@@ -15,6 +16,10 @@ class ScmError(ValueError):
 
 class ScmWarning(UserWarning):
     """Something that does not stop the work, but bears on how to read its result."""
+
+
+class OutOfReach(Exception):
+    """A worker cannot do a task as the run's own machine would. The message says why."""
 
 
 def missing_extra(what: str, extra: str) -> ScmError:
@@ -29,12 +34,25 @@ def too_new(what: object) -> ScmError:
 
 def warn(message: str) -> None:
     """Warn the user, and note the message in the record of the run, if one is under way."""
-    log = _log.get()
+    held = _held.get()
+    log = _log.get() if held is None else held
     if log is not None:
         if message in log:
             return
         log.append(message)
-    warnings.warn(message, ScmWarning, stacklevel=2)
+    if held is None:
+        warnings.warn(message, ScmWarning, stacklevel=2)
+
+
+@contextmanager
+def held_warnings() -> Iterator[list[str]]:
+    """Keep back what `warn` says in this thread, so that it can be said later or elsewhere."""
+    held: list[str] = []
+    token = _held.set(held)
+    try:
+        yield held
+    finally:
+        _held.reset(token)
 
 
 @contextmanager

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from numbers import Integral
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,8 @@ from scm_spacy.corpus.inputs import PostsInput
 from scm_spacy.corpus.options import PostOptions
 from scm_spacy.corpus.workspace import workspace
 from scm_spacy.errors import ScmError, listing, logged_warnings
-from scm_spacy.io.files import PathInput, user_path
-from scm_spacy.io.outputs import new_record, refuse_to_replace, write_record
+from scm_spacy.io.files import PathInput
+from scm_spacy.io.outputs import new_record, output_path, refuse_to_replace, write_record
 from scm_spacy.io.tables.base import plain_name
 from scm_spacy.keywords import as_list, takes
 from scm_spacy.lexicon.dimensions import WCTS
@@ -90,20 +89,20 @@ def sample_posts(
         warnings = stack.enter_context(logged_warnings())
         options |= {"lexicon": lexicon, "lemmas": lemmas}
         prepared = Preparation(targets, options | {"by": by, "exclude": exclude, "window": window})
-        path, space = None if output is None else user_path(output), None
+        path, space = None if output is None else output_path(output), None
         endings = ("", ".rubric.html", ".run.json", ".rejects.jsonl")
         written = [Path(f"{path}{ending}") for ending in endings] if path else []
         inputs = prepared.open(posts, written)
         if path:
             refuse_to_replace(written, inputs.named, prepared.files)
             check_output(path, written[2])
-            space = stack.enter_context(workspace(path.with_name(f".{path.name}.scm-work"), path))
+            work = path.with_name(f".{path.name}.scm-work")
+            space = stack.enter_context(workspace(work, path, prepared.reading.elsewhere))
         every = baseline or not prepared.design.targets
         prepared.carry(dict.fromkeys(keep, "--keep"), all_texts=every)
         run = prepared.run(prepared.reading.execution(space, written[3].name if space else ""))
         draw = Draw(prepared, int(size), int(seed), baseline=baseline)
-        with TemporaryDirectory(dir=space.scratch if space else None) as scratch:
-            sheet = draw.sheet(run, Path(scratch), keep)
+        sheet = draw.sheet(run, keep)
         warn_of_sample(prepared.lexicon.matcher.lexicon, sheet["text"].dropna().tolist())
         for position, name in enumerate(rate, list(sheet.columns).index("text") + 1):
             sheet.insert(position, name, np.nan)

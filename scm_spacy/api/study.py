@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -32,8 +30,9 @@ from scm_spacy.studies.correction.checks import check_sample
 from scm_spacy.studies.correction.collection import Collector
 from scm_spacy.studies.correction.constructs import RatingScales
 from scm_spacy.studies.evidence.passages import PassageRows, PassageTable
+from scm_spacy.studies.gathering import gather, shared_parts
 from scm_spacy.studies.preparation import Preparation, StudyOptions
-from scm_spacy.studies.study import Study, gather, scores_and_means
+from scm_spacy.studies.study import Study, scores_and_means
 from scm_spacy.studies.targets import TargetsInput
 
 
@@ -120,26 +119,26 @@ def study(
         inputs = prepared.open(posts, [folder / x for x in (*files, RECORD)] if folder else [])
         if folder:
             read = [inputs.named, prepared.files, ratings]
-            space = stack.enter_context(output_folder(folder, "coterms", files, read))
+            elsewhere = prepared.reading.elsewhere
+            space = stack.enter_context(output_folder(folder, "coterms", files, read, elsewhere))
         columns = dict.fromkeys(keep, "--keep")
         if collector:
             every = passage_text or collector.all_texts
             prepared.carry(columns | collector.carried, all_texts=every)
         elif passages:
             prepared.carry(columns, texts=passage_text, all_texts=passage_text)
-        prepared.read_group_names()
+        execution = prepared.reading.execution(space, REJECTS)
+        prepared.read_group_names(execution.scratch)
         scorer, lexicon = prepared.scorer, prepared.lexicon
-        run = prepared.run(prepared.reading.execution(space, REJECTS))
+        run = prepared.run(execution)
+        backend = stack.enter_context(run.open(*shared_parts(scorer, lexicon)))
         with ExitStack() as reading:
-            scratch = reading.enter_context(
-                TemporaryDirectory(dir=space.scratch if space else None)
-            )
             writers: list[Any] = [collector.start(prepared)] if collector else []
             if passages and space:
                 rows = PassageRows(scorer, lexicon, quoted=passage_text)
                 write = reading.enter_context(csv_writer(space.drafts / PASSAGES, rows.schema))
                 writers.append(PassageTable(rows, write))
-            evidence = gather(run, scorer, lexicon, Path(scratch), writers)
+            evidence = gather(run, backend, scorer, lexicon, writers)
 
         own = {"passages": passages, "passage_text": passage_text}
         rated = collector.finish() if collector else None
@@ -148,7 +147,7 @@ def study(
         record = prepared.record("coterms", run, warnings, **own)
         result = Study(record | {"ratings": rated and rated.record()}, evidence, rated)
         if space:
-            write_folder(result, dimensions, space.drafts)
+            write_folder(result, dimensions, space.drafts, backend)
             space.add_record(result.record)
     return result
 

@@ -13,7 +13,9 @@ from scm_spacy.errors import ScmError
 
 Posts = Annotated[
     list[str],
-    Argument(metavar="INPUT...", help="Files, folders or patterns of posts; - for standard input."),
+    Argument(
+        metavar="INPUT...", help="Files, folders, patterns or URLs of posts; - for standard input."
+    ),
 ]
 RowsFile = Annotated[Path, Option("--output", "-o", help="A .csv, .jsonl or .parquet file.")]
 EncoderFolder = Annotated[
@@ -177,6 +179,12 @@ def post_options(
     ] = None,
     scheduler: Annotated[
         str | None, option("Running", "Run on this Dask cluster.", metavar="ADDRESS")
+    ] = None,
+    work_folder: Annotated[
+        str | None,
+        option(
+            "Running", "Keep the work in progress here, where workers see it.", metavar="DIR|URL"
+        ),
     ] = None,
     progress: Annotated[bool, option("Running", "Show progress (the default).")] = True,
 ) -> None:

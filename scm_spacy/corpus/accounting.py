@@ -15,8 +15,8 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import ArrayLike
 
-from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, warn
 from scm_spacy.io.posts import CONTINUED, FLAGS
 from scm_spacy.io.tally import Reject, Tally
@@ -24,6 +24,9 @@ from scm_spacy.io.tally import Reject, Tally
 _SHOWN_REJECTS = 20
 # One broken line may be all that a small file holds, which is no reason to stop a large run.
 _MIN_FATAL_REJECTS = 3
+
+#: How many posts or passages have each combination of the bits of `Posts.flags`.
+FlagCounts = dict[int, int]
 
 
 class Ledger:
@@ -81,33 +84,22 @@ class Ledger:
                 with self._path.open("ab") as lines:
                     lines.write(msgspec.json.Encoder().encode_lines(rejects))
 
-    def add_skipped(self, reason: str, count: int) -> None:
-        self._skipped += Counter({reason: count})
+    def add_posts(self, flags: FlagCounts, sign: int = 1) -> None:
+        for bits, count in flags.items():
+            self.passages += sign * count
+            if not bits & CONTINUED:
+                self.posts += sign * count
+                self._flags.update({name: sign * count for name, x in FLAGS.items() if bits & x})
 
-    def add_posts(self, flags: Array) -> None:
-        self.passages += len(flags)
-        flags = flags[flags & CONTINUED == 0]
-        self.posts += len(flags)
-        self._flags.update(_count_flags(flags))
-
-    def take_back(self, reason: str, flags: Array) -> None:
+    def take_back(self, reason: str, flags: FlagCounts) -> None:
         """Count as skipped some posts that were added."""
-        self.passages -= len(flags)
-        flags = flags[flags & CONTINUED == 0]
-        self.add_skipped(reason, len(flags))
-        self.posts -= len(flags)
-        self._flags.subtract(_count_flags(flags))
+        before = self.posts
+        self.add_posts(flags, -1)
+        self._skipped += Counter({reason: before - self.posts})
 
     def add_note(self, name: str, count: int) -> None:
         """Count something else among the posts, such as copies."""
         self._flags[name] += count
-
-    def cut_short(self, file: str) -> None:
-        """Report a file that ends too early."""
-        message = f"{file} is cut short. Download or copy it again to get the rest."
-        if self._strict:
-            raise ScmError(message)
-        warn(f"{message} The part before the break was read.")
 
     def close(self) -> None:
         """Judge the run as a whole, once all its shards are counted."""
@@ -155,8 +147,17 @@ class Ledger:
         self._file_reject = None
 
 
-def _count_flags(flags: Array) -> dict[str, int]:
-    return {name: int(np.count_nonzero(flags & bit)) for name, bit in FLAGS.items()}
+def count_flags(flags: ArrayLike) -> FlagCounts:
+    counts = np.bincount(np.asarray(flags, np.uint8)).tolist()
+    return {bits: count for bits, count in enumerate(counts) if count}
+
+
+def report_cut_short(file: str, *, strict: bool) -> None:
+    """Report a file that ends too early."""
+    message = f"{file} is cut short. Download or copy it again to get the rest."
+    if strict:
+        raise ScmError(message)
+    warn(f"{message} The part before the break was read.")
 
 
 def _mostly_unreadable(what: str, rejects: int, readable: int, first: Reject) -> ScmError:

@@ -1,36 +1,33 @@
-"""The work on one shard, and the two back ends that do it: threads, and a Dask cluster.
+"""The work on one shard, and the back end that does a run's work on threads.
 
-A back end only decides where `run_shard` runs. Shards are read here, and their results come back in
-input order, so no result depends on the back end or on the number of workers.
+A back end only decides where the work is done. Results come back in input order, so none depends
+on the back end or on the number of workers. `cluster` has the other back end.
 """
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from scm_spacy.corpus.filters import Filters, digests
-from scm_spacy.errors import ScmError, missing_extra
+from scm_spacy.corpus.scratch import Scratch
+from scm_spacy.errors import held_warnings, warn
 from scm_spacy.io.arrow import number_array
 from scm_spacy.io.cells import MISSING_NAME, whole_number
 from scm_spacy.io.posts import Posts, Readable
 from scm_spacy.io.tally import Tally
 from scm_spacy.machine import cores
-from scm_spacy.versions import versions
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 # Parsing holds the GIL, so more threads than this add memory and no speed.
 _DEFAULT_THREADS = 4
-# The most shards that a cluster gets at once, unless --workers is given.
-_MAX_IN_FLIGHT = 64
 # How many items may wait beyond those under way, so that one slow item does not stall the rest.
 _READ_AHEAD = 14
 
@@ -64,7 +61,14 @@ class ShardResult:
 
 
 def run_shard(job: Job, shard: Readable) -> ShardResult:
-    """Read, filter and score a shard's posts."""
+    """Read, filter and score a shard's posts. Any warnings go in its tally."""
+    with held_warnings() as warnings:
+        result = _run_shard(job, shard)
+    result.tally.warnings += warnings
+    return result
+
+
+def _run_shard(job: Job, shard: Readable) -> ShardResult:
     posts, tally = shard.read()
     numbered = posts.records + len(tally.rejects)
     if len(posts.texts):
@@ -98,116 +102,65 @@ def _duplicate_keys(cells: list[str], posts: Posts, distinct_by: str | None) -> 
     return digests(cells)
 
 
-@dataclass(frozen=True)
 class Backend:
-    """A function that runs the job on a shard, and how many `threads` should call it at once."""
+    """Scores shards, and does the tasks that hand over their work through `scratch`."""
 
-    run: Callable[[Readable], ShardResult]
-    threads: int
-    #: Makes calls of `run` that are waiting on other machines give up.
-    abandon: Callable[[], object] = lambda: None
+    is_remote = False
 
+    def __init__(self, job: Job, scratch: Scratch, workers: int | None) -> None:
+        self._job, self.scratch = job, scratch
+        #: How many threads should call `score` at once.
+        self.shards_at_once = self._threads = workers or min(cores(), _DEFAULT_THREADS)
 
-@contextmanager
-def open_backend(job: Job, workers: int | None, scheduler: str | None) -> Iterator[Backend]:
-    """Use the Dask cluster at the address `scheduler`, or else threads."""
-    if workers is not None and workers < 1:
-        raise ScmError(f"--workers is {workers}. Give 1 or more.")
-    if scheduler is None:
-        yield Backend(partial(run_shard, job), workers or min(cores(), _DEFAULT_THREADS))
-    else:
-        with _dask_backend(job, workers, scheduler) as backend:
-            yield backend
+    def score(self, shard: Readable) -> ShardResult:
+        return run_shard(self._job, shard)
+
+    def abandon(self) -> None:
+        """Make calls of `score` that are waiting on other machines give up."""
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
+        """Do a task for each item. Their results, warnings and faults come in the items' order.
+
+        A task must be safe to pickle, apart from the objects that `scratch` shares.
+        """
+
+        def work(item: T) -> tuple[R, list[str]]:
+            with held_warnings() as warnings:
+                return function(item), warnings
+
+        with closing(map_in_order(work, items, self._threads)) as results:
+            for result, warnings in results:
+                for message in warnings:
+                    warn(message)
+                yield result
+
+    def call(self, function: Callable[[T], R], item: T) -> R:
+        """Do one task."""
+        return next(self.map(function, [item])) if self.is_remote else function(item)
 
 
 def map_in_order(
-    function: Callable[[T], R], items: Iterable[T], backend: Backend
+    function: Callable[[T], R],
+    items: Iterable[T],
+    threads: int,
+    abandon: Callable[[], object] = lambda: None,
 ) -> Generator[R, None, None]:
-    """Like `map`, with a bounded number of items under way, so that memory stays flat."""
+    """Like `map`, with a bounded number of items under way, so that memory stays flat.
+
+    If it is left early, it calls `abandon` before it waits for them.
+    """
     waiting: deque[Future[R]] = deque()
-    executor = ThreadPoolExecutor(backend.threads)
-
-    def futures() -> Iterator[Future[R]]:
-        try:
-            for item in items:
-                yield executor.submit(function, item)
-        except ScmError as error:
-            # A fault in reading waits its turn, so that the first fault is the one reported.
-            failed: Future[R] = Future()
-            failed.set_exception(error)
-            yield failed
-
+    executor = ThreadPoolExecutor(threads)
     try:
-        for future in futures():
-            waiting.append(future)
-            if len(waiting) > backend.threads + _READ_AHEAD:
+        for item in items:
+            waiting.append(executor.submit(function, item))
+            if len(waiting) > threads + _READ_AHEAD:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
-    finally:
+    except BaseException:
         executor.shutdown(wait=False, cancel_futures=True)
-        backend.abandon()
+        abandon()
+        raise
+    finally:
         executor.shutdown()
-
-
-def connect_to_dask(scheduler: str) -> Any:
-    """A client of the scheduler at this address."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise missing_extra("--scheduler", "dask") from None
-    try:
-        return Client(scheduler, set_as_default=False, timeout=10)
-    except (OSError, ValueError) as error:
-        raise ScmError(
-            f"No Dask scheduler answers at {scheduler} ({error}). Check --scheduler."
-        ) from None
-
-
-@contextmanager
-def _dask_backend(job: Job, workers: int | None, scheduler: str) -> Iterator[Backend]:
-    """Shards travel to the workers, which therefore need no access to the files."""
-    client = connect_to_dask(scheduler)
-    import dask
-    from distributed import KilledWorker
-    from distributed.client import ClosedClientError
-
-    def run(shard: Readable) -> ShardResult:
-        try:
-            result: ShardResult = client.submit(_run_boxed, shared, Box(shard), pure=False).result()
-        except (KilledWorker, CancelledError, ClosedClientError, OSError) as error:
-            raise ScmError(
-                f"The Dask cluster lost a shard of {shard.file} ({error}). Run the same command "
-                "again: it goes on from the finished shards."
-            ) from None
-        return result
-
-    with client:
-        # The job is a task and not scattered data, so that it can be remade if a worker dies.
-        # It is sent only once, so Dask's warning of a large graph does not apply.
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-            shared = client.submit(_share, Box(job), versions(), pure=False)
-        threads = sum(client.nthreads().values())
-        yield Backend(run, workers or min(max(2 * threads, 8), _MAX_IN_FLIGHT), client.close)
-
-
-class Box:
-    """Keeps Dask from walking through a dataclass in search of tasks."""
-
-    def __init__(self, content: Any) -> None:
-        self.content = content
-
-
-def _share(job: Box, expected: dict[str, str]) -> tuple[Job, dict[str, str]]:
-    return job.content, expected
-
-
-def _run_boxed(shared: tuple[Job, dict[str, str]], shard: Box) -> ShardResult:
-    job, expected = shared
-    for name in ("scm_spacy", "unicode", "regex"):
-        if versions()[name] != expected[name]:
-            raise ScmError(
-                f"A Dask worker has {name} {versions()[name]}, not {expected[name]}, and could "
-                "score differently. Start the workers in this environment."
-            )
-    return run_shard(job, shard.content)

@@ -5,14 +5,14 @@ another post with the same text, such as a retweet. It counts, and is clustered 
 A passage is a repeat only if its whole document is. With no author, it is clustered by that
 document, and the passages of a document that is a copy are all clustered with the original's.
 
-Workers hash each post's author, id and text. The hashes are then compared on disk, a part at a
-time. A hash also decides its cluster's bucket in the jackknife, so changing one moves intervals.
+Workers hash each post's author, id and text. Tasks then sort the hashes into parts, and others
+compare one part each. A hash also decides its cluster's bucket in the jackknife, so changing
+one moves intervals.
 """
 
-import pickle
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,8 +21,10 @@ import pyarrow as pa
 
 from scm_spacy.arrays import Array
 from scm_spacy.compiled import at, inline, kernel, wide
-from scm_spacy.corpus.runs import Run, Scored
-from scm_spacy.corpus.spill import Spill, records_at
+from scm_spacy.corpus.accounting import FlagCounts, count_flags
+from scm_spacy.corpus.backends import Backend
+from scm_spacy.corpus.runs import Run, Saved, Scored
+from scm_spacy.corpus.scratch import Delivery, Exchange, joined, records_at, records_of
 from scm_spacy.errors import warn
 from scm_spacy.io.arrow import (
     Strings,
@@ -46,10 +48,11 @@ _NOBODY = (*MISSING_NAME, "[deleted]")
 _HASHES = ("opening", "words", "post", "origin", "source")
 _POST = np.dtype([("position", "i8"), *((name, "u8") for name in _HASHES), ("flags", "u1")])
 _FINDING = np.dtype([("position", "i8"), ("text", "u8"), ("rank", "u4"), ("repeat", "?")])
-_UNNEEDED_LATER = ["opening", "post", "origin"]
 _LONG, _AUTHORED = np.uint8(128), np.uint8(64)  # Beside the bits of `Posts.flags`.
 _ONE = np.uint64(1)
-_POSITION_BITS = 18
+# Sums are taken by stretch, so a change in these moves the last digits of a mean. Longer stretches
+# take more memory, and more of them take more files.
+_STRETCH_ROWS, _MOST_STRETCHES = 1 << 19, 512
 # So many short repeats may be respondents' answers in a survey of several waves.
 _FEWEST_DOUBTFUL, _DOUBTFUL_SHARE = 20, 0.2
 
@@ -115,112 +118,126 @@ class Clusters:
     both: Array
 
 
-def clustered(run: Run, folder: Path) -> Iterator[tuple[Scored, Clusters]]:
-    """The run's posts with their clusters, which mark the repeats that are to be left out.
+@dataclass(frozen=True)
+class Stretch:
+    """Some shards in a row, and what was found of their repeats and copies."""
 
-    A copy may come anywhere, so the rows wait in `folder` until all have been seen.
-    """
-    log, batches, doubtful = _CopyLog(folder), 0, 0
-    kinds: set[str] = set()
-    with (folder / "rows").open("w+b") as rows:
-        for scored in run:
-            log.note(scored.scores, scored.flags)
-            authors = numbers_of(scored.scores["author"], np.uint64)
-            kinds.update(["author"] if authors.any() else [])
-            if not authors.all():
-                kinds.add("post" if scored.places is None else "document")
-            pickle.dump(
-                replace(scored, scores=scored.scores.drop_columns(_UNNEEDED_LATER)),
-                rows,
-                protocol=5,
-            )
-            batches += 1
-        run.ledger.add_note("copies", log.compare())
-        run.ledger.clustered_by = " or ".join(sorted(kinds)) or None
-        rows.seek(0)
-        for _ in range(batches):
-            scored = pickle.load(rows)
-            clusters = log.clusters(scored.scores)
-            if clusters.repeat.any():
-                short = numbers_of(scored.scores["long"], np.uint8) == 0
-                short &= scored.flags & PART == 0
-                anonymous = numbers_of(scored.scores["author"], np.uint64) == 0
-                doubtful += int(np.count_nonzero(clusters.repeat & short & anonymous))
-                run.ledger.take_back("repeat", scored.flags[clusters.repeat])
-            yield scored, clusters
-    if doubtful >= max(_FEWEST_DOUBTFUL, _DOUBTFUL_SHARE * run.ledger.posts):
+    shards: list[Saved]
+    findings: Delivery
+    #: How many rows come before its first.
+    start: int
+
+    @property
+    def number(self) -> int:
+        return self.findings.part
+
+    def __iter__(self) -> Iterator[tuple[Scored, Clusters]]:
+        """Its posts with their clusters, which mark the repeats that are to be left out."""
+        found, size = self.findings.read()[0], sum(shard.size for shard in self.shards)
+        columns = [np.zeros(size, _FINDING[name]) for name in ("text", "rank", "repeat")]
+        for name, column in zip(("text", "rank", "repeat"), columns, strict=True):
+            column[found["position"] - self.start] = found[name]
+        for shard in self.shards:
+            scored = shard.load()
+            clusters = _clusters(scored.scores, *(column[: shard.size] for column in columns))
+            columns = [column[shard.size :] for column in columns]
+            if not clusters.repeat.all():
+                yield scored, clusters
+
+
+def clustered(run: Run) -> Iterator[tuple[Scored, Clusters]]:
+    """All of a run's posts with their clusters, in input order."""
+    with run.open() as backend:
+        for stretch in find_copies(run, backend):
+            yield from stretch
+
+
+def find_copies(run: Run, backend: Backend) -> list[Stretch]:
+    """Carry out the run. A copy may come anywhere, so the rows wait until all have been seen."""
+    stretches = _in_stretches(run.save(backend))
+    starts = np.cumsum([0, *(sum(shard.size for shard in x) for x in stretches)]).tolist()
+    posts = Exchange(backend.scratch, "posts", _POST, len(stretches))
+    findings = Exchange(backend.scratch, "findings", _FINDING, len(stretches))
+    items = zip(range(len(stretches)), starts, stretches, strict=False)
+    noted = list(backend.map(partial(_send_hashes, posts), items))
+    parts = posts.deliveries([sent for sent, _ in noted])
+    compared = list(backend.map(partial(_compare, findings, np.array(starts[1:])), parts))
+
+    ledger, doubtful = run.ledger, 0
+    ledger.clustered_by = " or ".join(sorted({x for _, kinds in noted for x in kinds})) or None
+    for _, copies, repeats in compared:
+        ledger.add_note("copies", copies)
+        ledger.take_back("repeat", repeats)
+        doubtful += sum(n for bits, n in repeats.items() if not bits & (_LONG | _AUTHORED | PART))
+    if doubtful >= max(_FEWEST_DOUBTFUL, _DOUBTFUL_SHARE * ledger.posts):
         warn(
             f"{doubtful:,} records with the id and the few words of another were left out as "
             "repeats. If the ids are of people and not of posts, name that column with "
             "--author-column, and every answer will count."
         )
+    found = findings.deliveries([sent for sent, _, _ in compared])
+    return [Stretch(*fields) for fields in zip(stretches, found, starts, strict=False)]
 
 
-class _CopyLog:
-    """Give it every batch to `note`, call `compare`, and ask for each one's `clusters` in turn."""
+def _in_stretches(shards: list[Saved]) -> list[list[Saved]]:
+    """At least one stretch. They depend on the shards alone, and not on the workers."""
+    total, done = sum(shard.size for shard in shards), 0
+    count = min(-(-total // _STRETCH_ROWS), _MOST_STRETCHES)
+    stretches: dict[int, list[Saved]] = {0: []}
+    for shard in shards:
+        stretches.setdefault(done * count // total, []).append(shard)
+        done += shard.size
+    return list(stretches.values())
 
-    def __init__(self, folder: Path) -> None:
-        self._posts = Spill(folder / "posts", _POST, "opening")
-        self._findings = Spill(folder / "findings", _FINDING, "position", _POSITION_BITS)
-        self._noted = self._loaded = 0
-        self._ahead = {name: np.empty(0, _FINDING[name]) for name in ("text", "rank", "repeat")}
 
-    def note(self, batch: pa.RecordBatch, flags: Array) -> None:
-        hashes = {name: numbers_of(batch[name], np.uint64) for name in _HASHES}
-        positions = np.arange(self._noted, self._noted + len(batch))
-        long = numbers_of(batch["long"], np.uint8) * _LONG
-        authored = (numbers_of(batch["author"], np.uint64) != 0) * _AUTHORED
-        self._posts.add(position=positions, flags=flags | long | authored, **hashes)
-        self._noted += len(batch)
+def _send_hashes(posts: Exchange, stretch: tuple[int, int, list[Saved]]) -> tuple[Array, set[str]]:
+    """Equal texts go to one part. Also say what the stretch's posts are clustered by."""
+    (number, start, shards), batches, kinds = stretch, [], set()
+    for shard in shards:
+        scored = shard.load()
+        hashes = {name: numbers_of(scored.scores[name], np.uint64) for name in _HASHES}
+        authored = numbers_of(scored.scores["author"], np.uint64) != 0
+        flags = scored.flags | numbers_of(scored.scores["long"], np.uint8) * _LONG
+        flags |= authored * _AUTHORED
+        positions, start = np.arange(start, start + shard.size), start + shard.size
+        batches.append(records_of(_POST, position=positions, flags=flags, **hashes))
+        kinds.update(["author"] if authored.any() else [])
+        if not authored.all():
+            kinds.add("post" if scored.places is None else "document")
+    records = joined(batches, _POST)
+    batches.clear()
+    return posts.send(number, records, records["opening"] % posts.parts), kinds
 
-    def compare(self) -> int:
-        """Return the number of copies, not counting their originals."""
-        total = 0
-        for posts in self._posts.parts():
-            openings = _numbered(posts["opening"])
-            posts = records_at(posts, np.flatnonzero(np.bincount(openings)[openings] > 1))
-            repeat = _repeats(posts)
-            text, rank = np.zeros(len(posts), np.uint64), np.zeros(len(posts), np.uint32)
-            text[~repeat], copies = _shared_texts(records_at(posts, np.flatnonzero(~repeat)))
-            total += copies
-            parts = np.flatnonzero(~repeat & (posts["flags"] & PART != 0))
-            if len(parts):
-                shared = _shared_documents(records_at(posts, parts))
-                text[parts] = np.where(shared, shared, text[parts])
-            unsourced = np.flatnonzero(posts["source"] == 0)
-            rank[unsourced] = _ranks(_numbered(posts["words"][unsourced]))
-            found = np.flatnonzero(repeat | (text != 0) | (rank != 0))
-            self._findings.add(
-                position=posts["position"][found],
-                text=text[found],
-                rank=rank[found],
-                repeat=repeat[found],
-            )
-        return total
 
-    def clusters(self, batch: pa.RecordBatch) -> Clusters:
-        text, rank, repeat = self._next_findings(len(batch))
-        source = numbers_of(batch["source"], np.uint64)
-        both = joint_hashes(source, text)
-        if not source.all():
-            # By text and not by row, so that the order of the posts does not matter.
-            words = numbers_of(batch["words"], np.uint64)
-            own = np.where(rank, joint_hashes(words, rank), words)
-            source, both = np.where(source, source, own), np.where(source, both, own)
-        return Clusters(repeat, source, text, both)
+def _compare(findings: Exchange, ends: Array, part: Delivery) -> tuple[Array, int, FlagCounts]:
+    """Send each stretch its findings. Also count the copies, less their originals, and repeats."""
+    posts = part.read()[0]
+    openings = _numbered(posts["opening"])
+    posts = records_at(posts, np.flatnonzero(np.bincount(openings)[openings] > 1))
+    repeat = _repeats(posts)
+    text, rank = np.zeros(len(posts), np.uint64), np.zeros(len(posts), np.uint32)
+    text[~repeat], copies = _shared_texts(records_at(posts, np.flatnonzero(~repeat)))
+    passages = np.flatnonzero(~repeat & (posts["flags"] & PART != 0))
+    if len(passages):
+        shared = _shared_documents(records_at(posts, passages))
+        text[passages] = np.where(shared, shared, text[passages])
+    unsourced = np.flatnonzero(posts["source"] == 0)
+    rank[unsourced] = _ranks(_numbered(posts["words"][unsourced]))
+    found = records_of(_FINDING, position=posts["position"], text=text, rank=rank, repeat=repeat)
+    found = records_at(found, np.flatnonzero(repeat | (text != 0) | (rank != 0)))
+    sent = findings.send(part.part, found, np.searchsorted(ends, found["position"], side="right"))
+    return sent, copies, count_flags(posts["flags"][repeat])
 
-    def _next_findings(self, count: int) -> list[Array]:
-        while len(self._ahead["text"]) < count:
-            part, start = self._findings.part(self._loaded), self._loaded << _POSITION_BITS
-            rows, size = part["position"] - start, min(1 << _POSITION_BITS, self._noted - start)
-            for name, ahead in self._ahead.items():
-                dense = np.zeros(size, ahead.dtype)
-                dense[rows] = part[name]
-                self._ahead[name] = np.concatenate([ahead, dense])
-            self._loaded += 1
-        found = [ahead[:count] for ahead in self._ahead.values()]
-        self._ahead = {name: ahead[count:] for name, ahead in self._ahead.items()}
-        return found
+
+def _clusters(batch: pa.RecordBatch, text: Array, rank: Array, repeat: Array) -> Clusters:
+    source = numbers_of(batch["source"], np.uint64)
+    both = joint_hashes(source, text)
+    if not source.all():
+        # By text and not by row, so that the order of the posts does not matter.
+        words = numbers_of(batch["words"], np.uint64)
+        own = np.where(rank, joint_hashes(words, rank), words)
+        source, both = np.where(source, source, own), np.where(source, both, own)
+    return Clusters(repeat, source, text, both)
 
 
 def _repeats(posts: Array) -> Array:

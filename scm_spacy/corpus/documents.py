@@ -6,20 +6,21 @@ metadata pass through as they are.
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from statistics import median_low
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
-from scm_spacy.corpus.inputs import SLOW_SHARD_POSTS, Inputs, PostsInput
+from scm_spacy.corpus.inputs import SLOW_SHARD_POSTS, Inputs, Piece, PostsInput
 from scm_spacy.corpus.options import PostOptions
 from scm_spacy.corpus.passages import Packer
 from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.documents import DocumentShard, open_document
-from scm_spacy.io.files import PathInput, user_path
+from scm_spacy.io.files import PathInput, locate
 from scm_spacy.io.layout import Request
 from scm_spacy.io.metadata import Metadata
 from scm_spacy.io.posts import Readable
@@ -95,7 +96,7 @@ class Documents(Inputs):
         shard_bytes: float = math.inf,
     ) -> None:
         table: Any = own.metadata
-        path = None if table is None or hasattr(table, "iloc") else user_path(table)
+        path = None if table is None or hasattr(table, "iloc") else locate(table)
         super().__init__(given, outputs, slow=slow, shard_bytes=shard_bytes, beside=path)
         self._own, self._strict, self._metadata_path = own, reading.strict, path
         self._split_files, self._split_long = split_files, split_long
@@ -109,7 +110,7 @@ class Documents(Inputs):
                 encoding=reading.encoding,
             )
             # A DataFrame is often an edited copy of a table that lies among the texts.
-            given_itself = set(map(user_path, self.named))
+            given_itself = set(map(locate, self.named))
             sources = [x for x in self._metadata.sources_among(self.files) if x not in given_itself]
             if sources:
                 self.files = [file for file in self.files if file not in sources]
@@ -117,46 +118,76 @@ class Documents(Inputs):
                 warn(f"Not read as posts, since it looks like metadata: {names}.")
         implied = own.splits or table is not None
         self._has_documents = implied if own.documents is None else own.documents
-        #: It is settled before the first shard is given out.
         self.unit = own.unit or "post"
         #: Whose rules find the sentences, if not those of English. Set it before reading.
         self.language: Language | None = None
         self._is_choosing = False
-        self._splitter: Splitter | None = None
-        self._text_files = 0
+        self._text_files = self._cuts = 0
 
     @property
     def metadata_columns(self) -> list[str]:
         return self._metadata.columns if self._metadata else []
 
-    def shards(self, request: Request, on_cut_short: Callable[[str], None]) -> Iterator[Readable]:
-        metadata, self._text_files = self._metadata, 0
-        shards = self._read(metadata.start(request) if metadata else request, on_cut_short)
-        if self._own.unit is None and (self._split_files or self._split_long):
+    def start(self, request: Request) -> Request:
+        self._text_files = self._cuts = 0
+        return super().start(self._metadata.start(request) if self._metadata else request)
+
+    def shards_of(
+        self, piece: Piece | None, request: Request, on_cut_short: Callable[[str], None]
+    ) -> Iterator[Readable]:
+        metadata, shards = self._metadata, self._read(piece, request, on_cut_short)
+        if piece:
+            self.unit = piece.unit
+        elif self._own.unit is None and (self._split_files or self._split_long):
             self._is_choosing = True
             shards = self._choose_unit(shards)
             self._is_choosing = False
         splitter = None if self.unit == "post" else Splitter(self.unit, self.language)
-        self._splitter = splitter
-        most_rows = SLOW_SHARD_POSTS if self._slow else 2 * BATCH_ROWS
-        packer = Packer(splitter, most_rows, min(self._shard_bytes, BLOCK_BYTES))
+        most_rows = SLOW_SHARD_POSTS if self.is_slow else 2 * BATCH_ROWS
+        packer, bundle = Packer(splitter, most_rows, min(self._shard_bytes, BLOCK_BYTES)), 0
         for shard in shards:
+            # No shard spans two pieces, whether or not the input is read in pieces.
+            if bundle != self._bundle:
+                bundle = self._bundle
+                yield from packer.flush()
             if metadata:
                 shard = metadata.join(shard.to_columns(), self.name_of(shard.file))
-            self._note_layout(shard)
+            self._note_layout(shard.file, shard.layout)
             if splitter or isinstance(shard, DocumentShard):
                 yield from packer.add(shard.to_columns())
             else:
                 yield from packer.flush()
-                yield from self._cut_small(shard) if self._slow else [shard]
+                yield from self._cut_small(shard) if self.is_slow else [shard]
         yield from packer.flush()
-        if metadata:
-            metadata.report(strict=self._strict)
-        if splitter and splitter.cuts:
+        self._cuts += splitter.cuts if splitter else 0
+
+    def finish(self) -> None:
+        super().finish()
+        if self._metadata:
+            self._metadata.report(strict=self._strict)
+        if self._cuts:
             warn(
-                f"A {self.unit} ran past {LONGEST[self.unit]:,} characters in {splitter.cuts:,} "
+                f"A {self.unit} ran past {LONGEST[self.unit]:,} characters in {self._cuts:,} "
                 f"places, and was cut there. Check that the texts mark where a {self.unit} ends."
             )
+
+    def for_worker(self) -> Self:
+        own = super().for_worker()
+        if self._metadata:
+            own._metadata = copy.copy(self._metadata)
+            own._metadata.start(Request())
+        return own
+
+    def notes(self) -> dict[str, Any]:
+        joined = self._metadata.notes() if self._metadata else None
+        return super().notes() | {"files": self._text_files, "cuts": self._cuts, "joined": joined}
+
+    def add_notes(self, notes: dict[str, Any]) -> None:
+        super().add_notes(notes)
+        self._text_files += notes["files"]
+        self._cuts += notes["cuts"]
+        if self._metadata:
+            self._metadata.add_notes(notes["joined"])
 
     def settings(self) -> dict[str, Any]:
         return {
@@ -167,14 +198,14 @@ class Documents(Inputs):
         }
 
     def describe(self, counts: dict[str, Any]) -> dict[str, Any]:
-        splitter = self._splitter
+        is_split = self.unit != "post"
         passages = {
             "unit": self.unit,
-            "automatic": self._own.unit is None and splitter is not None,
+            "automatic": self._own.unit is None and is_split,
             **counts,
             "text_files": self._text_files,
-            "cuts": splitter.cuts if splitter else 0,
-            "splitter": installed_versions("sentencex") if splitter else None,
+            "cuts": self._cuts,
+            "splitter": installed_versions("sentencex") if is_split else None,
         }
         metadata = self._metadata.describe() if self._metadata else None
         return {"passages": passages, "metadata": metadata}

@@ -1,7 +1,6 @@
 """Read the posts once before a run, for what must be known before any of them is scored."""
 
 import copy
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -14,8 +13,8 @@ from scm_spacy.corpus.backends import Job, Scorer
 from scm_spacy.corpus.inputs import Inputs
 from scm_spacy.corpus.options import PostOptions
 from scm_spacy.corpus.runs import Run, Scored
-from scm_spacy.errors import ScmWarning, listing, logged_warnings, warn
-from scm_spacy.io.files import STDIN
+from scm_spacy.errors import held_warnings, listing, warn
+from scm_spacy.io.files import STDIN, File
 from scm_spacy.io.layout import Request
 from scm_spacy.io.posts import Posts
 
@@ -27,18 +26,19 @@ def has_pipe(inputs: Inputs) -> bool:
 
 @contextmanager
 def first_pass(
-    inputs: Inputs, request: Request, reading: PostOptions, scorer: Scorer
+    inputs: Inputs,
+    request: Request,
+    reading: PostOptions,
+    scorer: Scorer,
+    scratch: File | None = None,
 ) -> Iterator[Iterator[Scored]]:
-    """The batches, which need not be read to their end."""
+    """The batches, which need not be read to their end. `scratch` is as in `Execution`."""
     # Inputs keep an account of their reading, which is for the run's own pass, as warnings are.
     own = copy.deepcopy(inputs, {id(inputs.frame): inputs.frame})
     job = Job(scorer, reading.filters())
-    run = Run(own, request, job, replace(reading.execution(), progress=False))
-    with (
-        logged_warnings(),
-        warnings.catch_warnings(action="ignore", category=ScmWarning),
-        closing(batch for batch in run) as batches,
-    ):
+    how = reading.execution()
+    run = Run(own, request, job, replace(how, progress=False, scratch=scratch or how.scratch))
+    with held_warnings(), closing(batch for batch in run) as batches:
         yield batches
 
 
@@ -54,7 +54,8 @@ def matched_in_capitals(
     if not has_pipe(inputs):
         # Posts in lower case may still have placeholders such as URL.
         scorer = _Search(rf"\p{{Lu}}\p{{Ll}}|\b(?:{'|'.join(acronyms)})\b")
-        with first_pass(inputs, reading.request({}), reading, scorer) as batches:
+        here = replace(reading, scheduler=None)  # A cluster would start on all of the input.
+        with first_pass(inputs, reading.request({}), here, scorer) as batches:
             has_case = any(batch.scores["found"].true_count for batch in batches)
         if not has_case:
             warn(

@@ -2,44 +2,69 @@
 
 A *shard* is a stretch of records that can be read and scored on its own. Files, the members of
 archives, standard input and DataFrames all become shards, so nothing later tells them apart.
+A *piece* is as much of the input as one worker of a cluster reads at a time.
 """
 
 from __future__ import annotations
 
+import copy
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
-from scm_spacy.errors import ScmError, listing, warn
+from scm_spacy.corpus.cluster.division import Portion, TextDivision, division_of
+from scm_spacy.errors import OutOfReach, ScmError, held_warnings, listing, warn
 from scm_spacy.io.arrow import bytes_of, number_array
 from scm_spacy.io.files import (
     STDIN,
+    File,
     FileChooser,
     PathInput,
+    locate,
     open_file,
     path_from_input,
     short_paths,
-    user_path,
+    stamp,
 )
-from scm_spacy.io.layout import JOINED, Request
+from scm_spacy.io.layout import JOINED, Layout, Request
 from scm_spacy.io.posts import ColumnShard, Readable
 from scm_spacy.io.shards import Shard, file_shards, table_shards
 from scm_spacy.io.streams import Stream, unpack
 from scm_spacy.io.tally import Tally
+from scm_spacy.io.urls import Url
 
 if TYPE_CHECKING:
     import pandas as pd
 
-#: Files, folders, patterns or `-` for standard input; or a DataFrame; or a Series of texts.
-PostsInput: TypeAlias = "PathInput | Iterable[PathInput] | pd.DataFrame | pd.Series"
+#: Files, folders, patterns, URLs or `-` for standard input; or a DataFrame; or a Series of texts.
+PostsInput: TypeAlias = "PathInput | Iterable[PathInput | Url] | pd.DataFrame | pd.Series"
 #: In slow work a whole shard would take minutes, with no progress shown and nothing saved.
 SLOW_SHARD_POSTS = 512
+# Small files make a piece together, up to either of these.
+_BUNDLE_BYTES, _BUNDLE_FILES = 8 << 20, 256
+_UNSEEN = (
+    "A Dask worker does not see {} as this machine does, so this machine sends the workers its "
+    "posts, which is slower. Give files that they share, or a URL that they can read."
+)
+
+
+@dataclass(frozen=True)
+class Piece:
+    #: Their places among the inputs' `files`.
+    files: range
+    size: int
+    #: The run's unit, which is settled before any piece is read.
+    unit: str
+    #: If it is only a part of its one file.
+    portion: Portion | None = None
 
 
 class Inputs:
@@ -57,15 +82,15 @@ class Inputs:
         *,
         slow: bool = False,
         shard_bytes: float = math.inf,
-        beside: Path | None = None,
+        beside: File | None = None,
     ) -> None:
-        self._slow, self._shard_bytes, self._beside = slow, shard_bytes, beside
+        self.is_slow, self._shard_bytes, self._beside = slow, shard_bytes, beside
         self._chooser = FileChooser(tuple(path.resolve() for path in outputs))
         #: The DataFrame that was given, if any.
         self.frame: Any = None
         #: The files, folders and patterns that were given, and the files of posts that they mean.
-        self.named: list[PathInput] = [beside] if beside else []
-        self.files: list[Path] = []
+        self.named: list[PathInput | Url] = [beside] if beside else []
+        self.files: list[File] = []
         #: The share of the input that was read, where its size is known.
         self.share_read: float | None = None
         #: The files, grouped by how each was read.
@@ -74,6 +99,12 @@ class Inputs:
         self._names: dict[str, str] = {}
         self._noted_file: str | None = None
         self._share_cut = 0.0
+        #: What a row is. It is settled before the first shard is given out.
+        self.unit = "post"
+        #: The first file of the bundle that is being read.
+        self._bundle = 0
+        #: Only a worker's copy has these: each file that it has read, with its layout.
+        self._layouts_seen: list[tuple[str, Layout]] | None = None
         if hasattr(given, "iloc"):
             self.frame = given.to_frame("text") if given.ndim == 1 else given  # type: ignore[union-attr,operator]
             return
@@ -85,7 +116,7 @@ class Inputs:
             self.files = [file for file in self.files if file.resolve() != beside.resolve()]
         if not self.files:
             raise ScmError("No input was given.")
-        seen = set(self._chooser.outputs)
+        seen = set[File](self._chooser.outputs)
         for file in self.files:
             if file.resolve() in self._chooser.outputs:
                 raise ScmError(f"{file} is both an input and the output. Give another -o.")
@@ -95,7 +126,57 @@ class Inputs:
 
     def shards(self, request: Request, on_cut_short: Callable[[str], None]) -> Iterator[Readable]:
         """The shards of all inputs. `on_cut_short` is told of each file that ends too early."""
-        return self._whole_posts(request, on_cut_short)
+        yield from self.shards_of(None, self.start(request), on_cut_short)
+        self.finish()
+
+    def start(self, request: Request) -> Request:
+        """Begin a pass over the input. Return the request to give to `shards_of`."""
+        self._places = [file.absolute() for file in self.files]
+        self._stamps = [None if file == STDIN else stamp(file) for file in self.files]
+        self._short = short_paths(list(map(str, self._places)))
+        self._sizes = [one[0] if one else 0 for one in self._stamps]
+        self._bundles = _bundles(self._sizes)
+        return request
+
+    def shards_of(
+        self, piece: Piece | None, request: Request, on_cut_short: Callable[[str], None]
+    ) -> Iterator[Readable]:
+        """The shards of a piece, or with None, of all the input."""
+        return self._whole_posts(piece, request, on_cut_short)
+
+    def finish(self) -> None:
+        """End a pass over the input, with what is known only then."""
+        passed_over = dict.fromkeys(self._chooser.passed_over)
+        if passed_over:
+            warn(f"Not read, since they do not look like posts: {listing(passed_over)}.")
+
+    def suits_workers(self) -> bool:
+        """Whether a cluster's workers should read it.
+
+        In slow work reading is nothing beside scoring, and small shards spread more evenly.
+        """
+        is_pipe = (x == STDIN or not x.is_file() for x in self.files)
+        return bool(self.files) and not self.is_slow and not any(is_pipe)
+
+    def pieces(self) -> list[Piece]:
+        return [Piece(x, sum(self._sizes[x.start : x.stop]), self.unit) for x in self._bundles]
+
+    def for_worker(self) -> Self:
+        """A copy that keeps `notes` of its own, and reads only the very files that this found."""
+        own = copy.copy(self)
+        own._chooser, own._names = FileChooser(self._chooser.outputs), {}
+        own._noted_file, own._layouts_seen = None, []
+        return own
+
+    def notes(self) -> dict[str, Any]:
+        """What a worker's copy has learnt of its piece."""
+        return {"layouts": self._layouts_seen, "passed_over": self._chooser.passed_over}
+
+    def add_notes(self, notes: dict[str, Any]) -> None:
+        """Go on as if this had read the next piece itself."""
+        self._chooser.passed_over += notes["passed_over"]
+        for file, layout in notes["layouts"]:
+            self._note_layout(file, layout)
 
     def settings(self) -> dict[str, Any]:
         """The options of reading that `run.json` lists among the settings."""
@@ -113,20 +194,29 @@ class Inputs:
         return self._names.get(file, file)
 
     def _whole_posts(
-        self, request: Request, on_cut_short: Callable[[str], None]
+        self, piece: Piece | None, request: Request, on_cut_short: Callable[[str], None]
     ) -> Iterator[Shard]:
-        for shard in self._read(request, on_cut_short):
-            self._note_layout(shard)
-            yield from self._cut_small(shard) if self._slow else [shard]
+        for shard in self._read(piece, request, on_cut_short):
+            self._note_layout(shard.file, shard.layout)
+            yield from self._cut_small(shard) if self.is_slow else [shard]
 
-    def _read(self, request: Request, on_cut_short: Callable[[str], None]) -> Iterator[Shard]:
-        if self.files:
-            yield from self._file_shards(request, on_cut_short)
-        else:
+    def _read(
+        self, piece: Piece | None, request: Request, on_cut_short: Callable[[str], None]
+    ) -> Iterator[Shard]:
+        if not self.files:
             yield from self._frame_shards(request)
-        passed_over = dict.fromkeys(self._chooser.passed_over)
-        if passed_over:
-            warn(f"Not read, since they do not look like posts: {listing(passed_over)}.")
+            return
+        done, total = 0, piece.size if piece else sum(self._sizes)
+        portion = piece.portion if piece else None
+        for bundle in [piece.files] if piece else self._bundles:
+            self._bundle = bundle.start
+            for number in bundle:
+                for shard, read in self._file_shards(number, portion, request, on_cut_short):
+                    # A piece's share means nothing to the run's own progress.
+                    if self._sizes[number] and (piece is None or self._layouts_seen is not None):
+                        self.share_read = min((done + read) / max(total, 1), 1)
+                    yield shard
+                done += self._sizes[number]
 
     def shown(self, file: str) -> str:
         """A file's name for what users share: without the folders above the input that holds it."""
@@ -136,7 +226,8 @@ class Inputs:
 
     @cached_property
     def _absolute_folders(self) -> set[Path]:
-        return {path for path in map(user_path, self.named) if path.is_absolute() and path.is_dir()}
+        paths = (path for path in map(locate, self.named) if isinstance(path, Path))
+        return {path for path in paths if path.is_absolute() and path.is_dir()}
 
     def _frame_shards(self, request: Request) -> Iterator[Shard]:
         from scm_spacy.io.tables.frames import open_frame
@@ -146,31 +237,56 @@ class Inputs:
             yield shard
 
     def _file_shards(
-        self, request: Request, on_cut_short: Callable[[str], None]
-    ) -> Iterator[Shard]:
-        sizes = [
-            file.stat().st_size if file != STDIN and file.is_file() else 0 for file in self.files
-        ]
-        done, total = 0, sum(sizes)
-        short = short_paths([str(file.absolute()) for file in self.files])
-        for file, size in zip(self.files, sizes, strict=True):
-            with open_file(file) as stream:
-                name = (
-                    stream.name if file == STDIN else Path(short[str(file.absolute())]).as_posix()
-                )
-                name = name.encode(errors="backslashreplace").decode()
-                for member in unpack(stream, self._is_wanted):
-                    self._names[member.name] = name + member.name.removeprefix(stream.name)
-                    named = replace(request, file=self._names[member.name])
-                    for shard in self._member_shards(member, named):
-                        if size:
-                            share = stream.share_read
-                            read = stream.bytes_read if share is None else share * size
-                            self.share_read = (done + read) / total
-                        yield shard
-                if stream.cut_short:
-                    on_cut_short(stream.name)
-            done += size
+        self,
+        number: int,
+        portion: Portion | None,
+        request: Request,
+        on_cut_short: Callable[[str], None],
+    ) -> Iterator[tuple[Shard, float]]:
+        """Each comes with about as many of the file's bytes as have been read."""
+        size = portion.size if portion else self._sizes[number]
+        with self.open(number, portion.offset if portion else 0) as stream:
+            for member in [stream] if portion else unpack(stream, self._is_wanted):
+                named = self._request_for(number, stream, member, request)
+                shards = portion.shards(member) if portion else self._member_shards(member, named)
+                for shard in shards:
+                    share = stream.share_read
+                    yield shard, stream.bytes_read if share is None else share * size
+            if stream.cut_short:
+                on_cut_short(stream.name)
+
+    def _request_for(self, number: int, file: Stream, member: Stream, request: Request) -> Request:
+        short = Path(self._short[str(self._places[number])]).as_posix()
+        name = file.name if self.files[number] == STDIN else short
+        name = name.encode(errors="backslashreplace").decode()
+        self._names[member.name] = name + member.name.removeprefix(file.name)
+        return replace(request, file=self._names[member.name])
+
+    def division(self, number: int, request: Request, about: int) -> TextDivision | list[Portion]:
+        """As `division_of`, for one of the `files`. Any fault is left for the reading to report."""
+        with held_warnings() as warnings, suppress(ScmError), self.open(number) as stream:
+            if next(unpack(stream, self._is_wanted), None) is stream:
+                named = self._request_for(number, stream, stream, request)
+                return division_of(stream, self._member_shards(stream, named), warnings, about)
+        return []
+
+    @contextmanager
+    def open(self, number: int, offset: int = 0) -> Iterator[Stream]:
+        """Open one of the `files`."""
+        file, place = self.files[number], self._places[number]
+        with ExitStack() as stack:
+            if self._layouts_seen is None:
+                yield stack.enter_context(open_file(file, place, offset))
+                return
+            try:
+                place = place.afresh() if isinstance(place, Url) else place
+                is_same = self._stamps[number] is not None and stamp(place) == self._stamps[number]
+                stream = stack.enter_context(open_file(file, place, offset)) if is_same else None
+            except ScmError:
+                stream = None
+            if stream is None:
+                raise OutOfReach(_UNSEEN.format(file))
+            yield stream
 
     def _is_wanted(self, archive: str, member: str) -> bool:
         is_beside = self._beside is not None and Path(member).name == self._beside.name
@@ -187,18 +303,33 @@ class Inputs:
             yield part
         self._share_cut = read or 0.0
 
-    def _note_layout(self, shard: Shard) -> None:
-        if shard.file == self._noted_file:
+    def _note_layout(self, file: str, layout: Layout) -> None:
+        if file == self._noted_file:
             return
-        self._noted_file, layout = shard.file, shard.layout
+        self._noted_file = file
+        if self._layouts_seen is not None:
+            self._layouts_seen.append((file, layout))
+            return
         columns = {name: used for name, used in layout.fields.items() if name != "cut_short"}
         columns |= {name: [JOINED + column] for name, column in layout.joined_fields.items()}
         about = {"format": layout.source, "columns": columns, "date_order": layout.date_order}
         for known in self.layouts:
             if known.items() >= about.items():
-                known["files"].append(self.shown(shard.file))
+                known["files"].append(self.shown(file))
                 return
-        self.layouts.append({**about, "files": [self.shown(shard.file)]})
+        self.layouts.append({**about, "files": [self.shown(file)]})
+
+
+def _bundles(sizes: list[int]) -> list[range]:
+    """Runs of files, of which a large one is alone in its own."""
+    starts, held = [0], 0
+    for number, size in enumerate(sizes):
+        is_full = held + size > _BUNDLE_BYTES or number - starts[-1] == _BUNDLE_FILES
+        if number and is_full:
+            starts.append(number)
+            held = 0
+        held += size
+    return [range(*bounds) for bounds in pairwise([*starts, len(sizes)])]
 
 
 def _parts_of(shard: ColumnShard, most_bytes: float) -> Iterator[ColumnShard]:

@@ -1,7 +1,7 @@
 """The options of every function that reads posts."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
@@ -10,6 +10,7 @@ from scm_spacy.corpus.runs import Execution
 from scm_spacy.corpus.workspace import Workspace
 from scm_spacy.errors import ScmError
 from scm_spacy.io.dates import DATE_ORDERS
+from scm_spacy.io.files import File, PathInput, locate
 from scm_spacy.io.layout import FIELDS, Request
 from scm_spacy.io.tables.base import plain_name
 from scm_spacy.keywords import as_list
@@ -36,9 +37,11 @@ class PostOptions:
         drop_duplicate_texts: Keep only the first post with each text.
         strict: Stop at the first record that cannot be read. By default it is counted and left
             out.
-        workers: How many shards to work on at once. The default is one for each core, up to 4, and
-            on a cluster twice its threads, from 8 to 64.
+        workers: How many parts of the input to work on at once. The default is one for each core,
+            up to 4, and on a cluster as many as keep it busy.
         scheduler: The address of a Dask scheduler, to run on a cluster.
+        work_folder: A folder or URL for the work in progress, which a cluster's workers must share
+            with this machine. By default it is beside the output, or among the temporary files.
         progress: Show progress on standard error: a bar in a terminal, and else a line every 30 s.
     """
 
@@ -60,6 +63,7 @@ class PostOptions:
     strict: bool = False
     workers: int | None = None
     scheduler: str | None = None
+    work_folder: PathInput | None = None
     progress: bool = True
 
     def __post_init__(self) -> None:
@@ -71,6 +75,11 @@ class PostOptions:
         """Whether the ids are of people and not of posts, as in a survey of several waves."""
         id_names = [plain_name(self.id_column)] if self.id_column else FIELDS["id"]
         return plain_name(self.author_column or "") in id_names
+
+    @property
+    def elsewhere(self) -> File | None:
+        """`work_folder`, if it is given."""
+        return None if self.work_folder is None else locate(self.work_folder)
 
     def filters(self) -> Filters:
         tags = (tag.strip() for given in as_list(self.language) for tag in given.split(","))
@@ -114,5 +123,8 @@ class PostOptions:
 
     def execution(self, space: Workspace | None = None, rejects: str = "") -> Execution:
         """In a workspace, finished shards are saved, and bad records go to the file `rejects`."""
-        saved = (space.shards, space.drafts / rejects) if space else (None, None)
-        return Execution(self.strict, self.workers, self.scheduler, self.progress, *saved)
+        how = Execution(self.strict, self.workers, self.scheduler, self.progress)
+        if space is None:
+            return replace(how, scratch=self.elsewhere)
+        shards, kept = space.shards.absolute(), space.drafts / rejects
+        return replace(how, scratch=space.shared, checkpoints=shards, rejects=kept)

@@ -16,8 +16,8 @@ from scm_spacy.corpus.runs import Execution, Run, Scored
 from scm_spacy.corpus.workspace import workspace
 from scm_spacy.errors import ScmError, listing, logged_warnings, warn
 from scm_spacy.io.arrow import number_array, string_array
-from scm_spacy.io.files import PathInput, user_path
-from scm_spacy.io.outputs import refuse_to_replace, write_record, writer_for
+from scm_spacy.io.files import PathInput
+from scm_spacy.io.outputs import output_path, refuse_to_replace, write_record, writer_for
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -91,7 +91,7 @@ def rows_as_frame(start: Start) -> pd.DataFrame:
 
 
 def rows_to_file(start: Start, output: PathInput) -> dict[str, Any]:
-    path = user_path(output)
+    path = output_path(output)
     writer = writer_for(path)
     if path.is_dir():
         raise ScmError(f"The output {path} is a folder. Give the name of a file.")
@@ -100,7 +100,9 @@ def rows_to_file(start: Start, output: PathInput) -> dict[str, Any]:
         written = [path, path.with_name(record_name), path.with_name(rejects)]
         rows = start(written)
         refuse_to_replace(written, rows.inputs.named, rows.files)
-        with workspace(path.with_name(f".{path.name}.scm-work"), path) as space:
+        with workspace(
+            path.with_name(f".{path.name}.scm-work"), path, rows.options.elsewhere
+        ) as space:
             with writer(space.drafts / path.name, rows.schema) as write:
                 for part in rows.parts(rows.options.execution(space, rejects), space.scratch):
                     write(_with_ids(part))

@@ -1,16 +1,17 @@
 """One pass of a scorer over the inputs.
 
 The inputs are cut into shards. A back end filters and scores several at once, unless the workspace
-has their results from an interrupted run. The results are then taken in input order, which is where
-duplicates are dropped, posts are numbered, and every record is accounted for.
+has their results from an interrupted run. Their accounts are then taken in input order, which is
+where duplicates are dropped, posts are numbered, and every record is accounted for.
 """
 
 import math
 import sys
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +19,20 @@ import numpy as np
 import pyarrow as pa
 
 from scm_spacy.arrays import Array
-from scm_spacy.corpus.accounting import Ledger
-from scm_spacy.corpus.backends import Job, ShardResult, map_in_order, open_backend
+from scm_spacy.corpus.accounting import Ledger, count_flags
+from scm_spacy.corpus.backends import Backend, Job, ShardResult
+from scm_spacy.corpus.cluster.backend import Cluster, open_cluster
+from scm_spacy.corpus.cluster.pieces import read_on_cluster
 from scm_spacy.corpus.filters import Seen
 from scm_spacy.corpus.inputs import Inputs
+from scm_spacy.corpus.reading import Finished, Reader
+from scm_spacy.corpus.scratch import Folder, scratch_in
 from scm_spacy.corpus.workspace import Checkpoints
-from scm_spacy.errors import ScmError, listing
+from scm_spacy.errors import ScmError, listing, warn
 from scm_spacy.io.arrow import number_array, numbers_of
+from scm_spacy.io.files import File
 from scm_spacy.io.layout import Request
-from scm_spacy.io.posts import CONTINUED, Readable
+from scm_spacy.io.posts import CONTINUED
 
 _BAR_AFTER_SECONDS = 0.3
 _LOG_EVERY_SECONDS = 30
@@ -47,6 +53,33 @@ class Scored:
 
 
 @dataclass(frozen=True)
+class Saved:
+    """A shard whose rows wait in the work folder."""
+
+    checkpoints: Checkpoints | None
+    name: str
+    #: The row numbers that earlier shards took, and how many rows it has.
+    before: int
+    size: int
+    #: If it has duplicates, a bit for each row that says whether to keep it.
+    kept: bytes | None
+
+    def load(self, result: ShardResult | None = None) -> Scored:
+        """`result` spares the loading, if it is at hand."""
+        if result is None:
+            assert self.checkpoints is not None
+            result = self.checkpoints.load(self.name)
+        posts, scores = result.posts, result.scores
+        if self.kept is not None:
+            bits = np.unpackbits(np.frombuffer(self.kept, np.uint8), count=len(posts))
+            kept = number_array(bits.view(np.bool_))
+            posts, scores = posts.filter(kept), scores.filter(kept)
+        numbers = numbers_of(posts["row"], np.int32).astype(np.int64) + self.before + 1
+        places = numbers_of(posts["place"], np.int32) if "place" in posts.schema.names else None
+        return Scored(numbers, numbers_of(posts["flags"], np.uint8), scores, places)
+
+
+@dataclass(frozen=True)
 class Execution:
     """How a run is carried out. None of it changes a score."""
 
@@ -54,13 +87,15 @@ class Execution:
     workers: int | None = None
     scheduler: str | None = None
     progress: bool = False
-    #: Where to save finished shards, and the records that cannot be read.
-    checkpoints: Path | None = None
+    #: Where to make the run's scratch folder. By default it is among the temporary files.
+    scratch: File | None = None
+    #: Where to save finished shards for a later run, and the records that cannot be read.
+    checkpoints: File | None = None
     rejects: Path | None = None
 
 
 class Run:
-    """Iterate over it once for the scores, then ask for its `record`."""
+    """Iterate over it once for the scores, or `save` them. Then ask for its `record`."""
 
     def __init__(self, inputs: Inputs, request: Request, job: Job, execution: Execution) -> None:
         self._inputs, self._request, self._job, self._execution = inputs, request, job, execution
@@ -70,42 +105,73 @@ class Run:
         self._last_was_new = dict.fromkeys(self._seen, True)
         self._shards = {"total": 0, "resumed": 0}
 
+    @contextmanager
+    def open(self, *shared: object) -> Iterator[Backend]:
+        """Start the back end. Each worker gets the job and the `shared` objects only once."""
+        how, job = self._execution, self._job
+        if how.workers is not None and how.workers < 1:
+            raise ScmError(f"--workers is {how.workers}. Give 1 or more.")
+        with scratch_in(how.scratch) as scratch:
+            scratch.shared.extend([job, job.scorer, *shared])
+            if how.scheduler is None:
+                yield Backend(job, scratch, how.workers)
+            else:
+                with open_cluster(job, scratch, how.workers, how.scheduler) as cluster:
+                    yield cluster
+
     def __iter__(self) -> Iterator[Scored]:
-        how, ledger, numbered = self._execution, self.ledger, 0
-        checkpoints = Checkpoints(how.checkpoints, self._job) if how.checkpoints else None
-        # Reading runs ahead of scoring, so each shard takes along the share that it ends at.
-        shards = (
-            (shard, self._inputs.share_read)
-            for shard in self._inputs.shards(self._request, ledger.cut_short)
-        )
+        with self.open() as backend, closing(self._counted(backend, with_rows=True)) as shards:
+            for saved, result in shards:
+                yield saved.load(result)
 
-        def work(
-            item: tuple[Readable, float | None],
-        ) -> tuple[str, float | None, ShardResult, bool]:
-            shard, share = item
-            if checkpoints:
-                return shard.file, share, *checkpoints.load_or_run(shard, backend.run)
-            return shard.file, share, backend.run(shard), False
+    def save(self, backend: Backend) -> list[Saved]:
+        """Leave the scores in the work folder, for as long as the back end is open."""
+        return [saved for saved, _ in self._counted(backend, with_rows=False)]
 
-        with (
-            open_backend(self._job, how.workers, how.scheduler) as backend,
-            closing(_Progress(how.progress)) as progress,
-            closing(map_in_order(work, shards, backend)) as results,
-        ):
-            for file, share, result, resumed in results:
+    def _counted(
+        self, backend: Backend, *, with_rows: bool
+    ) -> Generator[tuple[Saved, ShardResult | None], None, None]:
+        """The shards that have any rows, once they are in the ledger."""
+        how, ledger, filters, numbered = self._execution, self.ledger, self._job.filters, 0
+        checkpoints = None
+        if how.checkpoints:
+            checkpoints = Checkpoints(Folder(how.checkpoints), self._job)
+        elif not with_rows or (backend.is_remote and self._inputs.suits_workers()):
+            checkpoints = Checkpoints(backend.scratch, None)
+        has_duplicates = filters.drop_duplicate_ids or filters.drop_duplicate_texts
+
+        def complete(shard: Finished) -> Finished:
+            if shard.result is None and (with_rows or has_duplicates or shard.tally is None):
+                assert checkpoints is not None
+                result = checkpoints.load(shard.name)
+                return replace(shard, tally=result.tally, result=result)
+            return shard
+
+        request = self._inputs.start(self._request)
+        reader = Reader(self._inputs, request, self._job, checkpoints, how.strict)
+        progress = _Progress(how.progress)
+        if isinstance(backend, Cluster):
+            shards = read_on_cluster(reader, backend, progress.report)
+        else:
+            shards = reader.read_here(backend)
+        with closing(progress), closing(shards):
+            for shard in map(complete, shards):
+                assert shard.tally is not None
+                for message in shard.warnings:
+                    warn(message)
                 self._shards["total"] += 1
-                self._shards["resumed"] += resumed
-                ledger.add_shard(file, result.numbered, result.tally)
-                posts, scores = self._without_duplicates(result.posts, result.scores)
-                if len(posts):
-                    rows = numbers_of(posts["row"], np.int32).astype(np.int64)
-                    flags = numbers_of(posts["flags"], np.uint8)
-                    ledger.add_posts(flags)
-                    has_places = "place" in posts.schema.names
-                    places = numbers_of(posts["place"], np.int32) if has_places else None
-                    yield Scored(rows + numbered + 1, flags, scores, places)
-                numbered += result.numbered
-                progress.report(ledger.posts, share)
+                self._shards["resumed"] += shard.resumed and bool(how.checkpoints)
+                ledger.add_shard(shard.file, shard.numbered, shard.tally)
+                ledger.add_posts(shard.flags)
+                size, kept = sum(shard.flags.values()), None
+                if has_duplicates and size and shard.result:
+                    is_new = self._without_duplicates(shard.result.posts)
+                    size, kept = int(np.count_nonzero(is_new)), np.packbits(is_new).tobytes()
+                if size:
+                    yield Saved(checkpoints, shard.name, numbered, size, kept), shard.result
+                numbered += shard.numbered
+                progress.report(ledger.posts, shard.share)
+        self._inputs.finish()
         ledger.close()
         if self._inputs.files and not ledger.counts()["records"]:
             raise ScmError(f"There are no posts in {listing(self._inputs.files)}. Check the path.")
@@ -129,18 +195,18 @@ class Run:
         """The options of reading, as they were in effect."""
         return self._inputs.settings()
 
-    def _without_duplicates(
-        self, posts: pa.RecordBatch, scores: pa.RecordBatch
-    ) -> tuple[pa.RecordBatch, pa.RecordBatch]:
+    def _without_duplicates(self, posts: pa.RecordBatch) -> Array:
+        """Count a shard's duplicates, and say which of its rows to keep."""
+        kept, flags = np.ones(len(posts), np.bool_), numbers_of(posts["flags"], np.uint8)
         for reason, seen in self._seen.items():
             if reason in posts.schema.names:
-                starts = numbers_of(posts["flags"], np.uint8) & CONTINUED == 0
-                new = seen.first_sightings(posts[reason].filter(number_array(starts)))
-                self.ledger.add_skipped(reason, len(new) - int(np.count_nonzero(new)))
+                rows, starts = np.flatnonzero(kept), flags & CONTINUED == 0
+                new = seen.first_sightings(posts[reason].filter(number_array(starts & kept)))
                 verdicts = np.append(self._last_was_new[reason], new)
-                new, self._last_was_new[reason] = verdicts[np.cumsum(starts)], verdicts[-1]
-                posts, scores = posts.filter(number_array(new)), scores.filter(number_array(new))
-        return posts, scores
+                again = rows[~verdicts[np.cumsum(starts[rows])]]
+                kept[again], self._last_was_new[reason] = False, verdicts[-1]
+                self.ledger.take_back(reason, count_flags(flags[again]))
+        return kept
 
 
 class _Progress:
@@ -151,9 +217,19 @@ class _Progress:
         wait = _BAR_AFTER_SECONDS if self._is_live else _LOG_EVERY_SECONDS
         self._due = time.monotonic() + wait if enabled else math.inf
         self._bar: Any = None
+        self._posts, self._share, self._lock = 0, -1.0, threading.Lock()
 
     def report(self, posts: int, share: float | None) -> None:
-        """`share` is the share of the input that was read, if its size is known."""
+        """`share` is the share of the input that was read, if its size is known.
+
+        Workers report from another thread, and are further on than the account.
+        """
+        with self._lock:
+            self._posts = max(self._posts, posts)
+            self._share = max(self._share, -1 if share is None else share)
+            self._show(self._posts, None if self._share < 0 else self._share)
+
+    def _show(self, posts: int, share: float | None) -> None:
         if time.monotonic() < self._due:
             return
         if not self._is_live:

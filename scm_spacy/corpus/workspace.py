@@ -2,11 +2,12 @@
 
 A run locks the folder, writes its outputs there as drafts, and moves them into place only when all
 are complete. It also saves each finished shard there. If the run is interrupted, earlier outputs
-are untouched, and the same command goes on from the saved shards.
+are untouched, and the same command goes on from the saved shards. With `--work-folder`,
+those are kept there, where the workers of a cluster can reach them.
 """
 
 import errno
-import shutil
+import os
 import struct
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -19,8 +20,9 @@ import pyarrow as pa
 import xxhash
 
 from scm_spacy.corpus.backends import Job, ShardResult
+from scm_spacy.corpus.scratch import Folder
 from scm_spacy.errors import ScmError
-from scm_spacy.io.files import PathInput
+from scm_spacy.io.files import File, PathInput
 from scm_spacy.io.outputs import RECORD, check_folder, write_record
 from scm_spacy.io.posts import Readable
 from scm_spacy.io.tally import Tally
@@ -39,9 +41,10 @@ _PREFIX = struct.Struct("<16sQ")
 @dataclass(frozen=True)
 class Workspace:
     #: Finished shards, which outlive a broken run.
-    shards: Path
-    #: Files that this run alone needs.
+    shards: File
+    #: Files that this run alone needs: on this machine, and where workers may see them.
     scratch: Path
+    shared: File
     #: Outputs in the making, under their final names.
     drafts: Path
 
@@ -64,21 +67,28 @@ class Workspace:
 
 @contextmanager
 def output_folder(
-    output: PathInput, command: str, names: list[str], inputs: Iterable[object] = ()
+    output: PathInput,
+    command: str,
+    names: list[str],
+    inputs: Iterable[object] = (),
+    elsewhere: File | None = None,
 ) -> Iterator[Workspace]:
     """Yield a workspace, whose drafts then replace an earlier run's files in the folder `output`.
 
     `names` are all the files that the command may write, and `inputs` are those that it reads.
     """
     folder = check_folder(output, command, names, inputs)
-    with workspace(folder / ".scm-work", folder) as space:
+    with workspace(folder / ".scm-work", folder, elsewhere) as space:
         yield space
         space.publish(folder, RECORD, names)
 
 
 @contextmanager
-def workspace(folder: Path, output: Path) -> Iterator[Workspace]:
-    """Lock `folder` for one run. It is kept afterwards only if there is something to resume."""
+def workspace(folder: Path, output: Path, elsewhere: File | None = None) -> Iterator[Workspace]:
+    """Lock `folder` for one run. It is kept afterwards only if there is something to resume.
+
+    What workers need is in it too, or else in a folder of its own inside `elsewhere`.
+    """
     import filelock
 
     lock = filelock.FileLock(folder / "lock", timeout=0)
@@ -92,15 +102,18 @@ def workspace(folder: Path, output: Path) -> Iterator[Workspace]:
         ) from None
     except OSError as error:
         raise ScmError(f"{output} cannot be written: {error.strerror}. Give another -o.") from None
-    space = Workspace(folder / "shards", folder / "scratch", folder / "drafts")
-    to_remove = [space.scratch, space.drafts]
+    name = f"scm-{_digest([os.fsencode(folder.resolve())]).hex()}"
+    base = folder if elsewhere is None else elsewhere / name
+    space = Workspace(base / "shards", folder / "scratch", base / "shared", folder / "drafts")
+    shards, *to_remove = map(Folder, (space.shards, space.scratch, space.shared, space.drafts))
+    everything = [shards, *([] if elsewhere is None else [Folder(base)])]
     try:
-        for path in to_remove:
-            shutil.rmtree(path, ignore_errors=True)
-        for path in (space.shards, *to_remove):
-            path.mkdir(exist_ok=True)
+        for one in to_remove:
+            one.remove()
+        for one in (shards, *to_remove):
+            one.make()
         yield space
-        to_remove.append(space.shards)
+        to_remove += everything
     except OSError as error:
         if error.errno not in _DISK_FULL:
             raise
@@ -109,12 +122,12 @@ def workspace(folder: Path, output: Path) -> Iterator[Workspace]:
             "again: it goes on from the finished shards."
         ) from None
     except ScmError:
-        if len(list(space.shards.iterdir())) < _MIN_SHARDS_TO_KEEP:
-            to_remove.append(space.shards)
+        if shards.count() < _MIN_SHARDS_TO_KEEP:
+            to_remove += everything
         raise
     finally:
-        for path in to_remove:
-            shutil.rmtree(path, ignore_errors=True)
+        for one in to_remove:
+            one.remove()
         with suppress(OSError):
             (folder / "lock").unlink()
         lock.release()
@@ -129,25 +142,33 @@ class Checkpoints:
     So nothing stale is ever found, even where a file changed but kept its size and time.
     """
 
-    def __init__(self, folder: Path, job: Job) -> None:
+    def __init__(self, folder: Folder, job: Job | None) -> None:
+        """With no `job`, the folder is this run's alone."""
         self._folder = folder
-        about = [FORMAT_VERSION, versions(), job.filters, job.scorer.settings()]
+        about = job and [FORMAT_VERSION, versions(), job.filters, job.scorer.settings()]
         self._job = _digest([msgspec.json.encode(about)])
 
     def load_or_run(
         self, shard: Readable, run: Callable[[Readable], ShardResult]
-    ) -> tuple[ShardResult, bool]:
-        """Load the shard's result, or `run` and save it. Also say whether it was loaded."""
-        path = self._folder / f"{_digest([self._job, *shard.content()]).hex()}.shard"
-        saved = _load(path)
+    ) -> tuple[str, ShardResult, bool]:
+        """Load the shard's result, or `run` and save it. Also give its name, and say which."""
+        name = f"{_digest([self._job, *shard.content()]).hex()}.shard"
+        saved = _unpacked(self._folder.find(name) or b"")
         if saved:
-            return saved, True
+            return name, saved, True
         result = run(shard)
-        _save(result, path)
-        return result, False
+        self._folder.write(name, _packed(result))
+        return name, result, False
+
+    def load(self, name: str) -> ShardResult:
+        """A result that this run has saved or found."""
+        result = _unpacked(self._folder.read(name))
+        if result is None:
+            raise self._folder.lost()
+        return result
 
 
-def _save(result: ShardResult, path: Path) -> None:
+def _packed(result: ShardResult) -> list[Any]:
     header = msgspec.json.encode([result.numbered, result.tally])
     parts = [header + b" " * (-len(header) % 8)]  # Arrow expects aligned memory.
     for batch in (result.posts, result.scores):
@@ -155,13 +176,11 @@ def _save(result: ShardResult, path: Path) -> None:
         with pa.ipc.new_stream(sink, batch.schema) as writer:
             writer.write_batch(batch)
         parts.append(sink.getvalue())
-    with path.open("wb") as file:
-        file.writelines([_PREFIX.pack(_digest(parts), len(parts[0])), *parts])
+    return [_PREFIX.pack(_digest(parts), len(parts[0])), *parts]
 
 
-def _load(path: Path) -> ShardResult | None:
-    """None if the file is missing, or was left unfinished by a kill, a full disk or a power cut."""
-    data = path.read_bytes() if path.exists() else b""
+def _unpacked(data: bytes) -> ShardResult | None:
+    """None if the file is damaged, as a power cut may leave it."""
     body = memoryview(data)[_PREFIX.size :]
     checksum, length = _PREFIX.unpack_from(data) if body else (b"", 0)
     if checksum != _digest([body]):

@@ -19,7 +19,7 @@ import pyarrow as pa
 
 from scm_spacy.corpus.backends import Job
 from scm_spacy.corpus.documents import DocumentOptions
-from scm_spacy.corpus.inputs import Inputs, PostsInput
+from scm_spacy.corpus.inputs import Inputs, Piece, PostsInput
 from scm_spacy.corpus.options import PostOptions
 from scm_spacy.corpus.rows import kept_columns, warn_of_retweets
 from scm_spacy.corpus.runs import Execution, Run, Scored
@@ -350,8 +350,10 @@ class DetectionInputs(Inputs):
 
     replies: ReplyIndex | None = None
 
-    def shards(self, request: Request, on_cut_short: Callable[[str], None]) -> Iterator[Shard]:
-        for shard in self._whole_posts(request, on_cut_short):
+    def shards_of(
+        self, piece: Piece | None, request: Request, on_cut_short: Callable[[str], None]
+    ) -> Iterator[Shard]:
+        for shard in self._whole_posts(piece, request, on_cut_short):
             if self.replies is None:
                 yield shard
             else:

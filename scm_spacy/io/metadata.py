@@ -11,6 +11,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from io import TextIOWrapper
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -30,7 +31,7 @@ from scm_spacy.io.dates import (
     parse_dates,
     parse_years,
 )
-from scm_spacy.io.files import PathInput
+from scm_spacy.io.files import File, PathInput
 from scm_spacy.io.layout import FIELDS, FILE_KEYS, ID_KEYS, JOINED, KEY, Request
 from scm_spacy.io.posts import ColumnShard
 from scm_spacy.io.tables.base import column_listing, find_column, plain_name
@@ -60,7 +61,7 @@ class Metadata:
     def __init__(
         self,
         given: PathInput | pd.DataFrame,
-        files: Sequence[Path],
+        files: Sequence[File],
         *,
         key: str | None,
         id_column: str | None,
@@ -80,7 +81,8 @@ class Metadata:
         #: The names of its columns, apart from the key.
         self.columns = [name for name in table.header if name.strip() and name != self.key]
         self._by_id = self._index([whole_number(key) for key in self._keys])
-        self._inputs = files
+        # A Dask worker has another working folder.
+        self._inputs, self._working_folder = files, Path.cwd()
         self._by_path: dict[str, int] | None = None
         self._columns: dict[tuple[str, str], Strings] = {}
 
@@ -94,13 +96,26 @@ class Metadata:
         self._count_without_row = 0
         return replace(request, joined=tuple(self._table.header), key=self.key)
 
+    def notes(self) -> tuple[Any, ...]:
+        """What this pass has joined, for `add_notes`."""
+        return np.flatnonzero(self._used), self._files, self._without_row, self._count_without_row
+
+    def add_notes(self, notes: tuple[Any, ...]) -> None:
+        """Go on as if this had joined the next piece of the input, which a copy of it did."""
+        used, files, without_row, count = notes
+        self._used[used] = True
+        for row, name in files.items():
+            self._give(row, name)
+        self._without_row = list(dict.fromkeys(self._without_row + without_row))[:_NAMED]
+        self._count_without_row += count
+
     def row_of_file(self, file: str) -> int | None:
         """The row whose key is the end of the file's path, with or without the extension."""
         if self._by_path is None:
             self._by_path = self._index_paths()
         return self._row_among(self._by_path, file)
 
-    def sources_among(self, files: Sequence[Path]) -> list[Path]:
+    def sources_among(self, files: Sequence[File]) -> list[File]:
         """The CSV files that describe the text files, as this table does, and so hold no posts.
 
         Such a file has the key in its header, and its first row names one of the text files.
@@ -110,7 +125,7 @@ class Metadata:
         found = []
         for file in files if texts else ():
             if file.suffix.lower() in (".csv", ".tsv") and file.is_file():
-                with file.open(encoding="utf-8-sig", errors="replace") as lines:
+                with TextIOWrapper(file.open("rb"), "utf-8-sig", "replace") as lines:
                     header, row = (_CELL.findall(lines.readline(_LINE)) for _ in range(2))
                 is_naming = any(_path_parts(cell.strip())[-1] in names for cell in row)
                 if is_naming and self.key in map(str.strip, header):
@@ -217,7 +232,7 @@ class Metadata:
         return self._index(["/".join(parts[shared:]) for parts in paths])
 
     def _row_among(self, by_path: dict[str, int], file: str) -> int | None:
-        *folders, name = _path_parts(str(Path(file).absolute()))
+        *folders, name = _path_parts(str(self._working_folder / file))
         for depth in range(len(folders) + 1):
             keys = ["/".join([*folders[depth:], spelling]) for spelling in _spellings(name)]
             # `7` may be another file's row, so it counts only where `007` has none.
@@ -255,10 +270,13 @@ class Metadata:
         row = self._last_file[1]
         if row is None:
             return -1
+        self._give(row, name)
+        return row
+
+    def _give(self, row: int, name: str) -> None:
         if self._files.setdefault(row, name) != name:
             problem = f"{self._keys[row]!r} fits both {self._files[row]} and {name}"
             raise self._error(row, problem, "Give each a row, with its folder and its extension")
-        return row
 
     def _note_without_row(self, name: str) -> None:
         self._count_without_row += 1
@@ -313,7 +331,7 @@ class Metadata:
 
 
 def _key_position(
-    table: WholeTable, files: Sequence[Path], key: str | None, id_column: str | None
+    table: WholeTable, files: Sequence[File], key: str | None, id_column: str | None
 ) -> int:
     def named(names: Sequence[str]) -> list[int]:
         found = (find_column(table.name, table.header, name) for name in names)
@@ -337,7 +355,7 @@ def _key_position(
     return candidates[0]
 
 
-def _columns_that_name(table: WholeTable, files: Sequence[Path]) -> list[int]:
+def _columns_that_name(table: WholeTable, files: Sequence[File]) -> list[int]:
     """The columns that name the most files, if any does. A column of row numbers is no name."""
     names = {spelling for file in files for spelling in _spellings(_path_parts(file.name)[-1])}
     counts = [

@@ -33,10 +33,19 @@ RECORD = "run.json"
 FORMAT_VERSION = 1
 
 _FILE_ENDING = re.compile(r"(?i)\.(csv|tsv|txt|jsonl?|parquet|xlsx|spacy|html|png|svg|pdf)")
+_URL_AS_PATH = re.compile(r"[A-Za-z]\w+:/")
 _ROW_GROUP_BYTES = 16 << 20
 _ROW_GROUP_BATCHES = 512
 _FORMULA_STARTS = "=+-@\t\r"
 _SIGNED_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+
+
+def output_path(given: PathInput) -> Path:
+    """An output is moved into place whole, which takes a file system."""
+    path = user_path(given)
+    if _URL_AS_PATH.match(path.as_posix()):
+        raise ScmError("The output cannot be a URL. Give a path, and copy the result from there.")
+    return path
 
 
 @contextmanager
@@ -70,7 +79,7 @@ def refuse_to_replace(
         except (OSError, ValueError):  # It is no path, or one that its reader will refuse.
             continue
         for file in files:
-            output = existing.get(_identity(file))
+            output = existing.get(_identity(file)) if isinstance(file, Path) else None
             if output is not None:
                 among = "" if user_path(given) == file else f", as part of {given},"
                 raise ScmError(
@@ -87,7 +96,7 @@ def check_folder(
     Only what an earlier run of `command` wrote may be replaced. If that run's record lists its
     `outputs`, no other file counts as its own. `inputs` are as for `refuse_to_replace`.
     """
-    folder, names = user_path(output), list(names)
+    folder, names = output_path(output), list(names)
     if folder.is_file() or (_FILE_ENDING.fullmatch(folder.suffix) and not folder.is_dir()):
         raise ScmError(f"The output {output} names a file. Give a folder: several are written.")
     earlier = read_record(folder)

@@ -24,7 +24,7 @@ from scm_spacy.io.tables.base import Rows, Table, find_column, plain_name
 from scm_spacy.io.tables.delimited import Dialect, open_delimited, sniff
 from scm_spacy.io.tables.delimited_shards import DelimitedShard, cut
 from scm_spacy.io.tables.reading import open_binary_table
-from scm_spacy.io.text import HEAD_BYTES, as_text, blocks, split_lines, without_damaged
+from scm_spacy.io.text import HEAD_BYTES, Block, as_text, blocks, split_lines, without_damaged
 
 #: About a megabyte of one file, as plain data that any worker can `read` into posts.
 Shard = ColumnShard | DelimitedShard | JsonShard
@@ -63,7 +63,7 @@ def file_shards(
         if as_document and text.suffix == ".txt":
             yield from as_document(text, request)
     elif not is_document and is_json(text):
-        yield from _with_date_order(json_shards(text, request))
+        yield from _with_date_order(json_shards(text, request, stream.path))
     elif not is_document and (dialect := _dialect(text, request, by_line=not as_document)):
         yield from _delimited_shards(text, dialect, request)
     elif as_document:
@@ -77,10 +77,16 @@ def file_shards(
 def table_shards(table: Table, request: Request) -> Iterator[Shard]:
     """The shards of a table, with only the columns that the request needs."""
     layout, positions = _layout(table, request)
-    return _with_date_order(
-        ColumnShard.of_rows(table.name, layout, np.array(rows.lines, int), rows.columns, rows.tally)
-        for rows in table.read(positions)
-    )
+    return _with_date_order(rows_shard(table.name, layout, rows) for rows in table.read(positions))
+
+
+def rows_shard(file: str, layout: Layout, rows: Rows) -> ColumnShard:
+    return ColumnShard.of_rows(file, layout, np.array(rows.lines, int), rows.columns, rows.tally)
+
+
+def line_shard(file: str, layout: Layout, block: Block) -> ColumnShard:
+    """A shard of plain text that has a post on each line."""
+    return rows_shard(file, layout, _rows_of_lines(file, block))
 
 
 def _delimited_shards(text: Stream, dialect: Dialect, request: Request) -> Iterator[Shard]:
@@ -148,14 +154,15 @@ def _seems_to_have_columns(dialect: Dialect, has_header: bool) -> bool:
 
 def _lines_as_table(text: Stream) -> Table:
     """A post on each line. An empty line is an empty post, so that ids are line numbers."""
+    return Table(
+        text.name, ["text"], 0, lambda _: (_rows_of_lines(text.name, x) for x in blocks(text))
+    )
 
-    def read(_: object) -> Iterator[Rows]:
-        for block in blocks(text):
-            lines = split_lines(block.data.replace(b"\r\n", b"\n"))
-            numbered = without_damaged(text.name, enumerate(lines, block.line), block.tally)
-            yield Rows(list(numbered), [string_array(list(numbered.values()))], block.tally)
 
-    return Table(text.name, ["text"], 0, read)
+def _rows_of_lines(file: str, block: Block) -> Rows:
+    lines = split_lines(block.data.replace(b"\r\n", b"\n"))
+    numbered = without_damaged(file, enumerate(lines, block.line), block.tally)
+    return Rows(list(numbered), [string_array(list(numbered.values()))], block.tally)
 
 
 def _with_date_order(shards: Iterator[Shard]) -> Iterator[Shard]:

@@ -24,6 +24,7 @@ from typing import IO, Any, TypeVar
 from isal import igzip_lib
 
 from scm_spacy.errors import ScmError
+from scm_spacy.io.urls import Url
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -60,7 +61,10 @@ class Stream:
     """
 
     def __init__(
-        self, name: str, chunks: Iterable[bytes] | Callable[[int], bytes], path: Path | None = None
+        self,
+        name: str,
+        chunks: Iterable[bytes] | Callable[[int], bytes],
+        path: Path | Url | None = None,
     ) -> None:
         # A file's name need not be UTF-8, but the reports that quote it are.
         self.name = name.encode(errors="backslashreplace").decode()
@@ -69,6 +73,9 @@ class Stream:
         self.bytes_read = 0
         #: The share of the file that has been read, if a reader went through `seekable`.
         self.share_read: float | None = None
+        #: Once `as_text` has found that the text may be its bytes as they are: how many come
+        #: before it, and whether it is known to be UTF-8.
+        self.plain_text: tuple[int, bool] | None = None
         if callable(chunks):
             self._next_chunk = chunks
         else:

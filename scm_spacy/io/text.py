@@ -54,6 +54,8 @@ def as_text(stream: Stream, encoding: str | None = None, *, has_option: bool = F
     _refuse_binary(stream.name, head[:4096])
     if _ends_lines_with_returns(head, stream.suffix):
         stream = Stream(stream.name, _with_line_feeds(stream))
+    elif not wide:
+        stream.plain_text = stream.bytes_read, is_utf8
     return stream if is_utf8 else Stream(stream.name, _Decoder(stream, encoding, has_option).read)
 
 
@@ -102,23 +104,35 @@ def _wide_encoding(head: bytes) -> str | None:
     return _ranking(head, _WIDE)[0]["encoding"] if b"\0" in head else None
 
 
+class EncodingWatch:
+    """Passes bytes on. The first beyond ASCII, however late it comes, shows if they are UTF-8."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+        self.is_utf8: bool | None = None
+
+    def read(self, size: int) -> bytes:
+        data = self._stream.read(size)
+        if self.is_utf8 is None and not data.isascii():
+            self.is_utf8 = _is_mostly_utf8(data + self._stream.peek(HEAD_BYTES))
+        return data
+
+
 class _Decoder:
-    """Passes ASCII on, and settles the encoding at the first other byte, however late it comes."""
+    """Passes ASCII and UTF-8 on, and decodes what turns out to be neither."""
 
     def __init__(self, stream: Stream, encoding: str | None, has_option: bool) -> None:
         self._stream, self._encoding, self._has_option = stream, encoding, has_option
-        self._is_settled = False
+        self._watch = EncodingWatch(stream)
         #: The rest of the file, once it has turned out not to be UTF-8.
         self._decoded: Iterator[bytes] | None = None
 
     def read(self, size: int) -> bytes:
-        data = next(self._decoded, b"") if self._decoded else self._stream.read(size)
-        if not (self._is_settled or data.isascii()):
-            self._is_settled = True
-            if not _is_mostly_utf8(data + self._stream.peek(HEAD_BYTES)):
-                decode = self._as_named if self._encoding else self._as_windows_1252
-                self._decoded = filter(None, decode(chain([data], self._stream)))
-                return self.read(size)
+        data = next(self._decoded, b"") if self._decoded else self._watch.read(size)
+        if self._watch.is_utf8 is False and not self._decoded:
+            decode = self._as_named if self._encoding else self._as_windows_1252
+            self._decoded = filter(None, decode(chain([data], self._stream)))
+            return self.read(size)
         if not data and self._stream.cut_short:
             raise EOFError
         return data
@@ -188,14 +202,14 @@ def _ranking(data: bytes, encodings: list[str]) -> list[Any]:
     )
 
 
-def _past_ascii(data: bytes) -> bytes:
+def _past_ascii(data: bytes, before: int = 100) -> bytes:
     """The data from shortly before its first byte beyond ASCII."""
-    return data[max(next(_BEYOND_ASCII.finditer(data)).start() - 100, 0) :]
+    return data[max(next(_BEYOND_ASCII.finditer(data)).start() - before, 0) :]
 
 
 def _is_mostly_utf8(data: bytes) -> bool:
     """Whether most characters beyond ASCII are sound. chardet rules UTF-8 out at one bad byte."""
-    data = _past_ascii(data)[:HEAD_BYTES]
+    data = _past_ascii(data, 0)[:HEAD_BYTES]
     sound, everything = len(data.decode(errors="ignore")), len(data.decode(errors="replace"))
     return sound - len(data.decode("ascii", "ignore")) >= everything - sound
 
@@ -224,17 +238,32 @@ class Block:
     origins: list[int] | None = None
     #: The bytes of a line that was too long, and so is not in `data`.
     dropped: int = 0
+    #: If `blocks` cut it and it is unchanged, the `block_bytes` that it was cut by.
+    usual_size: int = 0
 
     def line_numbers(self) -> Array:
         return np.array(self.origins) if self.origins else self.line + np.arange(self.count)
 
 
-def blocks(text: Stream, block_bytes: int = BLOCK_BYTES, line: int = 1) -> Iterator[Block]:
-    """Split text, from `line` on, at line ends. A line that is too long or cut off is rejected."""
+def stride(block_bytes: int) -> int:
+    """`blocks` cuts at the last line end before each multiple of this."""
+    return block_bytes + block_bytes // 32
+
+
+def blocks(
+    text: Stream, block_bytes: int = BLOCK_BYTES, line: int = 1, offset: int = 0
+) -> Iterator[Block]:
+    """Split text at line ends. A line that is too long, or was cut off, is rejected.
+
+    `text` may be the rest of a longer one, from `line` and `offset` on. If a block of that one
+    starts there, the blocks are the same.
+    """
     # The pieces of the line that is still open, and its size so far.
     held: list[bytes] = []
     size = 0
-    for chunk in iter(lambda: text.read(block_bytes), b""):
+    for chunk, tail in _strides(text, block_bytes, offset):
+        if b"\n" not in chunk:
+            chunk, tail = chunk + tail, b""
         line_end = chunk.find(b"\n")
         size += len(chunk) if line_end < 0 else line_end
         if size > MAX_RECORD_BYTES:
@@ -246,15 +275,12 @@ def blocks(text: Stream, block_bytes: int = BLOCK_BYTES, line: int = 1) -> Itera
         if line_end < 0:
             held.append(chunk)
             continue
-        # The block ends in a short further piece, so that the long one is copied only once, by
-        # a join that leaves the GIL to the workers.
-        tail = text.read(block_bytes // 32)
         if b"\n" not in tail:
             chunk, tail = b"", chunk + tail
         end = tail.rfind(b"\n") + 1
         for block in _divided(line, b"".join([*held, chunk, tail[:end]])):
             line += block.count
-            yield block
+            yield replace(block, usual_size=block_bytes)
         held, size = [tail[end:]], len(tail) - end
     if size > MAX_RECORD_BYTES:
         yield _rejected(text, line, "too_large", TOO_LARGE, held[0])
@@ -262,7 +288,19 @@ def blocks(text: Stream, block_bytes: int = BLOCK_BYTES, line: int = 1) -> Itera
         message = "the file breaks off inside this record. Download or copy it again."
         yield _rejected(text, line, "cut_off", message, b"".join(held))
     elif last := b"".join(held).removesuffix(b"\x1a"):  # DOS marks the end of a file so.
-        yield Block(line, 1, last + b"\n", Tally())
+        yield Block(line, 1, last + b"\n", Tally(), usual_size=block_bytes)
+
+
+def _strides(text: Stream, block_bytes: int, offset: int) -> Iterator[tuple[bytes, bytes]]:
+    """Each comes as a long piece and a short one, in which its block ends.
+
+    So the long one is copied only once, by a join that leaves the GIL to the workers.
+    """
+    step = stride(block_bytes)
+    if offset % step:
+        yield text.read(-offset % step), b""
+    while chunk := text.read(block_bytes):
+        yield chunk, text.read(step - block_bytes)
 
 
 def _divided(line: int, data: bytes) -> Iterator[Block]:

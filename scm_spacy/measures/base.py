@@ -273,10 +273,11 @@ class Measure(ABC):
         """For a share: each passage's probability, and the start and end of what was flagged."""
         raise NotImplementedError
 
-    def observe(self, ratios: Ratios) -> None:  # noqa: B027
-        """See each batch's results, in input order and in the process that runs the study."""
+    def observe(self, ratios: Ratios) -> dict[Hashable, Any]:
+        """Note something of a batch's results. `check` gets the run's first value of each key."""
+        return {}
 
-    def check(self, posts: int, counts: Array) -> None:
+    def check(self, posts: int, counts: Array, observed: Mapping[Hashable, Any]) -> None:
         """Warn or stop at the end, given the number of posts and the sums of their counts."""
         if posts and not (self.own_counts or counts.any()):
             warn(f"No post has a value for {self.name}.")

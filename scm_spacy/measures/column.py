@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -35,8 +35,6 @@ class ColumnMeasure(Measure):
 
     def __init__(self, columns: Sequence[str]) -> None:
         self.dimensions = self.columns = columns
-        #: For each column, the first number that was seen in each notation.
-        self._examples: list[dict[int, float]] = [{} for _ in columns]
 
     def measure(self, passages: Passages) -> Ratios:
         posts = passages.scanned.posts
@@ -49,18 +47,19 @@ class ColumnMeasure(Measure):
         ratios = ratios_of(np.where(blank, np.nan, numbers))
         return ratios._replace(details=(first, notations.ravel()))
 
-    def observe(self, ratios: Ratios) -> None:
+    def observe(self, ratios: Ratios) -> dict[Hashable, Any]:
+        """For each column and notation, the first number that is written so."""
         assert ratios.details is not None
         notations = ratios.details[1].reshape(ratios.numerators.shape)
-        for examples, numbers, kinds in zip(
-            self._examples, ratios.numerators.T, notations.T, strict=True
-        ):
-            for kind in np.flatnonzero(np.bincount(kinds)).tolist():
-                examples.setdefault(kind, numbers[np.argmax(kinds == kind)])
+        return {
+            (dimension, kind): ratios.numerators[np.argmax(kinds == kind), dimension]
+            for dimension, kinds in enumerate(notations.T)
+            for kind in np.flatnonzero(np.bincount(kinds)).tolist()
+        }
 
-    def check(self, posts: int, counts: Array) -> None:
+    def check(self, posts: int, counts: Array, observed: Mapping[Any, Any]) -> None:
         for dimension, name in enumerate(self.columns):
-            examples = self._examples[dimension]
+            examples = {kind: x for (own, kind), x in observed.items() if own == dimension}
             doubt = examples.get(_DOUBTFUL, examples.get(_LIKE_THOUSANDS))
             unproven = _DOUBTFUL in examples and _POINT not in examples
             if doubt is not None and (unproven or _COMMA in examples):

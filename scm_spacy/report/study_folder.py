@@ -1,10 +1,16 @@
 """The folder that a study writes: its tables, its figures, and its report."""
 
 import re
+import threading
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
+from scm_spacy.corpus.backends import Backend
+from scm_spacy.corpus.scratch import Scratch
 from scm_spacy.io.outputs import read_record
 from scm_spacy.io.tables.frames import write_csv
 from scm_spacy.measures.base import Measure
@@ -44,6 +50,10 @@ OF_RATINGS = (
     *(f"{table}.csv" for table in _CORRECTED + _POOLED_CORRECTED),
     *figure_files("corrected", "rating_agreement"),
 )
+#: The tables that a worker sends back with the folder, since they are nearly always looked at.
+_SENT_BACK = ("scores", "means", "corrected")
+# Matplotlib's settings are the whole process's, and a worker may serve several studies.
+_drawing = threading.Lock()
 _PREFIXED = re.compile(rf"{PREFIX}_({'|'.join(_OF_A_PLANE)})\.({'|'.join(FORMATS)})")
 
 
@@ -63,9 +73,29 @@ def study_files(
     return [*dict.fromkeys(names), "report.html", REJECTS]
 
 
-def write_folder(study: Study, dimensions: list[str], folder: Path) -> None:
+def write_folder(study: Study, dimensions: list[str], folder: Path, backend: Backend) -> None:
     """`dimensions` are the one or two that figures show. On a plane the first runs upward."""
+    if not backend.is_remote:
+        _write(study, dimensions, folder)
+        return
+    names, tables = backend.call(partial(_write_elsewhere, backend.scratch, dimensions), study)
+    vars(study).update(tables)
+    for name in names:
+        backend.scratch.move_out(name, folder / name)
 
+
+def _write_elsewhere(
+    scratch: Scratch, dimensions: list[str], study: Study
+) -> tuple[list[str], dict[str, Any]]:
+    with _drawing, TemporaryDirectory() as folder:
+        _write(study, dimensions, Path(folder))
+        files = sorted(Path(folder).iterdir())
+        for file in files:
+            scratch.move_in(file, file.name)
+    return [file.name for file in files], {name: getattr(study, name) for name in _SENT_BACK}
+
+
+def _write(study: Study, dimensions: list[str], folder: Path) -> None:
     def write_tables(names: Iterable[str]) -> None:
         for name in names:
             table = getattr(study, name)

@@ -27,6 +27,11 @@ class KeyedSums:
     def __len__(self) -> int:
         return self._size
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the spare rows, and without the hash table, which `add` makes again."""
+        keys, sums = self._keys[: self._size], self._sums[: self._size]
+        return vars(self) | {"_keys": keys, "_sums": sums, "_slots": self._slots[:0]}
+
     def add(self, keys: Array, values: Array, rows: Array) -> None:
         """Add `values[rows[i]]` to the sum of `keys[i]`."""
         values, start = np.ascontiguousarray(values), 0
@@ -38,6 +43,14 @@ class KeyedSums:
             table = (self._keys, self._sums, self._slots)
             self._size, done, peak = _add(new, values, sources, *table, self._size, safe)
             start, self._peak = start + done, max(self._peak, peak)
+
+    def merge(self, other: "KeyedSums", groups: Array, span: int) -> None:
+        """Add another's sums, whose keys are `group * span + rest`. `groups` has their new ones."""
+        keys, sums = other.items()
+        for start in range(0, len(keys), _STEP):
+            own = regrouped(keys[start : start + _STEP], groups, span)
+            values = sums[start : start + _STEP].astype(np.promote_types(sums.dtype, np.int32))
+            self.add(own, values, np.arange(len(own)))
 
     def items(self) -> tuple[Array, Array]:
         """The keys, in the order they came, and their sums. Nothing may be added afterwards."""
@@ -54,6 +67,7 @@ class KeyedSums:
 
     def _reserve(self, needed: int) -> None:
         if needed > len(self._keys):
+            self._keys, self._sums = _own(self._keys), _own(self._sums)
             # Resizing in place spares holding the old and the new array at once.
             self._keys.resize(needed + needed // 16, refcheck=False)
             self._sums.resize((len(self._keys), self._sums.shape[1]), refcheck=False)
@@ -72,13 +86,29 @@ class DenseSums:
         """Add `values[rows[i]]` to the sum of `keys[i]`."""
         needed = int(keys.max(initial=-1)) + 1
         if needed > len(self._sums):
+            self._sums = _own(self._sums)
             self._sums.resize((needed + needed // 16, self._sums.shape[1]), refcheck=False)
         _add_dense(keys, np.ascontiguousarray(values), rows, self._sums)
 
+    def merge(self, other: "DenseSums", keys: Array) -> None:
+        """Add another's sums. `keys` has the new key of each."""
+        self.add(keys, other.first(len(keys)), np.arange(len(keys)))
+
     def first(self, size: int) -> Array:
         """The sums of the keys below `size`. Nothing may be added afterwards."""
+        self._sums = _own(self._sums)
         self._sums.resize((size, self._sums.shape[1]), refcheck=False)
         return self._sums
+
+
+def regrouped(keys: Array, groups: Array, span: int) -> Array:
+    """Keys of the form `group * span + rest`, with the new number of each group."""
+    return np.asarray(keys + ((groups - np.arange(len(groups))) * span)[keys // span])
+
+
+def _own(array: Array) -> Array:
+    """An array that was unpickled cannot be resized."""
+    return np.require(array, requirements="O")
 
 
 def sum_by(keys: Array, values: Array, size: int) -> Array:

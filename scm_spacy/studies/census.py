@@ -1,12 +1,12 @@
 """Who wrote a study's posts, and in what language; and the warnings that follow from it."""
 
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from scm_spacy.arrays import Array
-from scm_spacy.corpus.spill import Spill
+from scm_spacy.corpus.scratch import joined, records_of
 from scm_spacy.errors import listing, warn
 from scm_spacy.io.arrow import numbers_of
 from scm_spacy.io.posts import RETWEET
@@ -29,14 +29,44 @@ _TOP_AUTHORS = 5
 _FEWEST_POSTS_TO_WARN = 20
 # A corpus of some size in which this share of posts mention a target was searched for them.
 _SEARCHED_SHARE, _SEARCHED_POSTS = 0.9, 500
-_AUTHORSHIP = np.dtype([("author", "<u8"), ("group", "<u4")])
+AUTHORSHIP = np.dtype([("author", "<u8"), ("group", "<u4")])
+
+
+class Authors(NamedTuple):
+    """The exact counts of some authors, each with all their posts."""
+
+    #: The distinct authors of each group, and of each slot in any cell.
+    by_group: Array
+    by_slot: Array
+    #: For each target, the number of posts by each of its most active authors, in rising order.
+    most: Array
+
+    @classmethod
+    def of(cls, hashes: Array, groups: Array, cells: int, slots: int) -> "Authors":
+        """`hashes` and `groups` have the author and the group of each use."""
+        (authors, distinct), size = pd.factorize(np.ascontiguousarray(hashes)), cells * slots
+        by_group = np.bincount(pd.unique(authors * size + groups) % max(size, 1), minlength=size)
+        named = np.flatnonzero(groups % slots)
+        pairs = groups[named] % slots * len(distinct) + authors[named]
+        pairs, posts = np.unique(pairs, return_counts=True)
+        first = np.searchsorted(pairs, np.arange(slots + 1) * len(distinct))
+        by_slot, most = np.diff(first), np.zeros((slots, _TOP_AUTHORS), np.int64)
+        for slot in np.flatnonzero(by_slot):
+            own = np.append(most[slot], posts[first[slot] : first[slot + 1]])
+            most[slot] = np.sort(own)[-_TOP_AUTHORS:]
+        by_slot[0] = len(distinct)
+        return cls(by_group, by_slot, most)
+
+    def joined(self, others: "Authors") -> "Authors":
+        most = np.sort(np.hstack([self.most, others.most]))[:, -_TOP_AUTHORS:]
+        return Authors(self.by_group + others.by_group, self.by_slot + others.by_slot, most)
 
 
 class AuthorCensus:
-    """Counts distinct authors exactly. They wait on disk, so that memory stays flat."""
+    """Notes the author of each use, so that `Authors` can count them a part at a time."""
 
-    def __init__(self, slots: int, folder: Path) -> None:
-        self._records = Spill(folder / "authors", _AUTHORSHIP, "author")
+    def __init__(self, slots: int) -> None:
+        self._records: list[Array] = []
         self._retweets = np.zeros(slots, np.int64)
         self._anonymous = self._mentioning = 0
 
@@ -44,36 +74,24 @@ class AuthorCensus:
         posts, slots = batch.posts, batch.slots
         authors = numbers_of(batch.scored.scores["author"], np.uint64)[posts]
         known = authors != 0
-        self._records.add(author=authors[known], group=batch.groups[known])
+        self._records.append(
+            records_of(AUTHORSHIP, author=authors[known], group=batch.groups[known])
+        )
         np.add.at(self._retweets, slots[batch.scored.flags[posts] & RETWEET != 0], 1)
         self._anonymous += int(np.count_nonzero(~known & (slots == 0)))
         self._mentioning += int(np.count_nonzero(np.bincount(posts[slots > 0])))
 
-    def finish(self, groups: Groups, renumbered: Array, unit: str) -> tuple[Array, Array]:
-        """Warn of any imbalance. Return the authors of each group, and of each slot in any cell."""
-        slots = groups.slots
-        by_group, by_slot = np.zeros(len(groups), np.int64), np.zeros(slots, np.int64)
-        # For each target, the number of posts by each of its most active authors.
-        most = np.zeros((slots, _TOP_AUTHORS), np.int64)
-        # All the records of one author are in one part.
-        for records in self._records.parts():
-            authors, distinct = pd.factorize(records["author"])
-            group = renumbered[records["group"]]
-            np.add.at(by_group, pd.unique(authors * len(groups) + group) % len(groups), 1)
-            by_slot[0] += len(distinct)
-            named = np.flatnonzero(group % slots)
-            pairs = authors[named] * slots + group[named] % slots
-            pairs, posts = np.unique(pairs, return_counts=True)
-            targets = pairs % slots
-            np.add.at(by_slot, targets, 1)
-            rising = posts > most[targets, 0]
-            for target in np.unique(targets[rising]):
-                candidates = np.append(most[target], posts[rising & (targets == target)])
-                most[target] = np.sort(candidates)[-_TOP_AUTHORS:]
-        self._warn(groups, most.sum(axis=1), unit)
-        return by_group, by_slot
+    def take_records(self) -> Array:
+        records, self._records = self._records, []
+        return joined(records, AUTHORSHIP)
 
-    def _warn(self, groups: Groups, by_top_authors: Array, unit: str) -> None:
+    def merge(self, later: "AuthorCensus", _: Array) -> None:
+        self._retweets += later._retweets
+        self._anonymous += later._anonymous
+        self._mentioning += later._mentioning
+
+    def warn(self, groups: Groups, authors: Authors, unit: str) -> None:
+        """Warn of any imbalance."""
         posts = groups.by_cell(groups.posts).sum(axis=0)
         large = posts >= _FEWEST_POSTS_TO_WARN
         warnings = {
@@ -82,7 +100,7 @@ class AuthorCensus:
                 large & (2 * self._retweets > posts)
             ),
             f"{_TOP_AUTHORS} authors or fewer wrote most of the {unit}s on {{}}, so the scores "
-            "speak mainly of them.": large & (2 * by_top_authors > posts),
+            "speak mainly of them.": large & (2 * authors.most.sum(axis=1) > posts),
         }
         for message, applies in warnings.items():
             names = [name for slot, name in enumerate(groups.targets) if slot and applies[slot]]
@@ -113,6 +131,9 @@ class LanguageCensus:
         words = self._measure.words(batch.ratios[0])
         keys = batch.groups * len(language_names()) + languages
         self._words.add(keys, words[:, None], batch.passages(self._measure))
+
+    def merge(self, later: "LanguageCensus", groups: Array) -> None:
+        self._words.merge(later._words, groups, len(language_names()))
 
     def check(self, totals: Totals, renumbered: Array, min_coverage: float, unit: str) -> None:
         """Stop if the lexicon does not fit all the posts, or those of a cell or of a target."""

@@ -89,6 +89,10 @@ class Correlations:
                 terms = np.column_stack([np.ones_like(x), x, y, x * x, y * y, x * y])
                 np.add.at(self._sums[name], targets[both], terms[both])
 
+    def merge(self, later: "Correlations", _: Array) -> None:
+        for name, sums in later._sums.items():
+            self._sums[name] += sums
+
     def of(self, dimension: str) -> tuple[Array, Array]:
         """For each target, the number of passages that have both scores, and Pearson's r."""
         n = self._sums[dimension][:, 0]

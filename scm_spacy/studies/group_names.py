@@ -18,6 +18,7 @@ from scm_spacy.corpus.inputs import Inputs
 from scm_spacy.corpus.options import PostOptions
 from scm_spacy.errors import warn
 from scm_spacy.io.cells import to_boolean
+from scm_spacy.io.files import File
 from scm_spacy.io.layout import Request
 from scm_spacy.io.posts import Posts
 from scm_spacy.matching.terms import read_terms
@@ -43,7 +44,7 @@ class _Columns:
 
 
 def read_group_names(
-    inputs: Inputs, request: Request, reading: PostOptions, by: Sequence[str]
+    inputs: Inputs, request: Request, reading: PostOptions, by: Sequence[str], scratch: File | None
 ) -> tuple[str, ...]:
     """The terms to leave out, in order: each value of the `by` columns, and its plural in `s`."""
     values: dict[str, set[str]] = {x: set() for x in by if x.lower() not in TIME_COLUMNS}
@@ -55,7 +56,7 @@ def read_group_names(
             "word. To leave them out, give a file, or list them for --stop-words."
         )
         return ()
-    with first_pass(inputs, request, reading, _Columns(list(values))) as batches:
+    with first_pass(inputs, request, reading, _Columns(list(values)), scratch) as batches:
         for scored in batches:
             for name, seen in values.items():
                 if len(seen) <= _MOST_VALUES:

@@ -12,7 +12,7 @@ from scm_spacy.corpus.inputs import PostsInput
 from scm_spacy.corpus.options import PostOptions
 from scm_spacy.corpus.runs import Execution, Run
 from scm_spacy.errors import ScmError, listing, warn
-from scm_spacy.io.files import PathInput, user_path, without_folders
+from scm_spacy.io.files import File, PathInput, user_path, without_folders
 from scm_spacy.io.layout import COLUMN_PREFIX, Request
 from scm_spacy.keywords import as_list, pick
 from scm_spacy.lexicon.languages import Language, rules_of
@@ -168,10 +168,12 @@ class Preparation:
         self._carried = Carried(columns, ids=True, texts=texts, all_texts=all_texts)
         self.scorer = self._scorer()
 
-    def read_group_names(self) -> None:
+    def read_group_names(self, scratch: File | None = None) -> None:
         """With no targets, take a first pass for the values of `by`, which are not to be scored."""
         if not (self.design.targets or self.design.keep_targets):
-            names = read_group_names(self._inputs, self._request(), self.reading, self.design.by)
+            names = read_group_names(
+                self._inputs, self._request(), self.reading, self.design.by, scratch
+            )
             self.design = replace(self.design, group_names=names)
             self.lexicon = self._lexicon_measure()
             self.scorer = self._scorer()

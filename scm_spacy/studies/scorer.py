@@ -5,7 +5,7 @@ filtered. `StudyScorer` packs it, and `Batch.unpack` undoes that.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
@@ -234,12 +234,7 @@ class Batch:
             self.scored.scores, design.by + design.covariates, self.posts, cells
         )
         if len(cells) > known:
-            check_strata(design.covariates, {x[len(design.by) :] for x in cells}, MAX_STRATA)
-        if len(cells) > MAX_SPLIT_CELLS:
-            raise ScmError(
-                f"--by and --adjust make over {MAX_SPLIT_CELLS:,} combinations of values. Use "
-                "fewer columns or coarser ones, such as month for day."
-            )
+            check_split(design, cells)
         return replace(self, groups=numbers * scorer.slots + self.slots)
 
     def passages(self, measure: Measure) -> Array:
@@ -249,6 +244,16 @@ class Batch:
         if not measure.reads_posts:
             return self.targeted
         return np.where(self.targeted < 0, self.posts, len(self.scored.scores) + self.targeted)
+
+
+def check_split(design: Design, cells: Collection[Cell]) -> None:
+    """Stop if the covariates split the cells into too many."""
+    check_strata(design.covariates, {x[len(design.by) :] for x in cells}, MAX_STRATA)
+    if len(cells) > MAX_SPLIT_CELLS:
+        raise ScmError(
+            f"--by and --adjust make over {MAX_SPLIT_CELLS:,} combinations of values. Use "
+            "fewer columns or coarser ones, such as month for day."
+        )
 
 
 def _pack(measure: Measure, ratios: Ratios, first_target: Array) -> dict[str, pa.Array]:

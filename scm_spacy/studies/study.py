@@ -1,23 +1,13 @@
-"""A co-term study: one pass over the posts, and the tables that come of it."""
+"""A co-term study's result: the tables that come of its evidence."""
 
-from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import copy_context
-from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from scm_spacy.arrays import Array
-from scm_spacy.corpus.copies import clustered
-from scm_spacy.corpus.runs import Run
 from scm_spacy.errors import listing
 from scm_spacy.measures.base import Measure
-from scm_spacy.measures.lexicon import LexiconMeasure
-from scm_spacy.studies.census import AuthorCensus, LanguageCensus
 from scm_spacy.studies.comparisons import (
     change_table,
     contrast_table,
@@ -27,126 +17,14 @@ from scm_spacy.studies.comparisons import (
 from scm_spacy.studies.correction import agreement
 from scm_spacy.studies.correction.collection import Collected
 from scm_spacy.studies.correction.tables import CorrectedTables, corrected_differences
-from scm_spacy.studies.design import Cell, Design, check_strata
 from scm_spacy.studies.difference_words import difference_words_table
-from scm_spacy.studies.disagreements import Correlations, disagreement_table
-from scm_spacy.studies.evidence.examples import Examples
-from scm_spacy.studies.evidence.extremes import Extremes
-from scm_spacy.studies.evidence.mentions import MentionCounts
+from scm_spacy.studies.disagreements import disagreement_table
 from scm_spacy.studies.evidence.sample import Sample
-from scm_spacy.studies.scorer import MAIN, Batch, StudyScorer
+from scm_spacy.studies.gathering import Evidence
+from scm_spacy.studies.scorer import MAIN
 from scm_spacy.studies.tables import score_table
-from scm_spacy.studies.totals import Accumulator, Totals
-from scm_spacy.studies.word_shifts import TermCounter, TermCounts, words_table
-
-_BATCHES_AHEAD = 4
-#: A covariate with more values than this, and than half the posts, is an id or a measurement.
-_FEW_STRATA = 20
-_NO_WORDS = "the words behind the differences are not listed"
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """All that one pass over the posts leaves behind."""
-
-    design: Design
-    #: For each measure, its totals under each variant.
-    totals: list[dict[str, Totals]]
-    terms: TermCounts
-    examples: Examples
-    extremes: Extremes
-    correlations: Correlations
-    mentions: MentionCounts
-    sample: Sample
-    #: Distinct authors in each group, and in each slot over all cells.
-    authors: Array
-    pooled_authors: Array
-    #: The terms of the finest cells, which with `adjust` are split by stratum.
-    finest_terms: TermCounts
-
-
-class _SplitCounter:
-    """Adds up a study's sums and terms a second time, with each cell split by the covariates."""
-
-    def __init__(self, scorer: StudyScorer, lexicon: LexiconMeasure) -> None:
-        self._scorer, self._cells, self._sums = scorer, dict[Cell, int](), Accumulator(scorer)
-        self._terms = TermCounter(lexicon, scorer.slots, len(scorer.design.targets), _NO_WORDS)
-
-    def add(self, batch: Batch) -> None:
-        _add(batch.split(self._scorer, self._cells), self._sums, self._terms)
-
-    def finish(self) -> tuple[list[Totals], TermCounts]:
-        design = self._scorer.design
-        totals, renumbered = self._sums.finish(design.by + design.covariates, list(self._cells))
-        posts = totals[0].groups.posts[:: self._scorer.slots].sum()
-        strata = {cell[len(design.by) :] for cell in self._cells}
-        check_strata(design.covariates, strata, max(_FEW_STRATA, posts / 2))
-        return totals, self._terms.finish(renumbered)
-
-
-def gather(
-    run: Run,
-    scorer: StudyScorer,
-    lexicon: LexiconMeasure,
-    scratch: Path,
-    writers: Sequence[Any] = (),
-) -> Evidence:
-    """Carry out the run of a scorer whose main measure is `lexicon`, and add up its results.
-
-    Each of the `writers` is given every batch too, in input order.
-    """
-    design = scorer.design
-    cells: dict[Cell, int] = {} if design.by else {(): 0}
-    if_pooled = f"the words table pools them, and {_NO_WORDS}" if design.targets else _NO_WORDS
-    sums = Accumulator(scorer)
-    terms = TermCounter(lexicon, scorer.slots, len(design.targets), if_pooled)
-    split = _SplitCounter(scorer, lexicon) if design.covariates else None
-    authors, languages = AuthorCensus(scorer.slots, scratch), LanguageCensus(lexicon)
-    examples, extremes = Examples(scorer, lexicon), Extremes(scorer)
-    correlations, mentions = Correlations(scorer), MentionCounts(design)
-    read_closely = examples, extremes, correlations, mentions, Sample(scorer, lexicon)
-    # The workers have ended before the first batch comes, so a second thread takes half the work.
-    with ThreadPoolExecutor(1) as other:
-        waiting: deque[Future[None]] = deque()
-        for scored, clusters in clustered(run, scratch):
-            if clusters.repeat.all():
-                continue
-            batch = Batch.unpack(scorer, scored, clusters, cells)
-            # The context goes along, so that a warning reaches the record of the run.
-            waiting.append(other.submit(copy_context().run, _add, batch, sums, terms))
-            _add(batch, authors, languages, *read_closely, *writers)
-            if split:
-                split.add(batch)
-            if len(waiting) > _BATCHES_AHEAD:
-                waiting.popleft().result()
-        for future in waiting:
-            future.result()
-        totals, renumbered = sums.finish(design.by, list(cells))
-        totals, split_terms = [replace(x, adjust=design.adjust) for x in totals], None
-        if split:
-            finer, split_terms = split.finish()
-            totals = [replace(x, finer=y) for x, y in zip(totals, finer, strict=True)]
-        groups, in_order = totals[0].groups, iter(totals)
-        term_counts = other.submit(terms.finish, renumbered)
-        languages.check(totals[0], renumbered, design.min_coverage, run.unit)
-        for measure in (variants[MAIN] for variants in scorer.variants):
-            if measure.english_only:
-                languages.check_english(measure, groups, renumbered, run.unit)
-        counted = authors.finish(groups, renumbered, run.unit)
-
-    by_measure = [{name: next(in_order) for name in variants} for variants in scorer.variants]
-    for main in (variants[MAIN] for variants in by_measure):
-        baselines = main.counts[:: groups.slots]
-        read = baselines if baselines.any() else main.counts
-        main.measure.check(int(groups.posts[:: groups.slots].sum()), read.sum(axis=0))
-    mentions.warn()
-    by_cell = term_counts.result()
-    return Evidence(design, by_measure, by_cell, *read_closely, *counted, split_terms or by_cell)
-
-
-def _add(batch: Batch, *counters: Any) -> None:
-    for counter in counters:
-        counter.add(batch)
+from scm_spacy.studies.totals import Totals
+from scm_spacy.studies.word_shifts import words_table
 
 
 class Study:
@@ -253,9 +131,7 @@ class Study:
     @cached_property
     def examples(self) -> pd.DataFrame | None:
         """The `text` of some posts for each top `term`. None without `examples` and targets."""
-        if not (self._evidence.design.examples and self._evidence.design.targets):
-            return None
-        return self._evidence.examples.table(self.overall_words)
+        return self._evidence.examples.table() if self._evidence.examples else None
 
     @cached_property
     def concordance(self) -> pd.DataFrame | None:

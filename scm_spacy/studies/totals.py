@@ -3,9 +3,10 @@
 They are all that the tests need. Their size depends on the design, and not on the corpus.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from scm_spacy.stats.jackknife import (
     Fractions,
     Side,
 )
-from scm_spacy.stats.sums import DenseSums, KeyedSums, sorting_order, sum_by
+from scm_spacy.stats.sums import DenseSums, KeyedSums, regrouped, sorting_order, sum_by
 from scm_spacy.stats.trends import trends
 from scm_spacy.studies.design import ALL, Cell, ordered_cells
 from scm_spacy.studies.scorer import Batch, StudyScorer
@@ -226,6 +227,7 @@ class Accumulator:
     def __init__(self, scorer: StudyScorer) -> None:
         self._scorer, self._posts = scorer, DenseSums(1)
         self._sums, self._counts = [], []
+        self._observed: list[dict[Hashable, Any]] = [{} for _ in scorer.measures]
         for measure in scorer.measures:
             width, whole = 2 * len(measure.dimensions), measure.own_counts > 0
             # Most sums stay small, and with many cells there are millions. They widen as needed.
@@ -240,11 +242,22 @@ class Accumulator:
         for i, (measure, ratios) in enumerate(
             zip(self._scorer.measures, batch.ratios, strict=True)
         ):
-            measure.observe(ratios)
+            self._observed[i] = measure.observe(ratios) | self._observed[i]
             rows = batch.passages(measure)
             fractions = np.hstack([ratios.numerators, ratios.denominators])
             _add_read(self._sums[i], keys, fractions, rows[uses])
             _add_read(self._counts[i], batch.groups, _counts(ratios), rows)
+
+    def merge(self, later: "Accumulator", groups: Array) -> None:
+        self._posts.merge(later._posts, groups)
+        for i, observed in enumerate(later._observed):
+            self._sums[i].merge(later._sums[i], groups, ALL_BUCKETS)
+            self._counts[i].merge(later._counts[i], groups)
+            self._observed[i] = observed | self._observed[i]
+
+    def observed(self, measure: Measure) -> dict[Hashable, Any]:
+        pairs = zip(self._scorer.measures, self._observed, strict=True)
+        return next(observed for one, observed in pairs if one is measure)
 
     def finish(self, by: tuple[str, ...], cells: Sequence[Cell]) -> tuple[list[Totals], Array]:
         """Put the `cells` of `by` in order. Return the totals, and the new number of each group."""
@@ -252,13 +265,12 @@ class Accumulator:
         posts = self._posts.first(len(cells) * slots)[:, 0]
         unordered = Groups(by, list(cells), [ALL, *design.targets], slots, posts)
         groups, renumbered = unordered.pooled(by, str)
-        moves = (renumbered - np.arange(len(groups))) * ALL_BUCKETS
         totals = []
         for measure, sums, counts in zip(
             self._scorer.measures, self._sums, self._counts, strict=True
         ):
             keys, summed = sums.items()
-            keys += moves[keys // ALL_BUCKETS]
+            keys[:] = regrouped(keys, renumbered, ALL_BUCKETS)
             counted = counts.first(len(groups))[np.argsort(renumbered)]
             totals.append(Totals(measure, groups, keys, summed, counted))
         return totals, renumbered

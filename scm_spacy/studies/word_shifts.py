@@ -5,6 +5,7 @@ distance from the baseline is exactly Σ_w (n_w / B for the target − n_w / B f
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from scm_spacy.arrays import Array
 from scm_spacy.compiled import at, empty, inline, kernel, wide
 from scm_spacy.errors import warn
 from scm_spacy.measures.lexicon import LexiconMeasure, TermCodes
-from scm_spacy.stats.sums import KeyedSums, sorting_order
+from scm_spacy.stats.sums import KeyedSums, regrouped, sorting_order
 from scm_spacy.studies.scorer import Batch
 from scm_spacy.studies.tables import cell_labels, labels
 from scm_spacy.studies.totals import Totals
@@ -64,9 +65,13 @@ class TermCounter:
         self._polar = np.asarray(codes.poles.any(axis=1))
         self._sums = KeyedSums(1 + codes.poles.shape[1], np.float64) if by_posts else KeyedSums(1)
         self._by_cell = True
-        self._dense = np.zeros((0 if by_posts else _DENSE_COUNTS // len(codes), len(codes)), "i4")
+        self._dense = np.zeros((0, len(codes)), np.int32)
+        self._most_dense = 0 if by_posts else _DENSE_COUNTS // len(codes)
         self._dense_groups: dict[int, int] = {}
         self._dense_matches = 0
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_dense": self._dense[: len(self._dense_groups)]}
 
     def add(self, batch: Batch) -> None:
         assert batch.ratios[0].details is not None
@@ -84,26 +89,49 @@ class TermCounter:
             rows[:size] = 0
             self._sums.add(keys[:size], np.ones((1, 1), np.int32), rows[:size])
         self._dense_matches += len(keys)
-        if self._dense_matches > 1 << 30:  # Before a dense count could overflow.
+        self._keep_small()
+
+    def merge(self, later: "TermCounter", groups: Array) -> None:
+        if self._by_cell and not later._by_cell:
+            self._pool()
+        groups = groups if self._by_cell else np.arange(max(len(groups), self._slots)) % self._slots
+        own = groups[list(later._dense_groups)]
+        for old, (group, row) in enumerate(zip(own, self._dense_rows(own), strict=True)):
+            if row >= 0:
+                self._dense[row] += later._dense[old]
+            else:
+                self._add_row(group, later._dense[old])
+        self._dense_matches += later._dense_matches
+        self._sums.merge(later._sums, groups, len(self._codes))
+        self._keep_small()
+
+    def _keep_small(self) -> None:
+        if self._dense_matches >= 1 << 30:  # Before a dense count could overflow.
             self._empty_dense()
         if self._by_cell and len(self._sums) > MAX_ENTRIES:
-            self._empty_dense()
-            self._sums = _pooled(*self._sums.items(), self._slots * len(self._codes))
-            self._by_cell = False
-            warn(f"There are too many cells to count words in each, so {self._if_pooled}.")
+            self._pool()
+
+    def _pool(self) -> None:
+        self._empty_dense()
+        self._sums = _pooled(*self._sums.items(), self._slots * len(self._codes))
+        self._by_cell = False
 
     def finish(self, renumbered: Array) -> TermCounts:
         """`renumbered` gives each group its final number."""
         self._empty_dense()
         keys, sums = self._sums.items()
         if self._by_cell:
-            span = len(self._codes)
-            keys += ((renumbered - np.arange(len(renumbered))) * span)[keys // span]
+            keys[:] = regrouped(keys, renumbered, len(self._codes))
+        else:
+            warn(f"There are too many cells to count words in each, so {self._if_pooled}.")
         return TermCounts(self._codes, self._slots, self._by_cell, keys, sums)
 
     def _dense_rows(self, groups: Array) -> Array:
         """Each use's dense row, or −1. The groups of all posts get them, while there are any."""
-        rows = np.full(groups.max() + 1, -1)
+        rows = np.full(groups.max(initial=0) + 1, -1)
+        if len(self._dense) < self._most_dense:  # Rows that are not used take no memory.
+            used, self._dense = self._dense, np.zeros((self._most_dense, len(self._codes)), "i4")
+            self._dense[: len(used)] = used
         for group in (np.flatnonzero(np.bincount(groups)[:: self._slots]) * self._slots).tolist():
             if len(self._dense_groups) < len(self._dense):
                 self._dense_groups.setdefault(group, len(self._dense_groups))
@@ -112,10 +140,13 @@ class TermCounter:
 
     def _empty_dense(self) -> None:
         for group, row in self._dense_groups.items():
-            codes = np.flatnonzero((self._dense[row] > 0) & self._polar)
-            self._sums.add(group * len(self._codes) + codes, self._dense[row, :, None], codes)
+            self._add_row(group, self._dense[row])
             self._dense[row] = 0
         self._dense_groups, self._dense_matches = {}, 0
+
+    def _add_row(self, group: int, counts: Array) -> None:
+        codes = np.flatnonzero((counts > 0) & self._polar)
+        self._sums.add(group * len(self._codes) + codes, counts[:, None], codes)
 
 
 def _shares_of_posts(poles: Array, first: Array) -> Array:

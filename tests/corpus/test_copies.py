@@ -8,7 +8,7 @@ from simulations.copies import COPYINGS, copy_rejection_rates, read_tweets
 from study_corpus import LEXICON, jackknife_error, one_row, pooled, with_parts
 
 import scm_spacy
-from scm_spacy.corpus import copies, spill
+from scm_spacy.corpus import copies
 from scm_spacy.corpus.copies import joint_hashes, name_hashes, text_hashes
 from scm_spacy.io.arrow import string_array
 from scm_spacy.io.cells import whole_number
@@ -170,14 +170,13 @@ def test_ids_of_respondents_are_doubted_and_the_cure_works():
     assert study(answers, author_column="id").scores["posts"].iloc[0] == 90
 
 
-def test_neither_order_nor_spilling_changes_a_result(monkeypatch):
+def test_neither_order_nor_stretches_change_a_result(monkeypatch):
     posts = with_texts(originals(), [VIRAL] * 40 + ["kind nurse"] * 40 + ["RT @a: rude nurse"] * 9)
     posts = posts.assign(id=posts.index.where(posts.index % 3 > 0)).drop(columns="author")
     posts = pd.concat([posts, posts[::7]])
     whole = study(posts, by="year")
     monkeypatch.setattr("scm_spacy.io.tables.frames.BATCH_ROWS", 37)
-    monkeypatch.setattr(spill, "_HELD_RECORDS", 50)
-    monkeypatch.setattr(copies, "_POSITION_BITS", 5)
+    monkeypatch.setattr(copies, "_STRETCH_ROWS", 50)
     parts = study(posts.sample(frac=1, random_state=0), by="year")
     assert parts.record["counts"] == whole.record["counts"]
     assert whole.record["counts"]["skipped"]["repeat"] > 20

@@ -4,7 +4,7 @@ from live_runs import TARGETS
 
 import scm_spacy
 from scm_spacy import ScmError
-from scm_spacy.corpus.backends import Backend, map_in_order
+from scm_spacy.corpus.backends import map_in_order
 
 
 def test_the_number_of_threads_changes_nothing(write, many_posts, lexicon):
@@ -16,7 +16,7 @@ def test_the_number_of_threads_changes_nothing(write, many_posts, lexicon):
 
 def test_reading_stays_a_bounded_way_ahead():
     items = iter(range(1000))
-    results = map_in_order(str, items, Backend(None, 2))
+    results = map_in_order(str, items, 2)
     assert next(results) == "0"
     assert next(items) < 20
     results.close()

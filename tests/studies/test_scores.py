@@ -15,7 +15,7 @@ from study_corpus import (
 
 import scm_spacy
 from scm_spacy import ScmError, ScmWarning
-from scm_spacy.corpus import spill
+from scm_spacy.corpus import copies
 
 
 def test_columns_are_those_of_the_contract():
@@ -102,11 +102,11 @@ def test_a_by_name_may_not_collide_with_a_result():
         scm_spacy.coterms(corpus().assign(score=1), TARGETS, by="score")
 
 
-def test_results_do_not_depend_on_shards_or_on_spilling_authors(monkeypatch):
+def test_results_do_not_depend_on_shards_or_on_stretches(monkeypatch):
     posts = corpus(1500).assign(author=lambda table: table.index % 700)
     whole = scm_spacy.study(posts, TARGETS, by="country", lexicon=LEXICON)
     monkeypatch.setattr("scm_spacy.io.tables.frames.BATCH_ROWS", 97)
-    monkeypatch.setattr(spill, "_HELD_RECORDS", 500)
+    monkeypatch.setattr(copies, "_STRETCH_ROWS", 100)
     parts = scm_spacy.study(posts[::-1], TARGETS, by="country", lexicon=LEXICON, workers=3)
     assert parts.record["shards"]["total"] == 16
     assert parts.overall_scores["authors"].iloc[0] == 700

@@ -38,5 +38,19 @@ def dask_cluster(folder):
             return {address: by_pid[pid] for address, pid in client.run(os.getpid).items()}
 
         yield SimpleNamespace(
-            address=address, scheduler=scheduler, client=client, with_two_workers=with_two_workers
+            address=address,
+            folder=folder,
+            scheduler=scheduler,
+            client=client,
+            with_two_workers=with_two_workers,
         )
+
+
+def outputs(folder):
+    """The files of a run, less what its record says of its time and of resuming."""
+    files = {path.name: path.read_bytes() for path in folder.iterdir()}
+    for name in (name for name in files if name.endswith("run.json")):
+        record = json.loads(files[name])
+        del record["finished"], record["shards"]["resumed"]
+        files[name] = json.dumps(record)
+    return files

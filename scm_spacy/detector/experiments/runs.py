@@ -27,7 +27,7 @@ from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
 from thinc.api import Config
 
-from scm_spacy.corpus.backends import Box, connect_to_dask
+from scm_spacy.corpus.cluster.backend import Box, connect_to_dask
 from scm_spacy.detector.data.docbins import make_doc, read_docs
 from scm_spacy.detector.experiments.plan import Variant, path_settings, with_settings
 from scm_spacy.detector.model.heads import Head

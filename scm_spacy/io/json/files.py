@@ -12,12 +12,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from scm_spacy.errors import ScmError
+from scm_spacy.io.files import File
 from scm_spacy.io.json.plan import NO_PLAN, first_plan, has_text_key
 from scm_spacy.io.json.records import ASSIGNMENT, document_blocks, is_list_of, sample_records
 from scm_spacy.io.json.shard import JsonShard
@@ -46,10 +46,10 @@ def is_json(text: Stream) -> bool:
     )
 
 
-def json_shards(text: Stream, request: Request) -> Iterator[JsonShard]:
-    """The shards of a JSON text. If a requested key never comes, it stops at the end."""
+def json_shards(text: Stream, request: Request, path: File | None) -> Iterator[JsonShard]:
+    """The shards of a JSON text, which may have a `path`. A key that never comes stops it."""
     plan = NO_PLAN
-    for block in _with_includes(text, _frame_or_records(text, request)):
+    for block in _with_includes(path, _frame_or_records(text, request)):
         is_first = plan is NO_PLAN
         if is_first:
             plan = first_plan(text.name, block.data, request)
@@ -87,13 +87,13 @@ def _frame_or_records(text: Stream, request: Request) -> Iterator[Block]:
     yield from chain(first, found)
 
 
-def _with_includes(text: Stream, found: Iterator[Block]) -> Iterator[Block]:
+def _with_includes(path: File | None, found: Iterator[Block]) -> Iterator[Block]:
     """Give the tweets that academictwitteR saved what they refer to, from the file beside them."""
-    includes = includes_beside(Path(text.name))
+    includes = path and includes_beside(path)
     for block in found:
         if includes:
             pages = (as_page(line, includes) + b"\n" for line in block.data.split(b"\n")[:-1])
-            block = replace(block, data=b"".join(pages))
+            block = replace(block, data=b"".join(pages), usual_size=0)
         yield block
 
 

@@ -19,6 +19,7 @@ from scm_spacy.io.arrow import Strings, contains_any, string_array
 from scm_spacy.io.cells import without_surrogates
 from scm_spacy.io.platforms.base import Id, Platform, Post, Record, Text, dig, list_of, schema
 from scm_spacy.io.tally import MAX_RECORD_BYTES
+from scm_spacy.io.urls import Url
 
 NOTES = ("note_tweet", "note_post")
 REFERENCES = ("referenced_tweets", "referenced_posts")
@@ -147,7 +148,7 @@ def _full_text(tweet: Record) -> tuple[Text, bool]:
     return (text, False) if text else (tweet.get("text"), bool(tweet.get("truncated")))
 
 
-def includes_beside(path: Path) -> Record:
+def includes_beside(path: Path | Url) -> Record:
     """The tweets and places that a file of tweets refers to, by key and id. Empty if none."""
     found = TWEET_FILE.fullmatch(path.name)
     if found:

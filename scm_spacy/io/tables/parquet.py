@@ -7,6 +7,9 @@ Spark, Arrow and DuckDB move a column into the names of folders, as in `country=
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -20,20 +23,52 @@ from scm_spacy.io.tally import MAX_RECORD_BYTES
 
 _Path = tuple[str, ...]
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+# No batch spans two runs of row groups, each of which holds this much once it is unpacked.
+_RUN_BYTES = 16 << 20
 
 
-def open_parquet(stream: Stream) -> Table:
+def is_parquet(stream: Stream) -> bool:
+    return stream.peek(5) == b"PAR1\x15" or (stream.peek(4) == b"PAR1" and stream.suffix != ".txt")
+
+
+def row_group_runs(stream: Stream, least_bytes: int) -> list[tuple[range, int]]:
+    """Runs of row groups that `open_parquet` can read apart, each with its bytes in the file."""
+    with _open(stream) as file:
+        groups = [file.metadata.row_group(i) for i in range(file.metadata.num_row_groups)]
+    stored = [sum(g.column(i).total_compressed_size for i in range(g.num_columns)) for g in groups]
+    short = _runs([group.total_byte_size for group in groups], _RUN_BYTES)
+    long = _runs([sum(stored[run.start : run.stop]) for run in short], least_bytes)
+    runs = [range(short[run[0]].start, short[run[-1]].stop) for run in long]
+    return [(run, sum(stored[run.start : run.stop])) for run in runs]
+
+
+def _runs(sizes: list[int], least: int) -> list[range]:
+    starts, held = [], least
+    for number, size in enumerate(sizes):
+        if held >= least:
+            starts.append(number)
+            held = 0
+        held += size
+    return [range(*bounds) for bounds in pairwise([*starts, len(sizes)])]
+
+
+def _open(stream: Stream) -> Any:
     import pyarrow.parquet as pq
 
     with _explained(stream):
-        file = pq.ParquetFile(
-            stream.path or stream.seekable(),
+        return pq.ParquetFile(
+            stream.path if isinstance(stream.path, Path) else stream.seekable(),
             buffer_size=BLOCK_BYTES,
             pre_buffer=False,
             page_checksum_verification=True,
             # Spark's dates are otherwise read as nanoseconds, which wrap around after 2262.
             coerce_int96_timestamp_unit="ms",
         )
+
+
+def open_parquet(stream: Stream, row_groups: range | None = None) -> Table:
+    """The table, or only its rows in one of the `row_group_runs`."""
+    file = _open(stream)
     leaves = list(_leaves(file.schema_arrow))
     paths = [path for path, _ in leaves]
     header = [".".join(path) for path in paths]
@@ -58,16 +93,25 @@ def open_parquet(stream: Stream) -> Table:
         return string_array([list(partitions.values())[position - len(paths)]] * len(batch))
 
     def read(positions: Sequence[int]) -> Iterator[Rows]:
-        done, names = 0, sorted({header[i] for i in positions if i < len(paths)})
+        wanted = range(len(groups)) if row_groups is None else row_groups
+        first, last = (sum(g.num_rows for g in groups[:end]) for end in (wanted.start, wanted.stop))
+        done, names = first, sorted({header[i] for i in positions if i < len(paths)})
+        runs = _runs([group.total_byte_size for group in groups], _RUN_BYTES)
+        batches = (
+            file.iter_batches(batch_rows, list(run), names, use_threads=False)
+            for run in runs
+            if run.start in wanted
+        )
         with _explained(stream), ExitStack() as at_end:
             at_end.callback(file.close, force=True)
-            for batch in file.iter_batches(batch_rows, columns=names, use_threads=False):
+            for batch in chain.from_iterable(batches):
                 lines = list(range(done + 1, done + len(batch) + 1))
                 done += len(batch)
-                stream.share_read = done / max(rows, done, 1)
+                stream.share_read = (done - first) / max(last - first, done - first, 1)
                 yield Rows(lines, [column(batch, position) for position in positions])
         values = (group.column(i).num_values for group in groups for i in range(group.num_columns))
-        if done < max(rows, metadata.num_rows) or (not done and any(values)):
+        is_short = done < last or (last == rows and done < metadata.num_rows)
+        if is_short or (last == rows and not done and any(values)):
             raise _damaged(stream, "its counts of rows disagree")
 
     return Table(stream.name, [*header, *partitions], 0, read, nested=nested)

@@ -17,7 +17,7 @@ from scm_spacy.io.files import PathInput, open_data_files
 from scm_spacy.io.streams import Stream, is_workbook
 from scm_spacy.io.tables.base import Table
 from scm_spacy.io.tables.delimited import open_delimited, sniff
-from scm_spacy.io.tables.parquet import open_parquet
+from scm_spacy.io.tables.parquet import is_parquet, open_parquet
 from scm_spacy.io.tables.workbook import open_workbook
 from scm_spacy.io.text import as_text
 
@@ -44,7 +44,7 @@ def open_binary_table(
     stream: Stream, names: Collection[str], *, header: bool = True
 ) -> Table | None:
     """Open Parquet or xlsx. For anything else, return None and leave the stream unread."""
-    if stream.peek(5) == b"PAR1\x15" or (stream.peek(4) == b"PAR1" and stream.suffix != ".txt"):
+    if is_parquet(stream):
         return open_parquet(stream)
     return open_workbook(stream, names, header=header) if is_workbook(stream) else None
 

@@ -7,7 +7,6 @@ independently, and a larger size with the same seed holds the smaller sample.
 
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -67,14 +66,13 @@ class Draw:
         #: The highest hash that is kept in each group that is full.
         self._worst = pd.Series([], dtype=np.uint64)
 
-    def sheet(self, run: Run, scratch: Path, keep: Sequence[str]) -> pd.DataFrame:
+    def sheet(self, run: Run, keep: Sequence[str]) -> pd.DataFrame:
         """Carry out the run. The rows are shuffled, so the first ones are a random sample too."""
         cells, mentions = dict[Cell, int](), MentionCounts(self._design)
-        for scored, clusters in clustered(run, scratch):
-            if not clusters.repeat.all():
-                batch = Batch.unpack(self._prepared.scorer, scored, clusters, cells)
-                mentions.add(batch)
-                self._add(batch, keep)
+        for scored, clusters in clustered(run):
+            batch = Batch.unpack(self._prepared.scorer, scored, clusters, cells)
+            mentions.add(batch)
+            self._add(batch, keep)
         mentions.warn()
         self._warn(run.unit)
         hashes = self._kept["hash"].to_numpy()

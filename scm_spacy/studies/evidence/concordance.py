@@ -111,9 +111,7 @@ class Concordance:
     def parts(self, execution: Execution, scratch: Path) -> Iterator[Scored]:
         self._run, cells = self._prepared.run(execution), dict[Cell, int]()
         limit, mentions = self._selection.limit, MentionCounts(self._prepared.design)
-        for scored, clusters in clustered(self._run, scratch):
-            if clusters.repeat.all():
-                continue
+        for scored, clusters in clustered(self._run):
             batch = Batch.unpack(self._prepared.scorer, scored, clusters, cells)
             mentions.add(batch)
             uses = self._selected(batch)

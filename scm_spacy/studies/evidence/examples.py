@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from scm_spacy.arrays import Array, Span, ranges
+from scm_spacy.corpus.copies import Stretch
 from scm_spacy.io.arrow import Strings, number_array
 from scm_spacy.matching.spans import word_offsets
 from scm_spacy.measures.lexicon import LexiconMeasure
@@ -58,19 +59,52 @@ def _around(text: str, start: int, end: int, length: int) -> Span:
 
 
 class Examples:
-    """Which terms come out on top is known only at the end, so a few posts are kept for each."""
+    """The first distinct posts for the top terms of a `words` table that has no cells."""
 
-    def __init__(self, scorer: StudyScorer, lexicon: LexiconMeasure) -> None:
+    def __init__(self, scorer: StudyScorer, lexicon: LexiconMeasure, words: pd.DataFrame) -> None:
         self._scorer, self._lexicon, self._codes = scorer, lexicon, lexicon.codes
-        self._count = scorer.design.examples if scorer.design.targets else 0
-        self._targets = 1 + len(scorer.design.targets)
-        #: By the key `target * len(codes) + code`: whether no more are wanted, and those kept.
-        self._full = np.tile(~self._codes.poles.any(axis=1), self._targets if self._count else 0)
-        self._texts: dict[int, list[str]] = {}
+        self._count = scorer.design.examples
+        used = words[words["pole"].notna() & (words["matched"] > 0)]
+        top = used.groupby(["target", "dimension"], observed=True).head(TERMS)
+        entries = {term: entry for entry, term in enumerate(self._codes.terms)}
+        #: The start of each term's rows, and its key, which is `target * len(codes) + code`.
+        self._terms = []
+        for target, number, dimension, d, term, negated in zip(
+            top["target"],
+            top["target"].cat.codes,
+            top["dimension"],
+            top["dimension"].cat.codes,
+            top["term"],
+            top["negated"],
+            strict=True,
+        ):
+            code = self._codes.code(entries[term], d, negated=negated)
+            key = int(number) * len(self._codes) + code
+            self._terms.append(((target, dimension, term, negated), key))
+        self._texts: dict[int, list[str]] = {key: [] for _, key in self._terms}
 
-    def add(self, batch: Batch) -> None:
-        if not self._count:
-            return
+    def quotes_in(self, stretch: Stretch) -> dict[int, list[str]]:
+        """The examples of one stretch, by key."""
+        found: dict[int, list[str]] = {key: [] for _, key in self._terms}
+        full = np.ones((1 + len(self._scorer.design.targets)) * len(self._codes), np.bool_)
+        full[list(found)] = False
+        for scored, clusters in stretch:
+            if full.all():
+                break
+            batch = Batch.unpack(self._scorer, scored, clusters, {})
+            for key, quote in self._wanted_in(batch, full):
+                if quote is not None and quote not in found[key]:
+                    found[key].append(quote)
+                full[key] = len(found[key]) == self._count
+        return found
+
+    def keep(self, quotes: dict[int, list[str]]) -> bool:
+        """Take what the next stretch has. Return whether no more are wanted."""
+        for key, kept in self._texts.items():
+            kept[:] = list(dict.fromkeys(kept + quotes[key]))[: self._count]
+        return all(len(kept) == self._count for kept in self._texts.values())
+
+    def _wanted_in(self, batch: Batch, full: Array) -> Iterator[tuple[int, str | None]]:
         assert batch.ratios[0].details is not None
         first, terms = batch.ratios[0].details
         uses = np.flatnonzero(batch.targeted >= 0)
@@ -78,16 +112,11 @@ class Examples:
         sizes = np.diff(first)[passages]
         keys = np.repeat(batch.slots[uses], sizes) * len(self._codes)
         keys += terms[ranges(first[passages], sizes)]
-        posts = np.unique(np.repeat(batch.posts[uses], sizes)[~self._full[keys]])
-        if not len(posts):
-            return
-        for key, quote in self._quotes(batch.scored.scores["text"].take(number_array(posts))):
-            kept = self._texts.setdefault(key, [])
-            if quote is not None and quote not in kept:
-                kept.append(quote)
-            self._full[key] = len(kept) == self._count
+        posts = np.unique(np.repeat(batch.posts[uses], sizes)[~full[keys]])
+        if len(posts):
+            yield from self._quotes(batch.scored.scores["text"].take(number_array(posts)), full)
 
-    def _quotes(self, texts: Strings) -> Iterator[tuple[int, str | None]]:
+    def _quotes(self, texts: Strings, full: Array) -> Iterator[tuple[int, str | None]]:
         """Scan posts again, and quote each wanted term where it is nearest its target."""
         words, mentions, left_out = self._scorer.scan(texts)
         layers, offsets = self._lexicon.matcher.match(words, left_out), word_offsets(texts, words)
@@ -100,7 +129,7 @@ class Examples:
                 keys = (int(mentions.targets[use]) + 1) * len(self._codes) + codes
                 named = places[first_place[use] : first_place[use + 1], 1:]
                 nearest, gaps = _nearest(named, starts, ends)
-                rows = np.flatnonzero(~self._full[keys] & (gaps + ends - starts <= reach))
+                rows = np.flatnonzero(~full[keys] & (gaps + ends - starts <= reach))
                 rows = rows[np.argsort(gaps[rows], kind="stable")]
                 for row in rows[np.unique(keys[rows], return_index=True)[1]].tolist():
                     spans = (named[nearest[row]], (starts[row], ends[row]))
@@ -109,24 +138,8 @@ class Examples:
                     )
                     yield int(keys[row]), quote_around(text, mention, match)
 
-    def table(self, words: pd.DataFrame) -> pd.DataFrame:
-        """The first distinct posts for the top terms of a words table that has no cells."""
-        used = words[words["pole"].notna() & (words["matched"] > 0)]
-        top = used.groupby(["target", "dimension"], observed=True).head(TERMS)
-        entries = {term: entry for entry, term in enumerate(self._codes.terms)}
-        rows = []
-        for target, number, dimension, d, term, negated in zip(
-            top["target"],
-            top["target"].cat.codes,
-            top["dimension"],
-            top["dimension"].cat.codes,
-            top["term"],
-            top["negated"],
-            strict=True,
-        ):
-            code = self._codes.code(entries[term], d, negated=negated)
-            key = int(number) * len(self._codes) + code
-            rows += [(target, dimension, term, negated, text) for text in self._texts.get(key, ())]
+    def table(self) -> pd.DataFrame:
+        rows = [(*start, text) for start, key in self._terms for text in self._texts[key]]
         return pd.DataFrame(rows, columns=["target", "dimension", "term", "negated", "text"])
 
 

@@ -87,7 +87,14 @@ class Extremes:
             quoted = quote(post, target, flagged)
             if quoted:
                 new = _Quote(merits[row], paired.scores[row], paired.lexicon_scores[row], *quoted)
-                kept[:] = _distinct(sorted([*kept, new], key=lambda x: -x.merit))[: self._count]
+                self._keep(kept, [new])
+
+    def merge(self, later: "Extremes", _: Array) -> None:
+        for key, quotes in later._lists.items():
+            self._keep(self._lists.setdefault(key, []), quotes)
+
+    def _keep(self, kept: list[_Quote], later: list[_Quote]) -> None:
+        kept[:] = _distinct(sorted(kept + later, key=lambda x: -x.merit))[: self._count]
 
     def _quote(self, text: str, target: int, flagged: Span | None) -> tuple[int, str] | None:
         """The number of a target's mentions, and the text around the first that can be shown.

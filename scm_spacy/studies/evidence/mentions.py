@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from scm_spacy.arrays import Array
 from scm_spacy.errors import listing, warn
 from scm_spacy.io.arrow import numbers_of
 from scm_spacy.studies.design import EXCLUDED, Design
@@ -28,6 +29,10 @@ class MentionCounts:
         posts, codes = posts[kept], numbers_of(found.flatten(), np.int32)[kept]
         self._occurrences += np.bincount(codes, minlength=size)
         self._posts += np.bincount(pd.unique(posts * size + codes) % size, minlength=size)
+
+    def merge(self, later: "MentionCounts", _: Array) -> None:
+        self._occurrences += later._occurrences
+        self._posts += later._posts
 
     def warn(self) -> None:
         """A phrase that never occurs may be misspelt, and then has left nothing out."""

@@ -4,12 +4,14 @@ Those with the lowest hashes of their words and their source are kept. That is a
 which needs no seed, and does not depend on how the run was split.
 """
 
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from scm_spacy.arrays import Array
 from scm_spacy.corpus.copies import joint_hashes
 from scm_spacy.io.arrow import numbers_of
 from scm_spacy.measures.lexicon import LexiconMeasure
@@ -52,10 +54,21 @@ class Sample:
             return
         rows, mentions = self.rows.rows(batch, best).to_pylist(), self.rows.mentions(batch, best)
         for use, row, spans in zip(best, rows, mentions, strict=True):
-            quotes = (quote_around(row["text"] or "", x, x) for x in (*spans, (0, 0)))
+            self._keep(int(groups[use]), [(int(hashes[use]), row | {"spans": spans})])
+
+    def merge(self, later: "Sample", groups: Array) -> None:
+        numbers = [int(groups[group]) for group in later._kept]
+        if not self.pooled and (later.pooled or len({*self._kept, *numbers}) > MOST_GROUPS):
+            self._pool()
+        for group, passages in zip(numbers, later._kept.values(), strict=True):
+            self._keep(group % self._scorer.slots if self.pooled else group, passages)
+
+    def finish(self) -> None:
+        """Mask and cut the texts, now that no other will take their place."""
+        for _, row in chain.from_iterable(self._kept.values()):
+            quotes = (quote_around(row["text"] or "", x, x) for x in (*row.pop("spans"), (0, 0)))
             row["text"] = next(filter(None, quotes), "")
             row["mention"] = row["mention"] and masked(row["mention"])
-            self._keep(int(groups[use]), [(int(hashes[use]), row)])
 
     def _has_room(self, group: int, hashed: int) -> bool:
         kept = self._kept.get(group, [])
