@@ -130,7 +130,7 @@ def test_other_options_change_no_portrayal(study, options):
 
 
 def test_a_passage_is_quoted_once_around_its_mention_and_stays_text(options, tmp_path, page):
-    markup = "The nurse was kind &lt;img src=x onerror=f()&gt; to @someone"
+    markup = "The nurse was kind<br> &lt;img src=x onerror=f()&gt; to @someone"
     long = "It rained. " * 200 + "Then the nurse was rude. " + "It snowed. " * 200 + "A nurse left."
     texts = [
         markup,
