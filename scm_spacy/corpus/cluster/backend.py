@@ -114,7 +114,8 @@ class Cluster(Backend):
             yield from (OutOfReach() for _ in items)
             return
         tasks = (dumps(partial(function, item), self._shared) for item in items)
-        futures = (self._submit(_work, task, *self._lots) for task in tasks)
+        name = getattr(function, "func", function).__name__
+        futures = (self._submit(_work, task, *self._lots, name=name) for task in tasks)
         waiting = deque(islice(futures, self._in_flight))
         try:
             while waiting:
@@ -150,11 +151,11 @@ class Cluster(Backend):
             with lock:
                 is_over = True
 
-    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
+    def _submit(self, function: Callable[..., Any], *arguments: Any, name: str = "") -> Any:
+        """Dask's dashboard groups tasks by their `name`."""
+        key = f"{(name or function.__name__).lstrip('_')}-{uuid4().hex}"
         with self._watched("a task"):
-            return self._client.submit(
-                function, *arguments, pure=False, priority=-next(self._order)
-            )
+            return self._client.submit(function, *arguments, key=key, priority=-next(self._order))
 
     @contextmanager
     def _watched(self, what: str) -> Iterator[None]:
