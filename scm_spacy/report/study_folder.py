@@ -51,7 +51,7 @@ OF_RATINGS = (
     *figure_files("corrected", "rating_agreement"),
 )
 #: The tables that a worker sends back with the folder, since they are nearly always looked at.
-_SENT_BACK = ("scores", "means", "corrected")
+_SENT_BACK = ("scores", "means", "differences", "corrected", "rating_agreement")
 # Matplotlib's settings are the whole process's, and a worker may serve several studies.
 _drawing = threading.Lock()
 _PREFIXED = re.compile(rf"{PREFIX}_({'|'.join(_OF_A_PLANE)})\.({'|'.join(FORMATS)})")

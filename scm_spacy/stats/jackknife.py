@@ -22,7 +22,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from scm_spacy.arrays import Array, ranges
 from scm_spacy.compiled import at, inline, kernel
@@ -79,7 +79,7 @@ class Estimates:
     clusters: Array
 
     def interval(self) -> tuple[Array, Array]:
-        margin = special.stdtrit(self.degrees_of_freedom, 1 - ALPHA / 2) * self.standard_error
+        margin = scipy.special.stdtrit(self.degrees_of_freedom, 1 - ALPHA / 2) * self.standard_error
         return self.value - margin, self.value + margin
 
     def p_values(self) -> Array:
@@ -87,7 +87,7 @@ class Estimates:
         with np.errstate(invalid="ignore", divide="ignore"):
             t = np.abs(self.value) / self.standard_error
         t[(self.value == 0) & (self.standard_error == 0)] = 0
-        return np.asarray(2 * special.stdtr(self.degrees_of_freedom, -t))
+        return np.asarray(2 * scipy.special.stdtr(self.degrees_of_freedom, -t))
 
 
 def estimate(fractions: Fractions, sides: Sequence[Side]) -> Estimates:

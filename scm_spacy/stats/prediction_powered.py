@@ -22,7 +22,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from scm_spacy.arrays import Array
 from scm_spacy.stats.jackknife import (
@@ -34,10 +34,6 @@ from scm_spacy.stats.jackknife import (
     joined,
     joined_squares,
 )
-
-#: A sample may well miss this many passages of a rare kind. It is Wilson's bound for a count of 0.
-_UNSEEN = float(special.ndtri(1 - ALPHA / 2)) ** 2
-_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -126,6 +122,8 @@ def correct(measured: Measured, rated: Rated, jump: float) -> Corrected:
     factors[0] *= np.sqrt((count - 1) / count)
     own = np.take_along_axis(factors, _buckets(rated.clusters), axis=1) * (rated.clusters != 0)
     effective = 1 / float(weights @ weights)
+    # A sample may well miss this many passages of a rare kind: Wilson's bound for a count of 0.
+    missed = float(scipy.special.ndtri(1 - ALPHA / 2)) ** 2
     return Corrected(
         value=value,
         slope=slope,
@@ -134,7 +132,7 @@ def correct(measured: Measured, rated: Rated, jump: float) -> Corrected:
         residuals=residuals * own,
         clusters=rated.clusters,
         sampling=(1 - rated.chances) @ residuals**2,
-        unseen=max(_UNSEEN * (jump / effective) ** 2 - float(residuals @ residuals), 0.0),
+        unseen=max(missed * (jump / effective) ** 2 - float(residuals @ residuals), 0.0),
         skew=(residuals**3).sum(),
         effective_clusters=clusters,
         degrees_of_freedom=max(
@@ -168,7 +166,8 @@ def score_interval(mean: Corrected) -> tuple[float, float]:
     A mean of skewed values has more variance toward its tail. For a rare yes or no this is close to
     Wilson's interval, and for symmetric residuals it is the usual θ ± t √V.
     """
-    t, variance = special.stdtrit(mean.degrees_of_freedom, 1 - ALPHA / 2), _variance([(1, mean)])
+    t = scipy.special.stdtrit(mean.degrees_of_freedom, 1 - ALPHA / 2)
+    variance = _variance([(1, mean)])
     shift = t**2 * mean.skew / variance / 2
     margin = np.sqrt(shift**2 + t**2 * variance)
     return mean.value + shift - margin, mean.value + shift + margin
@@ -202,7 +201,7 @@ def correlation_interval(pairs: Array, clusters: Array) -> tuple[float, float]:
         return np.nan, np.nan
     moves = (x * y - r * (x**2 + y**2) / 2) / n / (1 - r**2)
     variance = joined(*_cluster_squares(moves * (clusters != 0), clusters)) / (1 - sizes)
-    t = special.stdtrit(max(1 / sizes - 1, 1), 1 - ALPHA / 2)
+    t = scipy.special.stdtrit(max(1 / sizes - 1, 1), 1 - ALPHA / 2)
     margin = t * np.sqrt(max(variance, 1 / (n - 3)))
     return float(np.tanh(np.arctanh(r) - margin)), float(np.tanh(np.arctanh(r) + margin))
 

@@ -6,7 +6,7 @@ of 0 or 1 has no spread to go by, so each effective cluster then counts as one p
 """
 
 import numpy as np
-from scipy import special
+import scipy
 
 from scm_spacy.arrays import Array
 from scm_spacy.stats.jackknife import ALPHA, Estimates
@@ -16,7 +16,7 @@ def share_interval(found: Estimates, passages: Array) -> tuple[Array, Array]:
     share, error = found.value, found.standard_error
     with np.errstate(divide="ignore", invalid="ignore"):
         size = np.where(error > 0, share * (1 - share) / error**2, found.clusters)
-        pull = special.stdtrit(found.degrees_of_freedom, 1 - ALPHA / 2) ** 2
+        pull = scipy.special.stdtrit(found.degrees_of_freedom, 1 - ALPHA / 2) ** 2
         pull /= np.minimum(size, passages)
         centre = share + pull / 2
         margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import corpus, detector, documents, languages, portrayal, ratings
+from benchmarks import clusters, corpus, detector, documents, languages, portrayal, ratings
 from benchmarks.measure import Sheet, Timing, side_by_side, time_once
 
 ROOT = Path(__file__).parents[2]
@@ -122,6 +122,11 @@ def copies(bench: Bench) -> None:
     small = time_once(bench.coterms(tenth))
     bench.sheet.row(f"40% retweets, {bench.size // 10:,} posts", small)
     bench.sheet.target("growth in memory", ours.mib / small.mib, most=1.5)
+
+
+def cluster(bench: Bench) -> None:
+    """A Dask cluster of two workers with a thread each, all on this machine."""
+    clusters.compare(bench, bench.posts(bench.size))
 
 
 def full_tweets(bench: Bench) -> None:
@@ -236,6 +241,7 @@ PARTS = {
         speed,
         memory,
         copies,
+        cluster,
         full_tweets,
         long_texts,
         other_languages,

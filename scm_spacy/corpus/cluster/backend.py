@@ -30,6 +30,7 @@ R = TypeVar("R")
 
 # The most shards that are sent at once, and the most tasks that wait, unless --workers is given.
 _MAX_SHARDS_IN_FLIGHT, _MAX_TASKS_IN_FLIGHT = 64, 4096
+_MOST_SENT_BYTES = 4 << 20
 _NO_SCRATCH = (
     "A Dask worker cannot use the work folder {}, so this machine does all but the scoring, "
     "which is slower. Give a --work-folder that the workers share, or an -o inside one."
@@ -113,7 +114,7 @@ class Cluster(Backend):
         if self._is_barred:
             yield from (OutOfReach() for _ in items)
             return
-        tasks = (dumps(partial(function, item), self._shared) for item in items)
+        tasks = (_packed(partial(function, item), self._shared) for item in items)
         name = getattr(function, "func", function).__name__
         futures = (self._submit(_work, task, *self._lots, name=name) for task in tasks)
         waiting = deque(islice(futures, self._in_flight))
@@ -122,7 +123,7 @@ class Cluster(Backend):
                 with self._watched("a task"):
                     data = waiting.popleft().result()
                 waiting.extend(islice(futures, 1))
-                result, error, messages = loads(data, self._shared)
+                result, error, messages = _unpacked(data, self._shared)
                 for message in messages:
                     warn(message)
                 if isinstance(error, OutOfReach):
@@ -228,9 +229,9 @@ def _score(lot: _Lot, shard: Box) -> ShardResult:
     return run_shard(job, shard.content)
 
 
-def _work(task: bytes, *lots: _Lot) -> bytes:
+def _work(task: bytes | str, *lots: _Lot) -> bytes | str:
     shared = list(chain.from_iterable(lot.objects() for lot in lots))
-    scratch, result, error = shared[0], None, None
+    scratch = shared[0]
     with held_warnings() as messages:
         try:
             for name, expected in lots[0].expected.items():
@@ -240,10 +241,24 @@ def _work(task: bytes, *lots: _Lot) -> bytes:
                     )
             if not scratch.is_open():
                 raise OutOfReach(_NO_SCRATCH.format(scratch.path.parent))
-            result = loads(task, shared)()
-        except (OutOfReach, ScmError, OSError) as raised:
-            error = raised
-    return dumps((result, error, [] if isinstance(error, OutOfReach) else messages), shared)
+            return _packed((_unpacked(task, shared)(), None, messages), shared)
+        except OutOfReach as error:
+            return dumps((None, error, []), shared)
+        except (ScmError, OSError) as error:
+            return dumps((None, error, messages), shared)
+
+
+def _packed(value: Any, shared: list[Any]) -> bytes | str:
+    """Its bytes, or if they are many, their name in the scratch folder, which is shared first."""
+    data, name = dumps(value, shared), uuid4().hex
+    if len(data) <= _MOST_SENT_BYTES:
+        return data
+    shared[0].write(name, [data])
+    return name
+
+
+def _unpacked(data: bytes | str, shared: list[Any]) -> Any:
+    return loads(data if isinstance(data, bytes) else shared[0].read(data), shared)
 
 
 def _tell(topic: str, news: Any) -> None:

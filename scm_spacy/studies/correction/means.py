@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from scm_spacy.arrays import Array, ranges
 from scm_spacy.errors import listing
@@ -64,7 +64,7 @@ class Means:
         if collected.sheets.design_known or not counts.any() or counts.min() >= _FEWEST_IN_PART:
             return strata
         expected = sizes * counts.sum() / sizes.sum()
-        chance = special.chdtrc(len(sizes) - 1, ((counts - expected) ** 2 / expected).sum())
+        chance = scipy.special.chdtrc(len(sizes) - 1, ((counts - expected) ** 2 / expected).sum())
         return strata if chance < _UNEVEN else collected.numbered(collected.sheets.sampled_by)
 
     def of(self, slot: int, cells: Array, weights: Array | None = None) -> Mean:
