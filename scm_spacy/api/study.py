@@ -12,7 +12,7 @@ from scm_spacy.corpus.options import PostOptions
 from scm_spacy.corpus.workspace import output_folder
 from scm_spacy.errors import ScmError, logged_warnings, warn
 from scm_spacy.io.files import PathInput, user_path
-from scm_spacy.io.outputs import RECORD, csv_writer
+from scm_spacy.io.outputs import RECORD
 from scm_spacy.io.tables.sources import TablesInput
 from scm_spacy.keywords import as_list, takes
 from scm_spacy.measures.language_fit import MIN_COVERAGE
@@ -132,13 +132,13 @@ def study(
         scorer, lexicon = prepared.scorer, prepared.lexicon
         run = prepared.run(execution)
         backend = stack.enter_context(run.open(*shared_parts(scorer, lexicon)))
-        with ExitStack() as reading:
-            writers: list[Any] = [collector.start(prepared)] if collector else []
-            if passages and space:
-                rows = PassageRows(scorer, lexicon, quoted=passage_text)
-                write = reading.enter_context(csv_writer(space.drafts / PASSAGES, rows.schema))
-                writers.append(PassageTable(rows, write))
-            evidence = gather(run, backend, scorer, lexicon, writers)
+        table = None
+        if passages and space:
+            rows = PassageRows(scorer, lexicon, quoted=passage_text)
+            table = PassageTable(rows, space.drafts / PASSAGES)
+        evidence = gather(
+            run, backend, scorer, lexicon, table, collector and collector.start(prepared)
+        )
 
         own = {"passages": passages, "passage_text": passage_text}
         rated = collector.finish() if collector else None

@@ -151,12 +151,8 @@ class Inputs:
             warn(f"Not read, since they do not look like posts: {listing(passed_over)}.")
 
     def suits_workers(self) -> bool:
-        """Whether a cluster's workers should read it.
-
-        In slow work reading is nothing beside scoring, and small shards spread more evenly.
-        """
-        is_pipe = (x == STDIN or not x.is_file() for x in self.files)
-        return bool(self.files) and not self.is_slow and not any(is_pipe)
+        """Whether a cluster's workers could read it."""
+        return bool(self.files) and all(file != STDIN and file.is_file() for file in self.files)
 
     def pieces(self) -> list[Piece]:
         return [Piece(x, sum(self._sizes[x.start : x.stop]), self.unit) for x in self._bundles]

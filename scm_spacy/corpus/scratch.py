@@ -103,6 +103,16 @@ class Folder:
         else:
             shutil.move(path, file)
 
+    def pour(self, name: str, target: IO[bytes]) -> None:
+        """Move a file's bytes to the end of another."""
+        path = self.path / name
+        if isinstance(path, Url):
+            target.write(self.read(name))
+        else:
+            with path.open("rb") as source:
+                shutil.copyfileobj(source, target)
+            path.unlink()
+
     def lost(self) -> ScmError:
         return ScmError(
             f"A file in the work folder {self.path} was removed or damaged during the run. Run "

@@ -350,6 +350,9 @@ class DetectionInputs(Inputs):
 
     replies: ReplyIndex | None = None
 
+    def suits_workers(self) -> bool:
+        return self.replies is None and super().suits_workers()
+
     def shards_of(
         self, piece: Piece | None, request: Request, on_cut_short: Callable[[str], None]
     ) -> Iterator[Shard]:

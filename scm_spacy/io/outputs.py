@@ -204,20 +204,24 @@ def writer_for(path: Path) -> Writer:
 
 @contextmanager
 def csv_writer(path: Path, schema: pa.Schema) -> Iterator[Write]:
-    from pyarrow import csv
+    with pa.OSFile(str(path), "wb") as file:
+        file.write(csv_header(schema))
+        yield functools.partial(write_csv_rows, file, schema)
 
-    # Arrow would put every name of the header in quotes.
+
+def csv_header(schema: pa.Schema) -> bytes:
+    """Arrow would put every name in quotes."""
     names = [_escape_formula(name) for name in schema.names]
     cells = ['"{}"'.format(n.replace('"', '""')) if re.search('[,"\r\n]', n) else n for n in names]
+    return f"{','.join(cells)}\n".encode()
+
+
+def write_csv_rows(file: Any, schema: pa.Schema, batch: pa.RecordBatch) -> None:
+    from pyarrow import csv
+
+    columns = [_escape_formulas(column) for column in batch.columns]
     options = csv.WriteOptions(include_header=False)
-
-    def write(batch: pa.RecordBatch) -> None:
-        columns = [_escape_formulas(column) for column in batch.columns]
-        csv.write_csv(pa.RecordBatch.from_arrays(columns, schema=schema), file, options)
-
-    with pa.OSFile(str(path), "wb") as file:
-        file.write(f"{','.join(cells)}\n".encode())
-        yield write
+    csv.write_csv(pa.RecordBatch.from_arrays(columns, schema=schema), file, options)
 
 
 def _escape_formula(text: str) -> str:

@@ -35,6 +35,8 @@ from scm_spacy.stats.jackknife import (
     joined_squares,
 )
 
+_ROUNDING = 1e-9
+
 
 @dataclass(frozen=True)
 class Measured:

@@ -5,8 +5,8 @@ The stretches and the merges depend on the input alone, so that even sums of flo
 same on any number of threads or machines.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Any
@@ -20,11 +20,13 @@ from scm_spacy.corpus.runs import Run
 from scm_spacy.corpus.scratch import Delivery, Exchange, Scratch
 from scm_spacy.measures.lexicon import LexiconMeasure
 from scm_spacy.studies.census import AUTHORSHIP, AuthorCensus, Authors, LanguageCensus
+from scm_spacy.studies.correction.collection import Collector
 from scm_spacy.studies.design import Cell, Design, check_strata
 from scm_spacy.studies.disagreements import Correlations
 from scm_spacy.studies.evidence.examples import Examples
 from scm_spacy.studies.evidence.extremes import Extremes
 from scm_spacy.studies.evidence.mentions import MentionCounts
+from scm_spacy.studies.evidence.passages import PassageTable
 from scm_spacy.studies.evidence.sample import Sample
 from scm_spacy.studies.scorer import MAIN, Batch, StudyScorer, check_split
 from scm_spacy.studies.totals import Accumulator, Totals
@@ -67,22 +69,24 @@ def gather(
     backend: Backend,
     scorer: StudyScorer,
     lexicon: LexiconMeasure,
-    writers: Sequence[Any] = (),
+    passages: PassageTable | None = None,
+    collector: Collector | None = None,
 ) -> Evidence:
     """Carry out the run of a scorer whose main measure is `lexicon`, and add up its results.
 
-    Each of the `writers` is given every batch too, in this process and in input order.
+    A `collector` of ratings is given every batch too, in this process and in input order.
     """
     scratch, stretches = backend.scratch, find_copies(run, backend)
     exchange = Exchange(scratch, "authors", AUTHORSHIP, len(stretches))
     cells, names, numbers, sent = _no_cells(scorer), [], [], []
-    with closing(backend.map(partial(_add_up, scorer, lexicon, exchange), stretches)) as added:
+    add_up = partial(_add_up, scorer, lexicon, exchange, passages)
+    with closing(backend.map(add_up, stretches)) as added:
         for stretch, (name, own_cells, own_sent) in zip(stretches, added, strict=True):
             names.append(name)
             numbers.append(_numbers_of(own_cells, cells))
             sent.append(own_sent)
-            for batch in _batches(scorer, stretch, cells) if writers else ():
-                _add(batch, *writers)
+            for batch in _batches(scorer, stretch, cells) if collector else ():
+                _add(batch, collector)
 
     count = partial(_count_authors, scorer, len(cells), scratch.save("cells", numbers))
     authors = reduce(Authors.joined, backend.map(count, exchange.deliveries(sent)))
@@ -91,6 +95,8 @@ def gather(
         names = list(backend.map(partial(_merge, scratch), runs))
     evidence = backend.call(partial(_finish, scratch, authors, run.unit), names)
 
+    if passages:
+        passages.join(scratch, [f"passages {stretch.number}" for stretch in stretches])
     # Which terms come out on top is known only now, so their examples take a pass of their own.
     if evidence.examples:
         with closing(backend.map(evidence.examples.quotes_in, stretches)) as found:
@@ -152,12 +158,21 @@ class _SplitSums:
 
 
 def _add_up(
-    scorer: StudyScorer, lexicon: LexiconMeasure, authors: Exchange, stretch: Stretch
+    scorer: StudyScorer,
+    lexicon: LexiconMeasure,
+    authors: Exchange,
+    passages: PassageTable | None,
+    stretch: Stretch,
 ) -> tuple[str, list[Cell], Array]:
     """Save a stretch's sums, and send its authors. Return the sums' name and cells too."""
     sums = _Sums(scorer, lexicon)
-    for batch in _batches(scorer, stretch, sums.cells):
-        _add(batch, *sums.counters())
+    with ExitStack() as stack:
+        if passages:
+            part = stack.enter_context(authors.scratch.writing(f"passages {stretch.number}"))
+        for batch in _batches(scorer, stretch, sums.cells):
+            _add(batch, *sums.counters())
+            if passages:
+                passages.write(batch, part)
     records = sums.authors.take_records()
     sent = authors.send(stretch.number, records, records["author"] % authors.parts)
     return authors.scratch.save(f"sums {stretch.number}", sums), list(sums.cells), sent

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import spacy
-from dask_clusters import dask_cluster
+from dask_clusters import counted_loads, dask_cluster
 from live_runs import running, wait_for
 from small_detector import save_small_detector, small_detector
 from spacy.cli.train import train
@@ -16,7 +16,6 @@ from tiny_encoders import binary, posts, save_docs
 
 import scm_spacy
 from scm_spacy import ScmError, ScmWarning
-from scm_spacy.corpus.workspace import _load
 from scm_spacy.detector import shipped_configs
 from scm_spacy.pretrained.stereotype import StereotypeModel
 
@@ -97,7 +96,7 @@ def test_a_broken_run_resumes(model, tmp_path):
     many_posts(20_000).to_csv(path := tmp_path / "p.csv", index=False)
     arguments = ("detect", path, "--model", model, "-o", tmp_path / "o.csv", "--workers", 1)
     with running("-m", "scm_spacy", *arguments) as process:
-        wait_for(lambda: any(map(_load, tmp_path.rglob("*.shard"))))
+        wait_for(lambda: any(tmp_path.rglob("*.shard")))
         process.send_signal(signal.SIGKILL)
     assert scm_spacy.detect_to_file(path, model, tmp_path / "o.csv")["shards"]["resumed"] > 0
     resumed = pd.read_csv(tmp_path / "o.csv")["stereotype"]
@@ -105,11 +104,14 @@ def test_a_broken_run_resumes(model, tmp_path):
     assert resumed.to_numpy() == pytest.approx(whole, abs=1e-6)
 
 
-def test_a_cluster_gives_the_same_rows(model, tmp_path):
+def test_a_cluster_gives_the_same_rows_and_loads_the_model_once_a_worker(model, write, tmp_path):
+    posts = write("p.csv", many_posts(3000).to_csv())
     with dask_cluster(tmp_path) as cluster:
         cluster.with_two_workers()
-        remote = scm_spacy.detect(many_posts(3000), model, scheduler=cluster.address)
-    pd.testing.assert_frame_equal(remote, scm_spacy.detect(many_posts(3000), model))
+        loads = counted_loads(cluster)
+        remote = scm_spacy.detect(posts, model, scheduler=cluster.address)
+        assert loads() in ([1, 1], [0, 1])
+    pd.testing.assert_frame_equal(remote, scm_spacy.detect(posts, model))
 
 
 def test_the_component_gives_the_commands_probabilities(model, expected):

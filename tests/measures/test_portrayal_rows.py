@@ -9,13 +9,12 @@ import signal
 import numpy as np
 import pandas as pd
 import pytest
-from dask_clusters import dask_cluster
+from dask_clusters import counted_loads, dask_cluster
 from live_runs import running, wait_for
 from small_portrayal import ENCODER, encoder_folder, save_small_model, small_adapter
 
 import scm_spacy
 from scm_spacy import ScmError, ScmWarning
-from scm_spacy.corpus.workspace import _load
 from scm_spacy.pretrained.passages import Passage
 from scm_spacy.pretrained.portrayal import SCALES, PortrayalModel
 
@@ -206,7 +205,7 @@ def test_a_broken_run_resumes_but_only_with_the_same_weights(model, tmp_path):
     many_posts(20_000).to_csv(posts, index=False)
     arguments = ("portray", posts, "--target", "nurse", "--model", model, "-o", broken / "o.csv")
     with running("-m", "scm_spacy", *arguments, "--workers", 1) as process:
-        wait_for(lambda: any(map(_load, broken.rglob("*.shard"))))
+        wait_for(lambda: any(broken.rglob("*.shard")))
         process.send_signal(signal.SIGKILL)
     shutil.copytree(broken, tmp_path / "other")
 
@@ -221,7 +220,8 @@ def test_a_broken_run_resumes_but_only_with_the_same_weights(model, tmp_path):
 
 
 def test_a_cluster_gives_the_same_rows_and_the_same_study(model, tmp_path, monkeypatch):
-    posts, workers = many_posts(2000), tmp_path / "workers"
+    posts, workers = tmp_path / "p.csv", tmp_path / "workers"
+    many_posts(2000).to_csv(posts)
     workers.mkdir()
     # The workers do not share this process's working folder.
     monkeypatch.chdir(encoder_folder().parent)
@@ -229,10 +229,12 @@ def test_a_cluster_gives_the_same_rows_and_the_same_study(model, tmp_path, monke
     of_study = options | {"portrayal": True, "portrayal_model": model, "examples": 2}
     with dask_cluster(workers) as cluster:
         cluster.with_two_workers()
+        loads = counted_loads(cluster)
         remote = scm_spacy.portray(
             posts, TARGETS, model=model, scheduler=cluster.address, **options
         )
         study = scm_spacy.study(posts, TARGETS, scheduler=cluster.address, **of_study)
+        assert loads() in ([1, 1], [0, 1])
     pd.testing.assert_frame_equal(remote, scm_spacy.portray(posts, TARGETS, model=model))
     assert len(remote) == 75
     local = scm_spacy.study(posts, TARGETS, **of_study)

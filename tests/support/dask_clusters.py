@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 
@@ -54,3 +55,18 @@ def outputs(folder):
         del record["finished"], record["shards"]["resumed"]
         files[name] = json.dumps(record)
     return files
+
+
+def counted_loads(cluster):
+    """Return a function that gives how often each worker has built a ready-trained network."""
+
+    def count():
+        from scm_spacy.pretrained import model
+
+        network, model.loads = model.Network, []
+        model.Network = lambda *given: model.loads.append(1) or network(*given)
+
+    cluster.client.run(count)
+    return lambda: sorted(
+        cluster.client.run(lambda: len(sys.modules["scm_spacy.pretrained.model"].loads)).values()
+    )

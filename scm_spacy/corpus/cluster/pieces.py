@@ -27,7 +27,9 @@ from scm_spacy.errors import OutOfReach, ScmError
 _PIECES_A_THREAD, _LEAST_BYTES, _MOST_BYTES = 4, 8 << 20, 256 << 20
 # Several workers can share a file that cannot be divided, if each unpacks all of it and scores its
 # turn of the shards. Unpacking is a good part of the work, so more than this gain little.
-_MOST_TURNS = 4
+_MOST_TURNS, _TURN_BYTES = 4, 1 << 16
+# Slow work is shared out among more tasks than there are threads, for workers that come later.
+_SLOW_TURNS, _SLOW_BYTES = 16, 1 << 18
 _SECONDS_BETWEEN_NEWS = 1
 _NOT_FILES = (
     "Dask workers cannot read a DataFrame or a pipe, so this machine sends them the posts, which "
@@ -59,8 +61,8 @@ def read_on_cluster(
         yield from reader.read_here(cluster)
         return
     total, width = sum(piece.size for piece in pieces), cluster.width()
-    fair = (round(width * piece.size / max(total, _LEAST_BYTES)) for piece in pieces)
-    turns = [min(max(count, 1), _MOST_TURNS) for count in fair]
+    fair = (width * piece.size / max(total, 1) for piece in pieces)
+    turns = [_turns(*x, is_slow=reader.inputs.is_slow) for x in zip(pieces, fair, strict=True)]
     tasks = [_Task(x, turn, n) for x, n in zip(pieces, turns, strict=True) for turn in range(n)]
     posts, read = np.zeros(len(tasks), int), np.zeros(len(tasks))
 
@@ -78,6 +80,13 @@ def read_on_cluster(
                     yield from reader.read_here(cluster, piece)
                 else:
                     yield from _in_turn(accounts, reader.inputs)
+
+
+def _turns(piece: Piece, threads: float, *, is_slow: bool) -> int:
+    """How many tasks share a piece, which is worth so many of the cluster's `threads`."""
+    if is_slow:  # Beside a model, reading costs nothing.
+        return max(math.ceil(2 * threads), min(piece.size // _SLOW_BYTES, _SLOW_TURNS), 1)
+    return max(min(round(threads), piece.size // _TURN_BYTES, _MOST_TURNS), 1)
 
 
 def _read(
@@ -122,7 +131,7 @@ def _pieces(reader: Reader, cluster: Cluster) -> list[Piece] | None:
     """None if the input is to be read here."""
     inputs = reader.inputs
     if not inputs.suits_workers():
-        if not inputs.is_slow:
+        if not inputs.is_slow:  # A model sets the pace in any case.
             cluster.say(_NOT_FILES)
         return None
     cluster.share(inputs)

@@ -9,14 +9,18 @@ over its rows. `passages.csv`, the concordance and the report's sample are all m
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from scm_spacy.arrays import Array, Span, ranges
+from scm_spacy.corpus.scratch import Folder
 from scm_spacy.io.arrow import Strings, number_array, string_array
-from scm_spacy.io.outputs import Write
+from scm_spacy.io.outputs import csv_header, write_csv_rows
 from scm_spacy.matching.counts import ratio
 from scm_spacy.matching.spans import word_offsets
 from scm_spacy.measures.lexicon import LexiconMeasure
@@ -155,14 +159,21 @@ class PassageRows:
         return columns
 
 
+@dataclass(frozen=True)
 class PassageTable:
-    """Writes every row of each batch as it comes, so that memory stays flat."""
+    """The file of all rows. The task that adds up a stretch writes its part, in flat memory."""
 
-    def __init__(self, rows: PassageRows, write: Write) -> None:
-        self._rows, self._write = rows, write
+    rows: PassageRows
+    path: Path
 
-    def add(self, batch: Batch) -> None:
-        self._write(self._rows.rows(batch, self._rows.uses(batch)))
+    def write(self, batch: Batch, part: IO[bytes]) -> None:
+        write_csv_rows(part, self.rows.schema, self.rows.rows(batch, self.rows.uses(batch)))
+
+    def join(self, folder: Folder, parts: Sequence[str]) -> None:
+        with self.path.open("wb") as file:
+            file.write(csv_header(self.rows.schema))
+            for name in parts:
+                folder.pour(name, file)
 
 
 def _cluster_names(letter: str, hashes: Array) -> Strings:
