@@ -8,11 +8,22 @@ import pandas as pd
 import pytest
 import spacy
 from spacy.tokens import DocBin
-from store_examples import PLAN, STORED, TEXTS, annotate, portrayals, readings
+from store_examples import (
+    PLAN,
+    SPANISH,
+    STORED,
+    TEXTS,
+    annotate,
+    corrected_by_sheet,
+    portrayals,
+    readings,
+    spanish_readings,
+)
 
 import scm_spacy
 from scm_spacy.detector.data.docbins import read_folder
 from scm_spacy.detector.experiments.runs import read_runs
+from scm_spacy.versions import versions
 
 
 def read_json(path):
@@ -62,6 +73,21 @@ def test_a_detector_that_began_as_the_ready_one(expected):
     assert found == pytest.approx(expected["ready_detector"], abs=0.02)
 
 
+def test_a_spanish_lexicon_and_its_pipeline(expected):
+    if "spanish" not in expected:
+        pytest.skip("This release had only English.")
+    rows = scm_spacy.score(pd.Series(SPANISH), lexicon="propio", negation=3)
+    assert list(rows["warmth"]) == [1, -1]
+    shutil.rmtree("home")
+    assert spanish_readings(spacy.load("spanish")) == expected["spanish"]
+
+
+def test_a_sheet_that_raters_filled_in(expected):
+    if "corrected" not in expected:
+        pytest.skip("This release drew no samples.")
+    assert corrected_by_sheet() == pytest.approx(expected["corrected"])
+
+
 def test_a_folder_of_training_data():
     data, table = read_folder("data"), pd.read_csv("labelled.csv")
     read = [
@@ -73,7 +99,9 @@ def test_a_folder_of_training_data():
     assert data.language == "xx"
 
 
-def test_a_broken_run_is_worked_out_again():
+def test_a_broken_run_is_worked_out_again(monkeypatch):
+    later = versions() | {"scm_spacy": "99"}
+    monkeypatch.setattr("scm_spacy.corpus.workspace.versions", lambda: later)
     record = scm_spacy.score_to_file("posts.csv", "broken.csv", lexicon="own")
     assert record["shards"]["resumed"] == 0
     stored = pd.read_csv("unbroken.csv")

@@ -26,6 +26,7 @@ import scm_spacy
 
 STORED = Path(__file__).parents[1] / "project" / "stored"
 TEXTS = ["A kind nurse, never rude.", "The bankers are cold fish.", "elves are all lazy", "so true"]
+SPANISH = ["Las enfermeras son amabilísimas.", "Nunca fueron honestos, sino groseras."]
 BRIEF = {"training.max_steps": 30, "training.eval_frequency": 30}
 VARIANTS = {"plain": {}, "dropout": {"training.dropout": 0.5}}
 PLAN = {"config": "quick", "data": "data", **BRIEF, "variants": VARIANTS}
@@ -77,6 +78,35 @@ def store_lexicon():
     table = pd.DataFrame({"term": ["kind", "rude", "cold fish", "banker"], **values})
     table.assign(origin=["rated"] * 3 + ["predicted"]).to_csv("lexicon.csv", index=False)
     return scm_spacy.install_lexicon("lexicon.csv", name="own").hash
+
+
+def spanish_readings(nlp):
+    return [doc._.scm_wcts for doc in nlp.pipe(SPANISH)]
+
+
+def store_spanish():
+    values = {"warmth": [1, 0.75, -1], "competence": [0.25, 0.5, -0.5]}
+    table = pd.DataFrame({"term": ["amable", "honesto", "grosero"], **values})
+    scm_spacy.install_lexicon(table, name="propio", language="es")
+    nlp = spacy.blank("es")
+    nlp.add_pipe("scm_lexicon", config={"lexicon": "propio", "negation": 3})
+    nlp.to_disk("spanish")
+    return spanish_readings(nlp)
+
+
+def corrected_by_sheet():
+    study = scm_spacy.study("to_rate.csv", ["nurse"], lexicon="own", ratings="rated.csv")
+    return study.corrected[["score", "ci_low", "ci_high"]].to_numpy().ravel().tolist()
+
+
+def store_rated_sheet():
+    """Raters may hand back a sheet long after it was drawn. These ratings are made up by a rule."""
+    texts = [f"Nurse {i} is {'kind' if i % 3 else 'rude'}." for i in range(120)]
+    pd.DataFrame({"id": range(120), "text": texts}).to_csv("to_rate.csv", index=False)
+    sheet = scm_spacy.sample_posts("to_rate.csv", ["nurse"], size=40, rate="warmth", lexicon="own")
+    sheet["warmth"] = sheet["text"].str.contains("kind") * 3 - sheet["id"].astype(int) % 4
+    sheet.to_csv("rated.csv", index=False)
+    return corrected_by_sheet()
 
 
 def store_training_data():
@@ -149,6 +179,8 @@ if __name__ == "__main__":
         expected["docs"] = store_pipeline()
         expected["portrayal"] = store_portrayal()
         expected["ready_detector"] = store_ready_detector()
+        expected["spanish"] = store_spanish()
+        expected["corrected"] = store_rated_sheet()
         store_runs()
         Path("expected.json").write_text(json.dumps(expected, indent=1) + "\n")
         shutil.copytree(scratch, STORED / scm_spacy.__version__)
