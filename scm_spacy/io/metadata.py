@@ -92,7 +92,8 @@ class Metadata:
         #: The file that each row was joined to, and the row of the file that is being read.
         self._files: dict[int, str] = {}
         self._last_file: tuple[str, int | None] = ("", None)
-        self._without_row: list[str] = []
+        #: The first texts with no row, by their key: the name of a file, or a file and a line.
+        self._without_row: dict[str, str] = {}
         self._count_without_row = 0
         return replace(request, joined=tuple(self._table.header), key=self.key)
 
@@ -106,7 +107,8 @@ class Metadata:
         self._used[used] = True
         for row, name in files.items():
             self._give(row, name)
-        self._without_row = list(dict.fromkeys(self._without_row + without_row))[:_NAMED]
+        for key, place in without_row.items():
+            self._note_without_row(key, place, 0)
         self._count_without_row += count
 
     def row_of_file(self, file: str) -> int | None:
@@ -156,17 +158,20 @@ class Metadata:
         if missing and not self._used.any():
             raise ScmError(
                 f"No row of {name} fits the input. Its column {self.key!r} has "
-                f"{listing(self._keys, 3)}, and the input has {listing(self._without_row[:3])}. "
+                f"{listing(self._keys, 3)}, and the input has {listing([*self._without_row][:3])}. "
                 "Name the column of file names or ids with --metadata-key."
             )
         if missing:
-            problem = f"{name} has no row for {_first_of(self._without_row, missing)}."
+            problem = f"{name} has no row for {_first_of([*self._without_row.values()], missing)}."
             if strict:
                 raise ScmError(f"{problem} Add the rows, or leave those texts out.")
             warn(f"{problem} They were read all the same, with no value in its columns.")
         unused = np.flatnonzero(~self._used).tolist()
         if unused:
-            rows = ", ".join(f"{self._keys[row]!r} ({self._place(row)})" for row in unused[:8])
+            rows = ", ".join(
+                f"{self._keys[row]!r} ({self._place(row)})" if self._files else self._place(row)
+                for row in unused[:8]
+            )
             more = f" and {len(unused) - 8:,} more" if len(unused) > 8 else ""
             warn(f"{name} has rows for which the input has no text: {rows}{more}.")
         self._compare_years()
@@ -196,16 +201,21 @@ class Metadata:
             )
 
     def describe(self) -> dict[str, Any]:
-        """What the record of the run says of the join."""
+        """What the record of the run says of the join.
+
+        Users share it, and a key that is not a file's name may be a person's. So it gives lines.
+        """
         unused = np.flatnonzero(~self._used).tolist()
+        shown = self._keys.__getitem__ if self._files else self._place
+        without_row = list(self._without_row.values())
         return {
             "file": self._table.name,
             "key": self.key,
             "rows": len(self._keys),
-            "texts_without_row": {"total": self._count_without_row, "first": self._without_row},
+            "texts_without_row": {"total": self._count_without_row, "first": without_row},
             "rows_without_text": {
                 "total": len(unused),
-                "first": [self._keys[row] for row in unused[:_NAMED]],
+                "first": list(map(shown, unused[:_NAMED])),
             },
         }
 
@@ -259,14 +269,15 @@ class Metadata:
         keys = [whole_number((cell or "").strip()) for cell in cells]
         rows = np.array([self._by_id.get(key, -1) for key in keys], np.int64)
         for i in np.flatnonzero(rows < 0).tolist():
-            self._note_without_row(keys[i] or f"{name}, line {shard.lines[i]}")
+            place = f"{name}, line {shard.lines[i]}"
+            self._note_without_row(keys[i] or place, place)
         return rows
 
     def _claim(self, file: str, name: str) -> int:
         if self._last_file[0] != file:
             self._last_file = file, self.row_of_file(file)
             if self._last_file[1] is None:
-                self._note_without_row(name)
+                self._note_without_row(name, name)
         row = self._last_file[1]
         if row is None:
             return -1
@@ -278,10 +289,10 @@ class Metadata:
             problem = f"{self._keys[row]!r} fits both {self._files[row]} and {name}"
             raise self._error(row, problem, "Give each a row, with its folder and its extension")
 
-    def _note_without_row(self, name: str) -> None:
-        self._count_without_row += 1
-        if len(self._without_row) < _NAMED and name not in self._without_row:
-            self._without_row.append(name)
+    def _note_without_row(self, key: str, place: str, count: int = 1) -> None:
+        self._count_without_row += count
+        if len(self._without_row) < _NAMED:
+            self._without_row.setdefault(key, place)
 
     def _column(self, name: str, field: str = "", order: str | None = None) -> Strings:
         """A column's cells, and one empty cell. Those of a date are checked, and put in ISO."""

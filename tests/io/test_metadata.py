@@ -188,3 +188,13 @@ def test_a_year_that_is_not_that_of_the_date_is_named(score, write, folder, opti
     for year in ("1969", ""):
         scores = score(folder, metadata=write("m.csv", table.format(year)), **options)
         assert not scores.attrs["record"]["warnings"]
+
+
+def test_keys_that_may_be_people_stay_out_of_the_record(score, write):
+    posts = write("p.csv", "handle,text\nuser_a,kind\nuser_b,rude\n")
+    table = write("m.csv", "handle,party\nuser_a,x\nuser_c,y\n")
+    with pytest.warns(ScmWarning):
+        record = score(posts, metadata=table, metadata_key="handle").attrs["record"]
+    assert "user_" not in json.dumps(record)
+    assert record["metadata"]["texts_without_row"]["first"] == ["p.csv, line 3"]
+    assert record["metadata"]["rows_without_text"]["first"] == ["line 3"]
