@@ -29,7 +29,7 @@ R = TypeVar("R")
 # Parsing holds the GIL, so more threads than this add memory and no speed.
 _DEFAULT_THREADS = 4
 # How many items may wait beyond those under way, so that one slow item does not stall the rest.
-_READ_AHEAD = 14
+_READ_AHEAD = 6
 
 
 class Scorer(Protocol):

@@ -171,12 +171,18 @@ class Checkpoints:
 def _packed(result: ShardResult) -> list[Any]:
     header = msgspec.json.encode([result.numbered, result.tally])
     parts = [header + b" " * (-len(header) % 8)]  # Arrow expects aligned memory.
+    # They are measured first, since a buffer that grows is copied again and again.
+    measure = pa.MockOutputStream()
+    _write_batches(result, measure)
+    parts.append(pa.allocate_buffer(measure.size()))
+    _write_batches(result, pa.FixedSizeBufferWriter(parts[-1]))
+    return [_PREFIX.pack(_digest(parts), len(parts[0])), *parts]
+
+
+def _write_batches(result: ShardResult, sink: pa.NativeFile) -> None:
     for batch in (result.posts, result.scores):
-        sink = pa.BufferOutputStream()
         with pa.ipc.new_stream(sink, batch.schema) as writer:
             writer.write_batch(batch)
-        parts.append(sink.getvalue())
-    return [_PREFIX.pack(_digest(parts), len(parts[0])), *parts]
 
 
 def _unpacked(data: bytes) -> ShardResult | None:

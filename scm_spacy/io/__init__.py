@@ -9,7 +9,7 @@ A post passes through these modules, in this order:
 | `text` | Bytes in any encoding | Blocks of lines in UTF-8 |
 | `tables`, `json`, `platforms` | A file in some format | Columns |
 | `layout` | The names of the columns | The column of the text, the author, the date and so on |
-| `shards` | A file | Parts of about a megabyte, which workers read in parallel |
+| `shards` | A file | Parts of a few megabytes, which workers read in parallel |
 | `documents` | A text file that is one document | A shard of one row |
 | `metadata` | A shard, and a table about its texts | The shard with further columns |
 | `posts` | A shard | A batch of posts, with the help of `repair`, `dates` and `cells` |

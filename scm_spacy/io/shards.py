@@ -26,7 +26,7 @@ from scm_spacy.io.tables.delimited_shards import DelimitedShard, cut
 from scm_spacy.io.tables.reading import open_binary_table
 from scm_spacy.io.text import HEAD_BYTES, Block, as_text, blocks, split_lines, without_damaged
 
-#: About a megabyte of one file, as plain data that any worker can `read` into posts.
+#: A few megabytes of one file, as plain data that any worker can `read` into posts.
 Shard = ColumnShard | DelimitedShard | JsonShard
 
 _DATE_LOOKAHEAD_SHARDS = 32

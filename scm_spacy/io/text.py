@@ -22,10 +22,12 @@ from scm_spacy.io.tally import MAX_RECORD_BYTES, TOO_LARGE, Tally
 
 #: How much of a file is looked at to tell its encoding and its format.
 HEAD_BYTES = 1 << 18
+#: How much of a file of records makes a shard. Each costs some milliseconds, whatever its size.
+SHARD_BYTES = 4 * BLOCK_BYTES
 DAMAGED = "the line holds bytes that are not UTF-8. Save the file as UTF-8."
 
 # Work on a block takes memory by the line, and a megabyte can hold a million empty ones.
-_MAX_BLOCK_LINES = 1 << 15
+_MAX_BLOCK_LINES = 1 << 16
 _SAMPLE_BYTES = 1 << 14
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
 _BAD_BYTE = re.compile("[\udc80-\udcff]")

@@ -21,9 +21,9 @@ from scm_spacy.io.layout import Layout
 from scm_spacy.io.shards import Shard, line_shard, rows_shard
 from scm_spacy.io.streams import BLOCK_BYTES, Stream
 from scm_spacy.io.tables.delimited import Dialect
-from scm_spacy.io.tables.delimited_shards import SHARD_BYTES, DelimitedShard, cut
+from scm_spacy.io.tables.delimited_shards import DelimitedShard, cut
 from scm_spacy.io.tables.parquet import is_parquet, open_parquet, row_group_runs
-from scm_spacy.io.text import EncodingWatch, blocks, stride
+from scm_spacy.io.text import SHARD_BYTES, EncodingWatch, blocks, stride
 
 # A survey starts this far before its span, by when it has nearly always fallen into step.
 _RUN_UP_BYTES = 1 << 16

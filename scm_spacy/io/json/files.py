@@ -25,10 +25,10 @@ from scm_spacy.io.layout import Request
 from scm_spacy.io.platforms import platform_of
 from scm_spacy.io.platforms.base import Record, dig
 from scm_spacy.io.platforms.twitter import as_page, includes_beside
-from scm_spacy.io.streams import BLOCK_BYTES, Stream
+from scm_spacy.io.streams import Stream
 from scm_spacy.io.tables.base import BATCH_ROWS, plain_name
 from scm_spacy.io.tally import Tally
-from scm_spacy.io.text import HEAD_BYTES, Block, blocks
+from scm_spacy.io.text import HEAD_BYTES, SHARD_BYTES, Block, blocks
 
 _LINES_SUFFIXES = (".jsonl", ".ndjson")
 _FEW_LINES = 10
@@ -102,7 +102,7 @@ def _record_blocks(text: Stream) -> Iterator[Block]:
         return document_blocks(text)
     # Most of a platform's full record is passed over, so it takes more bytes to be worth a shard.
     wide = text.peek(HEAD_BYTES).count(b"\n") < HEAD_BYTES / 1000
-    return blocks(text, (8 if wide else 2) * BLOCK_BYTES)
+    return blocks(text, 2 * SHARD_BYTES if wide else SHARD_BYTES)
 
 
 def _is_json_lines(head: bytes) -> bool:

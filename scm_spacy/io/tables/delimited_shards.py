@@ -30,15 +30,14 @@ from scm_spacy.compiled import LANES, at, empty, find_lane, inline, kernel
 from scm_spacy.io.arrow import Strings, string_array, strings_from
 from scm_spacy.io.layout import Layout
 from scm_spacy.io.posts import ColumnShard, Posts
-from scm_spacy.io.streams import BLOCK_BYTES, Stream
+from scm_spacy.io.streams import Stream
 from scm_spacy.io.tables.base import Row, Rows, collect, column_numbers
 from scm_spacy.io.tables.delimited import Dialect, Parser
 from scm_spacy.io.tally import MAX_RECORD_BYTES, Tally
-from scm_spacy.io.text import Block, blocks, split_lines
+from scm_spacy.io.text import SHARD_BYTES, Block, blocks, split_lines
 
-SHARD_BYTES = 2 * BLOCK_BYTES
 # Work on a shard takes memory by the record, and a megabyte can hold a million empty ones.
-_MAX_SHARD_RECORDS = 1 << 15
+_MAX_SHARD_RECORDS = 1 << 16
 _QUOTE, _SPACE, _TAB, _RETURN, _LINE_FEED = b'" \t\r\n'
 
 
