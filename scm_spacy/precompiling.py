@@ -36,7 +36,7 @@ def allow_helpers() -> None:
 @cache
 def start_compiling() -> None:
     """Explain the wait, and have the kernels of the modules in use compiled ahead."""
-    logging.getLogger("scm_spacy").info("Compiling for this machine. Later runs skip this.")
+    logging.getLogger("scm_spacy").info("Compiling what this command needs. It is done only once.")
     modules = [name for name in list(sys.modules) if name.startswith("scm_spacy.")]
     if _helpers:
         _queue_kernels_of(modules)

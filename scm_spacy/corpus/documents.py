@@ -245,19 +245,20 @@ class Documents(Inputs):
             is_enough = seen == _SAMPLE_TEXTS or sum(lengths) >= _SAMPLE_CHARACTERS
             if is_enough or len(held) == _SAMPLE_SHARDS:
                 break
+        many_files = len({shard.file for shard in held if shard.layout.is_lines}) > 1
+        is_prose = many_files and lines.count(0) >= _BLANK_SHARE * len(lines)
+        if is_prose and self._own.documents is None:
+            raise ScmError(
+                "The text files have many blank lines, as documents in paragraphs do. Taking each "
+                "line for a post of its own would then make the intervals too narrow. Give "
+                "--documents if each file is one text, or --no-documents if each line is a post."
+            )
         median = median_low(lengths or [0])
         if self._split_long and self.unit == "post" and median > LONG_TEXT:
             self.unit = "sentence"
             warn(
                 f"The texts are long (a median of {median:,} characters), so they were "
                 "studied by sentence. To score each whole, give --unit post."
-            )
-        many_files = len({shard.file for shard in held if shard.layout.is_lines}) > 1
-        is_prose = many_files and lines.count(0) >= _BLANK_SHARE * len(lines)
-        if is_prose and self._own.documents is None:
-            warn(
-                "Each line of the text files was taken for a post of its own. If each file is one "
-                "document, give --documents, or the intervals will be too narrow."
             )
         drained = (held.pop(0) for _ in range(len(held)))  # So that each can be freed once read.
         return chain(drained, shards)

@@ -150,10 +150,12 @@ def test_posts_stay_whole_unless_most_are_long_and_they_are_studied(lexicon):
     assert len(scm_spacy.score(most, lexicon=lexicon)) == 2
 
 
-def test_files_of_paragraphs_that_are_read_by_line_get_a_warning(write, lexicon):
+def test_files_of_paragraphs_are_read_by_line_only_if_asked(write, lexicon):
     paths = [write(name, SPEECH) for name in ("a.txt", "b.txt")]
-    with pytest.warns(ScmWarning, match="give --documents"):
+    with pytest.raises(ScmError, match="Give --documents"):
         scm_spacy.study(paths, "nurse", lexicon=lexicon)
+    by_line = scm_spacy.study(paths, "nurse", lexicon=lexicon, documents=False)
+    assert by_line.record["passages"]["unit"] == "post"
 
 
 def test_only_a_whole_document_is_a_repeat(lexicon):
