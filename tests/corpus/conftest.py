@@ -6,7 +6,7 @@ from post_files import json_lines, numbered_posts
 @pytest.fixture(scope="session")
 def many_posts():
     """JSON lines that make about six shards."""
-    return json_lines(numbered_posts(120_000)).encode()
+    return json_lines([post | {"unread": "x" * 80} for post in numbered_posts(120_000)]).encode()
 
 
 @pytest.fixture(scope="package")

@@ -71,7 +71,7 @@ def both(cluster, tmp_path, monkeypatch, caplog):
     return both
 
 
-def long_posts(count=9000):
+def long_posts(count=18_000):
     return [post | {"text": f"{post['text']} {PADDING}"} for post in numbered_posts(count)]
 
 
@@ -107,28 +107,28 @@ def test_stretches_change_nothing_but_the_last_digits(monkeypatch):
 
 def test_json_lines_are_divided(both, write):
     posts = [post | {"date": "01/02/2020"} for post in long_posts()]
-    posts[4000]["date"], posts[8000]["text"] = "24/02/2020", "café"
+    posts[8000]["date"], posts[16_000]["text"] = "24/02/2020", "café"
     lines = json_lines(posts).splitlines(keepends=True)
-    lines[5], lines[7000], lines[8999] = "oops\n", "{\n", lines[8999].rstrip()
+    lines[5], lines[14_000], lines[-1] = "oops\n", "{\n", lines[-1].rstrip()
     record = both(write("p.jsonl", "\ufeff" + "".join(lines)).name, keep="month")
     assert (both.sent, len(both.pieces)) == (0, 3)
-    assert [reject["line"] for reject in record["first_rejects"]] == [6, 7001]
+    assert [reject["line"] for reject in record["first_rejects"]] == [6, 14_001]
     assert record["inputs"][0]["date_order"] == "dmy"
 
 
 def test_csv_is_divided_wherever_its_cells_break_lines(both, write):
-    rows = [list(post.values()) for post in long_posts(7000)]
+    rows = [list(post.values()) for post in long_posts(14_000)]
     # A worker that starts inside this cell takes its lines for rows.
-    rows[2500][3] = "kind nurse, who wrote\n" * 40_000
-    rows[3000], rows[4000][3] = ["short"], 'a "kind"\nnurse'
+    rows[5800][3] = "kind nurse, who wrote\n" * 40_000
+    rows[6000], rows[8000][3] = ["short"], 'a "kind"\nnurse'
     record = both(write("p.csv", delimited([["id", "author", "date", "text"], *rows])), keep="year")
     assert both.sent == 0 and len(both.pieces) >= 3
-    assert [reject["line"] for reject in record["first_rejects"]] == [43_002]
+    assert [reject["line"] for reject in record["first_rejects"]] == [46_002]
 
 
 def test_plain_lines_are_divided_and_numbered_as_one(both, write):
-    path = write("p.txt", "".join(f"kind {n}\n" for n in range(250_000)))
-    assert both(path, name="out.csv")["counts"]["posts"] == 250_000
+    path = write("p.txt", "".join(f"kind {n}\n" for n in range(280_000)))
+    assert both(path, name="out.csv")["counts"]["posts"] == 280_000
     assert (both.sent, len(both.pieces)) == (0, 3)
 
 
