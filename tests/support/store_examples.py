@@ -138,10 +138,11 @@ def store_pipeline():
     subprocess.run(command, check=True)
     with_vectors().to_disk("vectors")
     nlp = spacy.load("trained/model-best")
-    nlp.add_pipe("scm_lexicon", config={"lexicon": "own", "negation": 2})
-    nlp.add_pipe("scm_projector", "vectors", config={"embeddings": "vectors", "seeds": POLES})
-    poles = {"warmth": {"high": ["tea"], "low": ["rude"]}}
-    nlp.add_pipe("scm_projector", "encoder", config={"embeddings": "encoder", "seeds": poles})
+    english = {"negators": "english"}
+    nlp.add_pipe("scm_lexicon", config={"lexicon": "own", "negation": 2, "lemmas": True, **english})
+    poles = {"vectors": POLES, "encoder": {"warmth": {"high": ["tea"], "low": ["rude"]}}}
+    for name, seeds in poles.items():
+        nlp.add_pipe("scm_projector", name, config={"embeddings": name, "seeds": seeds, **english})
     # An encoder is saved with the bundled table, which would be most of this folder.
     with patch(
         "scm_spacy.polar.projection.negation.projected_words", lambda: scm_spacy.load_lexicon("own")
