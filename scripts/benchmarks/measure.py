@@ -5,6 +5,8 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
 from statistics import median
 from tempfile import TemporaryFile
 
@@ -20,6 +22,10 @@ class Timing:
 
 
 def time_once(command: list[object]) -> Timing:
+    # Replacing a large file waits for the disk, which is no part of a first run on some posts.
+    for option, path in pairwise(command):
+        if option == "-o" and Path(str(path)).is_file():
+            Path(str(path)).unlink()
     with TemporaryFile("w+") as output, TemporaryFile("w+") as errors:
         start = time.perf_counter()
         process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors)
