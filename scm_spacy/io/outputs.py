@@ -271,11 +271,12 @@ def _parquet_writer(path: Path, schema: pa.Schema) -> Iterator[Write]:
 
 
 def _encodings(schema: pa.Schema) -> dict[str, Any]:
-    """How to store each column. Compressing them all would take twice as long, and more room."""
-    counts = [field.name for field in schema if pa.types.is_int32(field.type)]
+    """How to store each column. Floats take long to compress, and gain little.
+
+    A delta encoding would suit the counts, but fastparquet reads it as other numbers in silence.
+    """
     return {
-        "column_encoding": dict.fromkeys(counts, "DELTA_BINARY_PACKED"),
         # A score is a ratio of small counts, and so has few values.
-        "use_dictionary": [name for name in schema.names if f"{name}_matched" in counts],
-        "compression": {x.name: "snappy" if x.type == pa.string() else "none" for x in schema},
+        "use_dictionary": [name for name in schema.names if f"{name}_matched" in schema.names],
+        "compression": {x.name: "none" if x.type == pa.float64() else "snappy" for x in schema},
     }
