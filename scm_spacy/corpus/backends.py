@@ -135,8 +135,8 @@ class Backend:
                 yield result
 
     def call(self, function: Callable[[T], R], item: T) -> R:
-        """Do one task."""
-        return next(self.map(function, [item])) if self.is_remote else function(item)
+        """Do one task, whose item and result may be large."""
+        return function(item)
 
 
 def map_in_order(

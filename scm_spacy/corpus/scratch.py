@@ -91,27 +91,25 @@ class Folder:
             raise self.lost()
         return data
 
+    def open(self, name: str) -> IO[bytes]:
+        if isinstance(self.path, Url):
+            return io.BytesIO(self.read(name))
+        try:
+            return (self.path / name).open("rb")
+        except FileNotFoundError:
+            raise self.lost() from None
+
     def move_in(self, file: Path, name: str) -> None:
         with self.writing(name) as target, file.open("rb") as source:
             shutil.copyfileobj(source, target)
         file.unlink()
 
-    def move_out(self, name: str, file: Path) -> None:
-        path = self.path / name
-        if isinstance(path, Url):
-            file.write_bytes(self.read(name))
-        else:
-            shutil.move(path, file)
-
-    def pour(self, name: str, target: IO[bytes]) -> None:
+    def move_out(self, name: str, target: IO[bytes]) -> None:
         """Move a file's bytes to the end of another."""
-        path = self.path / name
-        if isinstance(path, Url):
-            target.write(self.read(name))
-        else:
-            with path.open("rb") as source:
-                shutil.copyfileobj(source, target)
-            path.unlink()
+        with self.open(name) as source:
+            shutil.copyfileobj(source, target)
+        if isinstance(self.path, Path):
+            (self.path / name).unlink()
 
     def lost(self) -> ScmError:
         return ScmError(
@@ -140,7 +138,8 @@ class Scratch(Folder):
         return name
 
     def load(self, name: str) -> Any:
-        return loads(self.read(name), self.shared)
+        with self.open(name) as file:
+            return _Unpickler(file, self.shared).load()
 
 
 @contextmanager
@@ -166,8 +165,8 @@ class _Pickler(pickle.Pickler):
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, data: bytes, shared: Sequence[Any]) -> None:
-        super().__init__(io.BytesIO(data))
+    def __init__(self, file: IO[bytes], shared: Sequence[Any]) -> None:
+        super().__init__(file)
         self._shared = shared
 
     def persistent_load(self, number: int) -> Any:
@@ -182,7 +181,7 @@ def dumps(value: Any, shared: Sequence[Any]) -> bytes:
 
 
 def loads(data: bytes, shared: Sequence[Any]) -> Any:
-    return _Unpickler(data, shared).load()
+    return _Unpickler(io.BytesIO(data), shared).load()
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,8 @@ def write_folder(study: Study, dimensions: list[str], folder: Path, backend: Bac
     names, tables = backend.call(partial(_write_elsewhere, backend.scratch, dimensions), study)
     vars(study).update(tables)
     for name in names:
-        backend.scratch.move_out(name, folder / name)
+        with (folder / name).open("wb") as file:
+            backend.scratch.move_out(name, file)
 
 
 def _write_elsewhere(

@@ -14,6 +14,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, count, islice
 from typing import Any, TypeVar
@@ -30,7 +31,6 @@ R = TypeVar("R")
 
 # The most shards that are sent at once, and the most tasks that wait, unless --workers is given.
 _MAX_SHARDS_IN_FLIGHT, _MAX_TASKS_IN_FLIGHT = 64, 4096
-_MOST_SENT_BYTES = 4 << 20
 _NO_SCRATCH = (
     "A Dask worker cannot use the work folder {}, so this machine does all but the scoring, "
     "which is slower. Give a --work-folder that the workers share, or an -o inside one."
@@ -107,6 +107,11 @@ class Cluster(Backend):
                     return
                 yield result
 
+    def call(self, function: Callable[[T], R], item: T) -> R:
+        (name,) = self.map(_ByName(function, self.scratch), [self.scratch.save(uuid4().hex, item)])
+        result: R = self.scratch.load(name)
+        return result
+
     def offer(
         self, function: Callable[[T], R], items: Iterable[T]
     ) -> Generator[R | OutOfReach, None, None]:
@@ -114,8 +119,8 @@ class Cluster(Backend):
         if self._is_barred:
             yield from (OutOfReach() for _ in items)
             return
-        tasks = (_packed(partial(function, item), self._shared) for item in items)
-        name = getattr(function, "func", function).__name__
+        tasks = (dumps(partial(function, item), self._shared) for item in items)
+        name = _name_of(function)
         futures = (self._submit(_work, task, *self._lots, name=name) for task in tasks)
         waiting = deque(islice(futures, self._in_flight))
         try:
@@ -123,7 +128,7 @@ class Cluster(Backend):
                 with self._watched("a task"):
                     data = waiting.popleft().result()
                 waiting.extend(islice(futures, 1))
-                result, error, messages = _unpacked(data, self._shared)
+                result, error, messages = loads(data, self._shared)
                 for message in messages:
                     warn(message)
                 if isinstance(error, OutOfReach):
@@ -229,7 +234,7 @@ def _score(lot: _Lot, shard: Box) -> ShardResult:
     return run_shard(job, shard.content)
 
 
-def _work(task: bytes | str, *lots: _Lot) -> bytes | str:
+def _work(task: bytes, *lots: _Lot) -> bytes:
     shared = list(chain.from_iterable(lot.objects() for lot in lots))
     scratch = shared[0]
     with held_warnings() as messages:
@@ -241,24 +246,26 @@ def _work(task: bytes | str, *lots: _Lot) -> bytes | str:
                     )
             if not scratch.is_open():
                 raise OutOfReach(_NO_SCRATCH.format(scratch.path.parent))
-            return _packed((_unpacked(task, shared)(), None, messages), shared)
+            return dumps((loads(task, shared)(), None, messages), shared)
         except OutOfReach as error:
             return dumps((None, error, []), shared)
         except (ScmError, OSError) as error:
             return dumps((None, error, messages), shared)
 
 
-def _packed(value: Any, shared: list[Any]) -> bytes | str:
-    """Its bytes, or if they are many, their name in the scratch folder, which is shared first."""
-    data, name = dumps(value, shared), uuid4().hex
-    if len(data) <= _MOST_SENT_BYTES:
-        return data
-    shared[0].write(name, [data])
-    return name
+@dataclass(frozen=True)
+class _ByName:
+    """A function whose argument and result are saved in the scratch folder."""
+
+    func: Callable[[Any], Any]
+    scratch: Scratch
+
+    def __call__(self, name: str) -> str:
+        return self.scratch.save(f"{name} done", self.func(self.scratch.load(name)))
 
 
-def _unpacked(data: bytes | str, shared: list[Any]) -> Any:
-    return loads(data if isinstance(data, bytes) else shared[0].read(data), shared)
+def _name_of(function: Any) -> str:
+    return _name_of(function.func) if hasattr(function, "func") else str(function.__name__)
 
 
 def _tell(topic: str, news: Any) -> None:

@@ -173,7 +173,7 @@ class PassageTable:
         with self.path.open("wb") as file:
             file.write(csv_header(self.rows.schema))
             for name in parts:
-                folder.pour(name, file)
+                folder.move_out(name, file)
 
 
 def _cluster_names(letter: str, hashes: Array) -> Strings:
