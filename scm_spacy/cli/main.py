@@ -96,7 +96,7 @@ def _tune_process() -> None:
     """
     allow_helpers()
     # A run makes millions of short-lived objects and next to no cycles.
-    gc.set_threshold(200_000)
+    gc.set_threshold(500_000)
     # Idle BLAS threads spin, and take a core from the workers at start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Each shard frees megabytes that the next one needs. Handing them back to the system and

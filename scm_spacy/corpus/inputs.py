@@ -276,7 +276,9 @@ class Inputs:
                 return
             try:
                 place = place.afresh() if isinstance(place, Url) else place
-                is_same = self._stamps[number] is not None and stamp(place) == self._stamps[number]
+                found = stamp(place)
+                # A server that names no version may have two files of one size at one address.
+                is_same = found and found[1] and found == self._stamps[number]
                 stream = stack.enter_context(open_file(file, place, offset)) if is_same else None
             except ScmError:
                 stream = None

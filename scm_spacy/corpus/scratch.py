@@ -145,7 +145,7 @@ class Scratch(Folder):
 @contextmanager
 def scratch_in(parent: File | None) -> Iterator[Scratch]:
     """By default it is among the temporary files, where no other user may read it."""
-    scratch = Scratch((parent or Path(gettempdir())).absolute() / f"scm-{uuid4().hex}")
+    scratch = Scratch((parent or Path(gettempdir())).absolute() / f".scm-{uuid4().hex}")
     scratch.shared.append(scratch)
     try:
         scratch.make(0o777 if parent else 0o700)

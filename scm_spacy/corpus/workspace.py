@@ -102,7 +102,7 @@ def workspace(folder: Path, output: Path, elsewhere: File | None = None) -> Iter
         ) from None
     except OSError as error:
         raise ScmError(f"{output} cannot be written: {error.strerror}. Give another -o.") from None
-    name = f"scm-{_digest([os.fsencode(folder.resolve())]).hex()}"
+    name = f".scm-{_digest([os.fsencode(folder.resolve())]).hex()}"
     base = folder if elsewhere is None else elsewhere / name
     space = Workspace(base / "shards", folder / "scratch", base / "shared", folder / "drafts")
     shards, *to_remove = map(Folder, (space.shards, space.scratch, space.shared, space.drafts))

@@ -92,6 +92,7 @@ class Metadata:
         #: The file that each row was joined to, and the row of the file that is being read.
         self._files: dict[int, str] = {}
         self._last_file: tuple[str, int | None] = ("", None)
+        self._first_file = self._last_file
         #: The first texts with no row, by their key: the name of a file, or a file and a line.
         self._without_row: dict[str, str] = {}
         self._count_without_row = 0
@@ -99,17 +100,21 @@ class Metadata:
 
     def notes(self) -> tuple[Any, ...]:
         """What this pass has joined, for `add_notes`."""
-        return np.flatnonzero(self._used), self._files, self._without_row, self._count_without_row
+        without_row = self._without_row, self._count_without_row
+        ends = self._first_file, self._last_file
+        return np.flatnonzero(self._used), self._files, *without_row, *ends
 
     def add_notes(self, notes: tuple[Any, ...]) -> None:
         """Go on as if this had joined the next piece of the input, which a copy of it did."""
-        used, files, without_row, count = notes
+        used, files, without_row, count, first, last = notes
         self._used[used] = True
         for row, name in files.items():
             self._give(row, name)
         for key, place in without_row.items():
             self._note_without_row(key, place, 0)
-        self._count_without_row += count
+        # A file that goes on from the piece before is counted once.
+        self._count_without_row += count - bool(first[0] and first == (self._last_file[0], None))
+        self._last_file = last if last[0] else self._last_file
 
     def row_of_file(self, file: str) -> int | None:
         """The row whose key is the end of the file's path, with or without the extension."""
@@ -276,6 +281,7 @@ class Metadata:
     def _claim(self, file: str, name: str) -> int:
         if self._last_file[0] != file:
             self._last_file = file, self.row_of_file(file)
+            self._first_file = self._first_file if self._first_file[0] else self._last_file
             if self._last_file[1] is None:
                 self._note_without_row(name, name)
         row = self._last_file[1]

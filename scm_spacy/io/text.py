@@ -269,9 +269,9 @@ def blocks(
         line_end = chunk.find(b"\n")
         size += len(chunk) if line_end < 0 else line_end
         if size > MAX_RECORD_BYTES:
-            held = held[:1]
+            held = [b"".join(held)[:_SAMPLE_BYTES]]
             if line_end >= 0:
-                rejected = _rejected(text, line, "too_large", TOO_LARGE, held[0])
+                rejected = _rejected(text, line, "too_large", TOO_LARGE, held[0] + chunk[:line_end])
                 yield replace(rejected, dropped=size + 1)
                 line, held, chunk = line + 1, [], chunk[line_end + 1 :]
         if line_end < 0:
@@ -285,7 +285,7 @@ def blocks(
             yield replace(block, usual_size=block_bytes)
         held, size = [tail[end:]], len(tail) - end
     if size > MAX_RECORD_BYTES:
-        yield _rejected(text, line, "too_large", TOO_LARGE, held[0])
+        yield _rejected(text, line, "too_large", TOO_LARGE, b"".join(held))
     elif size and text.cut_short:
         message = "the file breaks off inside this record. Download or copy it again."
         yield _rejected(text, line, "cut_off", message, b"".join(held))

@@ -80,8 +80,9 @@ def _estimate(size: int, whole: Parts, small: Parts, scored: Parts, small_score:
     rows["The client's start"] = small.client.cpu_seconds, small.client.cpu_seconds
     rest = max(whole.client.cpu_seconds - small.client.cpu_seconds, 0)
     rows["The rest of the client's work"] = rest, rest * times
-    rows["The scheduler"] = whole.scheduler_seconds, whole.scheduler_seconds * times
-    print(f"  Seconds: measured, and ESTIMATED for {POSTS_AT_SCALE:,} posts on {WORKERS_AT_SCALE}")
+    rest = max(whole.scheduler_seconds - small.scheduler_seconds, 0)
+    rows["The scheduler"] = rest, rest * times
+    print(f"  Measured, and ESTIMATED for {POSTS_AT_SCALE:,} posts on {WORKERS_AT_SCALE} workers")
     for name, seconds in rows.items():
         _line(name, *seconds)
     _line("A study, if no two parts overlap", *map(sum, zip(*rows.values(), strict=True)))
@@ -112,20 +113,25 @@ def _memory(bench: Any, client: Any, on: list[str]) -> None:
 
 
 def _parts(client: Any, command: list[object], rounds: int) -> Parts:
-    """The median of each. A task's time is on the clock, so the machine must be quiet."""
+    """The median of each. The workers' processor time is shared out by the tasks' durations."""
     from distributed import get_task_stream
+
+    def used() -> tuple[float, float]:
+        workers = sum(client.run(time.process_time).values())
+        return client.run_on_scheduler(time.process_time), workers
 
     runs = []
     for _ in range(rounds):
-        before = client.run_on_scheduler(time.process_time)
+        before = used()
         with get_task_stream(client) as stream:
             timing = time_once(command)
-            scheduler = client.run_on_scheduler(time.process_time) - before
+            scheduler, workers = (x - y for x, y in zip(used(), before, strict=True))
         seconds, tasks = Counter[str](), Counter[str]()
         for task in stream.data:
             name = task["key"].partition("-")[0]
             seconds[name] += sum(x["stop"] - x["start"] for x in task["startstops"])
             tasks[name] += 1
+        seconds = Counter({name: x * workers / seconds.total() for name, x in seconds.items()})
         runs.append(Parts(timing, scheduler, seconds, tasks))
     return Parts(
         sorted((run.client for run in runs), key=lambda x: x.cpu_seconds)[rounds // 2],

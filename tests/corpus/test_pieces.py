@@ -132,6 +132,15 @@ def test_plain_lines_are_divided_and_numbered_as_one(both, write):
     assert (both.sent, len(both.pieces)) == (0, 3)
 
 
+def test_a_divided_file_is_one_text_to_the_metadata(both, write, monkeypatch):
+    monkeypatch.setattr(inputs, "_BUNDLE_BYTES", 1)
+    files = [write("p.txt", f"kind {PADDING}\n" * 4000), write("q.txt", "rude")]
+    options = {"metadata": write("m.csv", "file,party\nq,x\n"), "documents": False}
+    record = both(files, keep="party", **options)
+    assert len(both.pieces) > 2
+    assert record["metadata"]["texts_without_row"] == {"total": 1, "first": ["p.txt"]}
+
+
 def test_parquet_is_divided(both, tmp_path):
     posts = pd.DataFrame(numbered_posts(4000)).assign(notes=lambda x: x["id"] + "x" * 10_000)
     posts.loc[3500, "date"] = "soon"

@@ -8,7 +8,7 @@ portion gives the very shards, with the very line numbers, that reading from the
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, takewhile
@@ -83,8 +83,26 @@ class TextDivision:
             last = next((one for one in chain([first], cuts) if one.offset >= end), over)
         return Survey(first.offset, last.offset, last.line - first.line, watch.is_utf8)
 
-    def portions(self, surveys: list[Survey], size: int) -> list["Portion"]:
-        """`surveys` follow on from each other. There are none if the text must be decoded."""
+    def portions(
+        self,
+        size: int,
+        guesses: Iterable[tuple[float, object]],
+        again: Callable[[int, float], object],
+    ) -> list["Portion"]:
+        """There are none if the text must be decoded, or if a survey could not be made.
+
+        `guesses` has the end of each span and its survey. `again` makes one from a sure start.
+        """
+        surveys: list[Survey] = []
+        for end, found in guesses:
+            start = surveys[-1].end if surveys else 0
+            if start == math.inf:
+                break
+            if isinstance(found, Survey) and found.start != start:
+                found = again(int(start), end)
+            if not isinstance(found, Survey):
+                return []
+            surveys.append(found)
         verdicts = (one.is_utf8 for one in surveys if one.is_utf8 is not None)
         if not (self.is_utf8 or next(verdicts, True)):
             return []

@@ -164,25 +164,18 @@ def _portions(
     """The portions of those `large` files that can be divided."""
     found = dict(zip(large, cluster.offer(partial(_division, reader, about), large), strict=True))
     texts = {piece: own for piece, own in found.items() if isinstance(own, TextDivision)}
-    spans = [
-        (piece, division, *bounds, False)
-        for piece, division in texts.items()
-        for bounds in division.spans(piece.size, about)
-    ]
-    survey = partial(_survey, reader.inputs)
-    surveys: dict[Piece, list[Survey]] = {piece: [] for piece in texts}
-    for (piece, division, _, end, _), own in zip(spans, cluster.offer(survey, spans), strict=True):
-        start = surveys[piece][-1].end if surveys.get(piece) else 0
-        if piece not in surveys or start == math.inf:
-            continue
-        if isinstance(own, Survey) and own.start != start:
-            (own,) = cluster.offer(survey, [(piece, division, int(start), end, True)])
-        if isinstance(own, Survey):
-            surveys[piece].append(own)
-        else:
-            del surveys[piece]
     portions = {piece: own for piece, own in found.items() if isinstance(own, list)}
-    return portions | {x: texts[x].portions(own, x.size) for x, own in surveys.items()}
+    spans = {piece: division.spans(piece.size, about) for piece, division in texts.items()}
+    survey = partial(_survey, reader.inputs)
+    guesses = cluster.offer(survey, [(x, texts[x], *own, False) for x in texts for own in spans[x]])
+
+    def again(piece: Piece, start: int, end: float) -> object:
+        return next(cluster.offer(survey, [(piece, texts[piece], start, end, True)]))
+
+    for piece, division in texts.items():
+        own = [(end, next(guesses)) for _, end in spans[piece]]
+        portions[piece] = division.portions(piece.size, own, partial(again, piece))
+    return portions
 
 
 def _division(reader: Reader, about: int, piece: Piece) -> TextDivision | list[Portion]:
