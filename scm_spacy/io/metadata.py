@@ -92,7 +92,7 @@ class Metadata:
         #: The file that each row was joined to, and the row of the file that is being read.
         self._files: dict[int, str] = {}
         self._last_file: tuple[str, int | None] = ("", None)
-        self._first_file = self._last_file
+        self._first_file: tuple[str, int | None] = ("", None)
         #: The first texts with no row, by their key: the name of a file, or a file and a line.
         self._without_row: dict[str, str] = {}
         self._count_without_row = 0
