@@ -87,7 +87,8 @@ def output_folder(
 def workspace(folder: Path, output: Path, elsewhere: File | None = None) -> Iterator[Workspace]:
     """Lock `folder` for one run. It is kept afterwards only if there is something to resume.
 
-    What workers need is in it too, or else in a folder of its own inside `elsewhere`.
+    What workers need is in it too, or else in a folder of its own inside `elsewhere`. That one is
+    hidden as well, so that it is not read as posts if it lies among them.
     """
     import filelock
 

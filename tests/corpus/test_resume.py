@@ -184,6 +184,15 @@ def test_changed_targets_reuse_nothing(write, lexicon, tmp_path):
     assert table.set_index("target")["score"]["a"] == -1
 
 
+def test_a_work_folder_among_the_posts_is_not_read(write, lexicon, tmp_path):
+    posts = write("posts/p.txt", "kind").parent
+    options = {"lexicon": lexicon, "work_folder": posts}
+    with broken_off():
+        scm_spacy.score_to_file(posts, tmp_path / "out.csv", **options)
+    record = scm_spacy.score_to_file(posts, tmp_path / "out.csv", **options)
+    assert record["shards"] == {"total": 1, "resumed": 1}
+
+
 def test_a_second_run_on_one_output_is_refused(write, many_posts, lexicon, tmp_path):
     output = tmp_path / "out.csv"
     arguments = ("score", "-", "-o", output, "--lexicon", lexicon)
