@@ -157,6 +157,16 @@ class Inputs:
     def pieces(self) -> list[Piece]:
         return [Piece(x, sum(self._sizes[x.start : x.stop]), self.unit) for x in self._bundles]
 
+    def check_unchanged(self, piece: Piece) -> None:
+        """Several tasks that share a file might otherwise each read another version of it."""
+        for number in piece.files:
+            place = self._places[number]
+            if stamp(place.afresh() if isinstance(place, Url) else place) != self._stamps[number]:
+                raise ScmError(
+                    f"{self.files[number]} changed while the workers read it. Run the same "
+                    "command again, or if it is still being written, give a copy of it."
+                )
+
     def for_worker(self) -> Self:
         """A copy that keeps `notes` of its own, and reads only the very files that this found."""
         own = copy.copy(self)

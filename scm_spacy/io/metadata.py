@@ -96,18 +96,21 @@ class Metadata:
         #: The first texts with no row, by their key: the name of a file, or a file and a line.
         self._without_row: dict[str, str] = {}
         self._count_without_row = 0
+        #: The columns that were joined, each with the field that it served as, if any.
+        self._joined: dict[tuple[str, str], None] = {}
         return replace(request, joined=tuple(self._table.header), key=self.key)
 
     def notes(self) -> tuple[Any, ...]:
         """What this pass has joined, for `add_notes`."""
         without_row = self._without_row, self._count_without_row
         ends = self._first_file, self._last_file
-        return np.flatnonzero(self._used), self._files, *without_row, *ends
+        return np.flatnonzero(self._used), self._joined, self._files, *without_row, *ends
 
     def add_notes(self, notes: tuple[Any, ...]) -> None:
         """Go on as if this had joined the next piece of the input, which a copy of it did."""
-        used, files, without_row, count, first, last = notes
+        used, joined, files, without_row, count, first, last = notes
         self._used[used] = True
+        self._joined |= joined
         for row, name in files.items():
             self._give(row, name)
         for key, place in without_row.items():
@@ -183,9 +186,9 @@ class Metadata:
 
     def _compare_years(self) -> None:
         """Some options read the column of years and others the dates, so the two must agree."""
-        table, used = self._table, {name for name, _ in self._columns}
+        table, used = self._table, {name for name, _ in self._joined}
         by_name = {plain_name(name): position for position, name in enumerate(table.header)}
-        dated = [table.header.index(name) for name, field in self._columns if field == "date"]
+        dated = [table.header.index(name) for name, field in self._joined if field == "date"]
         dated += [by_name[name] for name in FIELDS["date"] if name in by_name]
         if not dated or "year" not in by_name:
             return
@@ -302,6 +305,7 @@ class Metadata:
 
     def _column(self, name: str, field: str = "", order: str | None = None) -> Strings:
         """A column's cells, and one empty cell. Those of a date are checked, and put in ISO."""
+        self._joined[name, field] = None
         if (name, field) not in self._columns:
             cells = self._table.columns[self._table.header.index(name)]
             column = string_array([unicodedata.normalize("NFC", cell) or None for cell in cells])

@@ -182,6 +182,28 @@ def test_documents_and_their_metadata(both, write):
     assert (record["passages"]["text_files"], len(record["warnings"])) == (6, 3)
 
 
+def test_what_the_metadata_warns_of_is_the_same(both, write, monkeypatch):
+    monkeypatch.setattr(inputs, "_BUNDLE_FILES", 1)
+    files = [write("a.jsonl", json_lines(long_posts())), write("b.jsonl", '{"text": "kind"}')]
+    table = write("m.csv", "file,year,date\nb.jsonl,2001,2002-01-01\n")
+    record = both(files, metadata=table, keep="year")
+    assert len(both.pieces) > 2 and record["metadata"]["texts_without_row"]["total"] == 1
+    assert any("'year' is 2001" in message for message in record["warnings"])
+
+
+def test_a_divided_file_must_not_change(both, write, cluster, monkeypatch):
+    path, divide = write("p.txt", "kind nurse\n" * 250_000), pieces._pieces
+
+    def divide_and_change(*arguments):
+        found = divide(*arguments)
+        path.write_text("a rude nurse\n" * 1000)
+        return found
+
+    monkeypatch.setattr(pieces, "_pieces", divide_and_change)
+    with pytest.raises(ScmError, match=r"p\.txt changed while"):
+        scm_spacy.score(path, lexicon=LEXICON, scheduler=cluster.address)
+
+
 def test_what_lies_beside_a_file_is_found(both, write):
     short = {
         "id": "2",

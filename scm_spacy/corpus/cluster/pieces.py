@@ -76,6 +76,8 @@ def read_on_cluster(
         with closing(cluster.offer(work, enumerate(tasks))) as results:
             for piece, count in zip(pieces, turns, strict=True):
                 accounts = [x for x in islice(results, count) if not isinstance(x, OutOfReach)]
+                if piece.portion or len(accounts) == count > 1:
+                    reader.inputs.check_unchanged(piece)
                 if len(accounts) < count:
                     yield from reader.read_here(cluster, piece)
                 else:
