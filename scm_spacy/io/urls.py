@@ -64,7 +64,10 @@ class Url:
         return fsspec.url_to_fs(self._root)[0]
 
     def __str__(self) -> str:
-        return without_credentials(self.system.unstrip_protocol(self.path.lstrip("/")))
+        """It needs no file system, since a worker that lacks one must name the URL too."""
+        protocol = self._root.partition("://")[0].rpartition("::")[2]
+        whole = self.path if URL.match(self.path) else f"{protocol}://{self.path.lstrip('/')}"
+        return without_credentials(whole)
 
     __repr__ = __str__
 

@@ -101,6 +101,27 @@ def test_workers_that_lack_a_store_are_sent_its_posts(memory, expected, cluster,
     assert "does not see memory://" in caplog.text
 
 
+def test_workers_may_lack_the_package_for_a_store(expected, cluster, caplog):
+    from fsspec.implementations.memory import MemoryFileSystem
+
+    class Here(MemoryFileSystem):
+        protocol = "here"
+
+        @classmethod
+        def _strip_protocol(cls, path):
+            return super()._strip_protocol(path.removeprefix("here://"))
+
+    fsspec.register_implementation("here", Here, clobber=True)
+    root = f"here://{uuid4().hex}"
+    Here().pipe({f"{root}/{name}": data for name, data in dumps().items()})
+    cluster.with_two_workers()
+    options = {"lexicon": LEXICON, "keep": ["country", "file"], "scheduler": cluster.address}
+    for folder, why in ((None, "does not see"), (root, "cannot use the work folder")):
+        scores = scm_spacy.score(root, work_folder=folder, **options)
+        pd.testing.assert_frame_equal(scores, expected)
+        assert f"{why} {root}" in caplog.text
+
+
 @pytest.fixture
 def store(monkeypatch, tmp_path):
     s3fs = pytest.importorskip("s3fs")
