@@ -126,7 +126,10 @@ class Run:
 
     def save(self, backend: Backend) -> list[Saved]:
         """Leave the scores in the work folder, for as long as the back end is open."""
-        return [saved for saved, _ in self._counted(backend, with_rows=False)]
+        shards = [saved for saved, _ in self._counted(backend, with_rows=False)]
+        # What follows allocates with NumPy, which cannot reuse what Arrow holds.
+        pa.default_memory_pool().release_unused()
+        return shards
 
     def _counted(
         self, backend: Backend, *, with_rows: bool

@@ -48,7 +48,7 @@ class KeyedSums:
         """Add another's sums, whose keys are `group * span + rest`. `groups` has their new ones."""
         keys, sums = other.items()
         for start in range(0, len(keys), _STEP):
-            own = regrouped(keys[start : start + _STEP], groups, span)
+            own = regroup(keys[start : start + _STEP].copy(), groups, span)
             values = sums[start : start + _STEP].astype(np.promote_types(sums.dtype, np.int32))
             self.add(own, values, np.arange(len(own)))
 
@@ -101,9 +101,12 @@ class DenseSums:
         return self._sums
 
 
-def regrouped(keys: Array, groups: Array, span: int) -> Array:
-    """Keys of the form `group * span + rest`, with the new number of each group."""
-    return np.asarray(keys + ((groups - np.arange(len(groups))) * span)[keys // span])
+def regroup(keys: Array, groups: Array, span: int) -> Array:
+    """Change keys of the form `group * span + rest`, in place, to each group's new number."""
+    moves = (groups - np.arange(len(groups))) * span
+    for start in range(0, len(keys), _STEP):
+        keys[start : start + _STEP] += moves[keys[start : start + _STEP] // span]
+    return keys
 
 
 def _own(array: Array) -> Array:

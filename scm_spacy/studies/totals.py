@@ -24,7 +24,7 @@ from scm_spacy.stats.jackknife import (
     Fractions,
     Side,
 )
-from scm_spacy.stats.sums import DenseSums, KeyedSums, regrouped, sorting_order, sum_by
+from scm_spacy.stats.sums import DenseSums, KeyedSums, regroup, sorting_order, sum_by
 from scm_spacy.stats.trends import trends
 from scm_spacy.studies.design import ALL, Cell, ordered_cells
 from scm_spacy.studies.scorer import Batch, StudyScorer
@@ -270,7 +270,7 @@ class Accumulator:
             self._scorer.measures, self._sums, self._counts, strict=True
         ):
             keys, summed = sums.items()
-            keys[:] = regrouped(keys, renumbered, ALL_BUCKETS)
+            regroup(keys, renumbered, ALL_BUCKETS)
             counted = counts.first(len(groups))[np.argsort(renumbered)]
             totals.append(Totals(measure, groups, keys, summed, counted))
         return totals, renumbered

@@ -14,7 +14,7 @@ from scm_spacy.arrays import Array
 from scm_spacy.compiled import at, empty, inline, kernel, wide
 from scm_spacy.errors import warn
 from scm_spacy.measures.lexicon import LexiconMeasure, TermCodes
-from scm_spacy.stats.sums import KeyedSums, regrouped, sorting_order
+from scm_spacy.stats.sums import KeyedSums, regroup, sorting_order
 from scm_spacy.studies.scorer import Batch
 from scm_spacy.studies.tables import cell_labels, labels
 from scm_spacy.studies.totals import Totals
@@ -121,7 +121,7 @@ class TermCounter:
         self._empty_dense()
         keys, sums = self._sums.items()
         if self._by_cell:
-            keys[:] = regrouped(keys, renumbered, len(self._codes))
+            regroup(keys, renumbered, len(self._codes))
         else:
             warn(f"There are too many cells to count words in each, so {self._if_pooled}.")
         return TermCounts(self._codes, self._slots, self._by_cell, keys, sums)

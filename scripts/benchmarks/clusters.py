@@ -20,6 +20,7 @@ from benchmarks.measure import Timing, side_by_side, time_once
 FILES, WORKERS = 8, 2
 #: The estimate is for so many posts and workers. Such a study merges its sums in three rounds.
 POSTS_AT_SCALE, WORKERS_AT_SCALE, MERGES_IN_A_ROW = 1_000_000_000, 100, 3 * 8
+_IDLE_SECONDS = 3
 _LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 _SPREAD = {
     "Read and score": ("settle_unit", "division", "survey", "read"),
@@ -120,7 +121,10 @@ def _parts(client: Any, command: list[object], rounds: int) -> Parts:
         workers = sum(client.run(time.process_time).values())
         return client.run_on_scheduler(time.process_time), workers
 
-    runs = []
+    # A scheduler ticks over even while it has nothing to do.
+    before = used()
+    time.sleep(_IDLE_SECONDS)
+    idle, runs = (used()[0] - before[0]) / _IDLE_SECONDS, []
     for _ in range(rounds):
         before = used()
         with get_task_stream(client) as stream:
@@ -132,7 +136,7 @@ def _parts(client: Any, command: list[object], rounds: int) -> Parts:
             seconds[name] += sum(x["stop"] - x["start"] for x in task["startstops"])
             tasks[name] += 1
         seconds = Counter({name: x * workers / seconds.total() for name, x in seconds.items()})
-        runs.append(Parts(timing, scheduler, seconds, tasks))
+        runs.append(Parts(timing, scheduler - idle * timing.seconds, seconds, tasks))
     return Parts(
         sorted((run.client for run in runs), key=lambda x: x.cpu_seconds)[rounds // 2],
         median(run.scheduler_seconds for run in runs),
