@@ -101,6 +101,13 @@ class _SharedCache(FunctionCache):
         return False
 
     def save_overload(self, signature: Any, data: Any) -> None:
+        # Numba lists a file before it writes it. A process that looks or is killed in between
+        # would take an outdated file of that name, as a reinstall leaves, for the new code.
+        with suppress(OSError):
+            listed = self._cache_file._load_index().values()
+            for file in Path(self.cache_path).glob(f"{self._impl.filename_base}.*.nbc"):
+                if file.name not in listed:
+                    file.unlink()
         super().save_overload(signature, data)
         self.lock.release(force=True)
 
