@@ -11,12 +11,10 @@ import numpy as np
 import pandas as pd
 
 from scm_spacy.arrays import Array, ranges
-from scm_spacy.stats.sums import sorting_order
 from scm_spacy.studies.adjustment import Strata, views
 from scm_spacy.studies.design import ALL
-from scm_spacy.studies.tables import labels
 from scm_spacy.studies.totals import Totals
-from scm_spacy.studies.word_shifts import OTHER, TermCounts
+from scm_spacy.studies.word_shifts import TermCounts
 
 #: Unless told how many terms to list, explain at most this many differences, in about `_ROWS` rows.
 MOST_DIFFERENCES = 2_000
@@ -39,9 +37,7 @@ def difference_words_table(
     if top is None:
         rows = rows.loc[rows["p"].fillna(1).nsmallest(MOST_DIFFERENCES).index.sort_values()]
         top = _ROWS // max(len(rows), 1)
-    order = sorting_order(terms.keys)
-    keys, sums = terms.keys[order], terms.sums[order]
-    first = np.searchsorted(keys, np.arange(len(finest.groups) + 1) * len(codes))
+    keys, sums, first = terms.in_order(len(finest.groups))
     code_of = keys % len(codes)
     used = np.flatnonzero(np.bincount(code_of))
     term_of = np.searchsorted(used, code_of)
@@ -72,12 +68,8 @@ def difference_words_table(
     source, dimension, code, ours, theirs = columns[:5].astype(np.int64)
     about = ["target", "across", *totals.groups.by, "versus", "dimension"]
     table = rows[about + ["adjusted_for"] * bool(totals.adjust)].iloc[source]
-    named = code >= 0
-    words = labels([*codes.terms, OTHER], np.where(named, codes.entries(code), len(codes.terms)))
     return table.reset_index(drop=True).assign(
-        term=words.remove_unused_categories(),
-        pole=labels(["high", "low"], np.where(named, codes.poles[code, dimension] < 0, -1)),
-        negated=named & (code % 2 == 1),
+        **terms.described(code, dimension),
         matched=ours,
         versus_matched=theirs,
         contribution=columns[5],

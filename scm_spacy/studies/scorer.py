@@ -5,7 +5,7 @@ filtered. `StudyScorer` packs it, and `Batch.unpack` undoes that.
 """
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
@@ -223,16 +223,16 @@ class Batch:
         if clusters.repeat.any():
             kept = ~clusters.repeat[posts]
             posts, slots, targeted = posts[kept], slots[kept], targeted[kept]
-        groups = _cell_numbers(rows, scorer.design.by, posts, cells) * scorer.slots + slots
+        columns = _cell_columns(rows, scorer.design.by)
+        groups = cell_numbers(columns, posts, cells) * scorer.slots + slots
         ratios = [_unpack(measure, rows, i) for i, measure in enumerate(scorer.measures)]
         return cls(scored, clusters, posts, slots, groups, targeted, ratios)
 
     def split(self, scorer: StudyScorer, cells: dict[Cell, int]) -> "Batch":
         """The same batch with its cells split by the covariates. `cells` is as in `unpack`."""
         design, known = scorer.design, len(cells)
-        numbers = _cell_numbers(
-            self.scored.scores, design.by + design.covariates, self.posts, cells
-        )
+        columns = _cell_columns(self.scored.scores, design.by + design.covariates)
+        numbers = cell_numbers(columns, self.posts, cells)
         if len(cells) > known:
             check_split(design, cells)
         return replace(self, groups=numbers * scorer.slots + self.slots)
@@ -307,13 +307,19 @@ def _unpack(measure: Measure, rows: pa.RecordBatch, number: int) -> Ratios:
     return Ratios(*shaped)._replace(details=(np.cumsum(np.concatenate(sizes)), details))
 
 
-def _cell_numbers(
-    rows: pa.RecordBatch, by: Sequence[str], posts: Array, numbers: dict[Cell, int]
+def _cell_columns(rows: pa.RecordBatch, by: Sequence[str]) -> list[tuple[str, pa.Array]]:
+    return [(name, rows[f"by {i}"]) for i, name in enumerate(by)]
+
+
+def cell_numbers(
+    columns: Iterable[tuple[str, pa.Array]], posts: Array, numbers: dict[Cell, int]
 ) -> Array:
-    """The cell of each of `posts`. Only a batch's distinct values pass through Python."""
+    """The cell of each of `posts`, by some named columns that are dictionary-encoded.
+
+    `numbers` gains any new cells. Only a batch's distinct values pass through Python.
+    """
     local, cells = np.zeros(len(posts), np.int64), list[Cell]([()])
-    for i, name in enumerate(by):
-        column = rows[f"by {i}"]
+    for name, column in columns:
         values = [cell_value(name, value) for value in column.dictionary.to_pylist()]
         codes = local * len(values) + numbers_of(column.indices, np.int32)[posts]
         local, distinct = pd.factorize(codes)

@@ -44,6 +44,22 @@ class TermCounts:
         keys, sums = _pooled(self.keys, self.sums, self.slots * len(self.codes)).items()
         return replace(self, by_cell=False, keys=keys, sums=sums)
 
+    def in_order(self, groups: int) -> tuple[Array, Array, Array]:
+        """The `keys` and `sums` by key, and where each group's start and the last one's end."""
+        order = sorting_order(self.keys)
+        keys, starts = self.keys[order], np.arange(groups + 1) * len(self.codes)
+        return keys, self.sums[order], np.searchsorted(keys, starts)
+
+    def described(self, code: Array, dimension: Array) -> dict[str, Any]:
+        """The columns that say which term each row is about. The code −1 is for all the others."""
+        codes, listed = self.codes, code >= 0
+        entries = np.where(listed, codes.entries(code), len(codes.terms))
+        return {
+            "term": labels([*codes.terms, OTHER], entries).remove_unused_categories(),
+            "pole": labels(["high", "low"], np.where(listed, codes.poles[code, dimension] < 0, -1)),
+            "negated": listed & (code % 2 == 1),
+        }
+
 
 def _pooled(keys: Array, sums: Array, span: int) -> KeyedSums:
     pooled = KeyedSums(sums.shape[1], sums.dtype.type)
@@ -192,9 +208,7 @@ def words_table(totals: Totals, terms: TermCounts, top: int | None) -> pd.DataFr
     is_target = (slots > 0) & (slots < len(groups.targets))
     scored = [np.flatnonzero(is_target & (denominator > 0)) for denominator in denominators]
     top = min(top or max(_FEWEST_TERMS, ROWS // max(sum(map(len, scored)), 1)), len(codes))
-    order = sorting_order(terms.keys)
-    keys, sums = terms.keys[order], terms.sums[order]
-    first = np.searchsorted(keys, np.arange(len(groups) + 1) * len(codes))
+    keys, sums, first = terms.in_order(len(groups))
 
     parts = []
     for d, own in enumerate(scored):
@@ -212,16 +226,12 @@ def words_table(totals: Totals, terms: TermCounts, top: int | None) -> pd.DataFr
     in_order = np.lexsort((columns[1], cell, target))
     dimension, code, matches, in_baseline = columns[1:5, in_order].astype(np.int64)
 
-    listed = code >= 0
-    term = labels([*codes.terms, OTHER], np.where(listed, codes.entries(code), len(codes.terms)))
     return pd.DataFrame(
         {
             "target": labels(groups.targets, target[in_order]),
             **cell_labels(groups, cell[in_order]),
             "dimension": labels(dimensions, dimension),
-            "term": term.remove_unused_categories(),
-            "pole": labels(["high", "low"], np.where(listed, codes.poles[code, dimension] < 0, -1)),
-            "negated": listed & (code % 2 == 1),
+            **terms.described(code, dimension),
             "matched": matches,
             "baseline_matched": in_baseline,
             "contribution": columns[5, in_order],

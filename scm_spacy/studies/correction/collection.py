@@ -6,6 +6,7 @@ say. They are kept for the *fine cells*, which cross the study's columns with th
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ import pandas as pd
 
 from scm_spacy.arrays import Array
 from scm_spacy.errors import ScmError, listing, warn
-from scm_spacy.io.arrow import numbers_of
 from scm_spacy.io.outputs import plain_record
 from scm_spacy.io.tables.sources import TablesInput
 from scm_spacy.matching.counts import ratio
@@ -22,11 +22,11 @@ from scm_spacy.stats.balance import BINS, bins
 from scm_spacy.stats.sums import DenseSums, KeyedSums
 from scm_spacy.studies.correction.constructs import Construct, RatingScales, constructs_of
 from scm_spacy.studies.correction.matching import RowMatcher
-from scm_spacy.studies.design import ALL, Cell, cell_value
-from scm_spacy.studies.evidence.examples import quote_around
+from scm_spacy.studies.design import ALL, Cell
+from scm_spacy.studies.evidence.examples import quote_of
 from scm_spacy.studies.evidence.passages import PassageRows
 from scm_spacy.studies.preparation import Preparation
-from scm_spacy.studies.scorer import Batch
+from scm_spacy.studies.scorer import Batch, cell_numbers
 from scm_spacy.studies.totals import bucket_keys
 
 #: The columns that the tables of a correction have beside a study's. None may be a `--by` name.
@@ -167,8 +167,7 @@ class Collector:
         if found and self._quoted:
             mentions = self._rows.mentions(batch, np.array([use for use, _ in found]))
             for (_, passage), spans in zip(found, mentions, strict=True):
-                quotes = (quote_around(passage["text"], x, x) for x in (*spans, (0, 0)))
-                passage["quote"] = next(filter(None, quotes), "")
+                passage["quote"] = quote_of(passage["text"], spans)
 
         rated = np.isin(slots, self._matcher.slots)
         ones, filled = np.ones((len(uses), 1)), np.nan_to_num(scores)
@@ -184,21 +183,16 @@ class Collector:
         self._reach[1] = np.fmax.reduce(np.vstack([self._reach[1], scores]))
 
     def _cells_of(self, batch: Batch, posts: Array) -> Array:
-        """The fine cell of each of `posts`. Only distinct values pass through Python."""
-        local, cells = np.zeros(len(posts), np.int64), list[Cell]([()])
-        for name in self._columns:
-            column = self._rows.column(batch, name).dictionary_encode(null_encoding="encode")
-            values = [cell_value(name, value) for value in column.dictionary.to_pylist()]
-            codes = local * len(values) + numbers_of(column.indices, np.int32)[posts]
-            local, distinct = pd.factorize(codes)
-            pairs = (divmod(code, len(values)) for code in distinct.tolist())
-            cells = [(*cells[cell], values[value]) for cell, value in pairs]
-        for cell in cells:
-            if cell not in self._cells:
-                self._cells[cell] = len(self._cells)
-                stratum = tuple(cell[self._columns.index(x)] for x in self._strata_columns)
-                self._stratum_of.append(self._strata.setdefault(stratum, len(self._strata)))
-        return np.array([self._cells[cell] for cell in cells])[local]
+        """The fine cell of each of `posts`."""
+        columns = {
+            name: self._rows.column(batch, name).dictionary_encode(null_encoding="encode")
+            for name in self._columns
+        }
+        numbers = cell_numbers(columns.items(), posts, self._cells)
+        for cell in islice(self._cells, len(self._stratum_of), None):
+            stratum = tuple(cell[self._columns.index(x)] for x in self._strata_columns)
+            self._stratum_of.append(self._strata.setdefault(stratum, len(self._strata)))
+        return numbers
 
     def finish(self) -> Collected:
         found, sheets = pd.DataFrame(self._matcher.passages()), self._sheets

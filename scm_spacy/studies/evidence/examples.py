@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -44,6 +44,11 @@ def quote_around(text: str, mention: Span, match: Span) -> str | None:
     if not all(masked(text[start:end]) in quote for start, end in (mention, match)):
         return None
     return "…" * (parts[0][0] > 0) + quote + "…" * (parts[-1][1] < len(text))
+
+
+def quote_of(text: str, mentions: Sequence[Span]) -> str:
+    """The post around the first of its mentions that can be shown, or else its start."""
+    return next(filter(None, (quote_around(text, x, x) for x in (*mentions, (0, 0)))), "")
 
 
 def _around(text: str, start: int, end: int, length: int) -> Span:

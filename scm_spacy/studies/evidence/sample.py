@@ -16,7 +16,7 @@ from scm_spacy.corpus.copies import joint_hashes
 from scm_spacy.io.arrow import numbers_of
 from scm_spacy.measures.lexicon import LexiconMeasure
 from scm_spacy.studies.design import ALL, ordered_cells
-from scm_spacy.studies.evidence.examples import masked, quote_around
+from scm_spacy.studies.evidence.examples import masked, quote_of
 from scm_spacy.studies.evidence.passages import PassageRows
 from scm_spacy.studies.scorer import Batch, StudyScorer
 
@@ -66,8 +66,7 @@ class Sample:
     def finish(self) -> None:
         """Mask and cut the texts, now that no other will take their place."""
         for _, row in chain.from_iterable(self._kept.values()):
-            quotes = (quote_around(row["text"] or "", x, x) for x in (*row.pop("spans"), (0, 0)))
-            row["text"] = next(filter(None, quotes), "")
+            row["text"] = quote_of(row["text"] or "", row.pop("spans"))
             row["mention"] = row["mention"] and masked(row["mention"])
 
     def _has_room(self, group: int, hashed: int) -> bool:
