@@ -56,3 +56,8 @@ def test_a_dash_among_words_has_to_be_explained():
         alpha(table)
     assert alpha(table, recode={"-": "NA"}) == 1
     assert alpha(table, recode={"-": "none"}) < 1
+
+
+def test_a_recode_in_the_form_of_the_command_line_is_refused():
+    with pytest.raises(ScmError, match="no mapping"):
+        rater_agreement("ratings.csv", recode=["agree=1"])

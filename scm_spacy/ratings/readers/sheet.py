@@ -60,6 +60,8 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.layout not in (None, *LAYOUTS):
             raise ScmError(f"--layout is {self.layout!r}. Give one of {listing(LAYOUTS)}.")
+        if not isinstance(self.recode, Mapping | None):
+            raise ScmError('recode is no mapping. Give one such as {"agree": 1}.')
 
     @property
     def codes(self) -> dict[str, str]:
