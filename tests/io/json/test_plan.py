@@ -23,7 +23,7 @@ from scm_spacy.io.text import Block
 
 PLAIN = {"text": "kind nurse", "padding": "x" * 900}
 #: More than the first shard holds.
-EARLY = json_lines([PLAIN] * 2500)
+EARLY = json_lines([PLAIN] * 5000)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_a_key_after_the_first_shard_is_kept(read, late, name, value):
 def test_a_late_id_and_mark_of_a_retweet(read):
     late = [PLAIN | {"tweet_id": "a"}, PLAIN | {"tweet_id": "b", "is_retweet": True}]
     scores = read("p.jsonl", EARLY + json_lines(late), drop_retweets=True)
-    assert (len(scores), cells(scores, "id")[-1]) == (2501, "a")
+    assert (len(scores), cells(scores, "id")[-1]) == (5001, "a")
 
 
 def test_a_study_with_late_authors_in_a_compressed_pipe(lexicon, write, monkeypatch):
@@ -76,7 +76,7 @@ def test_a_second_key_for_the_text_stops_the_run(read, early):
 
 
 def test_a_late_key_for_what_was_derived_stops_the_run(read):
-    early = json_lines([PLAIN | {"language": "en"}] * 2500)
+    early = json_lines([PLAIN | {"language": "en"}] * 5000)
     with pytest.raises(ScmError, match=r"first comes after line .* gives 'lang' another meaning"):
         read("p.jsonl", early + json_lines([PLAIN | {"lang": "de"}]), "lang")
 
@@ -119,7 +119,7 @@ def readings(lines, wrap):
         parts = [Block(i + 1, 1, chunk, Tally()) for i, chunk in enumerate(chunks)]
         patch.setattr(json_files, "_record_blocks", lambda _: iter(parts))
         patch.setattr(json_plan, "_SAMPLE_BYTES", 0)
-        shards = list(json_shards(Stream("p.jsonl", chunks), request))
+        shards = list(json_shards(Stream("p.jsonl", chunks), request, None))
     for shard in shards:
         posts, tally = shard.read()
         assert not tally.rejects

@@ -53,7 +53,7 @@ def encoded(records):
 
 def shard_of(source, lines):
     records, request = SOURCES[source]
-    (shard,) = json_shards(Stream("p.jsonl", [json_lines(records).encode()]), request)
+    (shard,) = json_shards(Stream("p.jsonl", [json_lines(records).encode()]), request, None)
     data = b"".join(line + b"\n" for line in lines)
     return replace(shard, block=Block(1, data.count(b"\n"), data, Tally()))
 

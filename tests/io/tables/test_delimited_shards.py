@@ -150,7 +150,7 @@ def test_ordinary_rows_are_left_to_arrow(separator, end, quoting):
 
 def large_file(*rows):
     """Some rows, after enough others to fill more than one shard. The first is on line 2,202."""
-    filler = "".join(f'{i},"{"tea " * 500}\ntea"\n' for i in range(1100))
+    filler = "".join(f'{i},"{"tea " * 1000}\ntea"\n' for i in range(1100))
     return b"tag,text\n" + filler.encode() + b"".join(row + b"\n" for row in rows)
 
 
