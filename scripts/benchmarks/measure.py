@@ -42,6 +42,7 @@ def time_once(command: list[object]) -> Timing:
 
 def side_by_side(commands: dict[str, list[object]], rounds: int) -> dict[str, Timing]:
     """Run the commands in turn. Return the median time and the highest memory of each."""
+    os.sync()  # Or the files that were just made would be written out during the first round.
     runs: dict[str, list[Timing]] = {name: [] for name in commands}
     for _ in range(rounds):
         for name, command in commands.items():
