@@ -107,13 +107,15 @@ def copies(bench: Bench) -> None:
     (old / "lexicons").rename(old / "scm_spacy" / "lexicons")
     compileall.compile_dir(old / "scm_spacy", quiet=1)
     released = ["env", f"PYTHONPATH={old}", sys.executable, "-P", "-m", "scm_spacy"]
-    time_once([*released, *bench.coterms(bench.posts(100))[1:]])
+    own_folder = ["-o", bench.folder / "released-study"]
+    time_once([*released, *bench.coterms(bench.posts(100))[1:-2], *own_folder])
     tenth, copied = (bench.folder / f"copied-{part}.jsonl" for part in (10, 1))
     corpus.write_copied_posts(tenth, bench.texts, bench.size // 10)
     corpus.write_copied_posts(copied, bench.texts, bench.size)
     for name, posts in (("distinct posts", bench.posts(bench.size)), ("40% retweets", copied)):
         command = bench.coterms(posts)
-        commands = {name: command, f"{name}, release 0.1.0": [*released, *command[1:]]}
+        earlier = [*released, *command[1:-2], *own_folder]
+        commands = {name: command, f"{name}, release 0.1.0": earlier}
         timings = side_by_side(commands, bench.rounds)
         for label, timing in timings.items():
             bench.sheet.row(label, timing, bench.size)
